@@ -1,0 +1,49 @@
+"""What reading a book gives."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+class BookError(Exception):
+    """The book cannot be read. The message is one line: the cause and the next step."""
+
+
+class PageError(Exception):
+    """One page cannot be read. It is skipped with a warning, and the rest of the book is served."""
+
+
+@dataclass(frozen=True)
+class Passage:
+    """A part of one section, small enough for the embedding model to read whole."""
+
+    id: str
+    """A UUID, unique in the book, that edits to other sections leave alone."""
+    chunk_id: str
+    title: str
+    section_title: str
+    url: str
+    chapter_id: str
+    module_id: str
+    file_path: str
+    """Relative to the pages' folder."""
+    content: str
+    """Markdown as the reader sees it, without the section's own heading."""
+    trail: tuple[str, ...]
+    """The page's title, then the headings down to this section, as plain text."""
+    search_text: str
+    """What the models read: the trail on one line, then the content without markup."""
+    position: int
+    """Order within the page, from 0."""
+    version: str
+    """Empty for the latest or only version, else the version's name."""
+
+
+@dataclass(frozen=True)
+class Book:
+    passages: tuple[Passage, ...]
+    warnings: tuple[str, ...]
+    site_url: str
+    """The site's origin, or empty if unknown."""
+    pages_dir: Path
+    title: str
+    """Empty if unknown."""
