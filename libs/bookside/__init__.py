@@ -1,0 +1,1 @@
+"""What the services share: the gRPC contract, the way to serve it, settings and telemetry."""
