@@ -1,0 +1,3 @@
+from bookside_cli import main
+
+main(prog_name="bookside")

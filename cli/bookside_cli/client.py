@@ -1,0 +1,86 @@
+"""The HTTP client of the commands that talk to a running gateway."""
+
+import json
+from collections.abc import Mapping
+from http.client import HTTPException
+from typing import Any
+from urllib.error import HTTPError
+from urllib.parse import urlencode, urlsplit
+from urllib.request import ProxyHandler, Request, build_opener
+
+import click
+
+from bookside.errors import BooksideError
+
+# Longer than the gateway lets a turn run.
+TIMEOUT_SECONDS = 150
+
+url_option = click.option(
+    "--url", default="http://127.0.0.1:8000", show_default=True, help="The gateway's address."
+)
+
+
+class RefusedError(BooksideError):
+    """The gateway replied with an error."""
+
+    def __init__(self, message: str, status: int, retry_after: int | None) -> None:
+        super().__init__(message)
+        self.status = status
+        self.retry_after = retry_after
+
+
+class Gateway:
+    """Sends and receives JSON. Every failure is a `BooksideError`."""
+
+    def __init__(self, url: str, *, token: str | None = None) -> None:
+        url = url.strip()
+        self.url = (url if "://" in url else f"http://{url}").rstrip("/")
+        try:
+            parts = urlsplit(self.url)
+            usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        except ValueError:
+            usable = False
+        if not usable:
+            raise BooksideError(f"--url {url} is not an address; write it as http://host:port")
+        self._headers = {"Content-Type": "application/json", "User-Agent": "bookside"}
+        if token:
+            self._headers["Authorization"] = f"Bearer {token}"
+        # A proxy from the environment cannot reach this machine's loopback.
+        local = parts.hostname in ("localhost", "127.0.0.1", "::1")
+        self._opener = build_opener(ProxyHandler({} if local else None))
+
+    def get(self, route: str, **query: Any) -> Any:
+        given = {name: value for name, value in query.items() if value is not None}
+        return self._parse(self.fetch(f"{route}?{urlencode(given)}" if given else route))
+
+    def post(self, route: str, **body: Any) -> Any:
+        return self._parse(self.fetch(route, body))
+
+    def fetch(self, route: str, body: Mapping[str, Any] | None = None) -> bytes:
+        """The reply as it came. With a `body` the request is a POST."""
+        data = None if body is None else json.dumps(body).encode()
+        try:
+            request = Request(self.url + route, data, self._headers)
+            with self._opener.open(request, timeout=TIMEOUT_SECONDS) as reply:
+                return bytes(reply.read())
+        except HTTPError as error:
+            raise self._refusal(error) from None
+        except (OSError, HTTPException, ValueError) as error:
+            raise BooksideError(
+                f"cannot reach {self.url} ({getattr(error, 'reason', error)});"
+                " start `bookside serve BOOK`, or pass the gateway's address as --url"
+            ) from None
+
+    def _parse(self, reply: bytes) -> Any:
+        try:
+            return json.loads(reply)
+        except ValueError:
+            raise BooksideError(f"{self.url} is not a Bookside gateway; check --url") from None
+
+    def _refusal(self, error: HTTPError) -> RefusedError:
+        try:
+            message = str(json.load(error)["detail"])
+        except (ValueError, LookupError, TypeError, OSError, HTTPException):
+            message = f"{self.url} replied {error.code} {error.reason}; check --url"
+        wait = error.headers.get("Retry-After", "")
+        return RefusedError(message, error.code, int(wait) if wait.isdecimal() else None)

@@ -1,0 +1,44 @@
+"""What every request body shares: cleaned text, ids, and the meaning of an absent field."""
+
+import re
+from typing import Annotated, Any
+from uuid import UUID
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, model_validator
+
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_SURROGATES = re.compile(r"[\ud800-\udfff]")
+
+
+def clean(text: str) -> str:
+    """Trimmed text that protobuf and Postgres can carry: no controls, no half characters."""
+    return _CONTROLS.sub(" ", _SURROGATES.sub("", text).replace("\r\n", "\n")).strip()
+
+
+def _cleaned(value: Any) -> Any:
+    return clean(value) if isinstance(value, str) else value
+
+
+def _version_4(value: UUID) -> UUID:
+    if value.version != 4:
+        raise ValueError("should be a version 4 UUID, such as crypto.randomUUID() makes")
+    return value
+
+
+Text = Annotated[str, BeforeValidator(_cleaned)]
+"""Cleaned text outside a `Body`, such as in a query string."""
+
+SessionId = Annotated[UUID, AfterValidator(_version_4)]
+"""Random, because it is the only key to its conversation. `str()` gives its one spelling."""
+
+
+class Body(BaseModel):
+    """A request body. Its strings are cleaned, and a null or empty field counts as absent."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_absent(cls, body: Any) -> Any:
+        if not isinstance(body, dict):
+            return body
+        known = ((name, _cleaned(body.get(name))) for name in cls.model_fields)
+        return {name: value for name, value in known if value is not None and value != ""}
