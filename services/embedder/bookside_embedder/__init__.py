@@ -1,0 +1,1 @@
+"""The embedder: every model that reads text, behind one gRPC service."""

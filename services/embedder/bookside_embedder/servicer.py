@@ -1,0 +1,90 @@
+"""The embedder's RPCs."""
+
+from collections.abc import Awaitable, Callable, Hashable, Sequence
+from functools import partial
+from typing import Any, TypeVar
+
+from cachetools import LRUCache
+
+from bookside.errors import InvalidInputError
+from bookside.v1 import embedder_pb2 as pb
+from bookside.v1.common_pb2 import Vector
+from bookside.v1.embedder_pb2_grpc import EmbedderServiceServicer
+from bookside_embedder.embedding import EmbeddingModel
+from bookside_embedder.local_models import Reader, Reranker
+from bookside_embedder.workers import Lane
+
+T = TypeVar("T")
+
+MAX_TEXTS = 256
+MAX_CHARACTERS = 50_000
+# Results kept for questions that are asked again; about 10 MB when full.
+REMEMBERED = 4096
+
+
+def _checked(texts: Sequence[str], query: str = "") -> list[str]:
+    if len(texts) > MAX_TEXTS:
+        raise InvalidInputError(f"{len(texts)} texts in one call; send at most {MAX_TEXTS}")
+    if any(len(text) > MAX_CHARACTERS for text in (query, *texts)):
+        raise InvalidInputError(f"a text is over {MAX_CHARACTERS} characters; cut it into parts")
+    return list(texts)
+
+
+class Servicer(EmbedderServiceServicer):
+    def __init__(
+        self, model: EmbeddingModel, reranker: Reranker | None, reader: Reader | None, lane: Lane
+    ) -> None:
+        self._model = model
+        self._reranker = reranker
+        self._reader = reader
+        self._lane = lane
+        self._results: LRUCache[Hashable, Any] = LRUCache(REMEMBERED)
+
+    async def _remembering(
+        self, key: Hashable, texts: list[str], work: Callable[[list[str]], Awaitable[list[T]]]
+    ) -> list[T]:
+        known = {text: self._results.get((key, text)) for text in texts}
+        if new := [text for text, result in known.items() if result is None]:
+            for text, result in zip(new, await work(new), strict=True):
+                known[text] = self._results[key, text] = result
+        results: list[Any] = [known[text] for text in texts]
+        return results
+
+    async def Embed(self, request: pb.EmbedRequest, context: Any) -> pb.EmbedResponse:
+        async def embed(texts: list[str]) -> list[Vector]:
+            vectors = await self._model.embed(texts, background=request.background)
+            return [Vector(values=vector) for vector in vectors]
+
+        texts = _checked(request.texts)
+        vectors = await (
+            embed(texts) if request.background else self._remembering("embed", texts, embed)
+        )
+        return pb.EmbedResponse(
+            vectors=vectors, model=self._model.name, reranks=self._reranker is not None
+        )
+
+    async def Rerank(self, request: pb.RerankRequest, context: Any) -> pb.RerankResponse:
+        texts = _checked(request.texts, request.query)
+        if self._reranker is None:
+            return pb.RerankResponse()
+        work = partial(self._lane.map, "rerank", partial(self._reranker.score, request.query))
+        return pb.RerankResponse(
+            scores=await self._remembering(("rerank", request.query), texts, work)
+        )
+
+    async def Read(self, request: pb.ReadRequest, context: Any) -> pb.ReadResponse:
+        texts = _checked(request.texts, request.query)
+        if self._reader is None:
+            return pb.ReadResponse()
+        work = partial(self._lane.map, "read", partial(self._reader.read, request.query))
+        spans = await self._remembering(("read", request.query), texts, work)
+        return pb.ReadResponse(
+            spans=[pb.Span(start=span.start, end=span.end, score=span.score) for span in spans]
+        )
+
+    async def Describe(
+        self, request: pb.EmbedderServiceDescribeRequest, context: Any
+    ) -> pb.EmbedderServiceDescribeResponse:
+        return pb.EmbedderServiceDescribeResponse(
+            model=self._model.name, dimensions=self._model.dimensions
+        )

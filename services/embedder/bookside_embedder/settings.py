@@ -1,0 +1,49 @@
+"""The embedder's settings."""
+
+import os
+
+from pydantic import Field, SecretStr, field_validator
+
+from bookside.settings import Settings
+
+LOCAL_MODEL = "all-MiniLM-L6-v2"
+OPENAI_PREFIX = "text-embedding-"
+
+
+class EmbedderSettings(Settings):
+    embedding_model: str = Field(
+        LOCAL_MODEL,
+        description="The local model, or `text-embedding-3-small` for OpenAI's. "
+        "Changing it rebuilds the index.",
+    )
+    rerank: bool = Field(
+        True,
+        description="Whether two more local models take a second look at the best passages. "
+        "`off` is much faster and lighter, and less often right.",
+    )
+    embedder_threads: int | None = Field(
+        None,
+        ge=1,
+        description="Texts that the local models read at once; by default one a core. "
+        "Set it to a container's CPU limit.",
+    )
+    openai_api_key: SecretStr | None = Field(
+        None, validation_alias="OPENAI_API_KEY", description="The key for OpenAI's embeddings."
+    )
+    openai_base_url: str | None = Field(
+        None, validation_alias="OPENAI_BASE_URL", description="A server compatible with OpenAI's."
+    )
+
+    @field_validator("embedding_model")
+    @classmethod
+    def _known(cls, name: str) -> str:
+        if name.rpartition("/")[2].lower() == LOCAL_MODEL.lower():
+            return LOCAL_MODEL
+        if name.startswith(OPENAI_PREFIX):
+            return name
+        raise ValueError(f"use {LOCAL_MODEL} or one of OpenAI's {OPENAI_PREFIX}* models")
+
+    @property
+    def threads(self) -> int:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        return self.embedder_threads or cores or 1
