@@ -8,6 +8,7 @@ from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -18,6 +19,38 @@ else:
     from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
 
 DESCRIPTOR: _descriptor.FileDescriptor
+
+class _SyncStage:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _SyncStageEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_SyncStage.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    SYNC_STAGE_UNSPECIFIED: _SyncStage.ValueType  # 0
+    """Never sent."""
+    SYNC_STAGE_WAITING: _SyncStage.ValueType  # 1
+    """Another sync must end first."""
+    SYNC_STAGE_EMBEDDING: _SyncStage.ValueType  # 2
+    """New passages are being embedded and stored."""
+    SYNC_STAGE_OPTIMIZING: _SyncStage.ValueType  # 3
+    """The new index is being made ready for searches."""
+    SYNC_STAGE_DONE: _SyncStage.ValueType  # 4
+    """Searches now see the book that was sent."""
+
+class SyncStage(_SyncStage, metaclass=_SyncStageEnumTypeWrapper):
+    """The stages of a sync, in order. Any but the last may be skipped."""
+
+SYNC_STAGE_UNSPECIFIED: SyncStage.ValueType  # 0
+"""Never sent."""
+SYNC_STAGE_WAITING: SyncStage.ValueType  # 1
+"""Another sync must end first."""
+SYNC_STAGE_EMBEDDING: SyncStage.ValueType  # 2
+"""New passages are being embedded and stored."""
+SYNC_STAGE_OPTIMIZING: SyncStage.ValueType  # 3
+"""The new index is being made ready for searches."""
+SYNC_STAGE_DONE: SyncStage.ValueType  # 4
+"""Searches now see the book that was sent."""
+Global___SyncStage: _TypeAlias = SyncStage  # noqa: Y015
 
 @_typing.final
 class GetPageRequest(_message.Message):
@@ -72,22 +105,58 @@ class SyncRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     PASSAGES_FIELD_NUMBER: _builtins.int
+    END_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def passages(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.Passage]:
         """The next passages."""
+
+    @_builtins.property
+    def end(self) -> Global___BookEnd:
+        """Set in the last message alone. A stream that ends without it changes nothing."""
 
     def __init__(
         self,
         *,
         passages: _abc.Iterable[_common_pb2.Passage] | None = ...,
+        end: Global___BookEnd | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["end", b"end"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["passages", b"passages"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["end", b"end", "passages", b"passages"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___SyncRequest: _TypeAlias = SyncRequest  # noqa: Y015
+
+@_typing.final
+class BookEnd(_message.Message):
+    """Says that the whole book has been sent."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PASSAGES_FIELD_NUMBER: _builtins.int
+    TITLE_FIELD_NUMBER: _builtins.int
+    SITE_URL_FIELD_NUMBER: _builtins.int
+    passages: _builtins.int
+    """How many passages were sent, at least 1."""
+    title: _builtins.str
+    """The book's title, or empty if unknown."""
+    site_url: _builtins.str
+    """The origin of its site, or empty if unknown."""
+    def __init__(
+        self,
+        *,
+        passages: _builtins.int = ...,
+        title: _builtins.str = ...,
+        site_url: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["passages", b"passages", "site_url", b"site_url", "title", b"title"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___BookEnd: _TypeAlias = BookEnd  # noqa: Y015
 
 @_typing.final
 class SyncResponse(_message.Message):
@@ -95,17 +164,29 @@ class SyncResponse(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    STAGE_FIELD_NUMBER: _builtins.int
     EMBEDDED_FIELD_NUMBER: _builtins.int
+    TO_EMBED_FIELD_NUMBER: _builtins.int
+    REMOVED_FIELD_NUMBER: _builtins.int
+    stage: Global___SyncStage.ValueType
+    """What the sync is doing."""
     embedded: _builtins.int
-    """Passages embedded so far."""
+    """Texts embedded so far."""
+    to_embed: _builtins.int
+    """Texts that had no stored vector."""
+    removed: _builtins.int
+    """Passages of the old book whose ids the new one lacks."""
     def __init__(
         self,
         *,
+        stage: Global___SyncStage.ValueType = ...,
         embedded: _builtins.int = ...,
+        to_embed: _builtins.int = ...,
+        removed: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["embedded", b"embedded"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["embedded", b"embedded", "removed", b"removed", "stage", b"stage", "to_embed", b"to_embed"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -78,7 +78,8 @@ class RetrieverServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def Sync(self, request_iterator, context):
-        """Replaces the indexed book with the one sent, embedding only what changed.
+        """Replaces the indexed book with the one sent, embedding only what changed. Searches see the
+        old book until the new one is whole. Syncs take turns, also across replicas.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

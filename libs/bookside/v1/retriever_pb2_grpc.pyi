@@ -41,7 +41,9 @@ class RetrieverServiceStub:
     GetPage: _grpc.UnaryUnaryMultiCallable[_retriever_pb2.GetPageRequest, _retriever_pb2.GetPageResponse]
     """Returns a page or one of its sections. NOT_FOUND for an unknown one."""
     Sync: _grpc.StreamStreamMultiCallable[_retriever_pb2.SyncRequest, _retriever_pb2.SyncResponse]
-    """Replaces the indexed book with the one sent, embedding only what changed."""
+    """Replaces the indexed book with the one sent, embedding only what changed. Searches see the
+    old book until the new one is whole. Syncs take turns, also across replicas.
+    """
     Describe: _grpc.UnaryUnaryMultiCallable[_retriever_pb2.RetrieverServiceDescribeRequest, _retriever_pb2.RetrieverServiceDescribeResponse]
     """Describes the indexed book."""
 
@@ -57,7 +59,9 @@ class RetrieverServiceAsyncStub(RetrieverServiceStub):
     GetPage: _aio.UnaryUnaryMultiCallable[_retriever_pb2.GetPageRequest, _retriever_pb2.GetPageResponse]  # type: ignore[assignment]
     """Returns a page or one of its sections. NOT_FOUND for an unknown one."""
     Sync: _aio.StreamStreamMultiCallable[_retriever_pb2.SyncRequest, _retriever_pb2.SyncResponse]  # type: ignore[assignment]
-    """Replaces the indexed book with the one sent, embedding only what changed."""
+    """Replaces the indexed book with the one sent, embedding only what changed. Searches see the
+    old book until the new one is whole. Syncs take turns, also across replicas.
+    """
     Describe: _aio.UnaryUnaryMultiCallable[_retriever_pb2.RetrieverServiceDescribeRequest, _retriever_pb2.RetrieverServiceDescribeResponse]  # type: ignore[assignment]
     """Describes the indexed book."""
 
@@ -88,7 +92,9 @@ class RetrieverServiceServicer(metaclass=_abc_1.ABCMeta):
         request_iterator: _MaybeAsyncIterator[_retriever_pb2.SyncRequest],
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_retriever_pb2.SyncResponse], _abc.AsyncIterator[_retriever_pb2.SyncResponse]]:
-        """Replaces the indexed book with the one sent, embedding only what changed."""
+        """Replaces the indexed book with the one sent, embedding only what changed. Searches see the
+        old book until the new one is whole. Syncs take turns, also across replicas.
+        """
 
     @_abc_1.abstractmethod
     def Describe(

@@ -1,0 +1,130 @@
+"""What is known of an indexed book without asking the store: its pages, modules and terms."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Self
+from unicodedata import normalize
+from urllib.parse import unquote, urlsplit
+
+from bookside.errors import BooksideError, InvalidInputError
+from bookside.v1.common_pb2 import Passage
+
+FORMAT = 1
+"""The version of the index's layout. Raise it when an older release could misread an index."""
+
+EXTENSIONS = ("md", "mdx", "markdown", "html")
+
+
+def check_format(found: int, place: str) -> None:
+    if found > FORMAT:
+        raise BooksideError(
+            f"{place} holds an index of format {found}, and this Bookside reads up to {FORMAT}; "
+            "upgrade Bookside, or index the book somewhere else"
+        )
+
+
+@dataclass(frozen=True)
+class Page:
+    file_path: str
+    version: str
+    url: str = ""
+    title: str = ""
+    chapter_id: str = ""
+    module_id: str = ""
+
+
+def pages_of(passages: Iterable[Passage]) -> list[Page]:
+    firsts: dict[tuple[str, str], Passage] = {}
+    for passage in passages:
+        firsts.setdefault((passage.file_path, passage.version), passage)
+    return [
+        Page(p.file_path, p.version, p.url.partition("#")[0], p.title, p.chapter_id, p.module_id)
+        for p in firsts.values()
+    ]
+
+
+def _plain(path: str) -> str:
+    """One spelling for all the ways to write a page's path."""
+    path = normalize("NFC", path).replace("\\", "/").removeprefix("./").strip("/").casefold()
+    stem, _, extension = path.rpartition(".")
+    path = stem if stem and extension in EXTENSIONS else path
+    return "" if path == "index" else path.removesuffix("/index")
+
+
+@dataclass(frozen=True)
+class Catalog:
+    embedding_model: str
+    dimensions: int
+    terms_version: int
+    size: int
+    """How many passages the book has."""
+    vocabulary: Mapping[str, int]
+    """For each term, how many passages hold it."""
+    pages: list[Page]
+    title: str
+    site_url: str
+    fingerprint: str
+    """A hash of all the passages."""
+    built_at: float
+
+    def to_json(self) -> str:
+        fields = {name: getattr(self, name) for name in self.__dataclass_fields__}
+        return json.dumps({"format": FORMAT, **fields}, default=asdict)
+
+    @classmethod
+    def from_json(cls, text: str, place: str) -> Self:
+        fields = json.loads(text)
+        check_format(fields.pop("format"), place)
+        return cls(**fields | {"pages": [Page(**page) for page in fields["pages"]]})
+
+    @cached_property
+    def versions(self) -> set[str]:
+        return {page.version for page in self.pages}
+
+    @cached_property
+    def modules(self) -> list[str]:
+        return sorted({page.module_id for page in self.pages} - {""})
+
+    @cached_property
+    def _pages_by_name(self) -> tuple[dict[str, Page], dict[str, Page]]:
+        """By exact name and by plain name. Where pages share a name, the latest version wins."""
+        exact: dict[str, Page] = {}
+        plain: dict[str, Page] = {}
+        for latest in (True, False):
+            for field in ("url", "file_path", "chapter_id"):
+                for page in self.pages:
+                    if (page.version == "") == latest:
+                        name = getattr(page, field)
+                        exact.setdefault(name, page)
+                        plain.setdefault(_plain(unquote(name)), page)
+        return exact, plain
+
+    @cached_property
+    def _modules_by_name(self) -> dict[str, str]:
+        folders = {p.file_path.partition("/")[0]: p.module_id for p in self.pages if p.module_id}
+        names = {"all": "", "": ""} | folders | {module: module for module in self.modules}
+        return {_plain(name): module for name, module in names.items()} | names | {"all": ""}
+
+    def find_page(self, name: str) -> Page | None:
+        """The page with this chapter id, path or URL, however it is spelt."""
+        exact, plain = self._pages_by_name
+        name = name.strip()
+        if name in exact:
+            return exact[name]
+        try:
+            address = urlsplit(name)
+        except ValueError:
+            return None
+        if not (address.path or address.netloc):
+            return None
+        return exact.get(address.path) or plain.get(_plain(unquote(address.path)))
+
+    def find_module(self, name: str) -> str:
+        """The id of the module with this id or folder; "" for "" or `all`."""
+        for spelling in (name, _plain(name.strip())):
+            if spelling in self._modules_by_name:
+                return self._modules_by_name[spelling]
+        known = ", ".join(["all", *self.modules])
+        raise InvalidInputError(f"the book has no module {name[:80]!r}; use one of: {known}")

@@ -1,0 +1,1 @@
+"""The index in the data folder, on Qdrant Edge."""

@@ -1,0 +1,116 @@
+"""The retriever's RPCs."""
+
+from collections.abc import AsyncIterator
+from contextlib import aclosing, asynccontextmanager
+from typing import TYPE_CHECKING, Any
+from urllib.parse import unquote
+
+from bookside.errors import InvalidInputError, NotFoundError, UnavailableError
+from bookside.v1 import retriever_pb2 as pb
+from bookside.v1.common_pb2 import Citation, Passage
+from bookside.v1.retriever_pb2_grpc import RetrieverServiceServicer
+from bookside.v1.search_pb2 import SearchRequest, SearchResponse
+from bookside_retriever.index import Index
+from bookside_retriever.points import PASSAGE_ID
+from bookside_retriever.search import search
+from bookside_retriever.settings import MAX_RESULTS, RetrieverSettings
+from bookside_retriever.store import Store
+from bookside_retriever.sync import sync
+
+if TYPE_CHECKING:
+    from bookside.v1.embedder_pb2_grpc import EmbedderServiceAsyncStub
+
+MAX_QUERY_CHARACTERS = 10_000
+MAX_BOOK_BYTES = 1 << 30
+
+
+async def _whole_book(requests: AsyncIterator[pb.SyncRequest]) -> tuple[list[Passage], pb.BookEnd]:
+    passages: dict[str, Passage] = {}
+    size = 0
+    async for request in requests:
+        if (size := size + request.ByteSize()) > MAX_BOOK_BYTES:
+            raise InvalidInputError("the book's passages exceed 1 GiB; split it into several books")
+        for passage in request.passages:
+            if not PASSAGE_ID.fullmatch(passage.id) or passage.id in passages:
+                raise InvalidInputError(
+                    f"the passage id {passage.id[:80]!r} is repeated, or is no lower-case UUID"
+                )
+            if not (passage.search_text.strip() and passage.file_path):
+                raise InvalidInputError(f"passage {passage.id} needs a search_text and a file_path")
+            passages[passage.id] = passage
+        if request.HasField("end") and request.end.passages == len(passages):
+            if not passages:
+                raise InvalidInputError("the book has no passages; the index is unchanged")
+            return list(passages.values()), request.end
+    raise InvalidInputError("only a part of the book arrived; the index is unchanged")
+
+
+class Retriever(RetrieverServiceServicer):
+    def __init__(
+        self, store: Store, embedder: "EmbedderServiceAsyncStub", settings: RetrieverSettings
+    ) -> None:
+        self._store, self._embedder, self._settings = store, embedder, settings
+
+    @asynccontextmanager
+    async def _index(self) -> AsyncIterator[Index]:
+        async with self._store.pinned() as edition:
+            if edition is None:
+                raise UnavailableError("no book is indexed yet; run `bookside ingest BOOK`")
+            yield Index(edition)
+
+    async def Search(self, request: SearchRequest, context: Any) -> SearchResponse:
+        if not request.query.strip() or len(request.query) > MAX_QUERY_CHARACTERS:
+            raise InvalidInputError(f"query must have 1 to {MAX_QUERY_CHARACTERS:,} characters")
+        if not 0 <= request.limit <= MAX_RESULTS:
+            raise InvalidInputError(f"limit must be from 0 to {MAX_RESULTS}")
+        async with self._index() as index:
+            return await search(
+                request, index, self._embedder, passages=self._settings.passages_per_answer
+            )
+
+    async def GetPage(self, request: pb.GetPageRequest, context: Any) -> pb.GetPageResponse:
+        async with self._index() as index:
+            if (page := index.catalog.find_page(request.page)) is None:
+                raise NotFoundError(f"the book has no page {request.page[:200]!r}")
+            passages = await index.page(page)
+        if request.page != page.file_path and (anchor := _anchor(request.page)):
+            passages = [passage for passage in passages if _anchor(passage.url) == anchor]
+            if not passages:
+                raise NotFoundError(f"the page {page.url} has no section {anchor[:200]!r}")
+        return pb.GetPageResponse(passages=passages)
+
+    async def Sync(
+        self, request_iterator: AsyncIterator[pb.SyncRequest], context: Any
+    ) -> AsyncIterator[pb.SyncResponse]:
+        passages, end = await _whole_book(request_iterator)
+        yield pb.SyncResponse(stage=pb.SYNC_STAGE_WAITING)
+        async with (
+            self._store.turn(),
+            aclosing(sync(passages, end, self._store, self._embedder)) as steps,
+        ):
+            async for step in steps:
+                yield step
+
+    async def Describe(
+        self, request: pb.RetrieverServiceDescribeRequest, context: Any
+    ) -> pb.RetrieverServiceDescribeResponse:
+        async with self._store.pinned() as edition:
+            if edition is None:
+                return pb.RetrieverServiceDescribeResponse()
+        catalog = edition.catalog
+        return pb.RetrieverServiceDescribeResponse(
+            passages=catalog.size,
+            modules=catalog.modules,
+            pages=[
+                Citation(title=page.title, url=page.url, chapter_id=page.chapter_id)
+                for page in (catalog.pages if request.with_pages else ())
+                if not page.version
+            ],
+            site_url=catalog.site_url,
+            title=catalog.title,
+        )
+
+
+def _anchor(url: str) -> str:
+    """Without the text fragment that a citation's link may end in."""
+    return unquote(url.strip().partition("#")[2].partition(":~:")[0])

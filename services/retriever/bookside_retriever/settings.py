@@ -1,0 +1,32 @@
+"""The retriever's settings."""
+
+from pydantic import Field, HttpUrl, SecretStr
+
+from bookside.settings import Settings
+
+MAX_RESULTS = 50
+
+
+class RetrieverSettings(Settings):
+    passage_tokens: int = Field(
+        200, ge=32, le=8192, description="The longest passage, in the embedding model's tokens."
+    )
+    passage_overlap: int = Field(
+        0, ge=0, description="Tokens that a passage repeats from the one before it in its section."
+    )
+    passages_per_answer: int = Field(
+        5, ge=1, le=MAX_RESULTS, description="How many passages an answer is made from."
+    )
+    qdrant_url: HttpUrl | None = Field(
+        None,
+        validation_alias="QDRANT_URL",
+        description="A Qdrant server for the index. Without one, the index is in the data folder.",
+    )
+    qdrant_api_key: SecretStr | None = Field(
+        None, validation_alias="QDRANT_API_KEY", description="The Qdrant server's API key."
+    )
+    qdrant_collection: str = Field(
+        "textbook_chunks",
+        pattern=r"^[A-Za-z0-9_-]{1,200}$",
+        description="The alias on the Qdrant server that names the book's current collection.",
+    )

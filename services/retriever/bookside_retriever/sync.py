@@ -1,0 +1,147 @@
+"""Making the index equal to a book, doing only the work that its changes call for."""
+
+import asyncio
+import time
+from collections import Counter, defaultdict
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Sequence
+from contextlib import AsyncExitStack, aclosing
+from typing import TYPE_CHECKING, TypeVar
+
+from bookside.v1.common_pb2 import Passage
+from bookside.v1.retriever_pb2 import BookEnd, SyncResponse, SyncStage
+from bookside_retriever import points, terms
+from bookside_retriever.catalog import Catalog, pages_of
+from bookside_retriever.embedding import BATCH, Model, embed_all, is_sound, model_of
+from bookside_retriever.index import Index
+from bookside_retriever.store import Collection, Draft, Edition, Store
+
+if TYPE_CHECKING:
+    from bookside.v1.embedder_pb2_grpc import EmbedderServiceAsyncStub
+
+T = TypeVar("T")
+Waiting = dict[str, list[Passage]]
+"""Passages that still need a vector, by the hash of that vector."""
+
+
+def is_made_with(catalog: Catalog, model: Model) -> bool:
+    """Whether the index has the vectors that this model and this release's terms would give."""
+    recipe = (catalog.embedding_model, catalog.dimensions, catalog.terms_version)
+    return recipe == (model.name, model.dimensions, terms.VERSION)
+
+
+def _batches(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
+    return (items[start : start + size] for start in range(0, len(items), size))
+
+
+async def _politely(items: Sequence[T], step: int = 256) -> AsyncIterator[T]:
+    """The items, with a pause for readers' questions after every few."""
+    for batch in _batches(items, step):
+        for item in batch:
+            yield item
+        await asyncio.sleep(0)
+
+
+class _Writer:
+    """Puts passages in a draft, and keeps the vocabulary in step."""
+
+    def __init__(self, draft: Draft, model: Model) -> None:
+        self.draft, self.model = draft, model
+        self.vocabulary: Counter[str] = Counter()
+        self.waiting: Waiting = defaultdict(list)
+
+    async def start_from(self, old: Edition, outdated: Sequence[str]) -> None:
+        self.vocabulary.update(old.catalog.vocabulary)
+        for ids in _batches(outdated, BATCH):
+            for passage in await Index(old).passages(ids):
+                self.vocabulary.subtract(terms.term_weights(passage).keys())
+            await self.draft.delete(ids)
+
+    async def put(self, vectors: dict[str, Sequence[float]]) -> None:
+        batch = []
+        for key, vector in vectors.items():
+            for passage in self.waiting.pop(key):
+                weights = terms.term_weights(passage)
+                self.vocabulary.update(weights.keys())
+                batch.append(points.point_of(passage, vector, weights, self.model.name))
+        for part in _batches(batch, 4 * BATCH):
+            await self.draft.put(part)
+
+    async def reuse(self, collection: Collection) -> None:
+        if not self.waiting:
+            return
+        holders = {
+            payload[points.VECTOR_HASH]: point_id
+            async for point_id, payload in collection.scan({}, [points.VECTOR_HASH])
+            if payload.get(points.VECTOR_HASH) in self.waiting
+        }
+        for keys in _batches(list(holders), BATCH):
+            stored = await collection.vectors([holders[key] for key in keys])
+            found = {key: stored.get(holders[key], ()) for key in keys}
+            await self.put({key: v for key, v in found.items() if is_sound(v, self.model)})
+
+
+async def sync(
+    passages: Sequence[Passage], end: BookEnd, store: Store, embedder: "EmbedderServiceAsyncStub"
+) -> AsyncGenerator[SyncResponse]:
+    """Publish the passages as the next edition, reporting progress. Call it in `store.turn()`."""
+    model = await model_of(embedder)
+    hashes = {passage.id: points.passage_hash(passage) async for passage in _politely(passages)}
+    fingerprint = points.digest("\n".join([end.title, end.site_url, *hashes.values()]).encode())
+    old = store.current
+    compatible = old is not None and is_made_with(old.catalog, model)
+    if old and compatible and old.catalog.fingerprint == fingerprint:
+        yield SyncResponse(stage=SyncStage.SYNC_STAGE_DONE)
+        return
+
+    stored: dict[str, str] = {}
+    if old:
+        scanned = old.collection.scan({}, [points.PASSAGE_HASH])
+        stored = {key: payload[points.PASSAGE_HASH] async for key, payload in scanned}
+    removed = len(stored.keys() - hashes.keys())
+
+    async with AsyncExitStack() as stack:
+        opened = await stack.enter_async_context(AsyncExitStack())
+        leftovers = await opened.enter_async_context(store.leftovers())
+        draft = await stack.enter_async_context(store.draft(model.dimensions, may_copy=compatible))
+        writer = _Writer(draft, model)
+        if old and draft.is_copy:
+            await writer.start_from(old, [key for key in stored if stored[key] != hashes.get(key)])
+        async for passage in _politely(passages):
+            if not draft.is_copy or stored.get(passage.id) != hashes[passage.id]:
+                key = points.vector_hash(passage, model.name, model.dimensions)
+                writer.waiting[key].append(passage)
+        for collection in ([old.collection] if old else []) + leftovers:
+            await writer.reuse(collection)
+        await opened.aclose()
+
+        # Texts of like length share a batch, so that little of it is padding.
+        texts = {key: same[0].search_text for key, same in writer.waiting.items()}
+        keys = sorted(texts, key=lambda key: len(texts[key]))
+        embedded = 0
+
+        def progress(stage: SyncStage.ValueType) -> SyncResponse:
+            return SyncResponse(stage=stage, embedded=embedded, to_embed=len(keys), removed=removed)
+
+        yield progress(SyncStage.SYNC_STAGE_EMBEDDING)
+        async with aclosing(embed_all([texts[key] for key in keys], embedder, model)) as batches:
+            async for vectors in batches:
+                done = keys[embedded : embedded + len(vectors)]
+                await writer.put(dict(zip(done, vectors, strict=True)))
+                embedded += len(vectors)
+                yield progress(SyncStage.SYNC_STAGE_EMBEDDING)
+
+        yield progress(SyncStage.SYNC_STAGE_OPTIMIZING)
+        catalog = Catalog(
+            embedding_model=model.name,
+            dimensions=model.dimensions,
+            terms_version=terms.VERSION,
+            size=len(passages),
+            vocabulary=dict(+writer.vocabulary),
+            pages=pages_of(passages),
+            title=end.title,
+            site_url=end.site_url,
+            fingerprint=fingerprint,
+            built_at=time.time(),
+        )
+        await draft.publish(catalog)
+    yield progress(SyncStage.SYNC_STAGE_DONE)
