@@ -5,7 +5,6 @@ the browser: text stays text, and only the tags named here can appear.
 """
 
 import re
-from itertools import groupby
 from typing import Any, TypeAlias
 
 import pyromark
@@ -122,6 +121,9 @@ def _mark(pieces: list[Node], marks: int) -> int | None:
 
 def _joined(children: list[Node]) -> list[Node]:
     joined: list[Node] = []
-    for is_text, run in groupby(children, key=lambda child: isinstance(child, str)):
-        joined += ["".join(map(str, run))] if is_text else run
+    for child in children:
+        if isinstance(child, str) and joined and isinstance(joined[-1], str):
+            joined[-1] += child
+        else:
+            joined.append(child)
     return joined

@@ -1,0 +1,54 @@
+/** Building elements. No string is ever parsed as HTML. */
+
+export type Child = Node | string | false | undefined;
+
+export function h<Tag extends keyof HTMLElementTagNameMap>(
+  tag: Tag,
+  attributes: Record<string, string> = {},
+  ...children: Child[]
+) {
+  const element = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  fill(element, ...children);
+  return element;
+}
+
+export function fill(element: Element, ...children: Child[]) {
+  element.replaceChildren(...(children.filter(Boolean) as (Node | string)[]));
+}
+
+export function icon(path: string) {
+  const create = (tag: string) => document.createElementNS("http://www.w3.org/2000/svg", tag);
+  const svg = create("svg");
+  svg.setAttribute("viewBox", "0 0 24 24");
+  svg.setAttribute("aria-hidden", "true");
+  svg.appendChild(create("path")).setAttribute("d", path);
+  return svg;
+}
+
+export function button(name: string, onclick: () => void, ...children: Child[]) {
+  const element = h("button", { type: "button", class: name }, ...children);
+  element.onclick = onclick;
+  return element;
+}
+
+export function iconButton(name: string, label: string, path: string, onclick: () => void) {
+  const element = button(`icon ${name}`, onclick, icon(path));
+  element.title = label;
+  element.setAttribute("aria-label", label);
+  return element;
+}
+
+export async function copy(text: string, near: HTMLElement) {
+  try {
+    await navigator.clipboard.writeText(text);
+  } catch {
+    // Plain http has no clipboard API.
+    const field = h("textarea", {}, text);
+    near.after(field);
+    field.select();
+    document.execCommand("copy");
+    field.remove();
+    near.focus();
+  }
+}
