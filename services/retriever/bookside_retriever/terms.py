@@ -1,31 +1,38 @@
-"""Text as terms, and passages as sparse BM25 vectors."""
+"""Passages as sparse BM25 vectors."""
 
-import re
+import math
 import zlib
 from collections import Counter
+from collections.abc import Mapping
 
 from bookside.v1.common_pb2 import Passage
+from bookside.words import stems, words
 
-VERSION = 1
+VERSION = 2
 """Recorded in the index. Raise it when terms or weights change, so that indexes are rebuilt."""
 
-K1, B, TYPICAL_LENGTH = 1.2, 0.75, 80
-
-
-def terms(text: str) -> list[str]:
-    return re.findall(r"[^\W_]+", text.lower())
-
-
-def term_id(term: str) -> int:
-    return zlib.crc32(term.encode())
+# BM25's usual constants. A fixed length stands in for the book's mean, so that a passage's
+# weights do not change when other passages do.
+K1, B, TYPICAL_LENGTH = 1.2, 0.75, 60
+SPELLING = "="
+"""Starts a term that is a word as the book spells it: in the vocabulary, but in no vector."""
 
 
 def term_weights(passage: Passage) -> dict[str, float]:
-    """BM25's weight for each term, less its IDF, which the question's side brings."""
-    counts = Counter(terms(passage.search_text))
+    """BM25's weight for each term, less its rarity, which the question's side brings."""
+    counts = Counter(stems(passage.search_text))
+    counts.update(stems(passage.section_title))
     damping = K1 * (1 - B + B * counts.total() / TYPICAL_LENGTH)
-    return {term: count * (K1 + 1) / (count + damping) for term, count in counts.items()}
+    spelled = {
+        SPELLING + word.lower(): 0.0 for word in words(passage.search_text) if word.isalpha()
+    }
+    return spelled | {stem: n * (K1 + 1) / (n + damping) for stem, n in counts.items()}
 
 
-def sparse_vector(weights: dict[str, float]) -> dict[int, float]:
-    return {term_id(term): weight for term, weight in weights.items()}
+def sparse_vector(weights: Mapping[str, float]) -> dict[int, float]:
+    return {zlib.crc32(term.encode()): weight for term, weight in weights.items() if weight}
+
+
+def rarity(holders: int, passages: int) -> float:
+    """Inverse document frequency, scaled to end at 1 so that it means the same in any book."""
+    return math.log((passages + 1) / (holders + 0.5)) / math.log((passages + 1) / 0.5)
