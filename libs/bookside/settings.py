@@ -3,12 +3,21 @@
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import Field, ValidationError
+from pydantic import Field, FilePath, HttpUrl, ValidationError, field_validator, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from bookside import addresses
 from bookside.errors import BooksideError
 
 DEFAULT_PORTS = {"embedder": 50051, "retriever": 50052, "answerer": 50053, "logger": 50054}
+
+
+def _address_field(service: str) -> Any:
+    return Field(
+        None,
+        description=f"`host:port` of the {service} when it runs alone. Calls are spread over all "
+        "of a name's addresses, or over several entries with commas between them.",
+    )
 
 
 class Settings(BaseSettings):
@@ -24,13 +33,54 @@ class Settings(BaseSettings):
     data_dir: Path = Field(
         Path(".bookside"), description="The folder for the index, the database and the outbox."
     )
-    embedder_addr: str | None = Field(None, description="`host:port` of an embedder run alone.")
-    retriever_addr: str | None = Field(None, description="`host:port` of a retriever run alone.")
-    answerer_addr: str | None = Field(None, description="`host:port` of an answerer run alone.")
-    logger_addr: str | None = Field(None, description="`host:port` of a logger run alone.")
+    embedder_addr: str | None = _address_field("embedder")
+    retriever_addr: str | None = _address_field("retriever")
+    answerer_addr: str | None = _address_field("answerer")
+    logger_addr: str | None = _address_field("logger")
+    max_concurrent_rpcs: int = Field(
+        256, ge=1, description="How many calls a gRPC service works on at once. It refuses more."
+    )
+    tls_cert: FilePath | None = Field(
+        None, description="A PEM certificate to show, as server and as client, to other services."
+    )
+    tls_key: FilePath | None = Field(None, description="That certificate's PEM private key.")
+    tls_ca: FilePath | None = Field(
+        None, description="The PEM authority that must have signed the other side's certificate."
+    )
+    otlp_endpoint: HttpUrl | None = Field(
+        None,
+        validation_alias="OTEL_EXPORTER_OTLP_ENDPOINT",
+        description="A collector's OTLP/HTTP address, like `http://collector:4318`, for traces.",
+    )
     log_level: Literal["debug", "info", "warning", "error"] = Field(
         "info", description="The least severe log line to write."
     )
+
+    @field_validator("data_dir", "tls_cert", "tls_key", "tls_ca", mode="before")
+    @classmethod
+    def _expand_home(cls, path: Any) -> Any:
+        # No shell has read a value that comes from .env.
+        return Path(path).expanduser() if isinstance(path, str) else path
+
+    @field_validator("embedder_addr", "retriever_addr", "answerer_addr", "logger_addr")
+    @classmethod
+    def _check_address(cls, address: str | None) -> str | None:
+        if address and not address.startswith("unix:"):
+            addresses.parse(address)
+        return address
+
+    @field_validator("log_level", mode="before")
+    @classmethod
+    def _any_case(cls, level: Any) -> str:
+        return str(level).strip().lower()
+
+    @model_validator(mode="after")
+    def _check_tls(self) -> Self:
+        files = {"CERT": self.tls_cert, "KEY": self.tls_key, "CA": self.tls_ca}
+        missing = [f"BOOKSIDE_TLS_{name}" for name, file in files.items() if file is None]
+        if 0 < len(missing) < len(files):
+            raise ValueError(f"TLS between services also needs {' and '.join(missing)}")
+        return self
 
     @classmethod
     def load(cls, **flags: Any) -> Self:
@@ -39,10 +89,16 @@ class Settings(BaseSettings):
             return cls(**{name: value for name, value in flags.items() if value is not None})
         except ValidationError as error:
             fault = error.errors()[0]
-            name = str(fault["loc"][0]) if fault["loc"] else "settings"
-            variable = name if name.isupper() else f"BOOKSIDE_{name.upper()}"
+            cause = fault["msg"].removeprefix("Value error, ")
+            if fault["loc"]:
+                name = str(fault["loc"][0])
+                cause = f"{name if name.isupper() else f'BOOKSIDE_{name.upper()}'}: {cause}"
+            raise BooksideError(f"{cause}; correct it in the environment or .env") from None
+        except UnicodeDecodeError:
+            raise BooksideError(".env is not UTF-8 text; save it as UTF-8") from None
+        except OSError as error:
             raise BooksideError(
-                f"{variable}: {fault['msg']}; correct it in the environment or .env"
+                f"{error.filename} cannot be read ({error.strerror}); check its permissions"
             ) from None
 
     def address_of(self, service: str) -> str:

@@ -1,4 +1,4 @@
-"""Channels whose calls carry the current deadline and `query_id`."""
+"""Channels whose calls carry the current deadline, `query_id` and trace."""
 
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
@@ -6,25 +6,37 @@ from typing import Any, cast
 
 import grpc
 
-from bookside import logs
-from bookside.rpc import context
+from bookside import logs, tracing
+from bookside.rpc import context, replicas
 from bookside.settings import Settings
 
-OPTIONS = [("grpc.enable_http_proxy", 0), ("grpc.max_reconnect_backoff_ms", 1000)]
+# A unix socket is private to its owner and has one server behind it: no TLS, nothing to retry.
+UNIX_OPTIONS = [
+    ("grpc.enable_retries", 0),
+    ("grpc.initial_reconnect_backoff_ms", 100),
+    ("grpc.max_reconnect_backoff_ms", 1000),
+]
 
 
 class _ContextChannel:
     """What a stub needs of a channel. grpc.aio's interceptors would cost a task a call."""
 
-    def __init__(self, channel: grpc.aio.Channel) -> None:
-        self._channel = channel
+    def __init__(self, current: Callable[[], grpc.aio.Channel]) -> None:
+        self._current = current
 
     def __getattr__(self, arity: str) -> Callable[..., Any]:
         def bind(*args: Any, **kwargs: Any) -> Callable[..., Any]:
-            method = getattr(self._channel, arity)(*args, **kwargs)
+            channel = self._current()
+            method = getattr(channel, arity)(*args, **kwargs)
 
             def call(request: Any = None, *, timeout: float | None = None, **more: Any) -> Any:
+                nonlocal channel, method
+                if channel is not self._current():
+                    channel = self._current()
+                    method = getattr(channel, arity)(*args, **kwargs)
                 metadata = [(context.QUERY_ID_HEADER, logs.query_id.get())]
+                if parent := tracing.parent.get():
+                    metadata.append((tracing.HEADER, parent))
                 timeout = context.timeout_within(timeout)
                 return method(request, timeout=timeout, metadata=metadata, **more)
 
@@ -36,5 +48,10 @@ class _ContextChannel:
 @asynccontextmanager
 async def connect(service: str, settings: Settings) -> AsyncIterator[grpc.aio.Channel]:
     """A channel for a stub of the named service. It connects at its first call."""
-    async with grpc.aio.insecure_channel(settings.address_of(service), OPTIONS) as channel:
-        yield cast(grpc.aio.Channel, _ContextChannel(channel))
+    address = settings.address_of(service)
+    if address.startswith("unix:"):
+        async with grpc.aio.insecure_channel(address, UNIX_OPTIONS) as channel:
+            yield cast(grpc.aio.Channel, _ContextChannel(lambda: channel))
+    else:
+        async with replicas.balanced(service, settings) as current:
+            yield cast(grpc.aio.Channel, _ContextChannel(current))

@@ -8,12 +8,37 @@ import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
+from bookside import metrics, tracing
 from bookside.errors import BooksideError
+from bookside.rpc import full_name, tls
 from bookside.rpc.handling import Interceptor
 from bookside.settings import Settings
 
-GRACE_SECONDS = 20
+# How long running calls may take to finish at a stop. The manifests' grace periods are above it.
+GRACE_SECONDS = 60
 HEALTH_POLL_SECONDS = 0.5
+OPTIONS = [
+    # Otherwise two servers share one port without a word.
+    ("grpc.so_reuseport", 0),
+    # Allow the pings by which clients notice a lost replica.
+    ("grpc.keepalive_permit_without_calls", 1),
+    ("grpc.http2.min_ping_interval_without_data_ms", 1000),
+]
+
+
+def _bind(server: grpc.aio.Server, service: str, listen: str, settings: Settings) -> str:
+    private = listen.startswith("unix:")
+    credentials = None if private else tls.for_server(settings)
+    try:
+        if credentials is None:
+            port = server.add_insecure_port(listen)
+        else:
+            port = server.add_secure_port(listen, credentials)
+    except RuntimeError:
+        raise BooksideError(
+            f"the {service} cannot listen on {listen}; stop what uses it, or pass another --port"
+        ) from None
+    return listen if private else f"{listen.rpartition(':')[0]}:{port}"
 
 
 @asynccontextmanager
@@ -28,34 +53,35 @@ async def serve(
     """Serve on `listen` (`host:port` or `unix:path`), and yield the address that was bound.
 
     Health answers for "" while the process is alive, and for the service's full name while
-    `ready()` is true. On leaving, running calls get time to finish.
+    `ready()` is true. On leaving, new calls go elsewhere and running calls get time to finish.
     """
-    name = f"bookside.v1.{service.title()}Service"
-    server = grpc.aio.server(
-        interceptors=[Interceptor(service)], options=[("grpc.so_reuseport", 0)]
-    )
-    add_servicer(server)
-    checks = health.aio.HealthServicer()  # type: ignore[attr-defined]
-    health_pb2_grpc.add_HealthServicer_to_server(checks, server)
-    reflection.enable_server_reflection([name, health.SERVICE_NAME], server)
-    try:
-        port = server.add_insecure_port(listen)
-    except RuntimeError:
-        raise BooksideError(
-            f"the {service} cannot listen on {listen}; stop what uses it, or pass another --port"
-        ) from None
+    name = full_name(service)
+    checks = health.aio.HealthServicer()
 
     async def report_health() -> None:
         states = health_pb2.HealthCheckResponse
-        while True:
-            await checks.set(name, states.SERVING if ready() else states.NOT_SERVING)
-            await asyncio.sleep(HEALTH_POLL_SECONDS)
+        await checks.set(name, states.SERVING if ready() else states.NOT_SERVING)
 
-    reporting = asyncio.create_task(report_health())
-    await server.start()
-    try:
-        yield listen if listen.startswith("unix:") else f"{listen.rpartition(':')[0]}:{port}"
-    finally:
-        reporting.cancel()
-        await checks.enter_graceful_shutdown()
-        await server.stop(GRACE_SECONDS)
+    async def keep_reporting() -> None:
+        while True:
+            await asyncio.sleep(HEALTH_POLL_SECONDS)
+            await report_health()
+
+    with tracing.traced(service, settings) as span:
+        interceptor = Interceptor(service, limit=settings.max_concurrent_rpcs, span=span)
+        server = grpc.aio.server(interceptors=[interceptor], options=OPTIONS)
+        add_servicer(server)
+        health_pb2_grpc.add_HealthServicer_to_server(checks, server)
+        reflection.enable_server_reflection([name, health.SERVICE_NAME], server)
+        address = _bind(server, service, listen, settings)
+        await report_health()
+        await server.start()
+        reporting = asyncio.create_task(keep_reporting())
+        metrics.readiness.append(ready)
+        try:
+            yield address
+        finally:
+            metrics.readiness.remove(ready)
+            reporting.cancel()
+            await checks.enter_graceful_shutdown()
+            await server.stop(GRACE_SECONDS)

@@ -1,0 +1,190 @@
+import asyncio
+import json
+import logging
+
+import grpc
+import pytest
+from grpc import StatusCode
+from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
+from grpc_health.v1.health_pb2_grpc import HealthStub
+from prometheus_client import REGISTRY
+
+from bookside import errors, logs
+from bookside.rpc import context
+from bookside.v1.answerer_pb2 import AnswerRequest, AnswerResponse
+from bookside.v1.search_pb2 import SearchRequest, SearchResponse
+from tests.libs.bookside.scripted import replica, server, stub, until, who
+
+
+def sample(name, service="retriever", method="Search", **labels):
+    labels = {"service": service, "method": method, **labels}
+    return REGISTRY.get_sample_value(f"bookside_rpc_{name}", labels) or 0
+
+
+async def failure(call):
+    with pytest.raises(grpc.aio.AioRpcError) as caught:
+        await call
+    return caught.value
+
+
+def raising(error):
+    async def search(request, rpc):
+        raise error
+
+    return server(Search=search)
+
+
+@pytest.mark.parametrize(
+    ("kind", "code"),
+    [
+        (errors.InvalidInputError, StatusCode.INVALID_ARGUMENT),
+        (errors.NotFoundError, StatusCode.NOT_FOUND),
+        (errors.UnavailableError, StatusCode.UNAVAILABLE),
+        (errors.OverloadedError, StatusCode.RESOURCE_EXHAUSTED),
+        (errors.BooksideError, StatusCode.FAILED_PRECONDITION),
+    ],
+)
+async def test_an_error_arrives_with_its_status_and_message(kind, code):
+    before = sample("errors_total", code=code.name)
+    async with raising(kind("no module “Ü”")) as address, stub(address) as retriever:
+        error = await failure(who(retriever))
+    assert (error.code(), error.details()) == (code, "no module “Ü”")
+    assert sample("errors_total", code=code.name) > before
+
+
+@pytest.mark.parametrize("message", ["章" * 20_000, "bad name \udcff.md", "a\nb\0c"], ids=len)
+async def test_any_message_keeps_its_status(message):
+    async with raising(errors.NotFoundError(message)) as address, stub(address) as retriever:
+        error = await failure(who(retriever))
+    assert error.code() == StatusCode.NOT_FOUND
+    assert error.details()[0] == message[0]
+
+
+async def test_a_bug_is_logged_as_json_with_the_query_id_and_hidden_from_the_caller(caplog):
+    caplog.handler.setFormatter(logs.JsonFormatter())
+    logs.query_id.set("turn-7")
+    async with raising(KeyError("secret")) as address, stub(address) as retriever:
+        error = await failure(who(retriever))
+    assert error.code() == StatusCode.INTERNAL
+    assert "secret" not in error.details()
+    line = json.loads(caplog.text)
+    assert (line["level"], line["query_id"]) == ("error", "turn-7")
+    assert "KeyError" in line["exception"]
+
+
+async def test_a_handler_may_abort_by_itself(caplog):
+    async def search(request, rpc):
+        await rpc.abort(StatusCode.ABORTED, "another sync is running")
+
+    before = sample("errors_total", code="ABORTED")
+    async with server(Search=search) as address, stub(address) as retriever:
+        error = await failure(who(retriever))
+    assert (error.code(), error.details()) == (StatusCode.ABORTED, "another sync is running")
+    assert sample("errors_total", code="ABORTED") == before + 1
+    assert not caplog.records
+
+
+async def test_calls_are_counted_and_timed():
+    before = sample("requests_total"), sample("duration_seconds_count")
+    async with replica("a") as address, stub(address) as retriever:
+        await who(retriever)
+    after = sample("requests_total"), sample("duration_seconds_count")
+    assert after == (before[0] + 1, before[1] + 1)
+
+
+async def test_the_deadline_query_id_and_cancellation_pass_down_two_hops(caplog):
+    seen, started, cancelled = {}, asyncio.Event(), asyncio.Event()
+
+    async def search(request, rpc):
+        seen.update(left=rpc.time_remaining(), query_id=logs.query_id.get())
+        started.set()
+        try:
+            await asyncio.Event().wait()
+        finally:
+            cancelled.set()
+
+    async def answer(request, rpc):
+        yield AnswerResponse(delta="first")
+        await retriever.Search(SearchRequest(), timeout=1000)
+
+    async with (
+        server(Search=search) as inner,
+        stub(inner) as retriever,
+        server("answerer", Answer=answer) as outer,
+        stub(outer, "answerer") as answerer,
+        asyncio.timeout(30),
+    ):
+        logs.query_id.set("turn-8")
+        context.limit_to(100)
+        call = answerer.Answer(AnswerRequest())
+        assert (await call.read()).delta == "first"
+        await started.wait()
+        call.cancel()
+        await cancelled.wait()
+    assert seen["query_id"] == "turn-8"
+    assert 60 < seen["left"] < 103  # gRPC rounds a deadline up on the wire.
+    assert not caplog.records
+
+
+async def test_a_missed_deadline_is_counted_as_one():
+    async def search(request, rpc):
+        if request.query:
+            await asyncio.Event().wait()
+        return SearchResponse()
+
+    async def counted():
+        return sample("errors_total", code="DEADLINE_EXCEEDED") > before
+
+    before = sample("errors_total", code="DEADLINE_EXCEEDED")
+    async with server(Search=search) as address, stub(address) as retriever:
+        await who(retriever)
+        error = await failure(retriever.Search(SearchRequest(query="slow"), timeout=0.5))
+        await until(counted)
+    assert error.code() == StatusCode.DEADLINE_EXCEEDED
+
+
+async def test_callers_that_leave_mid_stream_close_the_handler_and_log_nothing(caplog):
+    caplog.set_level(logging.WARNING)
+    closed = asyncio.Queue()
+
+    async def answer(request, rpc):
+        try:
+            while True:
+                yield AnswerResponse(delta="word " * 100)
+        finally:
+            closed.put_nowait(True)
+
+    async with server("answerer", Answer=answer) as address, stub(address, "answerer") as answerer:
+        for _ in range(30):
+            call = answerer.Answer(AnswerRequest())
+            await call.read()
+            call.cancel()
+            await asyncio.wait_for(closed.get(), 30)
+    assert not caplog.records
+
+
+async def test_calls_past_the_limit_are_refused_once_while_health_still_answers():
+    entered, release = asyncio.Semaphore(0), asyncio.Event()
+
+    async def search(request, rpc):
+        entered.release()
+        await release.wait()
+        return SearchResponse(standalone_query="done")
+
+    async with (
+        server(Search=search, given={"max_concurrent_rpcs": 2}) as address,
+        stub(address) as retriever,
+        grpc.aio.insecure_channel(address) as plain,
+    ):
+        held = asyncio.gather(who(retriever), who(retriever))
+        await entered.acquire()
+        await entered.acquire()
+        before = sample("requests_total")
+        error = await failure(who(retriever))
+        attempts = sample("requests_total") - before
+        health = await HealthStub(plain).Check(HealthCheckRequest())
+        release.set()
+        assert await held == ["done", "done"]
+        assert await who(retriever) == "done"
+    assert (error.code(), attempts) == (StatusCode.RESOURCE_EXHAUSTED, 1)
+    assert health.status == HealthCheckResponse.SERVING

@@ -1,0 +1,116 @@
+import asyncio
+
+import grpc
+import httpx
+import pytest
+import trustme
+from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
+from grpc_health.v1.health_pb2_grpc import HealthStub
+
+from bookside import metrics
+from bookside.errors import BooksideError
+from bookside.v1.retriever_pb2_grpc import RetrieverServiceStub
+from bookside.v1.search_pb2 import SearchResponse
+from tests.libs.bookside.scripted import certificates, replica, server, stub, until, who
+
+
+async def test_health_over_grpc_and_http_follows_readiness():
+    state = {"ready": False}
+
+    async def serving(service="bookside.v1.RetrieverService"):
+        reply = await HealthStub(channel).Check(HealthCheckRequest(service=service))
+        return reply.status == HealthCheckResponse.SERVING
+
+    async def statuses():
+        return [(await http.get(path)).status_code for path in ("/healthz", "/readyz")]
+
+    with metrics.exposed("127.0.0.1", 0) as port:
+        async with httpx.AsyncClient(base_url=f"http://127.0.0.1:{port}", timeout=30) as http:
+            assert await statuses() == [200, 503]
+            async with (
+                replica("a", ready=lambda: state["ready"]) as address,
+                grpc.aio.insecure_channel(address) as channel,
+            ):
+                assert (await serving(""), await serving()) == (True, False)
+                assert await statuses() == [200, 503]
+                state["ready"] = True
+                await until(serving)
+                assert await statuses() == [200, 200]
+            assert await statuses() == [200, 503]
+            assert "bookside_rpc_requests_total{" in (await http.get("/metrics")).text
+
+
+async def test_a_port_in_use_is_one_clear_error(capfd):
+    async with replica("a") as address:
+        with pytest.raises(BooksideError, match=f"cannot listen on {address}.*--port"):
+            async with replica("b", address):
+                pass
+        port = int(address.rpartition(":")[2])
+        with (
+            pytest.raises(BooksideError, match="--metrics-port"),
+            metrics.exposed("127.0.0.1", port),
+        ):
+            pass
+    assert capfd.readouterr().err == ""
+
+
+async def test_a_stop_lets_a_running_call_finish():
+    started = asyncio.Event()
+
+    async def search(request, rpc):
+        started.set()
+        await asyncio.sleep(0.3)
+        return SearchResponse(standalone_query="finished")
+
+    running = server(Search=search)
+    async with stub(await running.__aenter__()) as retriever:
+        call = asyncio.create_task(who(retriever))
+        await started.wait()
+        await running.__aexit__(None, None, None)
+        assert await call == "finished"
+
+
+async def test_tls_admits_only_holders_of_a_certificate_from_the_authority(tmp_path):
+    authority = trustme.CA()
+    ours = certificates(tmp_path / "ours", authority=authority)
+    stranger = certificates(tmp_path / "stranger", trusting=authority)
+    anonymous = grpc.ssl_channel_credentials(authority.cert_pem.bytes())
+    async with (
+        replica("a", given=ours) as a,
+        replica("b", given=ours) as b,
+        stub(f"{a},{b}", **ours) as member,
+        stub(a, **stranger) as outsider,
+        stub(a) as plain,
+        grpc.aio.secure_channel(a, anonymous) as channel,
+    ):
+
+        async def both_answer():
+            return {await who(member), await who(member)} == {"a", "b"}
+
+        await until(both_answer)
+        for refused in (outsider, plain, RetrieverServiceStub(channel)):
+            with pytest.raises(grpc.aio.AioRpcError, match="UNAVAILABLE"):
+                await who(refused)
+
+
+async def test_tls_refuses_a_server_with_another_name(tmp_path):
+    files = certificates(tmp_path, names=["elsewhere.test"])
+    async with replica("a", given=files) as address, stub(address, **files) as retriever:
+        with pytest.raises(grpc.aio.AioRpcError, match="UNAVAILABLE"):
+            await who(retriever)
+
+
+async def test_a_unix_socket_needs_no_tls(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    files = certificates(tmp_path)
+    async with replica("a", "unix:s", given=files) as address, stub(address, **files) as retriever:
+        assert await who(retriever) == "a"
+
+
+@pytest.mark.parametrize("name", ["tls_key", "tls_cert", "tls_ca"])
+async def test_a_wrong_tls_file_is_named(tmp_path, name):
+    files = certificates(tmp_path / "ours")
+    files[name] = certificates(tmp_path / "other")["tls_key"]
+    with pytest.raises(BooksideError, match=f"BOOKSIDE_{name.upper()}"):
+        async with replica("a", given=files):
+            pass
