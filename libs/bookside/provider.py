@@ -1,0 +1,166 @@
+"""A server that speaks OpenAI's API: its client, its failures, and whether it is worth asking.
+
+Importing this module imports the `openai` SDK, so import it only when a provider is set.
+"""
+
+import asyncio
+import contextvars
+import logging
+import re
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from typing import Literal
+
+import openai
+from prometheus_client import Counter, Gauge
+
+from bookside.errors import UnavailableError
+
+log = logging.getLogger(__name__)
+
+OPENAI_URL = "https://api.openai.com/v1"
+CONNECT_SECONDS = 3
+FAILURES_IN_A_ROW = 3
+FIRST_PROBE_SECONDS = 5.0
+SLOWEST_PROBE_SECONDS = 30.0
+BILLING = re.compile("insufficient_quota|credit_balance|billing|spend_limit")
+
+FAILURES = Counter(
+    "bookside_provider_failures_total",
+    "Requests to the model provider that failed.",
+    ["api", "reason"],
+)
+UP = Gauge("bookside_provider_up", "0 while the model provider is taken for dead, else 1.", ["api"])
+
+Reason = Literal[
+    "timeout", "unreachable", "key", "quota", "rate_limit", "model", "rejected", "server", "cut"
+]
+ADVICE: dict[Reason, str] = {
+    "timeout": "it was silent for too long",
+    "unreachable": "it cannot be reached; check OPENAI_BASE_URL and the network",
+    "key": "it refused the key; check OPENAI_API_KEY",
+    "quota": "the account's quota is spent; check its billing",
+    "rate_limit": "its rate limit was reached",
+    "model": "it has no such model or route; check the model's name and OPENAI_BASE_URL",
+    "rejected": "it rejected the request",
+    "server": "it had an error",
+    "cut": "its reply was cut short or is not in OpenAI's format",
+}
+
+
+class ProviderError(UnavailableError):
+    """A failed request. Neither its message nor `detail`, the server's own words, holds a key."""
+
+    def __init__(self, reason: Reason, detail: str = "") -> None:
+        super().__init__(f"the model provider failed: {ADVICE[reason]}")
+        self.reason = reason
+        self.detail = detail
+
+
+class Provider:
+    """A client with a circuit breaker.
+
+    A provider that times out, or fails several times running, is taken for dead. `probe`, a
+    minimal request, is then repeated in the background until it succeeds, so that no reader's
+    question is the one that waits to find out.
+    """
+
+    def __init__(
+        self,
+        api: Literal["chat", "embeddings"],
+        *,
+        api_key: str | None,
+        base_url: str | None,
+        probe: Callable[[], Awaitable[object]],
+    ) -> None:
+        self._key = (api_key or "").strip()
+        # Callers set their own deadlines and have a fallback that is quicker than any retry.
+        self.client = openai.AsyncOpenAI(
+            api_key=self._key or "none",  # The SDK insists on one; local servers ignore it.
+            base_url=base_url or OPENAI_URL,
+            timeout=openai.Timeout(None, connect=CONNECT_SECONDS),
+            max_retries=0,
+        )
+        self._api = api
+        self._probe = probe
+        self._probing: asyncio.Task[None] | None = None
+        self._failures = 0
+        UP.labels(api).set(1)
+
+    @property
+    def up(self) -> bool:
+        return self._probing is None
+
+    @contextmanager
+    def translating(self) -> Iterator[None]:
+        """Turn whatever a request and its reply can raise into a `ProviderError`."""
+        try:
+            yield
+        except (TimeoutError, openai.APITimeoutError):
+            raise ProviderError("timeout") from None
+        except openai.APIConnectionError:
+            raise ProviderError("unreachable") from None
+        except openai.APIError as error:
+            reason = _reason(error)
+            # A refusal of a key tends to quote part of it.
+            detail = "" if reason == "key" else self._without_keys(error.message)
+            raise ProviderError(reason, detail) from None
+        except (ValueError, TypeError, AttributeError):
+            # The SDK does not validate replies, so a foreign one fails where it is read.
+            raise ProviderError("cut") from None
+
+    def succeeded(self) -> None:
+        self._failures = 0
+
+    def failed(self, error: ProviderError) -> None:
+        FAILURES.labels(self._api, error.reason).inc()
+        log.warning("%s: %s%s", self._api, error, error.detail and f" ({error.detail})")
+        if error.reason == "rejected":
+            return  # One reader's question may be at fault, which says nothing of the next.
+        self._failures += 1
+        if self.up and (error.reason == "timeout" or self._failures >= FAILURES_IN_A_ROW):
+            log.error("%s: the model provider is not asked again until it recovers", self._api)
+            UP.labels(self._api).set(0)
+            # A context of its own, without the deadline and id of the question that failed.
+            self._probing = asyncio.create_task(self._recover(), context=contextvars.Context())
+
+    async def close(self) -> None:
+        if self._probing:
+            self._probing.cancel()
+        await self.client.close()
+
+    async def _recover(self) -> None:
+        pause = FIRST_PROBE_SECONDS
+        while True:
+            await asyncio.sleep(pause)
+            try:
+                await self._probe()
+                break
+            except ProviderError as error:
+                if error.reason == "rejected":
+                    break
+                pause = min(2 * pause, SLOWEST_PROBE_SECONDS)
+        log.info("%s: the model provider answers again", self._api)
+        UP.labels(self._api).set(1)
+        self._probing = None
+        self._failures = 0
+
+    def _without_keys(self, message: str) -> str:
+        if self._key:
+            message = message.replace(self._key, "[key]")
+        return " ".join(re.sub(r"\bsk-[\w*.-]+", "[key]", message).split())[:400]
+
+
+def _reason(error: openai.APIError) -> Reason:
+    if BILLING.search(f"{error.type} {error.code}"):
+        return "quota"
+    by_status: dict[int, Reason] = {
+        401: "key",
+        402: "quota",
+        403: "key",
+        404: "model",
+        408: "timeout",
+        429: "rate_limit",
+    }
+    status = getattr(error, "status_code", 500)
+    return by_status.get(status, "rejected" if 400 <= status < 500 else "server")
