@@ -200,3 +200,460 @@ class RecordTurnResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___RecordTurnResponse: _TypeAlias = RecordTurnResponse  # noqa: Y015
+
+@_typing.final
+class GetSessionRequest(_message.Message):
+    """Names a session."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SESSION_ID_FIELD_NUMBER: _builtins.int
+    RECENT_TURNS_FIELD_NUMBER: _builtins.int
+    session_id: _builtins.str
+    """The session's UUID."""
+    recent_turns: _builtins.int
+    """If above 0, return up to this many `turns` in place of `messages`."""
+    def __init__(
+        self,
+        *,
+        session_id: _builtins.str = ...,
+        recent_turns: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["recent_turns", b"recent_turns", "session_id", b"session_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetSessionRequest: _TypeAlias = GetSessionRequest  # noqa: Y015
+
+@_typing.final
+class GetSessionResponse(_message.Message):
+    """A conversation, oldest first."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MESSAGES_FIELD_NUMBER: _builtins.int
+    TURNS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def messages(self) -> _containers.RepeatedCompositeFieldContainer[Global___Message]:
+        """Its messages: the last 1,000 at most."""
+
+    @_builtins.property
+    def turns(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.PastTurn]:
+        """Its latest turns that were answered or declined."""
+
+    def __init__(
+        self,
+        *,
+        messages: _abc.Iterable[Global___Message] | None = ...,
+        turns: _abc.Iterable[_common_pb2.PastTurn] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["messages", b"messages", "turns", b"turns"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetSessionResponse: _TypeAlias = GetSessionResponse  # noqa: Y015
+
+@_typing.final
+class Message(_message.Message):
+    """A question or an answer."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ROLE_FIELD_NUMBER: _builtins.int
+    CONTENT_FIELD_NUMBER: _builtins.int
+    CITATIONS_FIELD_NUMBER: _builtins.int
+    TIMESTAMP_FIELD_NUMBER: _builtins.int
+    QUERY_ID_FIELD_NUMBER: _builtins.int
+    role: _builtins.str
+    """`user` or `assistant`."""
+    content: _builtins.str
+    """The text."""
+    query_id: _builtins.str
+    """The UUID of its turn."""
+    @_builtins.property
+    def citations(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.Citation]:
+        """An answer's citations, in order."""
+
+    @_builtins.property
+    def timestamp(self) -> _timestamp_pb2.Timestamp:
+        """When it was complete."""
+
+    def __init__(
+        self,
+        *,
+        role: _builtins.str = ...,
+        content: _builtins.str = ...,
+        citations: _abc.Iterable[_common_pb2.Citation] | None = ...,
+        timestamp: _timestamp_pb2.Timestamp | None = ...,
+        query_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["timestamp", b"timestamp"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["citations", b"citations", "content", b"content", "query_id", b"query_id", "role", b"role", "timestamp", b"timestamp"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Message: _TypeAlias = Message  # noqa: Y015
+
+@_typing.final
+class DeleteSessionRequest(_message.Message):
+    """Names a session to delete."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SESSION_ID_FIELD_NUMBER: _builtins.int
+    session_id: _builtins.str
+    """The session's UUID."""
+    def __init__(
+        self,
+        *,
+        session_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["session_id", b"session_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DeleteSessionRequest: _TypeAlias = DeleteSessionRequest  # noqa: Y015
+
+@_typing.final
+class DeleteSessionResponse(_message.Message):
+    """The session is gone."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FOUND_FIELD_NUMBER: _builtins.int
+    found: _builtins.bool
+    """Whether it had been stored."""
+    def __init__(
+        self,
+        *,
+        found: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["found", b"found"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DeleteSessionResponse: _TypeAlias = DeleteSessionResponse  # noqa: Y015
+
+@_typing.final
+class RecordFeedbackRequest(_message.Message):
+    """A reader's vote on an answer."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    QUERY_ID_FIELD_NUMBER: _builtins.int
+    HELPFUL_FIELD_NUMBER: _builtins.int
+    COMMENT_FIELD_NUMBER: _builtins.int
+    VOTED_AT_FIELD_NUMBER: _builtins.int
+    query_id: _builtins.str
+    """The turn's UUID."""
+    helpful: _builtins.bool
+    """Whether the answer helped."""
+    comment: _builtins.str
+    """What the reader added, if anything."""
+    @_builtins.property
+    def voted_at(self) -> _timestamp_pb2.Timestamp:
+        """When the reader voted."""
+
+    def __init__(
+        self,
+        *,
+        query_id: _builtins.str = ...,
+        helpful: _builtins.bool = ...,
+        comment: _builtins.str = ...,
+        voted_at: _timestamp_pb2.Timestamp | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["voted_at", b"voted_at"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["comment", b"comment", "helpful", b"helpful", "query_id", b"query_id", "voted_at", b"voted_at"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RecordFeedbackRequest: _TypeAlias = RecordFeedbackRequest  # noqa: Y015
+
+@_typing.final
+class RecordFeedbackResponse(_message.Message):
+    """The vote is committed."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RecordFeedbackResponse: _TypeAlias = RecordFeedbackResponse  # noqa: Y015
+
+@_typing.final
+class ReportRequest(_message.Message):
+    """A period of whole days in UTC."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SINCE_FIELD_NUMBER: _builtins.int
+    UNTIL_FIELD_NUMBER: _builtins.int
+    since: _builtins.str
+    """Its first day, as YYYY-MM-DD."""
+    until: _builtins.str
+    """Its last day, as YYYY-MM-DD."""
+    def __init__(
+        self,
+        *,
+        since: _builtins.str = ...,
+        until: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["since", b"since", "until", b"until"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReportRequest: _TypeAlias = ReportRequest  # noqa: Y015
+
+@_typing.final
+class ReportResponse(_message.Message):
+    """What readers asked in a period. Small talk counts nowhere."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DAYS_FIELD_NUMBER: _builtins.int
+    RESPONSE_TIME_MS_FIELD_NUMBER: _builtins.int
+    GAPS_FIELD_NUMBER: _builtins.int
+    POPULAR_QUESTIONS_FIELD_NUMBER: _builtins.int
+    CITED_SECTIONS_FIELD_NUMBER: _builtins.int
+    CITED_PAGES_FIELD_NUMBER: _builtins.int
+    ACTIVE_SESSIONS_FIELD_NUMBER: _builtins.int
+    active_sessions: _builtins.int
+    """Sessions with a question in the last 30 minutes, whatever the period."""
+    @_builtins.property
+    def days(self) -> _containers.RepeatedCompositeFieldContainer[Global___DayCounts]:
+        """Every day of the period, in order."""
+
+    @_builtins.property
+    def response_time_ms(self) -> Global___ResponseTimes:
+        """Of answered and declined questions; absent if there were none."""
+
+    @_builtins.property
+    def gaps(self) -> _containers.RepeatedCompositeFieldContainer[Global___Gap]:
+        """The largest groups of declined and down-voted questions, largest first."""
+
+    @_builtins.property
+    def popular_questions(self) -> _containers.RepeatedCompositeFieldContainer[Global___QuestionCount]:
+        """The questions asked most, ignoring case, spacing and closing punctuation."""
+
+    @_builtins.property
+    def cited_sections(self) -> _containers.RepeatedCompositeFieldContainer[Global___SectionCount]:
+        """The sections that answers cited most."""
+
+    @_builtins.property
+    def cited_pages(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The address, without an anchor, of every page that an answer cited."""
+
+    def __init__(
+        self,
+        *,
+        days: _abc.Iterable[Global___DayCounts] | None = ...,
+        response_time_ms: Global___ResponseTimes | None = ...,
+        gaps: _abc.Iterable[Global___Gap] | None = ...,
+        popular_questions: _abc.Iterable[Global___QuestionCount] | None = ...,
+        cited_sections: _abc.Iterable[Global___SectionCount] | None = ...,
+        cited_pages: _abc.Iterable[_builtins.str] | None = ...,
+        active_sessions: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["response_time_ms", b"response_time_ms"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["active_sessions", b"active_sessions", "cited_pages", b"cited_pages", "cited_sections", b"cited_sections", "days", b"days", "gaps", b"gaps", "popular_questions", b"popular_questions", "response_time_ms", b"response_time_ms"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReportResponse: _TypeAlias = ReportResponse  # noqa: Y015
+
+@_typing.final
+class DayCounts(_message.Message):
+    """One day's traffic."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DATE_FIELD_NUMBER: _builtins.int
+    ANSWERED_FIELD_NUMBER: _builtins.int
+    DECLINED_FIELD_NUMBER: _builtins.int
+    FAILED_FIELD_NUMBER: _builtins.int
+    ABANDONED_FIELD_NUMBER: _builtins.int
+    TOKENS_FIELD_NUMBER: _builtins.int
+    HELPFUL_FIELD_NUMBER: _builtins.int
+    UNHELPFUL_FIELD_NUMBER: _builtins.int
+    date: _builtins.str
+    """The day, as YYYY-MM-DD."""
+    answered: _builtins.int
+    """Questions that were answered."""
+    declined: _builtins.int
+    """Questions that were declined."""
+    failed: _builtins.int
+    """Questions that failed."""
+    abandoned: _builtins.int
+    """Questions whose reader left."""
+    tokens: _builtins.int
+    """Tokens that a language model read and wrote."""
+    helpful: _builtins.int
+    """Votes for the day's answers."""
+    unhelpful: _builtins.int
+    """Votes against them."""
+    def __init__(
+        self,
+        *,
+        date: _builtins.str = ...,
+        answered: _builtins.int = ...,
+        declined: _builtins.int = ...,
+        failed: _builtins.int = ...,
+        abandoned: _builtins.int = ...,
+        tokens: _builtins.int = ...,
+        helpful: _builtins.int = ...,
+        unhelpful: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["abandoned", b"abandoned", "answered", b"answered", "date", b"date", "declined", b"declined", "failed", b"failed", "helpful", b"helpful", "tokens", b"tokens", "unhelpful", b"unhelpful"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DayCounts: _TypeAlias = DayCounts  # noqa: Y015
+
+@_typing.final
+class ResponseTimes(_message.Message):
+    """Milliseconds from a question to its complete reply."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MEAN_FIELD_NUMBER: _builtins.int
+    MEDIAN_FIELD_NUMBER: _builtins.int
+    P95_FIELD_NUMBER: _builtins.int
+    mean: _builtins.float
+    """The mean."""
+    median: _builtins.float
+    """The median."""
+    p95: _builtins.float
+    """The 95th percentile, by nearest rank."""
+    def __init__(
+        self,
+        *,
+        mean: _builtins.float = ...,
+        median: _builtins.float = ...,
+        p95: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["mean", b"mean", "median", b"median", "p95", b"p95"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ResponseTimes: _TypeAlias = ResponseTimes  # noqa: Y015
+
+@_typing.final
+class Gap(_message.Message):
+    """Questions of like meaning that the book did not serve."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DECLINED_FIELD_NUMBER: _builtins.int
+    DOWNVOTED_FIELD_NUMBER: _builtins.int
+    EXAMPLES_FIELD_NUMBER: _builtins.int
+    NEAREST_SECTION_FIELD_NUMBER: _builtins.int
+    COMMENTS_FIELD_NUMBER: _builtins.int
+    declined: _builtins.int
+    """How many were declined."""
+    downvoted: _builtins.int
+    """How many were answered and voted down."""
+    @_builtins.property
+    def examples(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """A few of their wordings, the most typical first."""
+
+    @_builtins.property
+    def nearest_section(self) -> _common_pb2.Citation:
+        """The section that was most often nearest to them; absent if none was found."""
+
+    @_builtins.property
+    def comments(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """A few comments that came with votes against."""
+
+    def __init__(
+        self,
+        *,
+        declined: _builtins.int = ...,
+        downvoted: _builtins.int = ...,
+        examples: _abc.Iterable[_builtins.str] | None = ...,
+        nearest_section: _common_pb2.Citation | None = ...,
+        comments: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["nearest_section", b"nearest_section"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["comments", b"comments", "declined", b"declined", "downvoted", b"downvoted", "examples", b"examples", "nearest_section", b"nearest_section"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Gap: _TypeAlias = Gap  # noqa: Y015
+
+@_typing.final
+class QuestionCount(_message.Message):
+    """A question and how often it came."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    QUESTION_FIELD_NUMBER: _builtins.int
+    COUNT_FIELD_NUMBER: _builtins.int
+    question: _builtins.str
+    """One of its wordings."""
+    count: _builtins.int
+    """How often it was asked."""
+    def __init__(
+        self,
+        *,
+        question: _builtins.str = ...,
+        count: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["count", b"count", "question", b"question"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___QuestionCount: _TypeAlias = QuestionCount  # noqa: Y015
+
+@_typing.final
+class SectionCount(_message.Message):
+    """A section and how often it was cited."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SECTION_FIELD_NUMBER: _builtins.int
+    COUNT_FIELD_NUMBER: _builtins.int
+    count: _builtins.int
+    """How many citations led to it."""
+    @_builtins.property
+    def section(self) -> _common_pb2.Citation:
+        """The section."""
+
+    def __init__(
+        self,
+        *,
+        section: _common_pb2.Citation | None = ...,
+        count: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["section", b"section"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["count", b"count", "section", b"section"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SectionCount: _TypeAlias = SectionCount  # noqa: Y015

@@ -40,6 +40,26 @@ class LoggerServiceStub:
                 request_serializer=bookside_dot_v1_dot_logger__pb2.RecordTurnRequest.SerializeToString,
                 response_deserializer=bookside_dot_v1_dot_logger__pb2.RecordTurnResponse.FromString,
                 _registered_method=True)
+        self.GetSession = channel.unary_unary(
+                '/bookside.v1.LoggerService/GetSession',
+                request_serializer=bookside_dot_v1_dot_logger__pb2.GetSessionRequest.SerializeToString,
+                response_deserializer=bookside_dot_v1_dot_logger__pb2.GetSessionResponse.FromString,
+                _registered_method=True)
+        self.DeleteSession = channel.unary_unary(
+                '/bookside.v1.LoggerService/DeleteSession',
+                request_serializer=bookside_dot_v1_dot_logger__pb2.DeleteSessionRequest.SerializeToString,
+                response_deserializer=bookside_dot_v1_dot_logger__pb2.DeleteSessionResponse.FromString,
+                _registered_method=True)
+        self.RecordFeedback = channel.unary_unary(
+                '/bookside.v1.LoggerService/RecordFeedback',
+                request_serializer=bookside_dot_v1_dot_logger__pb2.RecordFeedbackRequest.SerializeToString,
+                response_deserializer=bookside_dot_v1_dot_logger__pb2.RecordFeedbackResponse.FromString,
+                _registered_method=True)
+        self.Report = channel.unary_unary(
+                '/bookside.v1.LoggerService/Report',
+                request_serializer=bookside_dot_v1_dot_logger__pb2.ReportRequest.SerializeToString,
+                response_deserializer=bookside_dot_v1_dot_logger__pb2.ReportResponse.FromString,
+                _registered_method=True)
 
 
 class LoggerServiceServicer:
@@ -48,6 +68,36 @@ class LoggerServiceServicer:
 
     def RecordTurn(self, request, context):
         """Stores a turn. A `query_id` that is already stored is ignored, so the call may be retried.
+        INVALID_ARGUMENT means that the turn can never be stored.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetSession(self, request, context):
+        """Returns a conversation, which is empty if the session is unknown or has expired.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DeleteSession(self, request, context):
+        """Deletes a conversation and its words in the query logs. Its turns that are still on their way
+        will be stored without their words.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RecordFeedback(self, request, context):
+        """Stores a vote, even before its turn. The latest vote wins, so the call may be retried.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Report(self, request, context):
+        """Sums up a period for the book's author.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -60,6 +110,26 @@ def add_LoggerServiceServicer_to_server(servicer, server):
                     servicer.RecordTurn,
                     request_deserializer=bookside_dot_v1_dot_logger__pb2.RecordTurnRequest.FromString,
                     response_serializer=bookside_dot_v1_dot_logger__pb2.RecordTurnResponse.SerializeToString,
+            ),
+            'GetSession': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetSession,
+                    request_deserializer=bookside_dot_v1_dot_logger__pb2.GetSessionRequest.FromString,
+                    response_serializer=bookside_dot_v1_dot_logger__pb2.GetSessionResponse.SerializeToString,
+            ),
+            'DeleteSession': grpc.unary_unary_rpc_method_handler(
+                    servicer.DeleteSession,
+                    request_deserializer=bookside_dot_v1_dot_logger__pb2.DeleteSessionRequest.FromString,
+                    response_serializer=bookside_dot_v1_dot_logger__pb2.DeleteSessionResponse.SerializeToString,
+            ),
+            'RecordFeedback': grpc.unary_unary_rpc_method_handler(
+                    servicer.RecordFeedback,
+                    request_deserializer=bookside_dot_v1_dot_logger__pb2.RecordFeedbackRequest.FromString,
+                    response_serializer=bookside_dot_v1_dot_logger__pb2.RecordFeedbackResponse.SerializeToString,
+            ),
+            'Report': grpc.unary_unary_rpc_method_handler(
+                    servicer.Report,
+                    request_deserializer=bookside_dot_v1_dot_logger__pb2.ReportRequest.FromString,
+                    response_serializer=bookside_dot_v1_dot_logger__pb2.ReportResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -90,6 +160,114 @@ class LoggerService:
             '/bookside.v1.LoggerService/RecordTurn',
             bookside_dot_v1_dot_logger__pb2.RecordTurnRequest.SerializeToString,
             bookside_dot_v1_dot_logger__pb2.RecordTurnResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetSession(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/bookside.v1.LoggerService/GetSession',
+            bookside_dot_v1_dot_logger__pb2.GetSessionRequest.SerializeToString,
+            bookside_dot_v1_dot_logger__pb2.GetSessionResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DeleteSession(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/bookside.v1.LoggerService/DeleteSession',
+            bookside_dot_v1_dot_logger__pb2.DeleteSessionRequest.SerializeToString,
+            bookside_dot_v1_dot_logger__pb2.DeleteSessionResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RecordFeedback(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/bookside.v1.LoggerService/RecordFeedback',
+            bookside_dot_v1_dot_logger__pb2.RecordFeedbackRequest.SerializeToString,
+            bookside_dot_v1_dot_logger__pb2.RecordFeedbackResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Report(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/bookside.v1.LoggerService/Report',
+            bookside_dot_v1_dot_logger__pb2.ReportRequest.SerializeToString,
+            bookside_dot_v1_dot_logger__pb2.ReportResponse.FromString,
             options,
             channel_credentials,
             insecure,

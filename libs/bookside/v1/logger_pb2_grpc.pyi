@@ -34,7 +34,19 @@ class LoggerServiceStub:
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> LoggerServiceAsyncStub: ...
     RecordTurn: _grpc.UnaryUnaryMultiCallable[_logger_pb2.RecordTurnRequest, _logger_pb2.RecordTurnResponse]
-    """Stores a turn. A `query_id` that is already stored is ignored, so the call may be retried."""
+    """Stores a turn. A `query_id` that is already stored is ignored, so the call may be retried.
+    INVALID_ARGUMENT means that the turn can never be stored.
+    """
+    GetSession: _grpc.UnaryUnaryMultiCallable[_logger_pb2.GetSessionRequest, _logger_pb2.GetSessionResponse]
+    """Returns a conversation, which is empty if the session is unknown or has expired."""
+    DeleteSession: _grpc.UnaryUnaryMultiCallable[_logger_pb2.DeleteSessionRequest, _logger_pb2.DeleteSessionResponse]
+    """Deletes a conversation and its words in the query logs. Its turns that are still on their way
+    will be stored without their words.
+    """
+    RecordFeedback: _grpc.UnaryUnaryMultiCallable[_logger_pb2.RecordFeedbackRequest, _logger_pb2.RecordFeedbackResponse]
+    """Stores a vote, even before its turn. The latest vote wins, so the call may be retried."""
+    Report: _grpc.UnaryUnaryMultiCallable[_logger_pb2.ReportRequest, _logger_pb2.ReportResponse]
+    """Sums up a period for the book's author."""
 
 @_typing.type_check_only
 class LoggerServiceAsyncStub(LoggerServiceStub):
@@ -42,7 +54,19 @@ class LoggerServiceAsyncStub(LoggerServiceStub):
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     RecordTurn: _aio.UnaryUnaryMultiCallable[_logger_pb2.RecordTurnRequest, _logger_pb2.RecordTurnResponse]  # type: ignore[assignment]
-    """Stores a turn. A `query_id` that is already stored is ignored, so the call may be retried."""
+    """Stores a turn. A `query_id` that is already stored is ignored, so the call may be retried.
+    INVALID_ARGUMENT means that the turn can never be stored.
+    """
+    GetSession: _aio.UnaryUnaryMultiCallable[_logger_pb2.GetSessionRequest, _logger_pb2.GetSessionResponse]  # type: ignore[assignment]
+    """Returns a conversation, which is empty if the session is unknown or has expired."""
+    DeleteSession: _aio.UnaryUnaryMultiCallable[_logger_pb2.DeleteSessionRequest, _logger_pb2.DeleteSessionResponse]  # type: ignore[assignment]
+    """Deletes a conversation and its words in the query logs. Its turns that are still on their way
+    will be stored without their words.
+    """
+    RecordFeedback: _aio.UnaryUnaryMultiCallable[_logger_pb2.RecordFeedbackRequest, _logger_pb2.RecordFeedbackResponse]  # type: ignore[assignment]
+    """Stores a vote, even before its turn. The latest vote wins, so the call may be retried."""
+    Report: _aio.UnaryUnaryMultiCallable[_logger_pb2.ReportRequest, _logger_pb2.ReportResponse]  # type: ignore[assignment]
+    """Sums up a period for the book's author."""
 
 class LoggerServiceServicer(metaclass=_abc_1.ABCMeta):
     """Keeps the record of what readers asked."""
@@ -53,6 +77,42 @@ class LoggerServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _logger_pb2.RecordTurnRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_logger_pb2.RecordTurnResponse, _abc.Awaitable[_logger_pb2.RecordTurnResponse]]:
-        """Stores a turn. A `query_id` that is already stored is ignored, so the call may be retried."""
+        """Stores a turn. A `query_id` that is already stored is ignored, so the call may be retried.
+        INVALID_ARGUMENT means that the turn can never be stored.
+        """
+
+    @_abc_1.abstractmethod
+    def GetSession(
+        self,
+        request: _logger_pb2.GetSessionRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_logger_pb2.GetSessionResponse, _abc.Awaitable[_logger_pb2.GetSessionResponse]]:
+        """Returns a conversation, which is empty if the session is unknown or has expired."""
+
+    @_abc_1.abstractmethod
+    def DeleteSession(
+        self,
+        request: _logger_pb2.DeleteSessionRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_logger_pb2.DeleteSessionResponse, _abc.Awaitable[_logger_pb2.DeleteSessionResponse]]:
+        """Deletes a conversation and its words in the query logs. Its turns that are still on their way
+        will be stored without their words.
+        """
+
+    @_abc_1.abstractmethod
+    def RecordFeedback(
+        self,
+        request: _logger_pb2.RecordFeedbackRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_logger_pb2.RecordFeedbackResponse, _abc.Awaitable[_logger_pb2.RecordFeedbackResponse]]:
+        """Stores a vote, even before its turn. The latest vote wins, so the call may be retried."""
+
+    @_abc_1.abstractmethod
+    def Report(
+        self,
+        request: _logger_pb2.ReportRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_logger_pb2.ReportResponse, _abc.Awaitable[_logger_pb2.ReportResponse]]:
+        """Sums up a period for the book's author."""
 
 def add_LoggerServiceServicer_to_server(servicer: LoggerServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -1,0 +1,99 @@
+"""Records that wait on disk for the logger, in a SQLite file that processes may share."""
+
+import sqlite3
+import threading
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from bookside.errors import BooksideError
+
+FORMAT = 1
+SCHEMA = f"""
+BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS records (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    failures INTEGER NOT NULL DEFAULT 0,
+    method TEXT NOT NULL,
+    request BLOB NOT NULL
+);
+CREATE INDEX IF NOT EXISTS next_records ON records (failures, id);
+PRAGMA user_version = {FORMAT};
+COMMIT;
+"""
+
+
+class Record(NamedTuple):
+    id: int
+    method: str
+    request: bytes
+
+
+def outbox_path(data_dir: Path) -> Path:
+    return data_dir / "outbox" / "outbox.db"
+
+
+class Outbox:
+    """Its methods block, and may be called from any thread."""
+
+    def __init__(self, path: Path) -> None:
+        self._lock = threading.Lock()
+        try:
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._db = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
+            found = self._number("PRAGMA user_version")
+            if found > FORMAT:
+                self._db.close()
+                raise BooksideError(
+                    f"{path} has format {found}, from a newer Bookside (this one reads up to "
+                    f"{FORMAT}); upgrade Bookside, or replay it with the newer one and remove it"
+                )
+            if found < FORMAT:
+                self._db.execute("PRAGMA auto_vacuum = FULL")
+                self._db.executescript(SCHEMA)
+            for pragma in ("journal_mode = WAL", "synchronous = NORMAL", "secure_delete = ON"):
+                self._db.execute(f"PRAGMA {pragma}")
+        except (OSError, sqlite3.Error) as error:
+            raise BooksideError(
+                f"cannot use the outbox {path} ({error}); move it away, or pass another --data-dir"
+            ) from None
+
+    def put(self, method: str, request: bytes, *, max_bytes: float) -> bool:
+        """Whether there was room."""
+        with self._lock:
+            size = self._number("PRAGMA page_count") * self._number("PRAGMA page_size")
+            if size + len(request) > max_bytes:
+                return False
+            self._db.execute(
+                "INSERT INTO records (method, request) VALUES (?, ?)", (method, request)
+            )
+            return True
+
+    def peek(self, count: int) -> list[Record]:
+        """The oldest records, with those that have failed last."""
+        with self._lock:
+            query = "SELECT id, method, request FROM records ORDER BY failures, id LIMIT ?"
+            return [Record(*row) for row in self._db.execute(query, (count,))]
+
+    def settle(self, *, done: Iterable[int], failed: Iterable[int]) -> None:
+        with self._lock:
+            with self._db:
+                self._db.execute("BEGIN IMMEDIATE")
+                self._db.executemany("DELETE FROM records WHERE id = ?", zip(done))
+                self._db.executemany(
+                    "UPDATE records SET failures = failures + 1 WHERE id = ?", zip(failed)
+                )
+            if not self._number("SELECT EXISTS (SELECT * FROM records)"):
+                # Readers' words would otherwise linger in the write-ahead log.
+                self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def depth(self) -> int:
+        with self._lock:
+            return self._number("SELECT count(*) FROM records")
+
+    def close(self) -> None:
+        with self._lock:
+            self._db.close()
+
+    def _number(self, query: str) -> int:
+        return int(self._db.execute(query).fetchone()[0])

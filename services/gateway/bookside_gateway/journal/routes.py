@@ -1,0 +1,106 @@
+"""A reader's own conversation and votes."""
+
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Any, Literal
+from uuid import UUID
+
+import grpc
+from fastapi import APIRouter, Response
+from pydantic import BaseModel, Field, StrictBool
+
+from bookside.errors import NotFoundError, UnavailableError
+from bookside.v1 import logger_pb2 as pb
+from bookside_gateway.fields import Body, SessionId
+from bookside_gateway.journal.courier import Courier
+from bookside_gateway.journal.masking import mask
+
+if TYPE_CHECKING:
+    from bookside.v1.logger_pb2_grpc import LoggerServiceAsyncStub
+
+SESSION_SECONDS = 10.0
+UNKNOWN = "no such session; it has had no question yet, was deleted, or expired"
+
+
+class CitedSection(BaseModel):
+    title: str
+    url: str
+    chapter_id: str
+
+
+class Message(BaseModel):
+    role: Literal["user", "assistant"]
+    content: str
+    citations: list[CitedSection] | None = Field(description="Null for a reader's message.")
+    timestamp: datetime
+
+
+class Session(BaseModel):
+    session_id: UUID
+    messages: list[Message] = Field(description="Oldest first; the last 1,000 at most.")
+
+
+class Feedback(Body):
+    query_id: UUID
+    helpful: StrictBool
+    comment: str = Field("", max_length=2000)
+
+
+class Vote(BaseModel):
+    query_id: UUID
+    helpful: bool
+
+
+def reader_routes(logger: "LoggerServiceAsyncStub", courier: Courier) -> APIRouter:
+    router = APIRouter(prefix="/api")
+    unknown: dict[int | str, dict[str, Any]] = {404: {"description": UNKNOWN}}
+
+    @router.get("/sessions/{session_id}", responses=unknown)
+    async def get_session(session_id: SessionId, response: Response) -> Session:
+        """Read a conversation."""
+        await courier.catch_up()
+        request = pb.GetSessionRequest(session_id=str(session_id))
+        try:
+            reply = await logger.GetSession(request, timeout=SESSION_SECONDS)
+        except grpc.aio.AioRpcError:
+            raise UnavailableError("conversations cannot be read now; try again shortly") from None
+        if not reply.messages:
+            raise NotFoundError(UNKNOWN)
+        response.headers["Cache-Control"] = "no-store"
+        return Session(session_id=session_id, messages=list(map(_message, reply.messages)))
+
+    @router.delete("/sessions/{session_id}", status_code=204, responses=unknown)
+    async def delete_session(session_id: SessionId) -> None:
+        """Delete a conversation, and its words from the query logs."""
+        await courier.catch_up()
+        request = pb.DeleteSessionRequest(session_id=str(session_id))
+        try:
+            reply = await logger.DeleteSession(request, timeout=SESSION_SECONDS)
+        except grpc.aio.AioRpcError:
+            raise UnavailableError(
+                "the conversation cannot be deleted now; try again shortly"
+            ) from None
+        if not reply.found:
+            raise NotFoundError(UNKNOWN)
+
+    @router.post("/feedback")
+    async def feedback(body: Feedback) -> Vote:
+        """Vote on an answer. A later vote and its comment replace the earlier."""
+        request = pb.RecordFeedbackRequest(
+            query_id=str(body.query_id), helpful=body.helpful, comment=mask(body.comment)
+        )
+        request.voted_at.FromDatetime(datetime.now(UTC))
+        if not await courier.deliver(request):
+            raise UnavailableError("the vote cannot be kept now; try again shortly")
+        return Vote(query_id=body.query_id, helpful=body.helpful)
+
+    return router
+
+
+def _message(message: pb.Message) -> Message:
+    cited = [CitedSection.model_validate(c, from_attributes=True) for c in message.citations]
+    return Message(
+        role="user" if message.role == "user" else "assistant",
+        content=message.content,
+        citations=None if message.role == "user" else cited,
+        timestamp=message.timestamp.ToDatetime(UTC),
+    )

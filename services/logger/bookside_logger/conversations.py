@@ -1,0 +1,68 @@
+"""Reading and deleting a session. One that has expired is gone, cleaned up yet or not."""
+
+from datetime import UTC, datetime
+
+import sqlalchemy as sa
+
+from bookside.v1.common_pb2 import PastTurn
+from bookside.v1.logger_pb2 import GetSessionResponse, Message
+from bookside_logger import tables
+from bookside_logger.tables import deleted_sessions, logs, messages, sessions
+
+MAX_MESSAGES = 1000
+# gRPC's limit on a message is 4 MiB.
+MAX_BYTES = 3_500_000
+
+_LIVE = sa.and_(
+    sessions.c.session_id == sa.bindparam("session_id"), sessions.c.expires_at > sa.bindparam("now")
+)
+_TURNS = (
+    sa.select(logs.c.question, logs.c.answer, logs.c.retrieved)
+    .join_from(sessions, logs)
+    .where(_LIVE, (logs.c.outcome == "answered") | (logs.c.outcome == "declined"))
+    .order_by(logs.c.timestamp.desc())
+    .limit(sa.bindparam("limit"))
+)
+_MESSAGES = (
+    sa.select(messages.c["role", "content", "citations", "timestamp", "query_id"])
+    .join_from(sessions, messages)
+    .where(_LIVE)
+    .order_by(messages.c.timestamp.desc())
+    .limit(MAX_MESSAGES)
+)
+
+
+def recent_turns(connection: sa.Connection, session_id: str, limit: int) -> GetSessionResponse:
+    keys = {"session_id": session_id, "now": datetime.now(UTC), "limit": limit}
+    turns = []
+    for question, answer, retrieved in connection.execute(_TURNS, keys):
+        cited = sorted((found["mark"], found["id"]) for found in retrieved if found["cited"])
+        turns.append(PastTurn(question=question, answer=answer, passage_ids=[i for _, i in cited]))
+    return GetSessionResponse(turns=reversed(turns))
+
+
+def transcript(connection: sa.Connection, session_id: str) -> GetSessionResponse:
+    found, size = [], 0
+    for row in connection.execute(_MESSAGES, {"session_id": session_id, "now": datetime.now(UTC)}):
+        message = Message(**row._mapping)
+        if (size := size + message.ByteSize()) <= MAX_BYTES:
+            found.append(message)
+    return GetSessionResponse(messages=reversed(found))
+
+
+def delete(connection: sa.Connection, session_id: str) -> bool:
+    """Whether the session was there. Run it alone, so that no replica is storing its turn."""
+    now = datetime.now(UTC)
+    # Even an unknown session is noted: all its turns may be in an outbox.
+    connection.execute(
+        tables.insert(deleted_sessions, connection.dialect.name)
+        .values(session_id=session_id, deleted_at=now)
+        .on_conflict_do_update(index_elements=["session_id"], set_={"deleted_at": now})
+    )
+    connection.execute(logs.update().where(logs.c.session_id == session_id).values(tables.WORDLESS))
+    expires_at = connection.scalar(
+        sessions.delete()
+        .where(sessions.c.session_id == session_id)
+        .returning(sessions.c.expires_at)
+    )
+    return expires_at is not None and expires_at > now

@@ -1,0 +1,157 @@
+"""Transactions, their locks, and what the last one showed of the database's health."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+import sqlalchemy as sa
+from prometheus_client import Counter, Gauge
+from sqlalchemy.ext.asyncio import AsyncEngine
+
+from bookside.errors import BooksideError, InvalidInputError, OverloadedError, UnavailableError
+from bookside_logger import schema
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+Work = Callable[[sa.Connection], T]
+
+UP = Gauge("bookside_database_up", "Whether the logger's last use of its database worked.")
+ERRORS = Counter("bookside_database_errors_total", "Transactions that the database failed.")
+
+TRANSACTION_SECONDS = 15
+MAX_WAITING = 256
+LOCK_KEY = 0x626F6F6B73696465  # "bookside"
+# The timeout frees the lock if the replica that holds it freezes.
+POSTGRES_LOCK = (
+    "SELECT set_config('idle_in_transaction_session_timeout', '30s', true), "
+    f"pg_advisory_xact_lock{{}}({LOCK_KEY})"
+)
+# Classes of SQLSTATE: bad data, a broken constraint, a value past a limit.
+BAD_RECORD = ("22", "23", "54")
+# Classes of SQLSTATE: a bad login, no such database or schema, no right or a clash of names.
+BAD_SETUP = ("28", "3D", "3F", "42")
+
+
+class Database:
+    """Runs plain functions of a connection. Health costs no query, so an idle database sleeps."""
+
+    def __init__(self, engine: AsyncEngine) -> None:
+        self._engine = engine
+        self._sqlite = engine.dialect.name == "sqlite"
+        self._writing = asyncio.Lock()
+        self._running: set[asyncio.Task[object]] = set()
+        self._prepared = False
+        self.fault: str | None = "not connected yet"
+        self.last_used = time.monotonic()
+
+    async def prepare(self) -> None:
+        """Check the format, and migrate if that is due. UnavailableError means try again."""
+        try:
+            if not await self._read(schema.is_current):
+                await self._write(schema.upgrade, alone=True)
+            if self._sqlite:
+                await self._read(lambda c: c.exec_driver_sql("PRAGMA journal_mode = WAL").all())
+        except BooksideError as error:
+            self._note(str(error))
+            raise
+        except Exception as error:
+            if self._sqlite:
+                raise BooksideError(
+                    f"cannot use {self._engine.url.database} ({_cause(error)}); "
+                    "restore it from a backup, or pass another --data-dir"
+                ) from None
+            if _sqlstate(error).startswith(BAD_SETUP) or isinstance(_root(error), ValueError):
+                self._note(_cause(error))
+                raise BooksideError(
+                    f"cannot use the database ({_cause(error)}); correct DATABASE_URL"
+                ) from None
+            raise self._failed(error) from None
+        self._prepared = True
+        self._note(None)
+
+    async def read(self, work: Work[T], *, seconds: float = TRANSACTION_SECONDS) -> T:
+        return await self._guarded(lambda: self._read(work), seconds)
+
+    async def write(self, work: Work[T], *, alone: bool = False) -> T:
+        """Commit `work`. If `alone`, no other replica writes meanwhile."""
+        return await self._guarded(lambda: self._write(work, alone=alone), TRANSACTION_SECONDS)
+
+    async def close(self) -> None:
+        for task in self._running:
+            task.cancel()
+        await asyncio.gather(*self._running, return_exceptions=True)
+        await self._engine.dispose()
+
+    async def _read(self, work: Work[T]) -> T:
+        async with self._engine.connect() as connection:
+            return await connection.run_sync(work)
+
+    async def _write(self, work: Work[T], *, alone: bool) -> T:
+        lock = "BEGIN IMMEDIATE" if self._sqlite else POSTGRES_LOCK.format("_shared" * (not alone))
+
+        def transaction(connection: sa.Connection) -> T:
+            connection.exec_driver_sql(lock)
+            result = work(connection)
+            connection.commit()
+            return result
+
+        async with self._writing:
+            return await self._read(transaction)
+
+    async def _guarded(self, start: Callable[[], Awaitable[T]], seconds: float) -> T:
+        if not self._prepared:
+            raise UnavailableError("the logger cannot use its database; see its log")
+        if len(self._running) >= MAX_WAITING:
+            raise OverloadedError("the logger is overloaded; try again shortly")
+        # A caller's short deadline must not cut off a connection to a database that is waking.
+        task = asyncio.create_task(self._attempt(start, seconds))
+        self._running.add(task)
+        task.add_done_callback(self._running.discard)
+        result = await asyncio.shield(task)
+        if isinstance(result, BooksideError):
+            raise result
+        return result
+
+    async def _attempt(self, start: Callable[[], Awaitable[T]], limit: float) -> T | BooksideError:
+        self.last_used = time.monotonic()
+        try:
+            async with asyncio.timeout(limit):
+                result = await start()
+        except BooksideError as error:
+            return error
+        except Exception as error:
+            if isinstance(error, sa.exc.IntegrityError) or _sqlstate(error).startswith(BAD_RECORD):
+                ERRORS.inc()
+                return InvalidInputError(f"the database refuses it ({type(_root(error)).__name__})")
+            return self._failed(error)
+        self._note(None)
+        return result
+
+    def _failed(self, error: Exception) -> UnavailableError:
+        ERRORS.inc()
+        self._note(_cause(error))
+        return UnavailableError("the logger cannot use its database; see its log")
+
+    def _note(self, fault: str | None) -> None:
+        if fault and fault != self.fault:
+            log.warning("cannot use the database: %s", fault)
+        self.fault = fault
+        UP.set(fault is None)
+
+
+def _root(error: BaseException) -> BaseException:
+    """The driver's error, from inside SQLAlchemy's."""
+    orig: BaseException | None = getattr(error, "orig", None)
+    return (orig.__cause__ or orig) if orig else error
+
+
+def _sqlstate(error: Exception) -> str:
+    return getattr(_root(error), "sqlstate", None) or ""
+
+
+def _cause(error: Exception) -> str:
+    # Later lines may quote a row.
+    return str(_root(error)).partition("\n")[0] or type(_root(error)).__name__

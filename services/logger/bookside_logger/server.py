@@ -1,0 +1,40 @@
+"""The logger, wired from its settings."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from functools import partial
+
+from bookside.errors import UnavailableError
+from bookside.rpc.server import serve
+from bookside.v1.logger_pb2_grpc import add_LoggerServiceServicer_to_server
+from bookside_logger import upkeep
+from bookside_logger.database import Database
+from bookside_logger.engines import create_engine
+from bookside_logger.servicer import Servicer
+from bookside_logger.settings import LoggerSettings
+from bookside_logger.turns import TurnWriter
+
+
+@asynccontextmanager
+async def running(settings: LoggerSettings, listen: str) -> AsyncIterator[str]:
+    database = Database(create_engine(settings))
+    tasks = []
+    try:
+        # A database that is down may come up, and upkeep keeps trying. One that is wrong stops us.
+        with suppress(UnavailableError):
+            await database.prepare()
+        writer = TurnWriter(database)
+        tasks.append(asyncio.create_task(writer.run()))
+        tasks.append(asyncio.create_task(upkeep.run(database, settings.retention_days)))
+        servicer = Servicer(database, writer, gap_similarity=settings.gap_similarity)
+        add = partial(add_LoggerServiceServicer_to_server, servicer)
+        async with serve(
+            "logger", add, listen, settings, ready=lambda: not database.fault
+        ) as bound:
+            yield bound
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        await database.close()

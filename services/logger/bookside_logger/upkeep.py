@@ -1,0 +1,61 @@
+"""What the logger does unasked: reconnect, and delete what has expired."""
+
+import asyncio
+import logging
+import time
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from functools import partial
+
+import sqlalchemy as sa
+
+from bookside.errors import BooksideError
+from bookside_logger.database import Database
+from bookside_logger.tables import EXPIRES_AFTER, deleted_sessions, early_votes, logs, sessions
+
+log = logging.getLogger(__name__)
+
+TICK_SECONDS = 1.0
+CLEAN_BUSY_SECONDS = 3600.0
+CLEAN_IDLE_SECONDS = 86_400.0
+# Rows that one transaction deletes from a table, since turns wait for it.
+BATCH = 500
+
+
+async def run(database: Database, retention_days: int) -> None:
+    """Probe only a database that has failed, and clean hourly only one that is awake anyway."""
+    cleaned_at = -CLEAN_IDLE_SECONDS
+    while True:
+        now = time.monotonic()
+        awake = now - database.last_used < 2 * TICK_SECONDS
+        with suppress(BooksideError):  # the database has logged it
+            if database.fault:
+                await database.prepare()
+            elif now - cleaned_at >= (CLEAN_BUSY_SECONDS if awake else CLEAN_IDLE_SECONDS):
+                cleaned_at = now
+                await clean_up(database, retention_days)
+        await asyncio.sleep(TICK_SECONDS)
+
+
+async def clean_up(database: Database, retention_days: int) -> None:
+    total = 0
+    while count := await database.write(partial(_delete_some, days=retention_days), alone=True):
+        total += count
+    if total:
+        log.info("deleted %d expired rows", total)
+
+
+def _delete_some(connection: sa.Connection, days: int) -> int:
+    now = datetime.now(UTC)
+    limits = [(sessions.c.expires_at, now), (early_votes.c.voted_at, now - EXPIRES_AFTER)]
+    if days:
+        # A note of deletion must outlast any turn that it could keep out.
+        oldest = now - timedelta(days=days)
+        limits += [(logs.c.timestamp, oldest)]
+        limits += [(deleted_sessions.c.deleted_at, oldest - EXPIRES_AFTER)]
+    count = 0
+    for column, limit in limits:
+        (key,) = column.table.primary_key
+        due = sa.select(key).where(column <= limit).limit(BATCH)
+        count += connection.execute(column.table.delete().where(key.in_(due))).rowcount
+    return count

@@ -1,0 +1,53 @@
+"""One vote an answer. The latest wins, in whatever order votes and their turn arrive."""
+
+from datetime import datetime
+
+import sqlalchemy as sa
+
+from bookside.errors import OverloadedError
+from bookside_logger import tables
+from bookside_logger.tables import early_votes, logs
+
+# Anyone can vote on a made-up id, so the votes that wait for a turn are bounded.
+MAX_EARLY_VOTES = 100_000
+
+
+def record(
+    connection: sa.Connection, *, query_id: str, helpful: bool, comment: str | None, at: datetime
+) -> None:
+    """Run it alone, or a replica that is storing the turn could miss the vote."""
+    if connection.scalar(sa.select(logs.c.query_id).where(logs.c.query_id == query_id)):
+        _apply(connection, query_id, helpful, comment, at)
+        return
+    if connection.scalars(sa.select(sa.func.count()).select_from(early_votes)).one() >= (
+        MAX_EARLY_VOTES
+    ):
+        raise OverloadedError("too many votes are waiting for their turns")
+    vote = {"helpful": helpful, "comment": comment, "voted_at": at}
+    connection.execute(
+        tables.insert(early_votes, connection.dialect.name)
+        .values(query_id=query_id, **vote)
+        .on_conflict_do_update(
+            index_elements=["query_id"], set_=vote, where=early_votes.c.voted_at <= at
+        )
+    )
+
+
+def attach_early(connection: sa.Connection, query_ids: list[str]) -> None:
+    """Move votes into the logs of turns that have just been stored."""
+    waiting = early_votes.c.query_id.in_(query_ids)
+    for vote in connection.execute(early_votes.select().where(waiting)).all():
+        _apply(connection, *vote)
+    connection.execute(early_votes.delete().where(waiting))
+
+
+def _apply(
+    connection: sa.Connection, query_id: str, helpful: bool, comment: str | None, at: datetime
+) -> None:
+    # An empty question marks a deleted conversation, which takes no more words.
+    kept_comment = sa.case((logs.c.question != "", sa.literal(comment, sa.Text)))
+    connection.execute(
+        logs.update()
+        .where(logs.c.query_id == query_id, logs.c.voted_at.is_(None) | (logs.c.voted_at <= at))
+        .values(helpful=helpful, feedback_comment=kept_comment, voted_at=at)
+    )
