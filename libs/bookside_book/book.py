@@ -1,13 +1,25 @@
-"""Reading a whole book."""
+"""Reading a whole book: choosing its generator, then page by page into passages."""
 
 import re
 import uuid
-from collections.abc import Callable
-from pathlib import Path
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path, PurePosixPath
 
-from markdown_it import MarkdownIt
+from bookside_book import docusaurus_config, mdbook, mkdocs
+from bookside_book.blocks import paragraph
+from bookside_book.docusaurus import Docusaurus
+from bookside_book.model import Book, BookError, PageError, Passage
+from bookside_book.packing import pack
+from bookside_book.sections import sections_of, trail_line
+from bookside_book.site import Flags, Page, PageFile, Site, address
+from bookside_book.source import Source
 
-from bookside_book.model import Book, BookError, Passage
+MIN_TOKENS = 16
+_NAMESPACE = uuid.uuid5(uuid.NAMESPACE_DNS, "passage.bookside")
+_CONFIG_NAMES = (*docusaurus_config.CONFIG_NAMES, *mkdocs.CONFIG_NAMES, "book.toml")
 
 
 def read_book(
@@ -19,42 +31,119 @@ def read_book(
     site_url: str | None = None,
     base_url: str | None = None,
 ) -> Book:
+    """Reads a site's root, or any folder of Markdown.
+
+    `count_tokens` must add up over pieces separated by white space. No passage's `search_text` has
+    more than `max_tokens`; up to `overlap` of them repeat the end of the passage before it in the
+    same section. A page that cannot be read is skipped with a warning.
+    """
+    if max_tokens < MIN_TOKENS:
+        raise BookError(
+            f"passages of {max_tokens} tokens are too small; allow at least {MIN_TOKENS}"
+        )
     if not root.is_dir():
-        raise BookError(f"{root}: no such folder; give the folder that holds the book")
-    pages = root / "docs" if (root / "docs").is_dir() else root
-    parser = MarkdownIt().disable("inline")
+        cause = "it is a file" if root.exists() else "no such folder"
+        raise BookError(f"{root}: {cause}; give the folder that holds the book's site or pages")
+    warnings: list[str] = []
+    site = _open_site(root, Flags.of(site_url, base_url), warnings.append)
+    cutter = _Cutter(lru_cache(maxsize=4096)(count_tokens), max_tokens, overlap)
     passages: list[Passage] = []
-    for file in sorted(pages.rglob("*.md*")):
-        path = file.relative_to(pages)
-        stem = path.with_suffix("").as_posix()
-        text = re.sub(r"\A---\n.*?\n---\n", "", file.read_text(), flags=re.S).replace("\0", " ")
-        lines, tokens = text.split("\n"), parser.parse(text)
-        title, heading = path.stem, ""
-        cuts: list[tuple[str, str]] = []
-        for at, token in enumerate(tokens):
-            if token.type == "heading_open":
-                heading = tokens[at + 1].content
-                if token.tag == "h1":
-                    title, heading = heading, ""
-            elif token.level == 0 and token.map:
-                block = "\n".join(lines[slice(*token.map)]).strip()
-                last = cuts[-1][1] if cuts and cuts[-1][0] == heading else ""
-                if last and count_tokens(last + block) < max_tokens - 30:
-                    cuts[-1] = (heading, f"{last}\n\n{block}")
-                else:
-                    cuts.append((heading, block))
-        for position, (heading, content) in enumerate(cuts):
-            trail = (title, heading) if heading else (title,)
-            anchor = re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-")
-            url = "/docs/" + re.sub(r"(^|/)\d+-", r"\1", stem) + (f"#{anchor}" if anchor else "")
-            key = f"{stem}_{position:03}"
-            passages.append(
-                Passage(
-                    str(uuid.uuid5(uuid.NAMESPACE_URL, key)), key, title, trail[-1], url, stem,
-                    path.parts[0] if len(path.parts) > 1 else "", path.as_posix(), content, trail,
-                    " > ".join(trail) + "\n" + content, position, "",
-                )
-            )  # fmt: skip
+    for file in site.files():
+        notes: list[str] = []
+        try:
+            if not file.path.isprintable() and re.search("[\ud800-\udfff]", file.path):
+                raise PageError("its name is not UTF-8 (rename it)")
+            if page := site.read(file, Source(file.file, site.folders, notes.append)):
+                passages += cutter.passages(file, page)
+        except PageError as error:
+            notes = [f"{error}; the page is skipped"]
+        except RecursionError:
+            notes = ["its JSX nests too deeply (flatten it); the page is skipped"]
+        name = file.file.relative_to(root) if file.file.is_relative_to(root) else file.file
+        shown = name.as_posix().encode(errors="replace").decode()
+        warnings += [f"{shown}: {note}" for note in notes]
     if not passages:
-        raise BookError(f"{root}: no Markdown pages; give the folder that holds the book")
-    return Book(tuple(passages), (), site_url or "", pages, "")
+        detail = f" ({warnings[-1]})" if warnings else ""
+        raise BookError(
+            f"{site.pages_dir}: no Markdown pages with text{detail};"
+            " give the folder that holds the book's site or pages"
+        )
+    return Book(
+        tuple(passages), tuple(dict.fromkeys(warnings)), site.origin, site.pages_dir, site.title
+    )
+
+
+def _open_site(root: Path, flags: Flags, warn: Callable[[str], None]) -> Site:
+    def first(folder: Path, names: tuple[str, ...]) -> Path | None:
+        return next((folder / name for name in names if (folder / name).is_file()), None)
+
+    if file := first(root, docusaurus_config.CONFIG_NAMES):
+        return Docusaurus(root, docusaurus_config.read_site_config(file, flags, warn))
+    if file := first(root, mkdocs.CONFIG_NAMES):
+        return mkdocs.MkDocs(file, flags, warn)
+    if first(root, mdbook.CONFIG_NAMES):
+        return mdbook.MdBook(root, flags)
+    for folder in (root.resolve().parent, root / "docs", root / "website"):
+        if file := first(folder, _CONFIG_NAMES):
+            warn(f"{file} is not read; if this is that site, give {folder} to get its addresses")
+    return Docusaurus(root, docusaurus_config.default_config(root, flags))
+
+
+@dataclass
+class _Cutter:
+    count_tokens: Callable[[str], int]
+    max_tokens: int
+    overlap: int
+    in_chapter: Counter[str] = field(default_factory=Counter)
+
+    def passages(self, file: PageFile, page: Page) -> Iterator[Passage]:
+        chapter_id, module_id = _chapter_and_module(PurePosixPath(file.path))
+        given = page.front_matter.get("title")
+        title = _one_line(given) if isinstance(given, str) else ""
+        seen: Counter[tuple[str, ...]] = Counter()
+        position = 0
+        for section in sections_of(page.tree, title=title, fallback_title=file.listed_as):
+            line = trail_line(section.trail, self.count_tokens, self.max_tokens // 3)
+            if not line.endswith(section.trail[-1]):
+                section.blocks[:0] = paragraph([section.trail[-1]])
+            room = self.max_tokens - self.count_tokens(line)
+            headings = section.trail[1:]
+            for text in pack(
+                section.blocks, count_tokens=self.count_tokens, room=room, overlap=self.overlap
+            ):
+                if not text.plain.strip():
+                    continue
+                key = "\n".join([file.version, file.path, *headings, str(seen[headings])])
+                yield Passage(
+                    id=str(uuid.uuid5(_NAMESPACE, key)),
+                    chunk_id=f"{chapter_id}_{self.in_chapter[chapter_id]:03}",
+                    title=section.trail[0],
+                    section_title=section.trail[-1],
+                    url=address(page.url_path, section.anchor),
+                    chapter_id=chapter_id,
+                    module_id=module_id,
+                    file_path=file.path,
+                    content=text.markdown,
+                    trail=section.trail,
+                    search_text=f"{line}\n{text.plain}",
+                    position=position,
+                    version=file.version,
+                )
+                seen[headings] += 1
+                self.in_chapter[chapter_id] += 1
+                position += 1
+
+
+def _one_line(text: str) -> str:
+    """YAML escapes can spell a NUL or half a surrogate pair, which no store accepts."""
+    whole = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return " ".join(whole.replace("\0", " ").split())
+
+
+def _chapter_and_module(path: PurePosixPath) -> tuple[str, str]:
+    chapter = re.match(r"chapter-\d+", path.stem, re.I)
+    folder = path.parts[0] if len(path.parts) > 1 else ""
+    module = re.match(r"module-\d+", folder, re.I)
+    return str(path.with_name(chapter[0] if chapter else path.stem)), module[
+        0
+    ] if module else folder

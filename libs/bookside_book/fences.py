@@ -1,0 +1,29 @@
+"""Telling fenced code from the rest, for syntax that must be rewritten before Markdown is parsed."""
+
+import re
+
+OPENING = r"(?P<margin>(?:[ \t>]|(?:[-*+]|\d{1,9}[.)])[ \t])*+)(?P<fence>`{3,}+(?![^\n]*`)|~{3,}+)"
+_OPENING = re.compile(OPENING)
+
+
+def closing(fence: str, margin: str, *, any_indent: bool) -> re.Pattern[str]:
+    """Matches the line that closes a fence. In CommonMark one indented four more is code."""
+    indent = "*" if any_indent else f"{{0,{len(margin) + 3}}}"
+    quoted = ">" if ">" in margin else ""
+    return re.compile(rf"^[ \t{quoted}]{indent}{fence}{fence[0]}*[ \t]*$", re.M)
+
+
+class Fences:
+    """Fed a page's lines in order, says which belong to fenced code."""
+
+    def __init__(self) -> None:
+        self._closing: re.Pattern[str] | None = None
+
+    def holds(self, line: str) -> bool:
+        if self._closing:
+            if self._closing.match(line):
+                self._closing = None
+            return True
+        if found := _OPENING.match(line):
+            self._closing = closing(found["fence"], found["margin"], any_indent=False)
+        return bool(found)
