@@ -1,0 +1,1 @@
+"""The gateway owns the HTTP contract, the limits and the widget's files."""

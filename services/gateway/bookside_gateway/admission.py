@@ -1,0 +1,58 @@
+"""Bounds on the work in hand, so that overload is a quick refusal and not a long queue."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+
+from bookside_gateway import failures, metrics
+
+MAX_WAIT_SECONDS = 10.0
+
+
+class Admission:
+    """Searching needs processors, so few run at once. A written answer only waits on the model."""
+
+    def __init__(self, *, searches: int, waiting: int, turns: int) -> None:
+        self._places = asyncio.Semaphore(searches)
+        self._queue_room = searches + waiting
+        self._turn_room = turns
+
+    def check(self) -> None:
+        """Refuse before any work is done, or any allowance used, if the queue is full."""
+        if self._queue_room <= 0:
+            raise failures.overloaded()
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        self.check()
+        if self._turn_room <= 0:
+            raise failures.overloaded()
+        self._turn_room -= 1
+        try:
+            with metrics.OPEN_TURNS.track_inprogress():
+                yield
+        finally:
+            self._turn_room += 1
+
+    @asynccontextmanager
+    async def search(self) -> AsyncIterator[None]:
+        self.check()
+        self._queue_room -= 1
+        try:
+            await self._wait_for_place()
+            try:
+                yield
+            finally:
+                self._places.release()
+        finally:
+            self._queue_room += 1
+
+    async def _wait_for_place(self) -> None:
+        start = time.perf_counter()
+        try:
+            async with asyncio.timeout(MAX_WAIT_SECONDS):
+                await self._places.acquire()
+        except TimeoutError:
+            raise failures.overloaded() from None
+        metrics.QUEUE_TIME.observe(time.perf_counter() - start)

@@ -1,0 +1,95 @@
+"""How much may be asked: the rate limits, and the language model's tokens for the day."""
+
+import hashlib
+import ipaddress
+import math
+import time
+from datetime import UTC, datetime
+
+from limits import RateLimitItem
+from starlette.exceptions import HTTPException
+
+from bookside_gateway import failures, metrics
+from bookside_gateway.counters import Counters
+from bookside_gateway.settings import GatewaySettings
+
+DAY_SECONDS = 24 * 60 * 60
+
+
+class RateLimits:
+    def __init__(self, counters: Counters, settings: GatewaySettings) -> None:
+        self._counters = counters
+        self._session = settings.session_rate
+        self._address = settings.address_rate
+
+    async def admit_question(self, address: str, session_id: str) -> None:
+        """A question that its session may not ask costs the others at its address nothing."""
+        if not self._session:
+            return
+        shared = _key("questions", _network(address))
+        # Looked at first, so that a flood of new session ids makes no new counts.
+        if self._address and await self._counters.get(shared) >= self._address.amount:
+            raise await self._refusal("address_rate", shared, "questions from your network")
+        await self._count("session_rate", _key("session", session_id), self._session, "questions")
+        if self._address:
+            await self._count("address_rate", shared, self._address, "questions from your network")
+
+    async def admit_request(self, address: str) -> None:
+        """For all but questions. Counted apart, so that a search box cannot use those up."""
+        if self._address:
+            key = _key("requests", _network(address))
+            await self._count("address_rate", key, self._address, "requests from your network")
+
+    async def _count(self, reason: str, key: str, rate: RateLimitItem, what: str) -> None:
+        if await self._counters.add(key, 1, rate.get_expiry()) > rate.amount:
+            raise await self._refusal(reason, key, what)
+
+    async def _refusal(self, reason: str, key: str, what: str) -> HTTPException:
+        wait = max(math.ceil(await self._counters.ends_at(key) - time.time()), 1)
+        detail = f"Too many {what}. Try again in {wait} second{'s' * (wait != 1)}."
+        return failures.refusal(reason, 429, detail, wait=wait)
+
+
+def _key(kind: str, name: str) -> str:
+    """Hashed, because a session id opens its conversation to whoever can read Valkey."""
+    return f"{kind}/{hashlib.sha256(name.encode()).hexdigest()[:32]}"
+
+
+def _network(address: str) -> str:
+    """One IPv6 subscriber has a whole /64 to pick addresses from."""
+    if ":" not in address:
+        return address
+    try:
+        mapped = ipaddress.IPv6Address(address).ipv4_mapped
+        return str(mapped or ipaddress.IPv6Network((address, 64), strict=False))
+    except ValueError:
+        return address
+
+
+class TokenBudget:
+    def __init__(self, counters: Counters, tokens_a_day: int | None) -> None:
+        self._counters = counters
+        self._limit = tokens_a_day
+        self._seen = ("", 0)
+
+    async def is_spent(self) -> bool:
+        if self._limit is None:
+            return False
+        day = _today()
+        return self._note(day, await self._counters.get(day)) >= self._limit
+
+    async def spend(self, tokens: int) -> None:
+        if self._limit is not None and tokens > 0:
+            day = _today()
+            self._note(day, await self._counters.add(day, tokens, DAY_SECONDS), just=tokens)
+
+    def _note(self, day: str, counted: int, *, just: int = 0) -> int:
+        """The day's total, which never falls, even if Valkey is lost or comes back empty."""
+        spent = max(counted, self._seen[1] + just if self._seen[0] == day else 0)
+        self._seen = (day, spent)
+        metrics.BUDGET_SPENT.set(spent / self._limit if self._limit else 1)
+        return spent
+
+
+def _today() -> str:
+    return f"tokens/{datetime.now(UTC).date()}"

@@ -1,0 +1,35 @@
+"""Who sent a request, and whether they are still there."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+
+
+def address_of(request: Request) -> str:
+    """The reader's address; behind a trusted proxy, the one that the proxy reports."""
+    return request.client.host if request.client else ""
+
+
+@asynccontextmanager
+async def while_connected(request: Request) -> AsyncIterator[None]:
+    """Cancel the block when the client leaves. The request's body must have been read."""
+
+    async def watch(patience: asyncio.Timeout) -> None:
+        while (await request.receive())["type"] != "http.disconnect":
+            pass
+        patience.reschedule(0)
+
+    try:
+        async with asyncio.timeout(None) as patience:
+            watching = asyncio.create_task(watch(patience))
+            try:
+                yield
+            finally:
+                watching.cancel()
+    except TimeoutError:
+        if not patience.expired():
+            raise
+        raise HTTPException(499, "The client left.") from None

@@ -1,0 +1,65 @@
+"""Serving the application on a port, and draining it."""
+
+import asyncio
+import os
+import socket
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+
+import uvicorn
+
+from bookside_gateway.app import open_app
+from bookside_gateway.connections import LimitedConnection
+from bookside_gateway.settings import GatewaySettings
+
+# With the outbox to drain afterwards, within the 30 seconds that Kubernetes gives by default.
+GRACE_SECONDS = 20
+# Longer than the 60 seconds for which proxies keep an idle connection, so that they close first.
+KEEP_ALIVE_SECONDS = 75
+
+
+class _Server(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """Signals belong to the command, which has other services to stop as well."""
+        yield
+
+
+@asynccontextmanager
+async def running(
+    settings: GatewaySettings, port: socket.socket, *, with_metrics: bool = True
+) -> AsyncIterator[None]:
+    """Serve on a bound socket. On leaving, running requests get time to finish."""
+    stopping = asyncio.Event()
+    async with open_app(settings, draining=stopping.is_set, with_metrics=with_metrics) as app:
+        server = _Server(
+            uvicorn.Config(
+                app,
+                http=LimitedConnection,
+                ws="none",
+                lifespan="off",
+                log_config=None,
+                # Its lines would hold addresses, and session ids in paths.
+                access_log=False,
+                server_header=False,
+                proxy_headers=bool(settings.trusted_proxies),
+                forwarded_allow_ips=list(settings.trusted_proxies),
+                timeout_keep_alive=KEEP_ALIVE_SECONDS,
+                timeout_lame_duck=settings.drain_seconds,
+                timeout_graceful_shutdown=GRACE_SECONDS,
+                reset_contextvars=True,
+            )
+        )
+        if os.name == "posix":
+            # Lets the port be listened on while connections of the last run linger.
+            port.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        port.listen()
+        serving = asyncio.create_task(server.serve([port]))
+        try:
+            yield
+        finally:
+            stopping.set()
+            server.should_exit = True
+            await serving
+            # Requests cancelled at the end of the grace are still to be recorded.
+            await asyncio.gather(*server.server_state.tasks, return_exceptions=True)

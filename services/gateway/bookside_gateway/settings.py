@@ -1,0 +1,117 @@
+"""The gateway's settings."""
+
+import ipaddress
+import re
+from typing import Annotated, Any
+
+import limits
+from pydantic import Field, SecretStr, field_validator
+from pydantic_settings import NoDecode
+
+from bookside_gateway.journal.settings import JournalSettings
+from bookside_gateway.origins import origin_of
+
+OFF = "off"
+# A class of thirty behind one address can each ask six questions a minute.
+SESSIONS_AN_ADDRESS = 20
+
+
+class GatewaySettings(JournalSettings):
+    rate_limit: str = Field(
+        "10/minute",
+        description="Questions that one session may ask, or `off` for no rate limits at all.",
+    )
+    address_rate_limit: str | None = Field(
+        None,
+        description="Questions that one network address may ask, and likewise its other API "
+        f"requests, or `off`. Unset, {SESSIONS_AN_ADDRESS} times a session's limit.",
+    )
+    daily_token_budget: int | None = Field(
+        None,
+        ge=0,
+        description="Tokens that the language model may use in a UTC day. Once they are spent, "
+        "answers are quoted from the book. Unset, there is no limit.",
+    )
+    valkey_url: SecretStr | None = Field(
+        None,
+        description="A Valkey or Redis server (`valkey://:password@host:6379`) through which "
+        "gateways share the rate limits and the token budget.",
+    )
+    allowed_origins: Annotated[tuple[str, ...] | None, NoDecode] = Field(
+        None,
+        description="Sites that may call from a browser, separated by commas, or `*` for any. "
+        "Unset, the book's own site and localhost on any port.",
+    )
+    trusted_proxies: Annotated[tuple[str, ...], NoDecode] = Field(
+        (),
+        description="Addresses or networks, separated by commas, of the proxies whose "
+        "`X-Forwarded-For` names the reader.",
+    )
+    max_searches: int = Field(16, ge=1, description="Searches that one gateway runs at once.")
+    max_waiting: int = Field(
+        100, ge=0, description="Searches that may wait for a place. The next gets a 503."
+    )
+    max_turns: int = Field(
+        256,
+        ge=1,
+        description="Questions, streamed or not, that one gateway keeps open. The next gets a 503.",
+    )
+    drain_seconds: int = Field(
+        0,
+        ge=0,
+        description="How long the gateway keeps serving after SIGTERM, with `/readyz` failing, "
+        "so that a load balancer can stop sending to it.",
+    )
+
+    @field_validator("rate_limit", "address_rate_limit")
+    @classmethod
+    def _rate(cls, rate: str | None) -> str | None:
+        if rate is None or (rate := rate.strip().lower()) == OFF:
+            return rate
+        try:
+            (item,) = limits.parse_many(rate)
+            if item.amount > 0:
+                return rate
+        except ValueError:
+            pass
+        raise ValueError("should be one rate, such as 10/minute or 200/hour, or off")
+
+    @field_validator("valkey_url")
+    @classmethod
+    def _valkey(cls, url: SecretStr | None) -> SecretStr | None:
+        if url and not re.match(r"(valkey|redis)s?://", url.get_secret_value()):
+            raise ValueError("should start with valkey://, valkeys://, redis:// or rediss://")
+        return url
+
+    @field_validator("allowed_origins", "trusted_proxies", mode="before")
+    @classmethod
+    def _listed(cls, value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        # A JSON list is as common a way to write these as bare commas.
+        return re.findall(r"""[^\s,"']+""", re.sub(r"^\s*\[(.*)\]\s*$", r"\1", value))
+
+    @field_validator("allowed_origins")
+    @classmethod
+    def _origins(cls, sites: tuple[str, ...] | None) -> tuple[str, ...] | None:
+        for site in sites or ():
+            if site != "*" and not origin_of(site):
+                raise ValueError(f"{site} should be a site's origin, such as https://example.org")
+        return sites and tuple(origin_of(site) or site for site in sites)
+
+    @field_validator("trusted_proxies")
+    @classmethod
+    def _networks(cls, proxies: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(str(ipaddress.ip_network(proxy, strict=False)) for proxy in proxies)
+
+    @property
+    def session_rate(self) -> limits.RateLimitItem | None:
+        return None if self.rate_limit == OFF else limits.parse(self.rate_limit)
+
+    @property
+    def address_rate(self) -> limits.RateLimitItem | None:
+        if not (session := self.session_rate) or self.address_rate_limit == OFF:
+            return None
+        if self.address_rate_limit:
+            return limits.parse(self.address_rate_limit)
+        return type(session)(session.amount * SESSIONS_AN_ADDRESS, session.multiples)

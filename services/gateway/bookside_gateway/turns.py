@@ -1,0 +1,189 @@
+"""One turn: admit it, read the history, search, answer, and record it."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+from uuid import uuid4
+
+from bookside import logs
+from bookside.citations import cite
+from bookside.rpc import context
+from bookside.tracing import OpenSpan
+from bookside.v1.answerer_pb2 import Answer, AnswerRequest
+from bookside.v1.common_pb2 import OUTCOME_ABANDONED, OUTCOME_FAILED, Outcome
+from bookside.v1.logger_pb2 import RetrievedPassage, Turn
+from bookside.v1.search_pb2 import SearchRequest, SearchResponse
+from bookside_gateway import failures, metrics
+from bookside_gateway.admission import Admission
+from bookside_gateway.allowances import RateLimits, TokenBudget
+from bookside_gateway.answering import fetch_answer
+from bookside_gateway.book import Book
+from bookside_gateway.fields import clean
+from bookside_gateway.journal import Journal
+from bookside_gateway.questions import QueryRequest, as_json
+from bookside_gateway.replies import score
+
+if TYPE_CHECKING:
+    from bookside.v1.answerer_pb2_grpc import AnswererServiceAsyncStub
+
+log = logging.getLogger(__name__)
+
+TURN_SECONDS = 120
+MAX_USER_AGENT = 300
+CHARACTERS_A_TOKEN = 4
+
+
+async def _ignore(_: str) -> None:
+    pass
+
+
+@dataclass(frozen=True)
+class Reader:
+    """Who asks, and where provisional text goes. An empty text says that an answer is coming."""
+
+    address: str
+    user_agent: str
+    say: Callable[[str], Awaitable[None]] = _ignore
+
+
+@dataclass(frozen=True)
+class Tutor:
+    book: Book
+    answerer: "AnswererServiceAsyncStub"
+    journal: Journal
+    admission: Admission
+    rates: RateLimits
+    budget: TokenBudget
+    span: OpenSpan
+    _recording: set[asyncio.Task[None]] = field(default_factory=set)
+
+    async def search(self, request: SearchRequest, address: str) -> SearchResponse:
+        self.admission.check()
+        await self.rates.admit_request(address)
+        with self.span("search"):
+            async with self.admission.search():
+                return await self.book.search(request)
+
+    async def take_turn(self, asked: QueryRequest, reader: Reader) -> tuple[Turn, Answer]:
+        """The turn's record and its answer. Cancelling this abandons the turn."""
+        with self.admission.turn(), self.span("turn"):
+            start = time.perf_counter()
+            turn = _begin(asked, reader)
+            await self.rates.admit_question(reader.address, turn.session_id)
+            logs.query_id.set(turn.query_id)
+            context.limit_to(TURN_SECONDS)
+            try:
+                answer = await self._answer(turn, asked, reader, start)
+            except asyncio.CancelledError:
+                turn.outcome, turn.status_code = OUTCOME_ABANDONED, 499
+                await self._record(turn, start)
+                raise
+            except Exception as error:
+                failure = failures.explain(error)
+                # A refusal is no turn, and recording each would add to an overload.
+                if failure.status_code >= 500 and not isinstance(failure, failures.Refusal):
+                    turn.outcome, turn.status_code = OUTCOME_FAILED, failure.status_code
+                    await self._record(turn, start)
+                raise failure from None
+            await self._record(turn, start)
+            return turn, answer
+
+    async def finish(self) -> None:
+        """Wait for the records of turns whose requests are gone."""
+        await asyncio.gather(*self._recording)
+
+    async def _answer(
+        self, turn: Turn, asked: QueryRequest, reader: Reader, start: float
+    ) -> Answer:
+        async with self.admission.search():
+            question = SearchRequest(
+                query=asked.question,
+                module_filter=asked.module_filter,
+                chapter_context=asked.chapter_context,
+                selected_text=asked.selected_text,
+                history=await self.journal.history(turn.session_id) if asked.session_id else (),
+            )
+            found = await self.book.search(question)
+        _note_search(turn, found)
+        request = AnswerRequest(
+            question=question, found=found, quote_only=await self.budget.is_spent()
+        )
+        written = 0
+
+        async def say(text: str) -> None:
+            nonlocal written
+            if not written:
+                metrics.FIRST_WORD.observe(time.perf_counter() - start)
+            written += len(text)
+            await reader.say(text)
+
+        await reader.say("")
+        try:
+            answer = await fetch_answer(self.answerer, request, say)
+        except asyncio.CancelledError:
+            # A cut stream reports no usage, and leaving early must not be a way round the budget.
+            if not request.quote_only:
+                read = len(asked.question) + sum(len(s.passage.content) for s in found.sources)
+                await self.budget.spend((read + written) // CHARACTERS_A_TOKEN)
+            raise
+        _note_answer(turn, answer)
+        return answer
+
+    async def _record(self, turn: Turn, start: float) -> None:
+        turn.response_time_ms = round((time.perf_counter() - start) * 1000)
+        outcome = Outcome.Name(turn.outcome).removeprefix("OUTCOME_").lower()
+        metrics.TURNS.labels(outcome).inc()
+        log.info("turn %s in %d ms", outcome, turn.response_time_ms)
+        # A turn that ran out of time, or whose reader has left, is still recorded.
+        context.limit_to(None)
+        recording = asyncio.create_task(self._store(turn))
+        self._recording.add(recording)
+        recording.add_done_callback(self._recording.discard)
+        await asyncio.shield(recording)
+
+    async def _store(self, turn: Turn) -> None:
+        await self.budget.spend(turn.usage.input + turn.usage.output)
+        await self.journal.record(turn)
+
+
+def _begin(asked: QueryRequest, reader: Reader) -> Turn:
+    turn = Turn(
+        query_id=str(uuid4()),
+        session_id=str(asked.session_id or uuid4()),
+        answer_id=str(uuid4()),
+        question=asked.question,
+        user_id=asked.user_id,
+        chapter_context=asked.chapter_context,
+        user_agent=clean(reader.user_agent[:MAX_USER_AGENT]),
+        metadata_json=as_json(asked.metadata) if asked.metadata else "",
+    )
+    turn.asked_at.GetCurrentTime()
+    return turn
+
+
+def _note_search(turn: Turn, found: SearchResponse) -> None:
+    for source in found.sources:
+        turn.retrieved.add(id=source.passage.id, similarity_score=score(source.similarity_score))
+    if found.sources:
+        turn.nearest_section.CopyFrom(cite(found.sources[0].passage))
+    if found.query_vector.values:
+        turn.question_vector.CopyFrom(found.query_vector)
+        turn.embedding_model = found.embedding_model
+
+
+def _note_answer(turn: Turn, answer: Answer) -> None:
+    turn.outcome, turn.status_code = answer.outcome, 200
+    turn.answer = "" if answer.outcome == OUTCOME_FAILED else answer.text
+    turn.confidence = score(answer.confidence)
+    turn.usage.CopyFrom(answer.usage)
+    turn.citations.extend(cite(source.passage) for source in answer.sources)
+    retrieved: dict[str, RetrievedPassage] = {passage.id: passage for passage in turn.retrieved}
+    for source in (*answer.also_retrieved, *answer.sources):
+        if (id_ := source.passage.id) not in retrieved:
+            similarity = score(source.similarity_score)
+            retrieved[id_] = turn.retrieved.add(id=id_, similarity_score=similarity)
+    for mark, source in enumerate(answer.sources, 1):
+        retrieved[source.passage.id].mark = mark
