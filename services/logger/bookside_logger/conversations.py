@@ -24,7 +24,7 @@ _TURNS = (
     .limit(sa.bindparam("limit"))
 )
 _MESSAGES = (
-    sa.select(messages.c["role", "content", "citations", "timestamp", "query_id"])
+    sa.select(*messages.c["role", "content", "citations", "timestamp", "query_id"])
     .join_from(sessions, messages)
     .where(_LIVE)
     .order_by(messages.c.timestamp.desc())

@@ -22,6 +22,7 @@ UP = Gauge("bookside_database_up", "Whether the logger's last use of its databas
 ERRORS = Counter("bookside_database_errors_total", "Transactions that the database failed.")
 
 TRANSACTION_SECONDS = 15
+SURVEY_SECONDS = 120
 MAX_WAITING = 256
 LOCK_KEY = 0x626F6F6B73696465  # "bookside"
 # The timeout frees the lock if the replica that holds it freezes.
@@ -42,6 +43,7 @@ class Database:
         self._engine = engine
         self._sqlite = engine.dialect.name == "sqlite"
         self._writing = asyncio.Lock()
+        self._surveying = asyncio.Lock()
         self._running: set[asyncio.Task[object]] = set()
         self._prepared = False
         self.fault: str | None = "not connected yet"
@@ -72,8 +74,17 @@ class Database:
         self._prepared = True
         self._note(None)
 
-    async def read(self, work: Work[T], *, seconds: float = TRANSACTION_SECONDS) -> T:
-        return await self._guarded(lambda: self._read(work), seconds)
+    async def read(self, work: Work[T]) -> T:
+        return await self._guarded(lambda: self._read(work), TRANSACTION_SECONDS)
+
+    async def survey(self, work: Work[T]) -> T:
+        """A long read. They run one at a time, which leaves connections for turns."""
+
+        async def in_turn() -> T:
+            async with self._surveying:
+                return await self._read(work)
+
+        return await self._guarded(in_turn, SURVEY_SECONDS)
 
     async def write(self, work: Work[T], *, alone: bool = False) -> T:
         """Commit `work`. If `alone`, no other replica writes meanwhile."""

@@ -1,5 +1,6 @@
 """LoggerService: messages in, transactions out."""
 
+import asyncio
 from datetime import UTC, datetime
 from functools import partial
 from typing import Any
@@ -51,4 +52,10 @@ class Servicer(LoggerServiceServicer):
         return pb.RecordFeedbackResponse()
 
     async def Report(self, request: pb.ReportRequest, _: Any) -> pb.ReportResponse:
-        raise NotImplementedError
+        # numpy is loaded by the first report.
+        from bookside_logger import gaps, report
+
+        summarise = partial(report.summarise, days=report.parse_period(request))
+        summary, unserved = await self._database.survey(summarise)
+        summary.gaps.extend(await asyncio.to_thread(gaps.find_gaps, unserved, self._gap_similarity))
+        return summary

@@ -4,16 +4,20 @@ import asyncio
 import logging
 import sqlite3
 from collections import Counter as Tally
-from contextlib import suppress
-from typing import TYPE_CHECKING, Literal
+from contextlib import closing, suppress
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import grpc
 from google.protobuf.message import DecodeError
 from prometheus_client import Counter, Gauge
 
+from bookside.errors import BooksideError
 from bookside.rpc import context
+from bookside.rpc.client import connect
 from bookside.v1.logger_pb2 import RecordFeedbackRequest, RecordTurnRequest
-from bookside_gateway.journal.outbox import Outbox, Record
+from bookside.v1.logger_pb2_grpc import LoggerServiceStub
+from bookside_gateway.journal.outbox import Outbox, Record, outbox_path
+from bookside_gateway.journal.settings import JournalSettings
 
 if TYPE_CHECKING:
     from bookside.v1.logger_pb2_grpc import LoggerServiceAsyncStub
@@ -175,6 +179,24 @@ class Courier:
     def _count(self, depth: int) -> None:
         self.depth = depth
         DEPTH.set(depth)
+
+
+class Replayed(NamedTuple):
+    stored: int
+    rejected: int
+    left: int
+    error: str
+
+
+async def replay_outbox(settings: JournalSettings) -> Replayed:
+    """Replay the outbox of a gateway that is not running."""
+    if not (path := outbox_path(settings.data_dir)).exists():
+        raise BooksideError(f"there is no outbox at {path}; pass a gateway's folder as --data-dir")
+    with closing(Outbox(path)) as outbox:
+        async with connect("logger", settings) as channel:
+            courier = Courier(LoggerServiceStub(channel), outbox, max_bytes=0)
+            tally = await courier.replay()
+    return Replayed(tally["stored"], tally["rejected"], courier.depth, courier.last_error)
 
 
 def _drop(reason: str, why: str) -> bool:

@@ -12,6 +12,8 @@ from bookside.rpc.client import connect
 from bookside.v1.common_pb2 import PastTurn
 from bookside.v1.logger_pb2 import GetSessionRequest, RecordTurnRequest, Turn
 from bookside.v1.logger_pb2_grpc import LoggerServiceStub
+from bookside.v1.retriever_pb2_grpc import RetrieverServiceStub
+from bookside_gateway.journal.admin import admin_routes
 from bookside_gateway.journal.courier import Courier
 from bookside_gateway.journal.masking import masked
 from bookside_gateway.journal.outbox import Outbox, outbox_path
@@ -53,11 +55,15 @@ class Journal:
 @asynccontextmanager
 async def open_journal(settings: JournalSettings) -> AsyncIterator[Journal]:
     with closing(Outbox(outbox_path(settings.data_dir))) as outbox:
-        async with connect("logger", settings) as channel:
-            logger = LoggerServiceStub(channel)
+        async with (
+            connect("logger", settings) as to_logger,
+            connect("retriever", settings) as to_retriever,
+        ):
+            logger, retriever = LoggerServiceStub(to_logger), RetrieverServiceStub(to_retriever)
             courier = Courier(logger, outbox, settings.outbox_max_mb * 1e6)
             router = APIRouter()
             router.include_router(reader_routes(logger, courier))
+            router.include_router(admin_routes(logger, retriever, courier, settings))
             replaying = asyncio.create_task(courier.run())
             try:
                 yield Journal(logger, courier, router)

@@ -19,7 +19,8 @@ KEY = re.compile(
     -----BEGIN[A-Z ]{0,20}PRIVATE\ KEY[A-Z ]{0,10}-----(?s:.*?)(?:-----END[A-Z ]{1,40}-----|\Z)
     | (?<![A-Za-z0-9_-])(?:
         sk-(?=[\w-]{0,200}[A-Z\d])[\w-]{16,}
-        | (?:gh[pousr]|[sr]k_live|[sr]k_test|hf|gsk|npm|npg|napi)_(?=\w{0,200}[A-Z\d])[A-Za-z\d]{12,}
+        | (?:gh[pousr]|[sr]k_live|[sr]k_test|hf|gsk|npm|npg|napi)_
+          (?=\w{0,200}[A-Z\d])[A-Za-z\d]{12,}
         | (?:github_pat_|glpat-|xox[abprs]-|xai-|pypi-Ag|AIza)(?=[\w-]{0,200}[A-Z\d])[\w-]{20,}
         | (?:AKIA|ASIA)[A-Z\d]{16}
         | eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*
@@ -33,7 +34,9 @@ LABELLED = re.compile(
     r"""(
         (?:key|token|secret|password|passwd)["']?[ ]{0,3}(?:[:=]|[ ]is:?[ ])[ ]{0,3}["']?
         | bearer[ ] | authorization:[ ]?basic[ ]
-    )(?=[\w+/~.!@#$%^&*-]{0,200}\d)(?=[\w+/~.!@#$%^&*-]{0,200}[a-z])[\w+/~.!@#$%^&*-]{8,}+=*(?![(\[])""",
+    )(?=[\w+/~.!@#$%^&*-]{0,200}\d)(?=[\w+/~.!@#$%^&*-]{0,200}[a-z])
+    [\w+/~.!@#$%^&*-]{8,}+=*(?![(\[])
+    """,
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
 LABELS = ("key", "token", "secret", "passw", "bearer", "basic")

@@ -1,7 +1,7 @@
 """A reader's own conversation and votes."""
 
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Literal
 from uuid import UUID
 
 import grpc
@@ -10,27 +10,23 @@ from pydantic import BaseModel, Field, StrictBool
 
 from bookside.errors import NotFoundError, UnavailableError
 from bookside.v1 import logger_pb2 as pb
+from bookside_gateway.failures import documented
 from bookside_gateway.fields import Body, SessionId
 from bookside_gateway.journal.courier import Courier
 from bookside_gateway.journal.masking import mask
+from bookside_gateway.journal.report import Link
 
 if TYPE_CHECKING:
     from bookside.v1.logger_pb2_grpc import LoggerServiceAsyncStub
 
 SESSION_SECONDS = 10.0
-UNKNOWN = "no such session; it has had no question yet, was deleted, or expired"
-
-
-class CitedSection(BaseModel):
-    title: str
-    url: str
-    chapter_id: str
+UNKNOWN = "No such session. It has had no question yet, was deleted, or has expired."
 
 
 class Message(BaseModel):
     role: Literal["user", "assistant"]
     content: str
-    citations: list[CitedSection] | None = Field(description="Null for a reader's message.")
+    citations: list[Link] | None = Field(description="Null for a reader's message.")
     timestamp: datetime
 
 
@@ -52,7 +48,7 @@ class Vote(BaseModel):
 
 def reader_routes(logger: "LoggerServiceAsyncStub", courier: Courier) -> APIRouter:
     router = APIRouter(prefix="/api")
-    unknown: dict[int | str, dict[str, Any]] = {404: {"description": UNKNOWN}}
+    unknown = documented(404)
 
     @router.get("/sessions/{session_id}", responses=unknown)
     async def get_session(session_id: SessionId, response: Response) -> Session:
@@ -62,7 +58,7 @@ def reader_routes(logger: "LoggerServiceAsyncStub", courier: Courier) -> APIRout
         try:
             reply = await logger.GetSession(request, timeout=SESSION_SECONDS)
         except grpc.aio.AioRpcError:
-            raise UnavailableError("conversations cannot be read now; try again shortly") from None
+            raise UnavailableError("The logger is down. Try again shortly.") from None
         if not reply.messages:
             raise NotFoundError(UNKNOWN)
         response.headers["Cache-Control"] = "no-store"
@@ -77,7 +73,7 @@ def reader_routes(logger: "LoggerServiceAsyncStub", courier: Courier) -> APIRout
             reply = await logger.DeleteSession(request, timeout=SESSION_SECONDS)
         except grpc.aio.AioRpcError:
             raise UnavailableError(
-                "the conversation cannot be deleted now; try again shortly"
+                "The logger is down, so the deletion is not confirmed. Try again."
             ) from None
         if not reply.found:
             raise NotFoundError(UNKNOWN)
@@ -90,14 +86,14 @@ def reader_routes(logger: "LoggerServiceAsyncStub", courier: Courier) -> APIRout
         )
         request.voted_at.FromDatetime(datetime.now(UTC))
         if not await courier.deliver(request):
-            raise UnavailableError("the vote cannot be kept now; try again shortly")
+            raise UnavailableError("The vote cannot be kept now. Try again shortly.")
         return Vote(query_id=body.query_id, helpful=body.helpful)
 
     return router
 
 
 def _message(message: pb.Message) -> Message:
-    cited = [CitedSection.model_validate(c, from_attributes=True) for c in message.citations]
+    cited = [Link.model_validate(c) for c in message.citations]
     return Message(
         role="user" if message.role == "user" else "assistant",
         content=message.content,

@@ -1,0 +1,194 @@
+"""The author's report as the public sees it: its JSON shape, and the same as CSV."""
+
+import csv
+import datetime as dt
+import io
+from collections.abc import Iterator, Sequence
+from typing import Any
+from urllib.parse import unquote
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from bookside.v1 import logger_pb2 as pb
+from bookside.v1.retriever_pb2 import RetrieverServiceDescribeResponse as Book
+
+COUNTS = ("answered", "declined", "failed", "abandoned", "tokens", "helpful", "unhelpful")
+COLUMNS = (
+    *("table", "rank", "date", "text", "section", "url", "count"),
+    *("questions", *COUNTS, "downvoted", "value"),
+)
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(from_attributes=True)
+
+
+class Link(Part):
+    title: str
+    url: str
+    chapter_id: str
+
+
+class Counts(Part):
+    questions: int = Field(description="Turns of every outcome but small talk.")
+    answered: int
+    declined: int
+    failed: int
+    abandoned: int
+    tokens: int
+    helpful: int = Field(description="Votes for an answer.")
+    unhelpful: int = Field(description="Votes against.")
+
+
+class Day(Counts):
+    date: dt.date
+
+
+class Totals(Counts):
+    answered_share: float | None = Field(description="Of answered and declined questions.")
+    helpful_share: float | None = Field(description="Of votes.")
+
+
+class ResponseTimes(Part):
+    mean: float
+    median: float
+    p95: float
+
+
+class Gap(Part):
+    count: int
+    declined: int
+    downvoted: int
+    examples: list[str] = Field(description="The most typical first.")
+    comments: list[str]
+    nearest_section: Link | None
+
+
+class PopularQuestion(Part):
+    question: str
+    count: int
+
+
+class CitedSection(Link):
+    count: int
+
+
+class Report(Part):
+    since: dt.date
+    until: dt.date
+    site_url: str | None = Field(description="The origin that each `url` belongs to, if known.")
+    totals: Totals
+    response_time_ms: ResponseTimes | None
+    active_sessions: int = Field(description="With a question in the last 30 minutes.")
+    gaps: list[Gap]
+    popular_questions: list[PopularQuestion]
+    cited_sections: list[CitedSection]
+    uncited_pages: list[Link] | None = Field(description="Null while the retriever is down.")
+    days: list[Day]
+
+
+def build(summary: pb.ReportResponse, book: Book | None) -> Report:
+    totals = _counts(summary.days)
+    cited = set(map(_page, summary.cited_pages))
+    days = [Day(date=dt.date.fromisoformat(day.date), **_counts([day])) for day in summary.days]
+    times = summary.response_time_ms
+    return Report(
+        since=days[0].date,
+        until=days[-1].date,
+        site_url=(book and book.site_url) or None,
+        totals=Totals(
+            **totals,
+            answered_share=_share(totals["answered"], totals["declined"]),
+            helpful_share=_share(totals["helpful"], totals["unhelpful"]),
+        ),
+        response_time_ms=ResponseTimes(
+            mean=round(times.mean, 1), median=times.median, p95=times.p95
+        )
+        if summary.HasField("response_time_ms")
+        else None,
+        active_sessions=summary.active_sessions,
+        gaps=[
+            Gap(
+                count=gap.declined + gap.downvoted,
+                declined=gap.declined,
+                downvoted=gap.downvoted,
+                examples=list(gap.examples),
+                comments=list(gap.comments),
+                nearest_section=Link.model_validate(gap.nearest_section)
+                if gap.HasField("nearest_section")
+                else None,
+            )
+            for gap in summary.gaps
+        ],
+        popular_questions=list(map(PopularQuestion.model_validate, summary.popular_questions)),
+        cited_sections=[
+            CitedSection(**dict(Link.model_validate(each.section)), count=each.count)
+            for each in summary.cited_sections
+        ],
+        uncited_pages=[Link.model_validate(p) for p in book.pages if _page(p.url) not in cited]
+        if book
+        else None,
+        days=days,
+    )
+
+
+def as_csv(report: Report) -> bytes:
+    """Every part in one sheet, told apart by the `table` column."""
+    sheet = io.StringIO()
+    writer = csv.DictWriter(sheet, COLUMNS)
+    writer.writeheader()
+    writer.writerows({name: _inert(cell) for name, cell in row.items()} for row in _rows(report))
+    # Without the byte-order mark, Excel garbles accents.
+    return sheet.getvalue().encode("utf-8-sig")
+
+
+def _rows(report: Report) -> Iterator[dict[str, Any]]:
+    def linked(link: Link | None) -> dict[str, str]:
+        return {"section": link.title, "url": (report.site_url or "") + link.url} if link else {}
+
+    times = {f"{name}_response_time_ms": value for name, value in report.response_time_ms or ()}
+    period = {"since": report.since, "until": report.until}
+    for name, value in (period | dict(report.totals) | times).items():
+        yield {"table": "summary", "text": name, "value": value}
+    for rank, gap in enumerate(report.gaps, 1):
+        numbers = gap.model_dump(include={"count", "declined", "downvoted"})
+        first = {"table": "gap", "rank": rank, "text": gap.examples[0]}
+        yield first | numbers | linked(gap.nearest_section)
+        yield from ({"table": "gap_example", "rank": rank, "text": t} for t in gap.examples[1:])
+        yield from ({"table": "gap_comment", "rank": rank, "text": t} for t in gap.comments)
+    for rank, each in enumerate(report.popular_questions, 1):
+        yield {
+            "table": "popular_question",
+            "rank": rank,
+            "text": each.question,
+            "count": each.count,
+        }
+    for rank, section in enumerate(report.cited_sections, 1):
+        yield {"table": "cited_section", "rank": rank, "count": section.count, **linked(section)}
+    yield from ({"table": "uncited_page", **linked(page)} for page in report.uncited_pages or ())
+    yield from ({"table": "day", **dict(day)} for day in report.days)
+
+
+def _inert(cell: Any) -> Any:
+    """A spreadsheet runs a cell that starts like a formula, unless an apostrophe leads it."""
+    if not isinstance(cell, str):
+        return cell
+    # One line, and no bare formula after a `;`, at which Excel splits in many locales.
+    parts = " ".join(cell.split()).split(";")
+    return ";".join(
+        f"'{part}" if part.lstrip(' "').startswith(tuple("=+-@＝＋－＠")) else part
+        for part in parts
+    )
+
+
+def _counts(days: Sequence[pb.DayCounts]) -> dict[str, int]:
+    sums = {name: sum(getattr(day, name) for day in days) for name in COUNTS}
+    return sums | {"questions": sum(sums[outcome] for outcome in COUNTS[:4])}
+
+
+def _share(part: int, rest: int) -> float | None:
+    return round(part / (part + rest), 4) if part + rest else None
+
+
+def _page(url: str) -> str:
+    return unquote(url.partition("#")[0]).rstrip("/")
