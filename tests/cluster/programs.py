@@ -2,23 +2,11 @@
 
 import socket
 import subprocess
-import time
 from contextlib import contextmanager
 from pathlib import Path
 
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
-
-
-def wait_until(condition, *, seconds=120, every=0.05):
-    """The condition's first true value."""
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < deadline, f"still false after {seconds} s: {condition}"
-        time.sleep(every)
-    return value
+from tests.programs import need
+from tests.stack import wait_for
 
 
 @contextmanager
@@ -31,3 +19,16 @@ def background(command, folder):
     finally:
         process.kill()
         process.wait()
+
+
+def listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+@contextmanager
+def valkey(folder, port, *flags):
+    command = [need("valkey-server"), "--bind", "127.0.0.1", "--port", str(port), *flags]
+    with background(command, folder) as process:
+        wait_for(lambda: listening(port), "Valkey")
+        yield process

@@ -8,9 +8,10 @@ import trustme
 import yaml
 
 from bookside.rpc.server import GRACE_SECONDS
-from tests.cluster.programs import background, free_port, wait_until
+from tests.cluster.programs import background
 from tests.deploy.files import SERVICES, manifests, named, pods
 from tests.programs import need
+from tests.stack import free_port, wait_for
 
 
 @pytest.fixture(scope="module")
@@ -22,11 +23,8 @@ def kubectl(tmp_path_factory):
     issued.private_key_and_cert_chain_pem.write_to_path(pem := folder / "server.pem")
     (folder / "tokens").write_text("only-for-tests,admin,1,system:masters\n")
     (folder / "kubeconfig").touch()
-    store, peers, port = (
-        f"http://127.0.0.1:{free_port()}",
-        f"http://127.0.0.1:{free_port()}",
-        free_port(),
-    )
+    store, peers = (f"http://127.0.0.1:{free_port()}" for _ in range(2))
+    port = free_port()
     etcd = [need("etcd"), f"--data-dir={folder}/etcd", f"--initial-cluster=default={peers}"]
     etcd += [f"--listen-client-urls={store}", f"--advertise-client-urls={store}"]
     etcd += [f"--listen-peer-urls={peers}", f"--initial-advertise-peer-urls={peers}"]
@@ -47,7 +45,7 @@ def kubectl(tmp_path_factory):
     with ExitStack() as stack:
         stack.enter_context(background(etcd, folder))
         stack.enter_context(background(api, folder))
-        wait_until(lambda: run("get", "--raw=/readyz").returncode == 0, every=0.5)
+        wait_for(lambda: run("get", "--raw=/readyz").returncode == 0, "the API server")
         run("create", "namespace", "bookside").check_returncode()
         label = "pod-security.kubernetes.io/warn=restricted"
         run("label", "namespace", "bookside", label).check_returncode()

@@ -50,7 +50,8 @@ OPTIONS = [
 
 def _service_config(service: str) -> str:
     name = full_name(service)
-    methods: list[dict[str, Any]] = [{"name": [{"service": name}], "retryPolicy": RETRY}]
+    retried = [{"service": name}, {"service": "grpc.health.v1.Health"}]
+    methods: list[dict[str, Any]] = [{"name": retried, "retryPolicy": RETRY}]
     methods += [{"name": [{"service": name, "method": m}]} for m in NOT_IDEMPOTENT.get(service, [])]
     return json.dumps({"loadBalancingConfig": [{"round_robin": {}}], "methodConfig": methods})
 
