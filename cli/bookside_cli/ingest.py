@@ -3,6 +3,7 @@
 import json
 from contextlib import AsyncExitStack
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 import click
@@ -60,17 +61,30 @@ async def _ingest(book: "Book", data_dir: Path | None) -> None:
     from bookside_retriever.settings import RetrieverSettings
 
     settings = RetrieverSettings.load(data_dir=data_dir)
+    if settings.retriever_addr:
+        return await sync_book(book, settings)
+
+    from bookside_retriever import server as retriever
+
     async with AsyncExitStack() as stack:
-        if not settings.retriever_addr:
-            from bookside_retriever.server import running
+        sockets = stack.enter_context(TemporaryDirectory(prefix="bookside-"))
+        own_embedder = not settings.embedder_addr
+        settings = RetrieverSettings.load(
+            data_dir=data_dir,
+            embedder_addr=settings.embedder_addr or f"unix:{sockets}/embedder",
+            retriever_addr=f"unix:{sockets}/retriever",
+        )
+        # First, so that a data folder in use is refused before any model loads.
+        await stack.enter_async_context(
+            retriever.running(settings, settings.address_of("retriever"))
+        )
+        if own_embedder:
+            from bookside_embedder import server as embedder
+            from bookside_embedder.settings import EmbedderSettings
 
-            if not settings.embedder_addr:
-                from bookside_embedder import server as embedder
-                from bookside_embedder.settings import EmbedderSettings
-
-                started = embedder.running(EmbedderSettings.load(rerank=False), "127.0.0.1:0")
-                address = await stack.enter_async_context(started)
-                settings = settings.model_copy(update={"embedder_addr": address})
-            address = await stack.enter_async_context(running(settings, "127.0.0.1:0"))
-            settings = settings.model_copy(update={"retriever_addr": address})
+            await stack.enter_async_context(
+                embedder.running(
+                    EmbedderSettings.load(rerank=False), settings.address_of("embedder")
+                )
+            )
         await sync_book(book, settings)

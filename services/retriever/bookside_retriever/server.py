@@ -1,22 +1,54 @@
 """The retriever, wired from its settings."""
 
+import asyncio
+import math
+import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from functools import partial
+
+from prometheus_client import Gauge
 
 from bookside.rpc.client import connect
 from bookside.rpc.server import serve
 from bookside.v1.embedder_pb2_grpc import EmbedderServiceStub
 from bookside.v1.retriever_pb2_grpc import add_RetrieverServiceServicer_to_server
-from bookside_retriever.edge.folder import open_edge
+from bookside_retriever.rebuild import rebuild_if_stale
 from bookside_retriever.servicer import Retriever
 from bookside_retriever.settings import RetrieverSettings
+from bookside_retriever.store import Store
+
+PASSAGES = Gauge("bookside_index_passages", "Passages in the index; 0 until a book is indexed.")
+AGE = Gauge("bookside_index_age_seconds", "Time since the index last changed; NaN without one.")
+
+
+def open_store(settings: RetrieverSettings) -> AbstractAsyncContextManager[Store]:
+    # Each library costs time and memory to import, so only the one in use is.
+    if settings.qdrant_url:
+        from bookside_retriever.remote.alias import open_remote
+
+        return open_remote(settings.qdrant_url, settings.qdrant_api_key, settings.qdrant_collection)
+    from bookside_retriever.edge.folder import open_edge
+
+    return open_edge(settings.data_dir)
 
 
 @asynccontextmanager
 async def running(settings: RetrieverSettings, listen: str) -> AsyncIterator[str]:
-    async with open_edge(settings.data_dir) as store, connect("embedder", settings) as channel:
-        servicer = Retriever(store, EmbedderServiceStub(channel), settings)
+    async with open_store(settings) as store, connect("embedder", settings) as channel:
+        PASSAGES.set_function(lambda: now.catalog.size if (now := store.current) else 0)
+        AGE.set_function(
+            lambda: time.time() - now.catalog.built_at if (now := store.current) else math.nan
+        )
+        embedder = EmbedderServiceStub(channel)
+        rebuilding = asyncio.create_task(rebuild_if_stale(store, embedder))
+        servicer = Retriever(store, embedder, settings, on_new_book=rebuilding.cancel)
         add = partial(add_RetrieverServiceServicer_to_server, servicer)
-        async with serve("retriever", add, listen, settings, ready=lambda: store.ready) as address:
-            yield address
+        try:
+            async with serve(
+                "retriever", add, listen, settings, ready=lambda: store.ready
+            ) as bound:
+                yield bound
+        finally:
+            rebuilding.cancel()
+            await asyncio.wait([rebuilding])

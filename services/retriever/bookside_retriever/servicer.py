@@ -1,11 +1,12 @@
 """The retriever's RPCs."""
 
-from collections.abc import AsyncIterator
+import asyncio
+from collections.abc import AsyncIterator, Callable
 from contextlib import aclosing, asynccontextmanager
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
-from bookside.errors import InvalidInputError, NotFoundError, UnavailableError
+from bookside.errors import InvalidInputError, NotFoundError, OverloadedError, UnavailableError
 from bookside.v1 import retriever_pb2 as pb
 from bookside.v1.common_pb2 import Citation, Passage
 from bookside.v1.retriever_pb2_grpc import RetrieverServiceServicer
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
 
 MAX_QUERY_CHARACTERS = 10_000
 MAX_BOOK_BYTES = 1 << 30
+MAX_SYNCS = 4
+"""Each one that waits for its turn holds a book in memory."""
 
 
 async def _whole_book(requests: AsyncIterator[pb.SyncRequest]) -> tuple[list[Passage], pb.BookEnd]:
@@ -47,9 +50,16 @@ async def _whole_book(requests: AsyncIterator[pb.SyncRequest]) -> tuple[list[Pas
 
 class Retriever(RetrieverServiceServicer):
     def __init__(
-        self, store: Store, embedder: "EmbedderServiceAsyncStub", settings: RetrieverSettings
+        self,
+        store: Store,
+        embedder: "EmbedderServiceAsyncStub",
+        settings: RetrieverSettings,
+        *,
+        on_new_book: Callable[[], object],
     ) -> None:
         self._store, self._embedder, self._settings = store, embedder, settings
+        self._on_new_book = on_new_book
+        self._room_for_syncs = asyncio.Semaphore(MAX_SYNCS)
 
     @asynccontextmanager
     async def _index(self) -> AsyncIterator[Index]:
@@ -82,14 +92,18 @@ class Retriever(RetrieverServiceServicer):
     async def Sync(
         self, request_iterator: AsyncIterator[pb.SyncRequest], context: Any
     ) -> AsyncIterator[pb.SyncResponse]:
-        passages, end = await _whole_book(request_iterator)
-        yield pb.SyncResponse(stage=pb.SYNC_STAGE_WAITING)
-        async with (
-            self._store.turn(),
-            aclosing(sync(passages, end, self._store, self._embedder)) as steps,
-        ):
-            async for step in steps:
-                yield step
+        if self._room_for_syncs.locked():
+            raise OverloadedError(f"{MAX_SYNCS} ingests are under way; try again when one ends")
+        async with self._room_for_syncs:
+            passages, end = await _whole_book(request_iterator)
+            self._on_new_book()
+            yield pb.SyncResponse(stage=pb.SYNC_STAGE_WAITING)
+            async with (
+                self._store.turn(),
+                aclosing(sync(passages, end, self._store, self._embedder)) as steps,
+            ):
+                async for step in steps:
+                    yield step
 
     async def Describe(
         self, request: pb.RetrieverServiceDescribeRequest, context: Any

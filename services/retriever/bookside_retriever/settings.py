@@ -1,6 +1,8 @@
 """The retriever's settings."""
 
-from pydantic import Field, HttpUrl, SecretStr
+from typing import Self
+
+from pydantic import Field, HttpUrl, SecretStr, model_validator
 
 from bookside.settings import Settings
 
@@ -30,3 +32,9 @@ class RetrieverSettings(Settings):
         pattern=r"^[A-Za-z0-9_-]{1,200}$",
         description="The alias on the Qdrant server that names the book's current collection.",
     )
+
+    @model_validator(mode="after")
+    def _check_overlap(self) -> Self:
+        if self.passage_overlap > self.passage_tokens // 2:
+            raise ValueError("BOOKSIDE_PASSAGE_OVERLAP is over half of BOOKSIDE_PASSAGE_TOKENS")
+        return self

@@ -68,8 +68,11 @@ class Draft(Protocol):
 
     async def delete(self, ids: Sequence[str]) -> None: ...
 
+    def leftovers(self) -> AbstractAsyncContextManager[list[Collection]]:
+        """What unfinished syncs stored. It is deleted when the block ends without an error."""
+
     async def publish(self, catalog: Catalog) -> None:
-        """Make it the current edition in one step, and drop the leftovers."""
+        """Make it the current edition, in one step."""
 
 
 class Store(Protocol):
@@ -87,6 +90,3 @@ class Store(Protocol):
         """Wait to be the only writer. `current` is up to date on entry."""
 
     def draft(self, dimensions: int, *, may_copy: bool) -> AbstractAsyncContextManager[Draft]: ...
-
-    def leftovers(self) -> AbstractAsyncContextManager[list[Collection]]:
-        """What unfinished syncs have stored."""

@@ -1,10 +1,11 @@
 """Making the index equal to a book, doing only the work that its changes call for."""
 
 import asyncio
+import logging
 import time
 from collections import Counter, defaultdict
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Sequence
-from contextlib import AsyncExitStack, aclosing
+from contextlib import aclosing
 from typing import TYPE_CHECKING, TypeVar
 
 from bookside.v1.common_pb2 import Passage
@@ -17,6 +18,11 @@ from bookside_retriever.store import Collection, Draft, Edition, Store
 
 if TYPE_CHECKING:
     from bookside.v1.embedder_pb2_grpc import EmbedderServiceAsyncStub
+
+log = logging.getLogger(__name__)
+
+STORE_BATCH = 64
+"""Points in one write: a few megabytes of JSON at most, where a Qdrant server takes 32."""
 
 T = TypeVar("T")
 Waiting = dict[str, list[Passage]]
@@ -57,14 +63,14 @@ class _Writer:
             await self.draft.delete(ids)
 
     async def put(self, vectors: dict[str, Sequence[float]]) -> None:
-        batch = []
-        for key, vector in vectors.items():
-            for passage in self.waiting.pop(key):
+        pairs = [(passage, vectors[key]) for key in vectors for passage in self.waiting.pop(key)]
+        for batch in _batches(pairs, STORE_BATCH):
+            made = []
+            async for passage, vector in _politely(batch, BATCH):
                 weights = terms.term_weights(passage)
                 self.vocabulary.update(weights.keys())
-                batch.append(points.point_of(passage, vector, weights, self.model.name))
-        for part in _batches(batch, 4 * BATCH):
-            await self.draft.put(part)
+                made.append(points.point_of(passage, vector, weights, self.model.name))
+            await self.draft.put(made)
 
     async def reuse(self, collection: Collection) -> None:
         if not self.waiting:
@@ -74,7 +80,7 @@ class _Writer:
             async for point_id, payload in collection.scan({}, [points.VECTOR_HASH])
             if payload.get(points.VECTOR_HASH) in self.waiting
         }
-        for keys in _batches(list(holders), BATCH):
+        for keys in _batches(list(holders), STORE_BATCH):
             stored = await collection.vectors([holders[key] for key in keys])
             found = {key: stored.get(holders[key], ()) for key in keys}
             await self.put({key: v for key, v in found.items() if is_sound(v, self.model)})
@@ -98,32 +104,33 @@ async def sync(
         scanned = old.collection.scan({}, [points.PASSAGE_HASH])
         stored = {key: payload[points.PASSAGE_HASH] async for key, payload in scanned}
     removed = len(stored.keys() - hashes.keys())
+    outdated = [key for key in stored if stored[key] != hashes.get(key)]
+    # Changing most of a copy costs more than a fresh start, and leaves a worse graph.
+    may_copy = compatible and len(outdated) <= len(stored) // 2
 
-    async with AsyncExitStack() as stack:
-        opened = await stack.enter_async_context(AsyncExitStack())
-        leftovers = await opened.enter_async_context(store.leftovers())
-        draft = await stack.enter_async_context(store.draft(model.dimensions, may_copy=compatible))
+    async with store.draft(model.dimensions, may_copy=may_copy) as draft:
         writer = _Writer(draft, model)
         if old and draft.is_copy:
-            await writer.start_from(old, [key for key in stored if stored[key] != hashes.get(key)])
+            await writer.start_from(old, outdated)
         async for passage in _politely(passages):
             if not draft.is_copy or stored.get(passage.id) != hashes[passage.id]:
                 key = points.vector_hash(passage, model.name, model.dimensions)
                 writer.waiting[key].append(passage)
-        for collection in ([old.collection] if old else []) + leftovers:
-            await writer.reuse(collection)
-        await opened.aclose()
+        if old:
+            await writer.reuse(old.collection)
+        async with draft.leftovers() as leftovers:
+            for collection in leftovers:
+                await writer.reuse(collection)
 
-        # Texts of like length share a batch, so that little of it is padding.
-        texts = {key: same[0].search_text for key, same in writer.waiting.items()}
-        keys = sorted(texts, key=lambda key: len(texts[key]))
+        keys = list(writer.waiting)
+        texts = [writer.waiting[key][0].search_text for key in keys]
         embedded = 0
 
         def progress(stage: SyncStage.ValueType) -> SyncResponse:
             return SyncResponse(stage=stage, embedded=embedded, to_embed=len(keys), removed=removed)
 
         yield progress(SyncStage.SYNC_STAGE_EMBEDDING)
-        async with aclosing(embed_all([texts[key] for key in keys], embedder, model)) as batches:
+        async with aclosing(embed_all(texts, embedder, model)) as batches:
             async for vectors in batches:
                 done = keys[embedded : embedded + len(vectors)]
                 await writer.put(dict(zip(done, vectors, strict=True)))
@@ -144,4 +151,5 @@ async def sync(
             built_at=time.time(),
         )
         await draft.publish(catalog)
+    log.info("indexed %d passages, of which %d were embedded", len(passages), embedded)
     yield progress(SyncStage.SYNC_STAGE_DONE)

@@ -3,52 +3,28 @@
 import asyncio
 import json
 import logging
-import os
 import shutil
-import sys
+import time
 import uuid
 from collections import Counter
 from collections.abc import AsyncIterator, Sequence
-from contextlib import ExitStack, asynccontextmanager
+from contextlib import ExitStack, asynccontextmanager, closing
 from pathlib import Path
 
 import filelock
 
 from bookside.errors import BooksideError
 from bookside_retriever.catalog import FORMAT, Catalog, check_format
-from bookside_retriever.edge.shard import GRAPH_FROM_KB, Shard
+from bookside_retriever.edge.files import copy_shard, write_whole
+from bookside_retriever.edge.optimize import optimize
+from bookside_retriever.edge.shard import Shard
 from bookside_retriever.store import Collection, Edition, Point
 
 log = logging.getLogger(__name__)
 
-
-def _write(path: Path, text: str) -> None:
-    """All of the text or none of it, even if the power fails."""
-    unfinished = path.with_suffix(".tmp")
-    with unfinished.open("w", encoding="utf-8") as file:
-        file.write(text)
-        file.flush()
-        os.fsync(file.fileno())
-    unfinished.replace(path)
-
-
-async def _optimize(shard: Path) -> None:
-    process = await asyncio.create_subprocess_exec(
-        *(sys.executable, "-P", "-m", "bookside_retriever.edge.optimize", str(shard)),
-        stderr=asyncio.subprocess.PIPE,
-        start_new_session=True,
-    )
-    try:
-        _, errors = await process.communicate()
-    finally:
-        if process.returncode is None:
-            process.kill()
-            await process.wait()
-    if process.returncode:
-        cause = errors.decode(errors="replace").strip().rpartition("\n")[2] or "it was killed"
-        raise BooksideError(
-            f"optimizing the index failed ({cause}); check disk space and memory, then ingest again"
-        )
+FLUSH_SECONDS = 2.0
+"""A retriever that is killed loses at most this much of an ingest's work."""
+PUT_STEP = 16
 
 
 class EdgeStore:
@@ -88,12 +64,8 @@ class EdgeStore:
         self._shards[name] = Shard.load(self.folder / name / "shard")
         return Edition(name, catalog, self._shards[name])
 
-    def _unused(self) -> list[Path]:
+    def unused(self) -> list[Path]:
         return [path for path in self.folder.glob("edition-*") if path.name not in self._shards]
-
-    async def _drop_unused(self) -> None:
-        for path in self._unused():
-            await asyncio.to_thread(shutil.rmtree, path, ignore_errors=True)
 
     def _release(self, edition: Edition) -> None:
         if edition is not self.current and not self._readers[edition.name]:
@@ -101,13 +73,12 @@ class EdgeStore:
             self._shards.pop(edition.name).close()
             shutil.rmtree(self.folder / edition.name, ignore_errors=True)
 
-    async def switch_to(self, name: str, catalog: Catalog) -> None:
+    def switch_to(self, name: str, catalog: Catalog) -> None:
         old, new = self.current, self._load(name, catalog)
-        _write(self.folder / "current.json", json.dumps({"format": FORMAT, "edition": name}))
+        write_whole(self.folder / "current.json", json.dumps({"format": FORMAT, "edition": name}))
         self.current = new
         if old:
             self._release(old)
-        await self._drop_unused()
 
     @asynccontextmanager
     async def pinned(self) -> AsyncIterator[Edition | None]:
@@ -125,25 +96,11 @@ class EdgeStore:
         return self._writer
 
     @asynccontextmanager
-    async def leftovers(self) -> AsyncIterator[list[Collection]]:
-        with ExitStack() as stack:
-            shards: list[Collection] = []
-            for path in self._unused():
-                try:
-                    shard = Shard.load(path / "shard")
-                except Exception as error:  # It was cut off at any point, so any fault may show.
-                    log.info("not reusing %s: %s", path, error)
-                    continue
-                stack.callback(shard.close)
-                shards.append(shard)
-            yield shards
-
-    @asynccontextmanager
     async def draft(self, dimensions: int, *, may_copy: bool) -> AsyncIterator["EdgeDraft"]:
         folder = self.folder / f"edition-{uuid.uuid4().hex[:12]}"
         if self.current and may_copy:
             original = self.folder / self.current.name / "shard"
-            await asyncio.to_thread(shutil.copytree, original, folder / "shard")
+            await asyncio.to_thread(copy_shard, original, folder / "shard")
             shard = Shard.load(folder / "shard")
         else:
             shard = Shard.create(folder / "shard", dimensions)
@@ -159,14 +116,34 @@ class EdgeDraft:
         self.is_copy = is_copy
         self._store, self._folder, self._shard = store, folder, shard
         self._open = True
+        self._flushed = time.monotonic()
 
     async def put(self, points: Sequence[Point]) -> None:
-        self._shard.put(points)
-        await asyncio.sleep(0)
+        for start in range(0, len(points), PUT_STEP):
+            self._shard.put(points[start : start + PUT_STEP])
+            await asyncio.sleep(0)
+        if time.monotonic() - self._flushed > FLUSH_SECONDS:
+            self._shard.flush()
+            self._flushed = time.monotonic()
 
     async def delete(self, ids: Sequence[str]) -> None:
         self._shard.delete(ids)
         await asyncio.sleep(0)
+
+    @asynccontextmanager
+    async def leftovers(self) -> AsyncIterator[list[Collection]]:
+        folders = [folder for folder in self._store.unused() if folder != self._folder]
+        with ExitStack() as stack:
+            shards: list[Collection] = []
+            for folder in folders:
+                try:
+                    shards.append(stack.enter_context(closing(Shard.load(folder / "shard"))))
+                except Exception as error:  # It was cut off at any point, so any fault may show.
+                    log.info("not reusing %s: %s", folder, error)
+            yield shards
+        for folder in folders:
+            self._shard.flush()
+            await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)
 
     def close(self) -> None:
         if self._open:
@@ -175,11 +152,12 @@ class EdgeDraft:
             self._shard.close()
 
     async def publish(self, catalog: Catalog) -> None:
+        needs_graph = self._shard.needs_graph(catalog.dimensions)
         self.close()
-        if not self.is_copy and catalog.size * catalog.dimensions * 4 > GRAPH_FROM_KB * 1024:
-            await _optimize(self._folder / "shard")
-        await asyncio.to_thread(_write, self._folder / "catalog.json", catalog.to_json())
-        await self._store.switch_to(self._folder.name, catalog)
+        if needs_graph:
+            await optimize(self._folder / "shard")
+        await asyncio.to_thread(write_whole, self._folder / "catalog.json", catalog.to_json())
+        self._store.switch_to(self._folder.name, catalog)
 
 
 @asynccontextmanager
@@ -201,4 +179,8 @@ async def open_edge(data_dir: Path) -> AsyncIterator[EdgeStore]:
             ) from None
         stack.callback(store.close)
         store.open()
-        yield store
+        try:
+            yield store
+        finally:
+            async with store.turn():  # A cancelled sync closes its draft first.
+                pass

@@ -17,7 +17,10 @@ SCAN_STEP = 256
 GRAPH_FROM_KB = 3000
 """Below about 2,000 vectors of 384 numbers, comparing them all is as quick as walking a graph."""
 
-_PARAMS = edge.SearchParams(hnsw_ef=store.HNSW_EF)
+# The graph is walked with one byte a number, which halves a search and the time to build it.
+# The cosines that come back are worked out again from the full vectors.
+_WALK = edge.SearchParams(store.HNSW_EF, quantization=edge.QuantizationSearchParams(rescore=True))
+_EXACT = edge.SearchParams(exact=True, quantization=edge.QuantizationSearchParams(ignore=True))
 
 
 def _filter(where: Where) -> edge.Filter | None:
@@ -47,9 +50,13 @@ class Shard:
             vectors={DENSE: edge.EdgeVectorParams(dimensions, edge.Distance.Cosine)},
             sparse_vectors={SPARSE: edge.EdgeSparseVectorParams()},
             hnsw_config=edge.HnswIndexConfig(store.HNSW_M, store.HNSW_EF_CONSTRUCT, GRAPH_FROM_KB),
+            quantization_config=edge.ScalarQuantizationConfig(edge.ScalarType.Int8),
             optimizers=edge.EdgeOptimizersConfig(
                 default_segment_number=1, indexing_threshold=GRAPH_FROM_KB
             ),
+            max_search_threads=1,
+            # A shard is flushed before it is published, and never written to afterwards.
+            wal_enabled=False,
         )
         shard = edge.EdgeShard.create(str(folder), config)
         for field in store.FILTERED_FIELDS:
@@ -59,10 +66,15 @@ class Shard:
         return cls(shard)
 
     def _query(
-        self, vector: Any, using: str, only: edge.Filter | None, limit: int
+        self,
+        vector: Any,
+        using: str,
+        only: edge.Filter | None,
+        limit: int,
+        params: edge.SearchParams = _WALK,
     ) -> list[tuple[str, float]]:
         query = edge.Query.Nearest(vector, using=using)
-        request = edge.QueryRequest(limit, query=query, filter=only, params=_PARAMS)
+        request = edge.QueryRequest(limit, query=query, filter=only, params=params)
         return [(str(point.id), point.score) for point in self._shard.query(request)]
 
     async def nearest(
@@ -77,7 +89,7 @@ class Shard:
 
     async def similarities(self, vector: Sequence[float], ids: Sequence[str]) -> dict[str, float]:
         only = edge.Filter(must=[edge.HasIdCondition(set(ids))])
-        return dict(self._query(list(vector), DENSE, only, len(ids)))
+        return dict(self._query(list(vector), DENSE, only, len(ids), _EXACT))
 
     async def payloads(self, ids: Sequence[str]) -> dict[str, Payload]:
         records = self._shard.retrieve(list(ids), with_payload=True, with_vector=False)
@@ -111,10 +123,12 @@ class Shard:
     def delete(self, ids: Sequence[str]) -> None:
         self._shard.update(edge.UpdateOperation.delete_points(list(ids)))
 
-    def outside_graph(self) -> int:
-        """How many points every search must compare one by one."""
+    def needs_graph(self, dimensions: int) -> bool:
+        """Whether too many points lie outside the graph, to be compared one by one."""
         info = self._shard.info()
-        return 2 * info.points_count - info.indexed_vectors_count
+        # A point's sparse vector always counts as indexed, and its dense one if it is in the graph.
+        outside = 2 * info.points_count - info.indexed_vectors_count
+        return outside * dimensions * 4 > GRAPH_FROM_KB * 1024
 
     def flush(self) -> None:
         self._shard.flush()
