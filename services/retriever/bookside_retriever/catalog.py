@@ -104,8 +104,10 @@ class Catalog:
     @cached_property
     def _modules_by_name(self) -> dict[str, str]:
         folders = {p.file_path.partition("/")[0]: p.module_id for p in self.pages if p.module_id}
-        names = {"all": "", "": ""} | folders | {module: module for module in self.modules}
-        return {_plain(name): module for name, module in names.items()} | names | {"all": ""}
+        names = folders | {module: module for module in self.modules}
+        return (
+            {_plain(name): module for name, module in names.items()} | names | {"all": "", "": ""}
+        )
 
     def find_page(self, name: str) -> Page | None:
         """The page with this chapter id, path or URL, however it is spelt."""
@@ -119,7 +121,9 @@ class Catalog:
             return None
         if not (address.path or address.netloc):
             return None
-        return exact.get(address.path) or plain.get(_plain(unquote(address.path)))
+        path = _plain(unquote(address.path))
+        # A file may be named from the site's root, and not from the pages' folder.
+        return exact.get(address.path) or plain.get(path) or plain.get(path.removeprefix("docs/"))
 
     def find_module(self, name: str) -> str:
         """The id of the module with this id or folder; "" for "" or `all`."""

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import AsyncGenerator, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import islice
 from typing import TYPE_CHECKING
 
 import grpc
@@ -78,14 +79,18 @@ async def embed_all(
 ) -> AsyncGenerator[list[list[float]]]:
     """The texts' vectors in order, a batch at a time."""
     calls: deque[asyncio.Task[list[list[float]]]] = deque()
-    try:
-        for start in range(0, len(texts), BATCH):
-            batch = texts[start : start + BATCH]
+    batches = (texts[start : start + BATCH] for start in range(0, len(texts), BATCH))
+
+    def ask(count: int) -> None:
+        for batch in islice(batches, count):
             calls.append(asyncio.create_task(_embed_batch(batch, embedder, model)))
-            if len(calls) == IN_FLIGHT:
-                yield await calls.popleft()
+
+    try:
+        ask(IN_FLIGHT)
         while calls:
-            yield await calls.popleft()
+            vectors = await calls.popleft()
+            ask(1)
+            yield vectors
     finally:
         for call in calls:
             call.cancel()

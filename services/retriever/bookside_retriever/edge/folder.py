@@ -61,8 +61,12 @@ class EdgeStore:
             self._shards.popitem()[1].close()
 
     def _load(self, name: str, catalog: Catalog) -> Edition:
-        self._shards[name] = Shard.load(self.folder / name / "shard")
-        return Edition(name, catalog, self._shards[name])
+        shard = Shard.load(self.folder / name / "shard")
+        if (count := shard.count()) != catalog.size:
+            shard.close()
+            raise OSError(f"it holds {count} of {catalog.size} passages")
+        self._shards[name] = shard
+        return Edition(name, catalog, shard)
 
     def unused(self) -> list[Path]:
         return [path for path in self.folder.glob("edition-*") if path.name not in self._shards]

@@ -123,6 +123,9 @@ class Shard:
     def delete(self, ids: Sequence[str]) -> None:
         self._shard.update(edge.UpdateOperation.delete_points(list(ids)))
 
+    def count(self) -> int:
+        return self._shard.count(edge.CountRequest())
+
     def needs_graph(self, dimensions: int) -> bool:
         """Whether too many points lie outside the graph, to be compared one by one."""
         info = self._shard.info()

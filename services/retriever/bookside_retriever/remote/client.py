@@ -1,5 +1,6 @@
 """A Qdrant client whose failures name the server and the next step."""
 
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -14,15 +15,18 @@ TIMEOUT_SECONDS = 30
 
 
 def client_for(url: HttpUrl, api_key: SecretStr | None) -> AsyncQdrantClient:
-    return AsyncQdrantClient(
-        url=f"{url.scheme}://{url.host}:{url.port}",
-        prefix=(url.path or "").strip("/") or None,
-        api_key=api_key.get_secret_value().strip() if api_key else None,
-        timeout=TIMEOUT_SECONDS,
-        check_compatibility=False,
-        # Otherwise the client searches every request for texts to embed, number by number.
-        cloud_inference=True,
-    )
+    with warnings.catch_warnings():
+        # Plain HTTP is the operator's choice, and usual inside a private network.
+        warnings.filterwarnings("ignore", "Api key is used with an insecure connection")
+        return AsyncQdrantClient(
+            url=f"{url.scheme}://{url.host}:{url.port}",
+            prefix=(url.path or "").strip("/") or None,
+            api_key=api_key.get_secret_value().strip() if api_key else None,
+            timeout=TIMEOUT_SECONDS,
+            check_compatibility=False,
+            # Otherwise the client searches every request for texts to embed, number by number.
+            cloud_inference=True,
+        )
 
 
 @contextmanager
