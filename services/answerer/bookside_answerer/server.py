@@ -8,6 +8,8 @@ from bookside.rpc.client import connect
 from bookside.rpc.server import serve
 from bookside.v1.answerer_pb2_grpc import add_AnswererServiceServicer_to_server
 from bookside.v1.embedder_pb2_grpc import EmbedderServiceStub
+from bookside.v1.retriever_pb2_grpc import RetrieverServiceStub
+from bookside_answerer.quoted import quoted_answer
 from bookside_answerer.servicer import Answerer
 from bookside_answerer.settings import AnswererSettings
 
@@ -15,9 +17,15 @@ from bookside_answerer.settings import AnswererSettings
 @asynccontextmanager
 async def running(settings: AnswererSettings, listen: str) -> AsyncIterator[str]:
     async with AsyncExitStack() as stack:
-        embedder = EmbedderServiceStub(
-            await stack.enter_async_context(connect("embedder", settings))
-        )
-        answerer = Answerer(embedder, settings.min_confidence)
-        add = partial(add_AnswererServiceServicer_to_server, answerer)
-        yield await stack.enter_async_context(serve("answerer", add, listen, settings))
+        enter = stack.enter_async_context
+        embedder = EmbedderServiceStub(await enter(connect("embedder", settings)))
+        retriever = RetrieverServiceStub(await enter(connect("retriever", settings)))
+        quote = partial(quoted_answer, embedder=embedder, min_confidence=settings.min_confidence)
+        writer = None
+        if settings.has_model:
+            from bookside_answerer.written import Writer
+
+            writer = Writer(settings, retriever)
+            stack.push_async_callback(writer.chat.provider.close)
+        add = partial(add_AnswererServiceServicer_to_server, Answerer(quote, writer))
+        yield await enter(serve("answerer", add, listen, settings))

@@ -1,22 +1,37 @@
-"""The Answer RPC."""
+"""The Answer RPC: a written answer if a model gives one, else the quoted answer."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import aclosing
 from typing import TYPE_CHECKING, Any
 
-from bookside.v1.answerer_pb2 import AnswerRequest, AnswerResponse
+from bookside.v1.answerer_pb2 import Answer, AnswerRequest, AnswerResponse
 from bookside.v1.answerer_pb2_grpc import AnswererServiceServicer
-from bookside_answerer.quoted import quoted_answer
+from bookside_answerer.small_talk import small_talk
 
 if TYPE_CHECKING:
-    from bookside.v1.embedder_pb2_grpc import EmbedderServiceAsyncStub
+    from bookside_answerer.written import Writer
+
+Quoter = Callable[[AnswerRequest], Awaitable[Answer]]
 
 
 class Answerer(AnswererServiceServicer):
-    def __init__(self, embedder: "EmbedderServiceAsyncStub", min_confidence: float | None) -> None:
-        self._embedder = embedder
-        self._min_confidence = min_confidence
+    def __init__(self, quote: Quoter, writer: "Writer | None") -> None:
+        self._quote = quote
+        self._writer = writer
 
     async def Answer(self, request: AnswerRequest, context: Any) -> AsyncIterator[AnswerResponse]:
-        answer = await quoted_answer(request, self._embedder, min_confidence=self._min_confidence)
-        yield AnswerResponse(delta=answer.text)
+        said = False
+        if self._writer and not request.quote_only and not small_talk(request.question.query):
+            writing = self._writer.begin(request)
+            async with aclosing(writing.stream()) as texts:
+                async for text in texts:
+                    said = True
+                    yield AnswerResponse(delta=text)
+            answer = writing.answer or await self._quote(request)
+            answer.usage.CopyFrom(writing.usage)
+            answer.also_retrieved.extend(writing.also_retrieved)
+        else:
+            answer = await self._quote(request)
+        if not said:
+            yield AnswerResponse(delta=answer.text)
         yield AnswerResponse(done=answer)

@@ -1,6 +1,9 @@
 """The answerer's settings."""
 
-from pydantic import Field
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field, HttpUrl, SecretStr, field_validator
 
 from bookside.settings import Settings
 
@@ -13,3 +16,52 @@ class AnswererSettings(Settings):
         description="Below this confidence a quoted answer gives way to a decline. "
         "Unset, the measured default is used.",
     )
+    openai_api_key: SecretStr | None = Field(
+        None,
+        validation_alias="OPENAI_API_KEY",
+        description="With a key or a base URL, a language model writes the answers.",
+    )
+    openai_base_url: HttpUrl | None = Field(
+        None,
+        validation_alias="OPENAI_BASE_URL",
+        description="A server compatible with OpenAI's, like `http://localhost:11434/v1`.",
+    )
+    chat_model: str = Field("gpt-6-luna", description="The model, or on Azure the deployment.")
+    reasoning_effort: str | None = Field(
+        None,
+        description="Sent to the model as it is. Unset, `none` goes to models that need it "
+        "to call tools, and nothing to others.",
+    )
+    prompt_file: Path | None = Field(
+        None, description="A text file that tells the model how to teach, read at start."
+    )
+    chat_timeout: float = Field(
+        15, gt=0, description="Seconds that the model may be silent before the book is quoted."
+    )
+    max_prompt_tokens: int = Field(
+        3000, ge=500, description="Tokens in a request. Earlier turns, then passages, are dropped."
+    )
+    max_answer_tokens: int = Field(
+        800, ge=16, description="Tokens that the model may write in a request, reasoning included."
+    )
+    token_encoding: Literal["o200k_base", "cl100k_base", "estimate"] = Field(
+        "o200k_base",
+        description="tiktoken's encoding, which it downloads once; `estimate` downloads nothing.",
+    )
+
+    @field_validator("openai_api_key")
+    @classmethod
+    def _fits_a_header(cls, key: SecretStr | None) -> SecretStr | None:
+        text = key.get_secret_value().strip() if key else ""
+        if not (text.isascii() and text.isprintable()):
+            raise ValueError("it has a character that no key has, such as a curly quote")
+        return SecretStr(text) if text else None
+
+    @field_validator("prompt_file")
+    @classmethod
+    def _from_home(cls, file: Path | None) -> Path | None:
+        return file and file.expanduser()
+
+    @property
+    def has_model(self) -> bool:
+        return bool(self.openai_api_key or self.openai_base_url)
