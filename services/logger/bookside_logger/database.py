@@ -52,11 +52,14 @@ class Database:
     async def prepare(self) -> None:
         """Check the format, and migrate if that is due. UnavailableError means try again."""
         try:
-            if not await self._read(schema.is_current):
+            async with asyncio.timeout(TRANSACTION_SECONDS):
+                current = await self._read(schema.is_current)
+            if not current:
                 await self._write(schema.upgrade, alone=True)
             if self._sqlite:
-                await self._read(lambda c: c.exec_driver_sql("PRAGMA journal_mode = WAL").all())
+                await self._use_wal()
         except BooksideError as error:
+            self._prepared = False
             self._note(str(error))
             raise
         except Exception as error:
@@ -90,11 +93,28 @@ class Database:
         """Commit `work`. If `alone`, no other replica writes meanwhile."""
         return await self._guarded(lambda: self._write(work, alone=alone), TRANSACTION_SECONDS)
 
+    async def scrub(self) -> None:
+        """Empty SQLite's write-ahead log, where deleted words would linger."""
+        # It would wait for a report and hold up turns; later writes then overwrite the log.
+        if self._sqlite and not self._surveying.locked():
+            await self.read(lambda c: c.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").all())
+
     async def close(self) -> None:
         for task in self._running:
             task.cancel()
         await asyncio.gather(*self._running, return_exceptions=True)
         await self._engine.dispose()
+
+    async def _use_wal(self) -> None:
+        """The switch does not wait for another process's lock as other statements do."""
+        for tries_left in reversed(range(50)):
+            try:
+                await self._read(lambda c: c.exec_driver_sql("PRAGMA journal_mode = WAL").all())
+                return
+            except sa.exc.OperationalError:
+                if not tries_left:
+                    raise
+                await asyncio.sleep(0.05)
 
     async def _read(self, work: Work[T]) -> T:
         async with self._engine.connect() as connection:

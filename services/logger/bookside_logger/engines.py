@@ -72,4 +72,7 @@ def postgres_dsn(text: str) -> str:
             "postgresql://user:password@host/database, or unset it to use SQLite"
         )
     url = url.set(drivername="postgresql").difference_update_query(LIBPQ_ONLY)
+    if "ssl" in url.query:  # SQLAlchemy's spelling
+        url = url.update_query_dict({"sslmode": str(url.query["ssl"])})
+        url = url.difference_update_query(["ssl"])
     return url.render_as_string(hide_password=False)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from heapq import heappop, heappush
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +14,10 @@ from bookside.v1.logger_pb2 import Gap
 MAX_GAPS = 50
 EXAMPLES = 5
 COMMENTS = 3
+# Both chosen on the tuning questions of benchmarks/gaps.py. Without the floor, the questions of
+# a lone topic would be all that chance has to go by, and would be split.
+NEIGHBOURS = 8
+MIN_TOTAL_WEIGHT = 200.0
 
 Matrix = NDArray[np.float32]
 
@@ -49,32 +54,48 @@ def find_gaps(wordings: Sequence[Wording], similarity: float) -> list[Gap]:
 
 
 def cluster(vectors: Matrix, similarity: float) -> list[list[int]]:
-    """Average linkage: join the two closest groups while their mean cosine reaches `similarity`.
+    """Groups of rows, by greedy modularity: two groups join while more links them than chance.
 
-    Following a chain of nearest neighbours finds the same groups in quadratic time.
+    A fixed cosine between groups would split a loosely worded topic, or merge close ones.
     """
+    links = _links(vectors, similarity)
+    groups = {row: [row] for row in links}
+    degree = {row: sum(weights.values()) for row, weights in links.items()}
+    total = max(sum(degree.values()), MIN_TOTAL_WEIGHT)
+
+    def offer(a: int, b: int) -> tuple[float, int, int]:
+        return degree[a] * degree[b] / total - links[a][b], a, b
+
+    offers = sorted(offer(a, b) for a in links for b in links[a] if a < b)
+    while offers and offers[0][0] < 0:
+        _, a, b = best = heappop(offers)
+        if a not in groups or b not in groups:
+            continue
+        if best != offer(a, b):  # one of them has grown since
+            heappush(offers, offer(a, b))
+            continue
+        if len(links[a]) < len(links[b]):
+            a, b = b, a
+        groups[a] += groups.pop(b)
+        degree[a] += degree[b]
+        for other, weight in links.pop(b).items():
+            del links[other][b]
+            if other != a:
+                links[a][other] = links[other][a] = links[a].get(other, 0) + weight
+                heappush(offers, offer(a, other))
+    return sorted(map(sorted, groups.values()))
+
+
+def _links(vectors: Matrix, similarity: float) -> dict[int, dict[int, float]]:
+    """Each row's ties to its nearest others, weighed by cosine, and doubly if returned."""
     cosines = vectors @ vectors.T
-    cosines = np.maximum(cosines, cosines.T)  # exactly symmetric, or a chain could circle
-    np.fill_diagonal(cosines, -np.inf)
-    growing = {row: [row] for row in range(len(vectors))}
-    finished: list[list[int]] = []
-    chain: list[int] = []
-    while growing:
-        chain = chain or [next(iter(growing))]
-        last = chain[-1]
-        nearest = int(cosines[last].argmax())
-        if cosines[last, nearest] < similarity:
-            finished.append(sorted(growing.pop(chain.pop())))
-            cosines[:, last] = -np.inf
-        elif len(chain) > 1 and cosines[last, chain[-2]] >= cosines[last, nearest]:
-            kept, joined = chain.pop(), chain.pop()
-            a, b = len(growing[kept]), len(growing[joined])
-            cosines[kept] = cosines[:, kept] = (a * cosines[kept] + b * cosines[joined]) / (a + b)
-            cosines[:, joined] = -np.inf
-            growing[kept] += growing.pop(joined)
-        else:
-            chain.append(nearest)
-    return sorted(finished)
+    np.fill_diagonal(cosines, 0)
+    links: dict[int, dict[int, float]] = {row: {} for row in range(len(vectors))}
+    for a, row in enumerate(cosines):
+        for b in np.argsort(row)[-NEIGHBOURS:].tolist():
+            if row[b] >= similarity:
+                links[a][b] = links[b][a] = links[a].get(b, 0) + float(row[b])
+    return links
 
 
 def _gap(group: list[Wording]) -> Gap:

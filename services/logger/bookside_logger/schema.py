@@ -6,6 +6,7 @@ import sqlalchemy as sa
 
 from bookside.errors import BooksideError
 
+MIGRATIONS = Path(__file__).with_name("migrations")
 VERSION_TABLE = "bookside_version"
 # The revisions in migrations/versions, oldest first. Listing them spares most starts from
 # importing Alembic.
@@ -31,6 +32,5 @@ def upgrade(connection: sa.Connection) -> None:
     from alembic import command, config
 
     alembic = config.Config(attributes={"connection": connection})
-    location = str(Path(__file__).with_name("migrations"))
-    alembic.set_main_option("script_location", location.replace("%", "%%"))
+    alembic.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
     command.upgrade(alembic, FORMATS[-1])

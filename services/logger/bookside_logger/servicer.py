@@ -36,7 +36,10 @@ class Servicer(LoggerServiceServicer):
         self, request: pb.DeleteSessionRequest, _: Any
     ) -> pb.DeleteSessionResponse:
         delete = partial(conversations.delete, session_id=rows.parse_id(request.session_id))
-        return pb.DeleteSessionResponse(found=await self._database.write(delete, alone=True))
+        found = await self._database.write(delete, alone=True)
+        if found:
+            await self._database.scrub()
+        return pb.DeleteSessionResponse(found=found)
 
     async def RecordFeedback(
         self, request: pb.RecordFeedbackRequest, _: Any

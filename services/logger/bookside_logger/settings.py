@@ -15,10 +15,11 @@ class LoggerSettings(Settings):
     retention_days: int = Field(
         365, ge=0, le=36500, description="Days to keep query logs; 0 keeps them for ever."
     )
+    # Chosen by benchmarks/gaps.py with all-MiniLM-L6-v2.
     gap_similarity: float = Field(
-        0.3,
+        0.25,
         gt=0,
         le=1,
-        description="The mean cosine at which two groups of questions become one gap in the "
-        "report. Higher gives more and narrower gaps.",
+        description="The least cosine at which two questions count as related when the report "
+        "groups them. Higher gives more and narrower gaps.",
     )

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import time
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
@@ -24,16 +25,17 @@ BATCH = 500
 
 async def run(database: Database, retention_days: int) -> None:
     """Probe only a database that has failed, and clean hourly only one that is awake anyway."""
-    cleaned_at = -CLEAN_IDLE_SECONDS
+    cleaned_at = looked_at = -math.inf
     while True:
+        awake = database.last_used > looked_at
         now = time.monotonic()
-        awake = now - database.last_used < 2 * TICK_SECONDS
         with suppress(BooksideError):  # the database has logged it
             if database.fault:
                 await database.prepare()
             elif now - cleaned_at >= (CLEAN_BUSY_SECONDS if awake else CLEAN_IDLE_SECONDS):
-                cleaned_at = now
                 await clean_up(database, retention_days)
+                cleaned_at = now
+        looked_at = time.monotonic()
         await asyncio.sleep(TICK_SECONDS)
 
 

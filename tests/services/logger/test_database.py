@@ -1,0 +1,167 @@
+"""Reaching a database: its URL, its connections, its sleep and its absence."""
+
+import asyncio
+import signal
+
+import grpc
+import pytest
+from alembic.script import ScriptDirectory
+from grpc_health.v1 import health_pb2, health_pb2_grpc
+
+from bookside.errors import BooksideError
+from bookside_logger import database, schema, turns, upkeep
+from bookside_logger.tables import logs
+from tests.postgres import PASSWORD, Postgres
+from tests.services.logger.loggers import eventually, new_id, settings_for, started, turn
+
+
+def backends(postgres, url, columns):
+    name = url.rpartition("/")[2]
+    where = f"datname = '{name}' AND backend_type = 'client backend'"
+    return postgres.sql(f"SELECT {columns} FROM pg_stat_activity WHERE {where} ORDER BY pid")
+
+
+async def serving(logger):
+    request = health_pb2.HealthCheckRequest(service="bookside.v1.LoggerService")
+    reply = await health_pb2_grpc.HealthStub(logger.channel).Check(request)
+    return reply.status == health_pb2.HealthCheckResponse.SERVING
+
+
+@pytest.mark.parametrize(
+    "pasted",
+    [
+        "{}?sslmode=require&channel_binding=require",
+        "psql '{}?sslmode=require&channel_binding=require'\n",
+        "{}?ssl=require&connect_timeout=10&options=-c%20search_path%3Dpublic",
+    ],
+)
+async def test_a_url_works_as_a_console_gives_it(postgres, tmp_path, pasted):
+    url = postgres.new_database()
+    async with started(settings_for(tmp_path, pasted.format(url))) as logger:
+        assert len(await logger.messages((await logger.record(turn())).session_id)) == 2
+        encrypted = "(SELECT ssl FROM pg_stat_ssl s WHERE s.pid = pg_stat_activity.pid)"
+        assert {ssl for (ssl,) in backends(postgres, url, encrypted)} == {"t"}
+
+
+async def test_other_schemes_and_odd_passwords_work(postgres, tmp_path):
+    postgres.sql("CREATE ROLE odd LOGIN SUPERUSER PASSWORD 'p@ss/w:rd +%#'")
+    place = postgres.new_database().partition("@")[2]
+    for scheme in ("postgres", "postgresql+asyncpg"):
+        url = f"{scheme}://odd:p%40ss%2Fw%3Ard%20%2B%25%23@{place}"
+        async with started(settings_for(tmp_path, url)) as logger:
+            assert await logger.messages((await logger.record(turn())).session_id)
+
+
+async def test_a_wrong_url_stops_the_start_with_its_cause_and_no_password(postgres, tmp_path):
+    taken = postgres.new_database()
+    postgres.sql("CREATE TABLE chat_messages (theirs int)", taken)
+    for url, cause in [
+        (f"mysql://me:{PASSWORD}@db/x", "not a Postgres URL"),
+        (PASSWORD, "not a Postgres URL"),
+        (postgres.url().replace(PASSWORD, PASSWORD + "x"), "password authentication failed"),
+        (postgres.url("missing"), '"missing" does not exist'),
+        (postgres.url() + "?sslmode=please", "sslmode"),
+        (taken, '"chat_messages" already exists'),
+    ]:
+        with pytest.raises(BooksideError, match=cause) as refusal:
+            async with started(settings_for(tmp_path, url)):
+                pass
+        assert "DATABASE_URL" in str(refusal.value) and PASSWORD not in str(refusal.value)
+    assert postgres.sql("SELECT to_regclass('chat_sessions')", taken) == [[""]]
+
+
+async def test_a_file_that_is_no_database_is_named_and_left_alone(tmp_path):
+    (tmp_path / "bookside.db").write_text("my notes " * 100)
+    with pytest.raises(BooksideError, match=r"bookside\.db \(file is not a database\)"):
+        async with started(settings_for(tmp_path)):
+            pass
+    assert (tmp_path / "bookside.db").read_text() == "my notes " * 100
+
+
+async def test_three_connections_carry_a_crowd(postgres, tmp_path):
+    url = postgres.new_database()
+    postgres.sql("CREATE ROLE three LOGIN CONNECTION LIMIT 3 PASSWORD 'three'")
+    postgres.sql("GRANT ALL ON SCHEMA public TO three", url)
+    limited = f"postgresql://three:three@{url.partition('@')[2]}"
+    async with started(settings_for(tmp_path, limited)) as logger:
+        calls = [logger.report() for _ in range(4)]
+        for _ in range(40):
+            calls += [logger.record(turn()), logger.history(new_id()), logger.vote(new_id(), True)]
+        await asyncio.gather(*calls)
+        assert len(backends(postgres, url, "pid")) == 3
+    assert postgres.sql("SELECT count(*) FROM query_logs", url) == [["40"]]
+
+
+async def test_an_idle_logger_lets_the_database_sleep_and_works_when_it_wakes(
+    postgres, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(upkeep, "TICK_SECONDS", 0.01)
+    monkeypatch.setattr(upkeep, "CLEAN_BUSY_SECONDS", 0.1)
+    cleanups = []
+    clean_up = upkeep.clean_up
+
+    async def counted(*args):
+        await clean_up(*args)
+        cleanups.append(1)
+
+    monkeypatch.setattr(upkeep, "clean_up", counted)
+    url = postgres.new_database()
+    async with started(settings_for(tmp_path, url)) as logger:
+        await eventually(lambda: asyncio.sleep(0, cleanups))
+        # As Neon does when it suspends.
+        assert backends(postgres, url, "pg_terminate_backend(pid, 10000)")
+        for _ in range(10):
+            assert await serving(logger)
+            await asyncio.sleep(0.06)
+        assert (backends(postgres, url, "pid"), cleanups) == ([], [1])
+
+        assert await logger.messages((await logger.record(turn())).session_id)
+        await eventually(lambda: asyncio.sleep(0, cleanups[1:]))
+
+
+async def test_health_follows_a_database_that_is_late_dies_and_hangs(tmp_path, monkeypatch):
+    monkeypatch.setattr(upkeep, "TICK_SECONDS", 0.05)
+
+    async def fails_then_recovers(logger, mend):
+        with pytest.raises(grpc.aio.AioRpcError) as refusal:
+            await logger.record(turn())
+        assert refusal.value.code() == grpc.StatusCode.UNAVAILABLE
+
+        async def not_serving():
+            return not await serving(logger)
+
+        await eventually(not_serving)
+        monkeypatch.setattr(database, "TRANSACTION_SECONDS", 60)
+        await asyncio.to_thread(mend)
+        await eventually(lambda: serving(logger))
+        await logger.record(turn())
+
+    with Postgres() as server:
+        server.kill()
+        async with started(settings_for(tmp_path, server.url())) as logger:
+            await fails_then_recovers(logger, server.start)
+            server.kill()
+            await fails_then_recovers(logger, server.start)
+            monkeypatch.setattr(database, "TRANSACTION_SECONDS", 0.2)
+            server.signal(signal.SIGSTOP)
+            try:
+                async with asyncio.timeout(30):
+                    await fails_then_recovers(logger, lambda: server.signal(signal.SIGCONT))
+            finally:
+                server.signal(signal.SIGCONT)
+            assert len(await logger.rows(logs)) == 3
+
+
+async def test_a_full_queue_refuses_turns_and_stores_all_that_it_took(tmp_path, monkeypatch):
+    monkeypatch.setattr(turns, "MAX_QUEUED", 3)
+    async with started(settings_for(tmp_path)) as logger:
+        calls = [logger.record(turn()) for _ in range(60)]
+        results = await asyncio.gather(*calls, return_exceptions=True)
+        refusals = [result.code() for result in results if isinstance(result, Exception)]
+        assert set(refusals) == {grpc.StatusCode.RESOURCE_EXHAUSTED}
+        assert len(await logger.rows(logs)) == 60 - len(refusals)
+
+
+def test_the_known_formats_are_the_migrations():
+    scripts = ScriptDirectory(schema.MIGRATIONS).walk_revisions()
+    assert tuple(script.revision for script in scripts)[::-1] == schema.FORMATS
