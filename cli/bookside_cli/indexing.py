@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import AsyncIterable, Iterable, Iterator
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import click
@@ -26,7 +26,7 @@ LOCAL_WINDOW = 254
 MESSAGE_BYTES = 256 * 1024
 CONNECT_SECONDS = 10
 PROGRESS_LINE_SECONDS = 10
-RETRY_SECONDS = 5
+RETRY_SECONDS = 2
 STAGES = {
     pb.SYNC_STAGE_WAITING: "Waiting for its turn",
     pb.SYNC_STAGE_EMBEDDING: "Embedding",
@@ -42,9 +42,10 @@ def _read(root: Path, *, site_url: str | None, base_url: str | None) -> Book:
             f"{LOCAL_MODEL} reads only {LOCAL_WINDOW} tokens of a passage; "
             "lower BOOKSIDE_PASSAGE_TOKENS, or set BOOKSIDE_EMBEDDING_MODEL"
         )
+    counter = cache(token_counter)  # Late, so that a wrong folder is refused before any download.
     return read_book(
         root,
-        count_tokens=token_counter(),
+        count_tokens=lambda text: counter()(text),
         max_tokens=settings.passage_tokens,
         overlap=settings.passage_overlap,
         site_url=site_url,
@@ -124,11 +125,15 @@ def _explain(error: grpc.aio.AioRpcError, address: str) -> str:
     )
 
 
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def _report(book: Book, last: pb.SyncResponse | None) -> None:
     pages = len({(passage.file_path, passage.version) for passage in book.passages})
     last = last or pb.SyncResponse()
     click.echo(
-        f"Indexed {len(book.passages):,} passages from {pages:,} page{'s' * (pages != 1)}: "
+        f"Indexed {_count(len(book.passages), 'passage')} from {_count(pages, 'page')}: "
         f"{last.embedded:,} embedded, {last.removed:,} removed.",
         err=True,
     )

@@ -3,7 +3,6 @@
 import json
 from contextlib import AsyncExitStack
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 import click
@@ -27,10 +26,10 @@ SOURCE_FIELDS = (
 @click.command("ingest")
 @click.argument("book", type=click.Path(path_type=Path))
 @click.option(
-    "--data-dir", type=click.Path(path_type=Path), help="Where the index is kept [.bookside]."
+    "--data-dir", type=click.Path(path_type=Path), help="Where data is kept.  [default: .bookside]"
 )
-@click.option("--site-url", help="The site's origin, such as https://example.org.")
-@click.option("--base-url", help="The site's base path, such as /book/.")
+@click.option("--site-url", help="The site's origin, if its config does not give it.")
+@click.option("--base-url", help="The site's base path, if its config does not give it.")
 @click.option("--dry-run", is_flag=True, help="Store nothing; print one JSON line a passage.")
 def command(
     book: Path, data_dir: Path | None, site_url: str | None, base_url: str | None, dry_run: bool
@@ -57,34 +56,19 @@ def command(
 
 
 async def _ingest(book: "Book", data_dir: Path | None) -> None:
+    from bookside.settings import Settings
+    from bookside_cli import services
     from bookside_cli.indexing import sync_book
-    from bookside_retriever.settings import RetrieverSettings
 
-    settings = RetrieverSettings.load(data_dir=data_dir)
-    if settings.retriever_addr:
-        return await sync_book(book, settings)
-
-    from bookside_retriever import server as retriever
-
+    given = Settings.load()
+    # The retriever is first, so that a data folder in use is refused before any model loads.
+    local = [] if given.retriever_addr else ["retriever"]
+    if local and not given.embedder_addr:
+        local.append("embedder")
     async with AsyncExitStack() as stack:
-        sockets = stack.enter_context(TemporaryDirectory(prefix="bookside-"))
-        own_embedder = not settings.embedder_addr
-        settings = RetrieverSettings.load(
-            data_dir=data_dir,
-            embedder_addr=settings.embedder_addr or f"unix:{sockets}/embedder",
-            retriever_addr=f"unix:{sockets}/retriever",
-        )
-        # First, so that a data folder in use is refused before any model loads.
-        await stack.enter_async_context(
-            retriever.running(settings, settings.address_of("retriever"))
-        )
-        if own_embedder:
-            from bookside_embedder import server as embedder
-            from bookside_embedder.settings import EmbedderSettings
-
-            await stack.enter_async_context(
-                embedder.running(
-                    EmbedderSettings.load(rerank=False), settings.address_of("embedder")
-                )
-            )
-        await sync_book(book, settings)
+        listen = stack.enter_context(services.private_addresses(local))
+        flags = {"data_dir": data_dir} | {f"{name}_addr": listen[name] for name in local}
+        for name in local:
+            settings = services.load_settings(name, **flags, rerank=False)
+            await stack.enter_async_context(services.running(name, settings, listen[name]))
+        await sync_book(book, Settings.load(**flags))

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 MAX_QUERY_CHARACTERS = 10_000
 MAX_BOOK_BYTES = 1 << 30
+SEND_SECONDS = 600
 MAX_SYNCS = 4
 """Each one that waits for its turn holds a book in memory."""
 
@@ -95,7 +96,12 @@ class Retriever(RetrieverServiceServicer):
         if self._room_for_syncs.locked():
             raise OverloadedError(f"{MAX_SYNCS} ingests are under way; try again when one ends")
         async with self._room_for_syncs:
-            passages, end = await _whole_book(request_iterator)
+            try:
+                passages, end = await asyncio.wait_for(_whole_book(request_iterator), SEND_SECONDS)
+            except TimeoutError:
+                raise InvalidInputError(
+                    f"the book did not arrive within {SEND_SECONDS} s; the index is unchanged"
+                ) from None
             self._on_new_book()
             yield pb.SyncResponse(stage=pb.SYNC_STAGE_WAITING)
             async with (

@@ -3,8 +3,11 @@
 import asyncio
 import json
 import math
+import resource
+import sys
 import time
 
+import grpc
 import pytest
 
 from bookside.errors import BooksideError
@@ -42,10 +45,9 @@ async def test_a_killed_retriever_keeps_the_old_book_and_most_of_its_work(indexe
     with await asyncio.to_thread(stack.run, "retriever", indexed.data_dir, env=env) as process:
         async with client_of(process.addr) as retriever:
             embedder.allowance = len(BOOK) + 32
-            call = retriever.start_sync(new)
+            started, call = time.monotonic(), retriever.start_sync(new)
             await reach(call, 32)
-            flush_due = time.monotonic() + folder.FLUSH_SECONDS
-            await until(lambda: time.monotonic() > flush_due)
+            await asyncio.sleep(time.monotonic() - started + folder.MIN_FLUSH_SECONDS)
             embedder.allowance += 16
             await reach(call, 48)
             process.kill()
@@ -55,6 +57,18 @@ async def test_a_killed_retriever_keeps_the_old_book_and_most_of_its_work(indexe
         assert len(await retriever.search("fact1 sonar", limit=50)) == len(BOOK)
         assert (await retriever.sync(new)).embedded == 48
     assert len(editions(indexed)) == 1
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs prlimit")
+async def test_a_disk_that_refuses_writes_is_named_and_loses_nothing(indexed, embedder):
+    env = {"BOOKSIDE_EMBEDDER_ADDR": embedder.addr}
+    with await asyncio.to_thread(stack.run, "retriever", indexed.data_dir, env=env) as process:
+        resource.prlimit(process.popen.pid, resource.RLIMIT_FSIZE, (100_000, 100_000))
+        async with client_of(process.addr) as retriever:
+            for book in (BOOK + long_book(1), long_book(1)):
+                with pytest.raises(grpc.aio.AioRpcError, match="check its disk space"):
+                    await retriever.sync(book)
+            assert (await retriever.search("sonar"))[0] == SONAR[0]
 
 
 async def test_a_broken_leftover_is_dropped(indexed):

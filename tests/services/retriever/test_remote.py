@@ -57,7 +57,7 @@ async def test_a_silent_holder_loses_its_turn_and_is_told(remote_settings, monke
     monkeypatch.setattr(lease, "ABANDONED_SECONDS", 0.2)
     client = client_for(remote_settings.qdrant_url, remote_settings.qdrant_api_key)
     stalled, waiting = (lease.Lease(client, remote_settings.qdrant_collection) for _ in range(2))
-    monkeypatch.setattr(stalled, "_keep", asyncio.Event().wait)
+    monkeypatch.setattr(stalled, "_keep", asyncio.Event.wait)
     async with stalled.held(), waiting.held():
         with pytest.raises(UnavailableError, match="another took its turn"):
             await stalled.confirm()

@@ -179,3 +179,9 @@ async def test_a_book_that_is_cut_empty_or_malformed_is_refused(retriever):
             await finish(retriever.stub.Sync(iter(requests)))
         assert refusal.value.code() == grpc.StatusCode.INVALID_ARGUMENT
         assert await retriever.size() == len(BOOK)
+
+
+async def test_a_sender_that_stalls_is_dropped(retriever, monkeypatch):
+    monkeypatch.setattr("bookside_retriever.servicer.SEND_SECONDS", 0.05)
+    with pytest.raises(grpc.aio.AioRpcError, match="did not arrive"):
+        await retriever.stub.Sync().read()

@@ -7,8 +7,8 @@ import shutil
 import time
 import uuid
 from collections import Counter
-from collections.abc import AsyncIterator, Sequence
-from contextlib import ExitStack, asynccontextmanager, closing
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import ExitStack, asynccontextmanager, closing, contextmanager
 from pathlib import Path
 
 import filelock
@@ -22,9 +22,23 @@ from bookside_retriever.store import Collection, Edition, Point
 
 log = logging.getLogger(__name__)
 
-FLUSH_SECONDS = 2.0
-"""A retriever that is killed loses at most this much of an ingest's work."""
+MIN_FLUSH_SECONDS, MAX_FLUSH_SECONDS = 1.0, 8.0
+"""A kill loses the work since the last flush, but a flush holds up questions. So the time between
+flushes starts short, and grows with the work that is already safe."""
 PUT_STEP = 16
+
+
+@contextmanager
+def _explaining_failed_writes(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        if not (isinstance(error, OSError) or type(error) is Exception):  # The latter is Edge's.
+            raise
+        raise BooksideError(
+            f"cannot write the index in {folder} ({str(error)[:300]}); "
+            "check its disk space and permissions, then ingest again"
+        ) from None
 
 
 class EdgeStore:
@@ -102,17 +116,16 @@ class EdgeStore:
     @asynccontextmanager
     async def draft(self, dimensions: int, *, may_copy: bool) -> AsyncIterator["EdgeDraft"]:
         folder = self.folder / f"edition-{uuid.uuid4().hex[:12]}"
-        if self.current and may_copy:
-            original = self.folder / self.current.name / "shard"
-            await asyncio.to_thread(copy_shard, original, folder / "shard")
-            shard = Shard.load(folder / "shard")
-        else:
-            shard = Shard.create(folder / "shard", dimensions)
-        draft = EdgeDraft(self, folder, shard, is_copy=bool(self.current and may_copy))
-        try:
-            yield draft
-        finally:
-            draft.close()
+        original = self.current if may_copy else None
+        with _explaining_failed_writes(self.folder):
+            if original:
+                source = self.folder / original.name / "shard"
+                await asyncio.to_thread(copy_shard, source, folder / "shard")
+                shard = Shard.load(folder / "shard")
+            else:
+                shard = Shard.create(folder / "shard", dimensions)
+            with closing(EdgeDraft(self, folder, shard, is_copy=bool(original))) as draft:
+                yield draft
 
 
 class EdgeDraft:
@@ -120,13 +133,14 @@ class EdgeDraft:
         self.is_copy = is_copy
         self._store, self._folder, self._shard = store, folder, shard
         self._open = True
-        self._flushed = time.monotonic()
+        self._started = self._flushed = time.monotonic()
 
     async def put(self, points: Sequence[Point]) -> None:
         for start in range(0, len(points), PUT_STEP):
             self._shard.put(points[start : start + PUT_STEP])
             await asyncio.sleep(0)
-        if time.monotonic() - self._flushed > FLUSH_SECONDS:
+        interval = min(max(self._flushed - self._started, MIN_FLUSH_SECONDS), MAX_FLUSH_SECONDS)
+        if time.monotonic() - self._flushed > interval:
             self._shard.flush()
             self._flushed = time.monotonic()
 

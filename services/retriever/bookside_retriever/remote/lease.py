@@ -8,7 +8,7 @@ import asyncio
 import time
 import uuid
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 
 from qdrant_client import AsyncQdrantClient, models
 from qdrant_client.http.exceptions import UnexpectedResponse
@@ -72,22 +72,27 @@ class Lease:
         if (await self._claim({"holder": self._me}))["holder"] != self._me:
             raise UnavailableError("this ingest stalled and another took its turn; ingest again")
 
-    async def _keep(self) -> None:
-        while True:
-            await asyncio.sleep(BEAT_SECONDS)
+    async def _keep(self, over: asyncio.Event) -> None:
+        while not over.is_set():
             with suppress(BooksideError):  # The writer confirms before any step that matters.
                 await self.confirm()
+            with suppress(TimeoutError):
+                await asyncio.wait_for(over.wait(), BEAT_SECONDS)
+
+    async def _release(self) -> None:
+        mine = having({"holder": self._me})
+        assert mine is not None
+        with suppress(BooksideError), explained():  # Left behind, it only costs a wait.
+            await self._client.delete(self._collection, mine, ordering=STRONG)
 
     @asynccontextmanager
     async def held(self) -> AsyncIterator[None]:
         await self._prepare()
-        await self._acquire()
-        keeping = asyncio.create_task(self._keep())
-        try:
+        async with AsyncExitStack() as stack:
+            stack.push_async_callback(self._release)
+            await self._acquire()
+            # Not cancelled: a beat still on its way could land after the release, and undo it.
+            over = asyncio.Event()
+            stack.push_async_callback(asyncio.wait, [asyncio.create_task(self._keep(over))])
+            stack.callback(over.set)
             yield
-        finally:
-            keeping.cancel()
-            with suppress(BooksideError), explained():  # Left behind, it only costs a wait.
-                mine = having({"holder": self._me})
-                assert mine is not None
-                await self._client.delete(self._collection, mine, ordering=STRONG)

@@ -1,0 +1,187 @@
+"""`bookside ingest` and `--watch`, with real pages and the real embedding model."""
+
+import asyncio
+import contextlib
+import json
+import os
+import pty
+import signal
+import subprocess
+import termios
+
+import pytest
+
+from bookside.errors import BooksideError
+from bookside_cli import indexing
+from bookside_retriever.server import running
+from bookside_retriever.settings import RetrieverSettings
+from tests import stack
+from tests.services.retriever.books import WordEmbedder, client_of, until
+
+GEARS = """# Gears
+
+## Spur
+
+Spur gears have straight teeth.
+
+## Worm
+
+A worm drive cannot be driven backwards.
+"""
+
+
+@pytest.fixture
+def book(tmp_path):
+    pages = tmp_path / "my book" / "docs"
+    pages.mkdir(parents=True)
+    (pages / "gears.md").write_text(GEARS)
+    (pages / "belts.md").write_text("# Belts\n\nA toothed belt doesn’t slip.\n", "utf-8")
+    return pages.parent
+
+
+@pytest.fixture
+async def settings(book, embedder_addr):
+    """Those of a running retriever, whose data folder is inside the book's."""
+    alone = RetrieverSettings(
+        _env_file=None, data_dir=book / "data", embedder_addr=embedder_addr, QDRANT_URL=None
+    )
+    async with running(alone, "127.0.0.1:0") as addr:
+        yield alone.model_copy(update={"retriever_addr": addr})
+
+
+def one_line(done):
+    assert done.returncode == 1
+    [line] = done.stderr.splitlines()
+    return line
+
+
+def test_only_changes_are_embedded_and_a_wrong_folder_changes_nothing(book, tmp_path):
+    def ingest(folder=book):
+        return stack.bookside("ingest", folder, "--data-dir", tmp_path / "data")
+
+    assert "Indexed 3 passages from 2 pages: 3 embedded, 0 removed." in ingest().stderr
+    (tmp_path / "empty").mkdir()
+    for wrong in ("empty", "missing"):
+        assert wrong in one_line(ingest(tmp_path / wrong))
+    (book / "docs" / "gears.md").write_text(GEARS.replace("straight", "parallel"))
+    (book / "docs" / "belts.md").unlink()
+    assert "Indexed 2 passages from 1 page: 1 embedded, 1 removed." in ingest().stderr
+
+
+def test_a_dry_run_prints_sources_and_stores_nothing(book, tmp_path):
+    (book / "docs" / "broken.md").write_text("---\n: [\n---\nStill read.\n")
+    done = stack.bookside("ingest", book, "--dry-run", "--base-url", "/b/", cwd=tmp_path)
+    assert done.returncode == 0
+    assert "Warning:" in done.stderr
+    sources = {source["url"]: source for source in map(json.loads, done.stdout.splitlines())}
+    worm = sources["/b/docs/gears#worm"]
+    assert worm == {
+        "id": worm["id"],
+        "chunk_id": "gears_001",
+        "content": "A worm drive cannot be driven backwards.",
+        "title": "Gears",
+        "section_title": "Worm",
+        "url": "/b/docs/gears#worm",
+        "chapter_id": "gears",
+        "module_id": "",
+        "file_path": "gears.md",
+    }
+    assert "doesn’t" in sources["/b/docs/belts"]["content"]
+    assert list(tmp_path.iterdir()) == [book]
+
+
+async def test_a_running_retriever_takes_the_book_and_keeps_its_folder(book, settings):
+    refused = await asyncio.to_thread(
+        stack.bookside, "ingest", book, "--data-dir", settings.data_dir
+    )
+    assert "is in use" in one_line(refused)
+    env = {"BOOKSIDE_RETRIEVER_ADDR": settings.retriever_addr}
+    flags = ["--site-url", "https://example.org"]
+    await asyncio.to_thread(stack.bookside, "ingest", book, *flags, env=env)
+    async with client_of(settings.retriever_addr) as retriever:
+        assert (await retriever.describe()).site_url == "https://example.org"
+        found = await retriever.search("Which mechanism locks in reverse?")
+        assert found[0].section_title == "Worm"
+
+
+async def test_a_terminal_gets_a_bar_and_ctrl_c_stops_cleanly(book, tmp_path):
+    screen, terminal = pty.openpty()
+    termios.tcsetwinsize(terminal, (24, 100))
+    os.set_blocking(screen, False)
+    shown = bytearray()
+
+    def shows(text):
+        with contextlib.suppress(BlockingIOError):
+            shown.extend(os.read(screen, 65536))
+        return text in shown
+
+    async with WordEmbedder().serving() as embedder:
+        embedder.allowance = 0
+        env = stack.environment({"BOOKSIDE_EMBEDDER_ADDR": embedder.addr})
+        command = [*stack.BOOKSIDE, "ingest", book]
+        with subprocess.Popen(command, env=env, cwd=tmp_path, stderr=terminal) as process:
+            try:
+                await until(lambda: shows(b"0/3") and embedder.held)
+            finally:
+                process.send_signal(signal.SIGINT)
+            assert await asyncio.to_thread(process.wait) == 130
+    assert not shows(b"Traceback")
+    os.close(screen)
+    os.close(terminal)
+
+
+async def test_services_that_are_down_are_named(book, tmp_path, monkeypatch):
+    monkeypatch.setattr(indexing, "CONNECT_SECONDS", 0.1)
+    monkeypatch.setattr("bookside_retriever.embedding.PATIENCE_SECONDS", 0.1)
+    nowhere = f"unix:{tmp_path}/nothing"
+    down = RetrieverSettings(
+        data_dir=tmp_path, embedder_addr=nowhere, retriever_addr=nowhere, QDRANT_URL=None
+    )
+    read = indexing.load_book(book, site_url=None, base_url=None)
+    with pytest.raises(BooksideError, match=r"no retriever answers.*BOOKSIDE_RETRIEVER_ADDR"):
+        await indexing.sync_book(read, down)
+    monkeypatch.setattr(indexing, "CONNECT_SECONDS", stack.PATIENCE_SECONDS)
+    async with running(down, "127.0.0.1:0") as addr:
+        with pytest.raises(BooksideError, match="BOOKSIDE_EMBEDDER_ADDR"):
+            await indexing.sync_book(read, down.model_copy(update={"retriever_addr": addr}))
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("BOOKSIDE_PASSAGE_TOKENS", "500"),
+        ("BOOKSIDE_PASSAGE_OVERLAP", "500"),
+        ("QDRANT_URL", "localhost:6333"),
+    ],
+)
+def test_a_setting_that_cannot_work_is_named(book, monkeypatch, name, value):
+    monkeypatch.setenv(name, value)
+    with pytest.raises(BooksideError, match=name):
+        indexing.load_book(book, site_url=None, base_url=None)
+
+
+async def test_watching_follows_edits_and_outlives_a_broken_book(book, settings, capsys):
+    await indexing.sync_book(indexing.load_book(book, site_url=None, base_url=None), settings)
+    pages, printed = book / "docs", []
+
+    async def prints(text):
+        await until(lambda: printed.append(capsys.readouterr().err) or text in "".join(printed))
+
+    (pages / "early.md").write_text("# Early\n\nWritten before the watch began.\n")
+    watching = asyncio.create_task(
+        indexing.watch_book(book, settings, site_url=None, base_url=None)
+    )
+    try:
+        async with client_of(settings.retriever_addr) as retriever:
+            await prints("Indexed 4 passages")
+            for file in pages.iterdir():
+                file.unlink()
+            await prints("the index is unchanged")
+            assert await retriever.size() > 0
+            (pages / "new").mkdir()
+            (pages / "new" / "cams.md").write_text("# Cams\n\nA cam lifts its follower.\n")
+            await prints("Indexed 1 passage from 1 page: 1 embedded")
+            assert [found.url for found in await retriever.search("gears")] == ["/docs/new/cams"]
+    finally:
+        watching.cancel()
+        await asyncio.wait([watching])
