@@ -24,25 +24,25 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x62ookside/v1/common.proto\x12\x0b\x62ookside.v1\"\xec\x01\n\x07Passage\x12\n\n\x02id\x18\x01 \x01(\t\x12\x10\n\x08\x63hunk_id\x18\x02 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x03 \x01(\t\x12\r\n\x05title\x18\x04 \x01(\t\x12\x15\n\rsection_title\x18\x05 \x01(\t\x12\x0b\n\x03url\x18\x06 \x01(\t\x12\x12\n\nchapter_id\x18\x07 \x01(\t\x12\x11\n\tmodule_id\x18\x08 \x01(\t\x12\x11\n\tfile_path\x18\t \x01(\t\x12\r\n\x05trail\x18\n \x03(\t\x12\x13\n\x0bsearch_text\x18\x0b \x01(\t\x12\x10\n\x08position\x18\x0c \x01(\x05\x12\x0f\n\x07version\x18\r \x01(\t\"\x8e\x01\n\x06Source\x12%\n\x07passage\x18\x01 \x01(\x0b\x32\x14.bookside.v1.Passage\x12\x18\n\x10similarity_score\x18\x02 \x01(\x02\x12\x19\n\x0crerank_score\x18\x03 \x01(\x02H\x00\x88\x01\x01\x12\x17\n\x0fsupporting_text\x18\x04 \x01(\tB\x0f\n\r_rerank_score\":\n\x08\x43itation\x12\r\n\x05title\x18\x01 \x01(\t\x12\x0b\n\x03url\x18\x02 \x01(\t\x12\x12\n\nchapter_id\x18\x03 \x01(\t\"A\n\x08PastTurn\x12\x10\n\x08question\x18\x01 \x01(\t\x12\x0e\n\x06\x61nswer\x18\x02 \x01(\t\x12\x13\n\x0bpassage_ids\x18\x03 \x03(\t\"+\n\nTokenUsage\x12\r\n\x05input\x18\x01 \x01(\x05\x12\x0e\n\x06output\x18\x02 \x01(\x05\"\x18\n\x06Vector\x12\x0e\n\x06values\x18\x01 \x03(\x02*\x91\x01\n\x07Outcome\x12\x17\n\x13OUTCOME_UNSPECIFIED\x10\x00\x12\x14\n\x10OUTCOME_ANSWERED\x10\x01\x12\x14\n\x10OUTCOME_DECLINED\x10\x02\x12\x16\n\x12OUTCOME_SMALL_TALK\x10\x03\x12\x12\n\x0eOUTCOME_FAILED\x10\x04\x12\x15\n\x11OUTCOME_ABANDONED\x10\x05\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x62ookside/v1/common.proto\x12\x0b\x62ookside.v1\"\xa0\x02\n\x07Passage\x12\n\n\x02id\x18\x01 \x01(\t\x12\x10\n\x08\x63hunk_id\x18\x02 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x03 \x01(\t\x12\r\n\x05title\x18\x04 \x01(\t\x12\x15\n\rsection_title\x18\x05 \x01(\t\x12\x0b\n\x03url\x18\x06 \x01(\t\x12\x12\n\nchapter_id\x18\x07 \x01(\t\x12\x11\n\tmodule_id\x18\x08 \x01(\t\x12\x11\n\tfile_path\x18\t \x01(\t\x12\r\n\x05trail\x18\n \x03(\t\x12\x13\n\x0bsearch_text\x18\x0b \x01(\t\x12\x10\n\x08position\x18\x0c \x01(\x05\x12\x0f\n\x07version\x18\r \x01(\t\x12\x19\n\x11starts_in_listing\x18\x0e \x01(\x08\x12\x17\n\x0f\x65nds_in_listing\x18\x0f \x01(\x08\"\x8e\x01\n\x06Source\x12%\n\x07passage\x18\x01 \x01(\x0b\x32\x14.bookside.v1.Passage\x12\x18\n\x10similarity_score\x18\x02 \x01(\x02\x12\x19\n\x0crerank_score\x18\x03 \x01(\x02H\x00\x88\x01\x01\x12\x17\n\x0fsupporting_text\x18\x04 \x01(\tB\x0f\n\r_rerank_score\":\n\x08\x43itation\x12\r\n\x05title\x18\x01 \x01(\t\x12\x0b\n\x03url\x18\x02 \x01(\t\x12\x12\n\nchapter_id\x18\x03 \x01(\t\"A\n\x08PastTurn\x12\x10\n\x08question\x18\x01 \x01(\t\x12\x0e\n\x06\x61nswer\x18\x02 \x01(\t\x12\x13\n\x0bpassage_ids\x18\x03 \x03(\t\"+\n\nTokenUsage\x12\r\n\x05input\x18\x01 \x01(\x05\x12\x0e\n\x06output\x18\x02 \x01(\x05\"\x18\n\x06Vector\x12\x0e\n\x06values\x18\x01 \x03(\x02*\x91\x01\n\x07Outcome\x12\x17\n\x13OUTCOME_UNSPECIFIED\x10\x00\x12\x14\n\x10OUTCOME_ANSWERED\x10\x01\x12\x14\n\x10OUTCOME_DECLINED\x10\x02\x12\x16\n\x12OUTCOME_SMALL_TALK\x10\x03\x12\x12\n\x0eOUTCOME_FAILED\x10\x04\x12\x15\n\x11OUTCOME_ABANDONED\x10\x05\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'bookside.v1.common_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_OUTCOME']._serialized_start=624
-  _globals['_OUTCOME']._serialized_end=769
+  _globals['_OUTCOME']._serialized_start=676
+  _globals['_OUTCOME']._serialized_end=821
   _globals['_PASSAGE']._serialized_start=42
-  _globals['_PASSAGE']._serialized_end=278
-  _globals['_SOURCE']._serialized_start=281
-  _globals['_SOURCE']._serialized_end=423
-  _globals['_CITATION']._serialized_start=425
-  _globals['_CITATION']._serialized_end=483
-  _globals['_PASTTURN']._serialized_start=485
-  _globals['_PASTTURN']._serialized_end=550
-  _globals['_TOKENUSAGE']._serialized_start=552
-  _globals['_TOKENUSAGE']._serialized_end=595
-  _globals['_VECTOR']._serialized_start=597
-  _globals['_VECTOR']._serialized_end=621
+  _globals['_PASSAGE']._serialized_end=330
+  _globals['_SOURCE']._serialized_start=333
+  _globals['_SOURCE']._serialized_end=475
+  _globals['_CITATION']._serialized_start=477
+  _globals['_CITATION']._serialized_end=535
+  _globals['_PASTTURN']._serialized_start=537
+  _globals['_PASTTURN']._serialized_end=602
+  _globals['_TOKENUSAGE']._serialized_start=604
+  _globals['_TOKENUSAGE']._serialized_end=647
+  _globals['_VECTOR']._serialized_start=649
+  _globals['_VECTOR']._serialized_end=673
 # @@protoc_insertion_point(module_scope)

@@ -74,6 +74,8 @@ class Passage(_message.Message):
     SEARCH_TEXT_FIELD_NUMBER: _builtins.int
     POSITION_FIELD_NUMBER: _builtins.int
     VERSION_FIELD_NUMBER: _builtins.int
+    STARTS_IN_LISTING_FIELD_NUMBER: _builtins.int
+    ENDS_IN_LISTING_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """A UUID, unique in the book and stable while other sections change."""
     chunk_id: _builtins.str
@@ -98,6 +100,10 @@ class Passage(_message.Message):
     """The passage's place on its page, from 0."""
     version: _builtins.str
     """The version of the book that holds it; empty for the latest or only one."""
+    starts_in_listing: _builtins.bool
+    """Whether it starts inside a listing of code that the passage before it began."""
+    ends_in_listing: _builtins.bool
+    """Whether it ends inside a listing of code that the next passage continues."""
     @_builtins.property
     def trail(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The page's title, then the headings down to this section."""
@@ -118,10 +124,12 @@ class Passage(_message.Message):
         search_text: _builtins.str = ...,
         position: _builtins.int = ...,
         version: _builtins.str = ...,
+        starts_in_listing: _builtins.bool = ...,
+        ends_in_listing: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["chapter_id", b"chapter_id", "chunk_id", b"chunk_id", "content", b"content", "file_path", b"file_path", "id", b"id", "module_id", b"module_id", "position", b"position", "search_text", b"search_text", "section_title", b"section_title", "title", b"title", "trail", b"trail", "url", b"url", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["chapter_id", b"chapter_id", "chunk_id", b"chunk_id", "content", b"content", "ends_in_listing", b"ends_in_listing", "file_path", b"file_path", "id", b"id", "module_id", b"module_id", "position", b"position", "search_text", b"search_text", "section_title", b"section_title", "starts_in_listing", b"starts_in_listing", "title", b"title", "trail", b"trail", "url", b"url", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

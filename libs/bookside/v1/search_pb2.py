@@ -25,15 +25,19 @@ _sym_db = _symbol_database.Default()
 from bookside.v1 import common_pb2 as bookside_dot_v1_dot_common__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x62ookside/v1/search.proto\x12\x0b\x62ookside.v1\x1a\x18\x62ookside/v1/common.proto\"\x9c\x01\n\rSearchRequest\x12\r\n\x05query\x18\x01 \x01(\t\x12\r\n\x05limit\x18\x02 \x01(\x05\x12\x15\n\rmodule_filter\x18\x03 \x01(\t\x12\x17\n\x0f\x63hapter_context\x18\x04 \x01(\t\x12\x15\n\rselected_text\x18\x05 \x01(\t\x12&\n\x07history\x18\x06 \x03(\x0b\x32\x15.bookside.v1.PastTurn\"\x94\x01\n\x0eSearchResponse\x12$\n\x07sources\x18\x01 \x03(\x0b\x32\x13.bookside.v1.Source\x12\x18\n\x10standalone_query\x18\x02 \x01(\t\x12)\n\x0cquery_vector\x18\x03 \x01(\x0b\x32\x13.bookside.v1.Vector\x12\x17\n\x0f\x65mbedding_model\x18\x04 \x01(\tb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x62ookside/v1/search.proto\x12\x0b\x62ookside.v1\x1a\x18\x62ookside/v1/common.proto\"\x9c\x01\n\rSearchRequest\x12\r\n\x05query\x18\x01 \x01(\t\x12\r\n\x05limit\x18\x02 \x01(\x05\x12\x15\n\rmodule_filter\x18\x03 \x01(\t\x12\x17\n\x0f\x63hapter_context\x18\x04 \x01(\t\x12\x15\n\rselected_text\x18\x05 \x01(\t\x12&\n\x07history\x18\x06 \x03(\x0b\x32\x15.bookside.v1.PastTurn\"\xdb\x01\n\x0eSearchResponse\x12$\n\x07sources\x18\x01 \x03(\x0b\x32\x13.bookside.v1.Source\x12\x18\n\x10standalone_query\x18\x02 \x01(\t\x12)\n\x0cquery_vector\x18\x03 \x01(\x0b\x32\x13.bookside.v1.Vector\x12\x17\n\x0f\x65mbedding_model\x18\x04 \x01(\t\x12 \n\x05terms\x18\x05 \x03(\x0b\x32\x11.bookside.v1.Term\x12#\n\x06intent\x18\x06 \x01(\x0e\x32\x13.bookside.v1.Intent\"3\n\x04Term\x12\x0c\n\x04stem\x18\x01 \x01(\t\x12\x0e\n\x06rarity\x18\x02 \x01(\x02\x12\r\n\x05\x61\x64\x64\x65\x64\x18\x03 \x01(\x08*t\n\x06Intent\x12\x16\n\x12INTENT_UNSPECIFIED\x10\x00\x12\x14\n\x10INTENT_NEW_TOPIC\x10\x01\x12\x14\n\x10INTENT_FOLLOW_UP\x10\x02\x12\x14\n\x10INTENT_SELECTION\x10\x03\x12\x10\n\x0cINTENT_GO_ON\x10\x04\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'bookside.v1.search_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
+  _globals['_INTENT']._serialized_start=501
+  _globals['_INTENT']._serialized_end=617
   _globals['_SEARCHREQUEST']._serialized_start=68
   _globals['_SEARCHREQUEST']._serialized_end=224
   _globals['_SEARCHRESPONSE']._serialized_start=227
-  _globals['_SEARCHRESPONSE']._serialized_end=375
+  _globals['_SEARCHRESPONSE']._serialized_end=446
+  _globals['_TERM']._serialized_start=448
+  _globals['_TERM']._serialized_end=499
 # @@protoc_insertion_point(module_scope)

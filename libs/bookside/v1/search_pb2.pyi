@@ -8,6 +8,7 @@ from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -18,6 +19,38 @@ else:
     from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
 
 DESCRIPTOR: _descriptor.FileDescriptor
+
+class _Intent:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _IntentEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Intent.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    INTENT_UNSPECIFIED: _Intent.ValueType  # 0
+    """Never sent."""
+    INTENT_NEW_TOPIC: _Intent.ValueType  # 1
+    """It stands alone."""
+    INTENT_FOLLOW_UP: _Intent.ValueType  # 2
+    """It leans on earlier turns for its subject."""
+    INTENT_SELECTION: _Intent.ValueType  # 3
+    """It is about selected text, which was found in the first source."""
+    INTENT_GO_ON: _Intent.ValueType  # 4
+    """It asks for more. The sources are the last answer's passage and the next, in reading order."""
+
+class Intent(_Intent, metaclass=_IntentEnumTypeWrapper):
+    """What a question asks for."""
+
+INTENT_UNSPECIFIED: Intent.ValueType  # 0
+"""Never sent."""
+INTENT_NEW_TOPIC: Intent.ValueType  # 1
+"""It stands alone."""
+INTENT_FOLLOW_UP: Intent.ValueType  # 2
+"""It leans on earlier turns for its subject."""
+INTENT_SELECTION: Intent.ValueType  # 3
+"""It is about selected text, which was found in the first source."""
+INTENT_GO_ON: Intent.ValueType  # 4
+"""It asks for more. The sources are the last answer's passage and the next, in reading order."""
+Global___Intent: _TypeAlias = Intent  # noqa: Y015
 
 @_typing.final
 class SearchRequest(_message.Message):
@@ -73,10 +106,14 @@ class SearchResponse(_message.Message):
     STANDALONE_QUERY_FIELD_NUMBER: _builtins.int
     QUERY_VECTOR_FIELD_NUMBER: _builtins.int
     EMBEDDING_MODEL_FIELD_NUMBER: _builtins.int
+    TERMS_FIELD_NUMBER: _builtins.int
+    INTENT_FIELD_NUMBER: _builtins.int
     standalone_query: _builtins.str
     """The question as it was understood: spelling mended, and its subject added to a follow-up."""
     embedding_model: _builtins.str
     """The model that made `query_vector`."""
+    intent: Global___Intent.ValueType
+    """How the question was taken."""
     @_builtins.property
     def sources(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.Source]:
         """Best first."""
@@ -85,6 +122,10 @@ class SearchResponse(_message.Message):
     def query_vector(self) -> _common_pb2.Vector:
         """The question's embedding; empty when the embedder was down."""
 
+    @_builtins.property
+    def terms(self) -> _containers.RepeatedCompositeFieldContainer[Global___Term]:
+        """The stems of the question's words, and of the subject that was added to it."""
+
     def __init__(
         self,
         *,
@@ -92,11 +133,43 @@ class SearchResponse(_message.Message):
         standalone_query: _builtins.str = ...,
         query_vector: _common_pb2.Vector | None = ...,
         embedding_model: _builtins.str = ...,
+        terms: _abc.Iterable[Global___Term] | None = ...,
+        intent: Global___Intent.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["query_vector", b"query_vector"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["embedding_model", b"embedding_model", "query_vector", b"query_vector", "sources", b"sources", "standalone_query", b"standalone_query"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["embedding_model", b"embedding_model", "intent", b"intent", "query_vector", b"query_vector", "sources", b"sources", "standalone_query", b"standalone_query", "terms", b"terms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___SearchResponse: _TypeAlias = SearchResponse  # noqa: Y015
+
+@_typing.final
+class Term(_message.Message):
+    """A stem that was searched for."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    STEM_FIELD_NUMBER: _builtins.int
+    RARITY_FIELD_NUMBER: _builtins.int
+    ADDED_FIELD_NUMBER: _builtins.int
+    stem: _builtins.str
+    """The stem."""
+    rarity: _builtins.float
+    """From near 0 for a stem in every passage to 1 for a stem in none."""
+    added: _builtins.bool
+    """Whether it comes from the conversation or the selection, and not from the question."""
+    def __init__(
+        self,
+        *,
+        stem: _builtins.str = ...,
+        rarity: _builtins.float = ...,
+        added: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["added", b"added", "rarity", b"rarity", "stem", b"stem"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Term: _TypeAlias = Term  # noqa: Y015
