@@ -1,0 +1,108 @@
+"""A gateway whose replies a test dictates, for what a healthy Bookside will not do on demand.
+
+It serves the real widget and renders with the real renderer.
+"""
+
+import asyncio
+import json
+import socket
+import threading
+import uuid
+from contextlib import contextmanager
+
+import uvicorn
+from fastapi import FastAPI, Request, Response
+from fastapi.middleware.cors import CORSMiddleware
+from fastapi.responses import StreamingResponse
+
+from bookside_gateway import blocks, pages
+
+SOURCE = {
+    "title": "Chapter 1: Lidar",
+    "section_title": "Range",
+    "url": "/lidar.html#range",
+    "content": "It sees 12 metres.",
+    "supporting_text": "It sees 12 metres.",
+}
+MAKEFILE = "all:\n\tcc -o a a.c  # home = [1]"
+RICH = f"""Call create_subscription with `angles[1]`. [1]
+
+3. **First**
+4. Second
+   - nested
+
+| Gain | Effect |
+|---|---|
+| `kp` | Oscillation |
+
+~~~make
+{MAKEFILE}
+~~~
+"""
+
+
+def event(name, data):
+    return f"event: {name}\ndata: {json.dumps(data, ensure_ascii=False)}\n\n".encode()
+
+
+def done(markdown="It sees 12 metres. [1]", sources=(SOURCE,), suggestions=()):
+    reply = {
+        "blocks": blocks.render(markdown, marks=len(sources)),
+        "sources": sources,
+        "suggestions": suggestions,
+        "query_id": str(uuid.uuid4()),
+    }
+    return event("done", reply)
+
+
+class Scripted:
+    """Each of `replies` is a Response, or a list of steps: text to stream as a delta, bytes to
+    send as they are, or a threading.Event to wait for. With none left, it sends `done()`."""
+
+    def __init__(self, url):
+        self.url = url
+        self.reset()
+
+    def reset(self):
+        self.replies, self.queries = [], []
+        self.hung_up = threading.Event()
+
+    async def stream(self, request: Request):
+        self.queries.append(json.loads(await request.body()))
+        reply = self.replies.pop(0) if self.replies else [done()]
+        if isinstance(reply, Response):
+            return reply
+        return StreamingResponse(self._play(reply, self.hung_up), media_type="text/event-stream")
+
+    async def _play(self, steps, hung_up):
+        draft = blocks.Draft()
+        try:
+            for step in steps:
+                if isinstance(step, str):
+                    yield event("delta", {"text": step} | draft.add(step))
+                elif isinstance(step, bytes):
+                    yield step
+                else:
+                    while not step.is_set():
+                        await asyncio.sleep(0.01)
+        except asyncio.CancelledError:
+            hung_up.set()
+            raise
+
+
+@contextmanager
+def running():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        gateway = Scripted(f"http://127.0.0.1:{listener.getsockname()[1]}")
+        app = FastAPI()
+        app.include_router(pages.router)
+        app.post("/api/query/stream")(gateway.stream)
+        app.add_middleware(CORSMiddleware, allow_origins=["*"], expose_headers=["Retry-After"])
+        server = uvicorn.Server(uvicorn.Config(app, log_config=None, timeout_graceful_shutdown=1))
+        thread = threading.Thread(target=server.run, args=([listener],))
+        thread.start()
+        try:
+            yield gateway
+        finally:
+            server.should_exit = True
+            thread.join()

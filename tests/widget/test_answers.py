@@ -1,0 +1,107 @@
+"""How answers stream, look and link."""
+
+import threading
+from urllib.parse import unquote
+
+from playwright.sync_api import expect
+
+from tests.widget.reader import PHONE, PLAIN_HOST, select
+from tests.widget.scripted import MAKEFILE, RICH, SOURCE, done
+
+
+def test_an_answer_shows_as_it_streams_and_is_replaced_by_the_final_one(visit, fake):
+    first, rest = threading.Event(), threading.Event()
+    fake.replies = [[first, "One.\n\nIt **se", "es** far. [1]", rest, done("It sees far. [1]")]]
+    chat = visit().open()
+    chat.send("How far?")
+    expect(chat.notice).to_have_text("Looking in the book…")
+    first.set()
+    expect(chat.answer.locator("p")).to_have_text(["One.", "It sees far. 1"])
+    expect(chat.answer.locator("strong")).to_have_text("sees")
+    rest.set()
+    expect(chat.answer).to_have_text("It sees far. 1")
+    expect(chat.status).to_have_text("It sees far. 1")
+    expect(chat.notice).to_be_hidden()
+
+
+def test_an_event_may_be_split_inside_a_character(visit, fake):
+    whole, rest = done("距離は12メートル[1]"), threading.Event()
+    cut = whole.index("距".encode()) + 1
+    fake.replies = [["…", b": keep-alive\n\n" + whole[:cut], rest, whole[cut:]]]
+    chat = visit().open()
+    chat.send("?")
+    expect(chat.answer).to_have_text("…")
+    rest.set()
+    expect(chat.answer).to_have_text("距離は12メートル1")
+
+
+def test_lists_tables_and_code_render_and_code_copies_exactly(visit, fake):
+    for host in ("localhost", PLAIN_HOST):
+        fake.replies = [[done(RICH + f"\n```\n{host}\n```")]]
+        chat = visit(host=host).open()
+        assert chat.page.evaluate("isSecureContext") == (host == "localhost")
+        chat.ask()
+        expect(chat.answer.locator("ol[start='3'] > li > ul > li")).to_have_text("nested")
+        expect(chat.answer.get_by_role("columnheader")).to_have_text(["Gain", "Effect"])
+        expect(chat.answer.get_by_role("link")).to_have_count(1)
+        for copier, code in zip(chat.answer.locator(".copy").all(), (MAKEFILE, host), strict=True):
+            copier.click()
+            expect(copier).to_have_accessible_name("Copied")
+            chat.box.fill("")
+            chat.box.press("ControlOrMeta+v")
+            expect(chat.box).to_have_value(code)
+
+
+def test_markup_in_an_answer_a_title_or_a_selection_stays_text(visit, fake):
+    markup = '<img src="/x.png" onerror="ran=1">'
+    answer = (
+        f"{markup} [a](javascript:ran=1) ![alt]({fake.url}/y.png) [1]\n\n<script>ran=1</script>"
+    )
+    source = SOURCE | {"title": markup, "section_title": markup + "!", "url": "javascript:ran=1"}
+    fake.replies = [[answer, done(answer, [source])]]
+    chat = visit(f"<p>{markup.replace('<', '&lt;')}</p>", tag=f"data-title='{markup}'")
+    requests = []
+    chat.page.on("request", lambda request: requests.append(request.url))
+    select(chat.page.locator("main p"))
+    chat.button("Ask about this").click()
+    chat.ask(markup)
+    chat.answer.get_by_role("link").click()
+    for part in ("h2", ".question q", ".question div", ".prose", ".sources a"):
+        expect(chat.host.locator(part)).to_contain_text(markup)
+    expect(chat.host.locator("img, script, [href^=javascript]")).to_have_count(0)
+    assert chat.page.evaluate("window.ran") is None
+    assert requests == [f"{fake.url}/api/query/stream?widget=1"]
+
+
+def test_each_mark_opens_its_own_source_at_the_supporting_sentence(visit, fake):
+    sentence = "A best-effort link, & 100% of it."
+    second = SOURCE | {"url": "/top.html", "supporting_text": sentence}
+    third = SOURCE | {"supporting_text": ""}
+    fake.replies = [[done("A [2]. B [1][3]. C [7]", [SOURCE, second, third])]]
+    chat = visit(tag='data-site-url="https://book.example.org"').open()
+    chat.ask()
+    two, one, three = (a.get_attribute("href") for a in chat.answer.get_by_role("link").all())
+    assert unquote(one) == "https://book.example.org/lidar.html#range:~:text=It sees 12 metres."
+    address, fragment = two.split("#:~:text=")
+    assert (address, unquote(fragment)) == ("https://book.example.org/top.html", sentence)
+    assert not set("-,&") & set(fragment)
+    assert three == "https://book.example.org/lidar.html#range"
+
+
+def test_a_long_answer_is_shown_from_its_start(visit, fake):
+    fake.replies = [[done("Line.\n\n" * 40)]] * 2
+    chat = visit().open()
+    chat.ask("First")
+    chat.ask("Second")
+    expect(chat.questions.last).to_be_in_viewport()
+    expect(chat.questions.first).not_to_be_in_viewport()
+
+
+def test_on_a_phone_the_panel_fills_the_screen_and_makes_way_for_a_source(visit):
+    chat = visit(reduced_motion="reduce", **PHONE).open()
+    assert chat.panel.bounding_box() == {"x": 0, "y": 0} | PHONE["viewport"]
+    chat.ask()
+    chat.answer.get_by_role("link").tap()
+    chat.page.wait_for_url("**/lidar.html#range*")
+    expect(chat.launcher).to_have_attribute("aria-expanded", "false")
+    expect(chat.open().answer).to_contain_text("12 metres")

@@ -1,0 +1,208 @@
+"""Typing, selecting, stopping, failing and remembering."""
+
+import threading
+import uuid
+
+import pytest
+from fastapi import Response
+from playwright.sync_api import expect
+
+from tests.widget.reader import PHONE, PLAIN_HOST, select
+from tests.widget.scripted import event
+
+FIRST = "Lidar is a sensor that measures distance with laser light."
+
+
+def test_enter_that_confirms_japanese_input_sends_nothing(visit, fake):
+    chat = visit().open()
+    devtools = chat.page.context.new_cdp_session(chat.page)
+    composition = {"text": "ろぼっと", "selectionStart": 4, "selectionEnd": 4}
+    devtools.send("Input.imeSetComposition", composition)
+    devtools.send("Input.dispatchKeyEvent", {"type": "rawKeyDown", "key": "Enter"})
+    devtools.send("Input.insertText", {"text": "ロボット"})
+    expect(chat.box).to_have_value("ロボット")
+    expect(chat.questions).to_have_count(0)
+    chat.page.keyboard.press("Shift+Enter")
+    chat.page.keyboard.type("?")
+    chat.page.keyboard.press("Enter")
+    expect(chat.answer).to_contain_text("12 metres")
+    assert [query["question"] for query in fake.queries] == ["ロボット\n?"]
+
+
+def test_a_selection_becomes_a_removable_chip_on_clicking_into_the_box(visit, fake):
+    chat = visit().open()
+    chat.page.locator("#first").click(click_count=3, position={"x": 20, "y": 8})
+    expect(chat.button("Ask about this")).to_be_visible()
+    chat.box.click()
+    expect(chat.chip).to_have_text(FIRST)
+    chat.button("Remove selection").click()
+    expect(chat.chip).to_be_hidden()
+    chat.ask()
+    assert "selected_text" not in fake.queries[0]
+    assert chat.page.url.endswith(fake.queries[0]["chapter_context"])
+
+
+def test_a_selection_is_sent_as_plain_text_with_its_chapter_and_module(visit, fake):
+    code = "<pre><b>vector</b>&lt;int&gt; v;\n\tv.clear();" + "😀" * 3000 + "</pre>"
+    chat = visit(f'<div data-module="module-2"><div data-chapter="c-1">{code}</div></div>')
+    select(chat.page.locator("main pre"))
+    chat.button("Ask about this").click()
+    chat.page.keyboard.press("Enter")
+    expect(chat.answer).to_contain_text("12 metres")
+    expect(chat.chip).to_be_hidden()
+    assert fake.queries[0] == {
+        "question": "Explain this",
+        "selected_text": ("vector<int> v;\n\tv.clear();" + "😀" * 3000)[:2000],
+        "chapter_context": "c-1",
+        "module_filter": "module-2",
+        "session_id": fake.queries[0]["session_id"],
+    }
+
+
+def test_a_selection_can_be_asked_about_by_keyboard_or_by_touch(visit):
+    chat = visit()
+    select(chat.page.locator("#first"))
+    expect(chat.button("Ask about this")).to_be_visible()
+    chat.page.keyboard.press("Tab")
+    chat.page.keyboard.press("Enter")
+    expect(chat.chip).to_have_text(FIRST)
+    expect(chat.box).to_be_focused()
+
+    chat = visit(**PHONE)
+    select(chat.page.locator("#first"))
+    chat.button("Ask about this").tap()
+    expect(chat.chip).to_have_text(FIRST)
+
+
+def test_text_selected_in_the_chat_or_in_a_form_is_not_offered(visit):
+    chat = visit('<input id="field" value="secret"><p id="first">Text</p>').open()
+    chat.ask()
+    offer = chat.host.locator(".offer")
+    for place in (chat.answer.locator("p"), chat.page.locator("#field")):
+        select(chat.page.locator("#first"))
+        expect(offer).to_be_visible()
+        place.click(click_count=3, position={"x": 10, "y": 8})
+        expect(offer).to_be_hidden()
+        chat.box.click()
+        expect(chat.chip).to_be_hidden()
+
+
+def test_the_conversation_and_a_draft_survive_page_changes_until_a_new_chat(visit, fake):
+    chat = visit(host=PLAIN_HOST).open()
+    chat.ask("First")
+    chat.box.fill("Half a tho")
+    chat.page.get_by_role("link", name="Next page").click()
+    chat.page.wait_for_url("**/lidar.html")
+    chat.page.reload()
+    expect(chat.box).to_have_value("Half a tho")
+    expect(chat.box).not_to_be_focused()
+    chat.ask("Second")
+    chat.page.go_back()
+    expect(chat.questions).to_have_text(["First", "Second"])
+    chat.button("New chat").click()
+    chat.ask("Third")
+    expect(chat.questions).to_have_text(["Third"])
+    first, second, third = (uuid.UUID(query["session_id"]) for query in fake.queries)
+    assert first == second != third
+    assert first.version == 4
+
+
+def test_stop_hangs_up_and_keeps_what_had_come(visit, fake):
+    fake.replies = [["It sees", threading.Event()]]
+    chat = visit().open()
+    chat.send("How far?")
+    expect(chat.answer).to_have_text("It sees")
+    chat.button("Stop").click()
+    expect(chat.notice).to_contain_text("Stopped.")
+    expect(chat.answer).to_have_text("It sees")
+    assert fake.hung_up.wait(30)
+    chat.button("Try again").click()
+    expect(chat.answer).to_contain_text("12 metres")
+    expect(chat.questions).to_have_text(["How far?"])
+
+
+def test_an_answer_cut_off_by_a_reload_or_a_new_chat_leaves_the_chat_usable(visit, fake):
+    fake.replies = [["It sees", threading.Event()]] * 2
+    chat = visit().open()
+    chat.send("How far?")
+    expect(chat.answer).to_have_text("It sees")
+    chat.page.reload()
+    expect(chat.notice).to_contain_text("Stopped.")
+    chat.button("Try again").click()
+    expect(chat.answer).to_have_text("It sees")
+    chat.button("New chat").click()
+    expect(chat.questions).to_have_count(0)
+    chat.ask()
+
+
+@pytest.mark.parametrize(
+    ("reply", "words"),
+    [
+        (Response("<h1>Bad Gateway</h1>", 502), "waking up"),
+        (Response(status_code=500), "Something went wrong"),
+        (["Unchecked", event("error", {"error": "x", "detail": "y"})], "Something went wrong"),
+        (["Unchecked"], "Something went wrong"),
+        (None, "You are offline"),
+    ],
+    ids=["502", "500", "error event", "cut stream", "offline"],
+)
+def test_a_failure_is_told_in_plain_words_and_loses_nothing(visit, fake, reply, words):
+    fake.replies = [reply] if reply else []
+    chat = visit()
+    select(chat.page.locator("#first"))
+    chat.button("Ask about this").click()
+    chat.page.context.set_offline(not reply)
+    chat.send("Why?")
+    expect(chat.notice).to_contain_text(words)
+    expect(chat.status).to_contain_text(words)
+    expect(chat.answer).to_have_text("")
+    expect(chat.box).to_have_value("Why?")
+    chat.page.context.set_offline(False)
+    chat.button("Try again").click()
+    expect(chat.answer).to_contain_text("12 metres")
+    expect(chat.questions).to_have_count(1)
+    expect(chat.box).to_have_value("")
+    expect(chat.chip).to_be_hidden()
+    assert fake.queries[-1]["selected_text"] == FIRST
+
+
+def test_a_slow_start_says_that_the_server_is_waking(visit, fake):
+    fake.replies = [[threading.Event()]]
+    chat = visit().open()
+    chat.page.clock.install()
+    chat.send("Why?")
+    chat.page.clock.fast_forward(7000)
+    expect(chat.notice).to_contain_text("waking up")
+
+
+def test_after_a_429_a_countdown_holds_the_question_back(visit, fake):
+    fake.replies = [Response(status_code=429, headers={"Retry-After": "42"})]
+    chat = visit().open()
+    chat.page.clock.install(time=0)
+    chat.page.clock.pause_at(3600)
+    chat.send("Why?")
+    expect(chat.notice).to_contain_text("again in 42 s")
+    chat.box.press("Enter")
+    chat.page.clock.fast_forward(40_000)
+    expect(chat.notice).to_contain_text("again in 2 s")
+    expect(chat.button("Try again")).to_be_disabled()
+    chat.page.clock.fast_forward(2000)
+    chat.button("Send").click()
+    expect(chat.answer).to_contain_text("12 metres")
+    assert len(fake.queries) == 2
+
+
+def test_a_question_that_is_too_long_stays_in_the_box(visit):
+    chat = visit().open()
+    chat.send("x" * 2001)
+    expect(chat.host.get_by_role("alert")).to_contain_text("2000 characters")
+    expect(chat.box).to_have_value("x" * 2001)
+    chat.ask("😀" * 2000)
+
+
+def test_a_rating_that_did_not_arrive_is_not_shown_as_given(visit):
+    chat = visit().open()
+    chat.ask()
+    chat.button("Helpful").click()
+    expect(chat.host.get_by_role("alert")).to_contain_text("can't be reached")
+    expect(chat.button("Helpful")).to_have_attribute("aria-pressed", "false")

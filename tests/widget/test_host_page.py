@@ -1,0 +1,154 @@
+"""Living on someone else's page, for every reader."""
+
+import threading
+
+import pytest
+from fastapi import Response
+from playwright.sync_api import expect
+
+from tests.widget.reader import DARK, LIGHT, PHONE, select, violations
+from tests.widget.scripted import RICH, SOURCE, done
+
+LOOKS = """element => [element, ...element.querySelectorAll('*')].map(each => {
+    const style = getComputedStyle(each)
+    return [...style].map(name => name + style.getPropertyValue(name)).join()
+})"""
+
+
+def test_a_page_whose_chat_stays_shut_loads_one_script_and_stores_nothing(visit, new_page, fake):
+    page, requests = new_page(), []
+    page.on("request", lambda request: requests.append(request.url))
+    chat = visit(page=page)
+    expect(chat.launcher).to_be_visible()
+    page.wait_for_load_state("networkidle")
+    assert requests == [page.url, f"{fake.url}/widget.js"]
+    assert page.context.cookies() == []
+    assert page.evaluate("localStorage.length + sessionStorage.length") == 0
+
+
+def test_neither_the_page_nor_the_widget_restyles_the_other(visit, new_page):
+    chat = visit(reduced_motion="reduce").open()
+    assert chat.launcher.bounding_box()["x"] == pytest.approx(1280 - 76, abs=2)
+    expect(chat.launcher).to_have_css("width", "56px")
+    assert chat.panel.bounding_box() == {"x": 860, "y": 172, "width": 400, "height": 500}
+    widget = chat.panel.evaluate(LOOKS)
+    chat.page.add_style_tag(
+        content="""html { font-size: 62.5% } button { font-size: 40px; height: 40px !important }
+        * { letter-spacing: 3px !important; text-transform: uppercase; font-style: italic }
+        body > * { margin: 30px; transform: scale(.5); color: maroon } dialog { display: none }"""
+    )
+    assert chat.panel.evaluate(LOOKS) == widget
+
+    bare = visit(gateway="/missing").page.locator("main").evaluate(LOOKS)
+    assert visit().open().page.locator("main").evaluate(LOOKS) == bare
+
+
+def test_the_theme_follows_the_site_live(visit):
+    style = """<style>[data-mode=night] { color: oklch(.9 .02 250) }
+    @media (prefers-color-scheme: dark) { [data-mode=auto] { color: #eee } }</style>"""
+    chat = visit(head=style, color_scheme="dark").open()
+    expect(chat.panel).to_have_css("background-color", LIGHT)
+    for mode, colour in (("night", DARK), ("day", LIGHT), ("auto", DARK)):
+        chat.page.evaluate("mode => document.body.dataset.mode = mode", mode)
+        expect(chat.panel).to_have_css("background-color", colour)
+    chat.page.emulate_media(color_scheme="light")
+    expect(chat.panel).to_have_css("background-color", LIGHT)
+
+
+def test_attributes_set_the_title_colour_starters_and_words(visit, fake):
+    tag = """data-title="Tuteur" data-color="#aa0000" data-questions="Un ?|Deux ?"
+        data-text-placeholder="Votre question" data-theme="dark" """
+    chat = visit(tag=tag)
+    expect(chat.launcher).to_have_css("background-color", "rgb(170, 0, 0)")
+    chat.button("Tuteur").click()
+    expect(chat.panel).to_have_css("background-color", DARK)
+    expect(chat.box).to_have_attribute("placeholder", "Votre question")
+    chat.button("Deux ?").click()
+    expect(chat.answer).to_contain_text("12 metres")
+    assert fake.queries[0]["question"] == "Deux ?"
+
+
+def test_a_tag_given_twice_makes_one_widget(visit, fake):
+    chat = visit(head=f'<script src="{fake.url}/widget.js"></script>').open()
+    expect(chat.host).to_have_count(1)
+
+
+@pytest.mark.parametrize("device", [{}, PHONE], ids=["desktop", "phone"])
+def test_a_keyboard_is_enough_and_focus_comes_back(visit, device):
+    chat = visit(**device)
+    expect(chat.launcher).to_be_visible()
+    keys = chat.page.keyboard
+    for key in ("Tab", "Tab", "Tab", "Enter"):
+        keys.press(key)
+    keys.type("How far?\n")
+    expect(chat.status).to_contain_text("12 metres")
+    keys.press("Escape")
+    expect(chat.panel).to_be_hidden()
+    expect(chat.launcher).to_be_focused()
+
+    chat.page.locator("#own").focus()
+    chat.open()
+    keys.press("Escape")
+    expect(chat.page.locator("#own")).to_be_focused()
+
+
+@pytest.mark.parametrize(
+    ("tag", "device"),
+    [("", {}), ('data-theme="dark"', PHONE), ('data-color="gold"', {})],
+    ids=["light", "dark phone", "pale colour"],
+)
+def test_axe_finds_nothing_in_any_state(visit, fake, tag, device):
+    fake.replies = [[done(RICH)], [done("No.", [], [SOURCE])], Response(status_code=503)]
+    chat = visit(tag=f'{tag} data-questions="One?"', reduced_motion="reduce", **device)
+    select(chat.page.locator("#first"))
+    expect(chat.button("Ask about this")).to_be_visible()
+    assert violations(chat.page) == []
+    chat.button("Ask about this").click()
+    assert violations(chat.page) == []
+    chat.ask()
+    assert violations(chat.page) == []
+    chat.ask()
+    chat.send("Why?")
+    expect(chat.button("Try again")).to_be_visible()
+    assert violations(chat.page) == []
+
+
+def test_nothing_moves_for_a_reader_who_asks_for_reduced_motion(visit, fake):
+    fake.replies = [[threading.Event()]]
+    chat = visit().open()
+    chat.send("Why?")
+    moving = "host => host.shadowRoot.getAnimations().length"
+    assert chat.host.evaluate(moving) > 0
+    chat.page.emulate_media(reduced_motion="reduce")
+    assert chat.host.evaluate(moving) == 0
+
+
+def test_a_right_to_left_page_mirrors_the_widget_but_not_code(visit, fake):
+    fake.replies = [[done("يقيس الليدار المسافة [1]\n\n```\nx = 1\n```")]]
+    chat = visit(html='dir="rtl"').open()
+    chat.ask("ما هو الليدار؟")
+    assert chat.panel.bounding_box()["x"] == 20
+    expect(chat.answer).to_have_css("direction", "rtl")
+    expect(chat.answer.locator("pre")).to_have_css("direction", "ltr")
+
+
+def test_it_works_with_storage_blocked_under_a_strict_policy(visit, fake, new_page):
+    page = new_page()
+    page.add_init_script("""
+        for (const name of ["localStorage", "sessionStorage"])
+            Object.defineProperty(window, name, { get() { throw new DOMException("Denied") } })
+        window.refused = []
+        addEventListener("securitypolicyviolation", event => refused.push(event.violatedDirective))
+    """)
+    policy = (
+        f"default-src 'none'; script-src {fake.url}; connect-src {fake.url}; img-src data:; "
+        "require-trusted-types-for 'script'"
+    )
+    fake.replies = [[done(RICH)]]
+    head = f'<meta http-equiv="Content-Security-Policy" content="{policy}">'
+    chat = visit(page=page, head=head, tag='data-color="#aa0000"').open()
+    chat.ask()
+    chat.ask()
+    expect(chat.launcher).to_have_css("background-color", "rgb(170, 0, 0)")
+    assert fake.queries[0]["session_id"] == fake.queries[1]["session_id"]
+    assert page.evaluate("refused") == []
