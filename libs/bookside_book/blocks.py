@@ -78,11 +78,12 @@ def blocks_of(
 def _opened(nodes: Iterable[Node]) -> Iterator[Node]:
     """Drops an inline tag that is wrapped round whole blocks, as a link round a card is."""
     for node in nodes:
-        if isinstance(node, Element) and node.tag in INLINE and not node.markdown:
-            if any(isinstance(c, Element) and c.tag not in INLINE for c in node.children):
-                yield from _opened(node.children)
-                continue
-        yield node
+        if isinstance(node, str) or node.markdown or node.tag not in INLINE:
+            yield node
+        elif any(isinstance(c, Element) and c.tag not in INLINE for c in node.children):
+            yield from _opened(node.children)
+        else:
+            yield node
 
 
 def paragraph(nodes: Iterable[Node], containers: tuple[Container, ...] = ()) -> list[Block]:
@@ -199,7 +200,8 @@ def to_markdown(parts: Iterable[tuple[Block, str]], begun: Iterable[Container] =
         opened = [c.marker for c in inside if c not in before]
         # An item may follow another without a blank line, but only `-` and `1.` may start a list.
         sibling = any(c not in inside for c in before)
-        if lines and not (before and opened and (sibling or opened[0] in ("- ", "1. "))):
+        is_item = opened and opened[0] != "> " and (sibling or opened[0] in ("- ", "1. "))
+        if lines and not (is_item and before and before[-1].marker != "> "):
             lines.append(shared.rstrip())
         text = block.markdown(body)
         if inside:

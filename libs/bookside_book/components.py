@@ -124,10 +124,10 @@ class Shown:
         if name in _CHOICES:
             # One line, so that a wrong option is never quoted alone as if the book said it.
             return [
-                Element("span", [f"({number}) ", *_on_one_line(item), " "])
+                Element("span", [f"({number}) ", *on_one_line(item), " "])
                 for number, item in enumerate(items, 1)
             ]
-        listed: list[Node] = [Element("li", _on_one_line(item)) for item in items]
+        listed: list[Node] = [Element("li", on_one_line(item)) for item in items]
         return [Element("ul", listed)] if listed else []
 
 
@@ -160,7 +160,7 @@ def _with_answer_spelled_out(fields: dict[str, Value]) -> dict[str, Value]:
     return kept
 
 
-def _on_one_line(nodes: list[Node]) -> list[Node]:
+def on_one_line(nodes: list[Node]) -> list[Node]:
     """An object's short fields side by side, as a row or a card shows them."""
     line: list[Node] = []
     for node in nodes:

@@ -2,11 +2,11 @@
 
 import posixpath
 import re
-import unicodedata
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+import regex
 from wcmatch import glob
 
 from bookside_book.docusaurus_config import Config, Docs
@@ -18,6 +18,7 @@ from bookside_book.source import Source, find_files
 from bookside_book.tree import Element, parse_markdown
 
 _NUMBER_PREFIX = re.compile(r"^(?!\d+[-_.]\d)\d+\s*[-_.]+\s*(?=[^-_.\s])")
+_NOT_IN_SLUG = regex.compile(r"[^\p{Alphabetic}\p{M}\p{Nd}\p{Pc}-]")
 _EXPLICIT_ID = re.compile(r"\{#([^{}]+)\}$")
 _ADMONITION = re.compile(
     r"([ \t>]*+):{3,}+(?:[ \t]*([A-Za-z][\w-]*+)(?:\[(.*)\])?(?:\{[^}]*\})?(.*))?[ \t]*"
@@ -119,20 +120,10 @@ def _set_anchors(tree: Element, *, keep_case: bool) -> None:
         explicit = take_suffix(heading, _EXPLICIT_ID)
         anchor = explicit[1] if explicit else heading.attrs.get("comment")
         if not anchor:
-            text = heading.text(without=("props",))
-            anchor = repeats.unique(_slugified(text if keep_case else text.lower()))
+            text = heading.text(without=("props",)).replace(" ", "-")
+            anchor = repeats.unique(_NOT_IN_SLUG.sub("", text if keep_case else text.lower()))
         # An h1 uses up its slug, but the theme gives it no anchor.
         heading.attrs["id"] = "" if heading.tag == "h1" else anchor
-
-
-def _slugified(text: str) -> str:
-    """As github-slugger: letters, marks, digits, `-` and `_` stay, and each space is a hyphen."""
-    return "".join(
-        character
-        for character in text.replace(" ", "-")
-        if character == "-"
-        or unicodedata.category(character).startswith(("L", "M", "Nd", "Nl", "Pc"))
-    )
 
 
 def _with_admonitions_as_labels(text: str) -> str:

@@ -116,7 +116,8 @@ class _Reader:
         found: list[dict[str, Value]] = []
         for key in ("presets", "plugins"):
             for entry in self.get(config, key, list, []):
-                name, options, *_ = [*entry, {}, {}] if isinstance(entry, list) else [entry, {}]
+                given: list[Value] = [*entry, {}, {}] if isinstance(entry, list) else [entry, {}]
+                name, options = given[:2]
                 if key == "presets":
                     options = options.get("docs", {}) if isinstance(options, dict) else options
                     if "classic" not in str(name) and not options:

@@ -1,4 +1,4 @@
-"""Telling fenced code from the rest, for syntax that must be rewritten before Markdown is parsed."""
+"""Telling fenced code from the rest, for syntax that is rewritten before Markdown is parsed."""
 
 import re
 

@@ -8,7 +8,7 @@ from bookside_book.tree import UNSEEN, Element, Node, names
 
 _MARKS = {"strong": "**", "b": "**", "em": "*", "i": "*", "del": "~~", "s": "~~"}
 _CODE = names("code kbd tt samp")
-INLINE = frozenset(_MARKS) | _CODE | names("a img br sup math span")
+INLINE = frozenset(_MARKS) | _CODE | names("a img br sup math span props")
 
 _SPACES = re.compile(r"\s{2,}|[^\S ]")
 # A NUL stands for a line break while spaces are collapsed; pages hold none by now.

@@ -36,7 +36,7 @@ _FUNCTIONS = ("arrow_function", "function_expression", "function_declaration")
 _CONSTANTS = {"true": True, "false": False, "null": None, "undefined": None}
 _ESCAPES = {"n": "\n", "t": "\t", "r": "", "b": "", "f": "", "v": "", "0": "", "\n": ""}
 _ESCAPE = re.compile(r"\\(?:u\{([0-9a-fA-F]{1,5})\}|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(.))", re.S)
-_BARE_AMPERSAND = re.compile(r"(?<!&)&(?!&)")
+_AMPERSANDS = (re.compile(r"(?<!&)&(?!&)"), re.compile("&"))
 _STAND_IN = "\x01"
 _JSX_LINE_BREAK = re.compile(r"(?<![ \t])[ \t]*\n\s*")
 
@@ -49,9 +49,10 @@ def _language() -> Language:
 def parse(code: str) -> Node:
     parser = Parser(_language())
     program = parser.parse(code.encode()).root_node
-    if program.has_error and "&" in code:
-        # The grammar refuses a bare ampersand in JSX text, which JSX itself allows.
-        return parser.parse(_BARE_AMPERSAND.sub(_STAND_IN, code).encode()).root_node
+    # The grammar refuses a bare ampersand in JSX text, which JSX itself allows.
+    for ampersand in _AMPERSANDS:
+        if program.has_error and ampersand.search(code):
+            program = parser.parse(ampersand.sub(_STAND_IN, code).encode()).root_node
     return program
 
 

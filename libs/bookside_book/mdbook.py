@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import unquote
 
+import regex
 from pyromark import Options
 
 from bookside_book.model import BookError, PageError
@@ -19,6 +20,7 @@ CONFIG_NAMES = ("book.toml", "src/SUMMARY.md")
 _DIRECTIVE = re.compile(
     r"(\\?)\{\{\s*#(include|rustdoc_include|playground|title)\s+([^{}\s][^{}\n]*)\}\}"
 )
+_NOT_IN_SLUG = regex.compile(r"[^\p{Alphabetic}\p{N}_-]")
 _ANCHOR_MARK = re.compile(r"ANCHOR(_END)?:\s*([\w-]+)")
 
 
@@ -32,7 +34,7 @@ class MdBook:
         self.title = str(book.get("title", ""))
         self.origin, self.base = flags.origin or origin, flags.base or base
         self.pages_dir = root / str(book.get("src", "src"))
-        self.folders = (root.resolve(), self.pages_dir.resolve())
+        self.folders: tuple[Path, ...] = (root.resolve(), self.pages_dir.resolve())
         self.options = COMMON | Options.ENABLE_HEADING_ATTRIBUTES | Options.ENABLE_DEFINITION_LIST
         self.smart = bool(html.get("smart-punctuation", html.get("curly-quotes", True)))
 
@@ -60,9 +62,7 @@ class MdBook:
         for heading, shown in zip(tree.headings(), rendered.headings(), strict=True):
             if "id" not in heading.attrs:
                 name = shown.text(without=("img",)).strip().lower()
-                heading.attrs["id"] = repeats.unique(
-                    re.sub(r"\s", "-", re.sub(r"[^\w\s-]", "", name))
-                )
+                heading.attrs["id"] = repeats.unique(_NOT_IN_SLUG.sub("", re.sub(r"\s", "-", name)))
         path = PurePosixPath(page.path)
         path = path.with_stem("index") if path.stem.lower() == "readme" else path
         return Page(self.base + str(path.with_suffix(".html")), tree, front_matter)

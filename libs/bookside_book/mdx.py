@@ -1,16 +1,14 @@
 """MDX: imports, JSX and expressions are parsed as JavaScript, and the rest as Markdown."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import replace
 
-from tree_sitter import Node as Syntax
-
-from bookside_book import fences, javascript
-from bookside_book.components import Shown, html_tag, name_as_label
-from bookside_book.javascript import Expression, Jsx, Scope, Value, parts_of, text_of
-from bookside_book.model import PageError
-from bookside_book.tree import Element, Embedded, parse_markdown, placeholder
+from bookside_book import fences
+from bookside_book.components import Shown, html_tag, name_as_label, on_one_line
+from bookside_book.javascript import Jsx, Scope, Value, parts_of, text_of
+from bookside_book.jsx_snippets import Snippets
+from bookside_book.tree import Element, Embedded, Node, parse_markdown, placeholder
 
 _NEXT = re.compile(
     rf"^{fences.OPENING}(?P<info>[^\n]*)"
@@ -23,22 +21,15 @@ _NEXT = re.compile(
     r"|(?P<brace>\{)",
     re.M,
 )
-_PLAIN_PROPS = r"""(?:\s*+[\w:-]++(?:\s*=\s*(?:"[^"]*+"|'[^']*+'))?)*+\s*+"""
-_PLAIN_TAG = re.compile(rf"<[\w.-]*+{_PLAIN_PROPS}(?:(?P<end>/?\s*>)|(?:=\s*)?\{{)")
-_TAG_END = re.compile(rf"\}}{_PLAIN_PROPS}/?\s*>")
+_HAS_PROPS = re.compile(r"<[\w.]+\s+[\w-]+=[{\"']")
+_AFTER_TEXT = re.compile(r"[^\s>][ \t]*\Z")
 _LIST_FOLLOWS = re.compile(r"[ \t]*\n\s*(?:[-*+]|1\.) ")
-_BRACE = re.compile(r"\}")
-_BLANK_LINE = re.compile(r"\n[ \t]*(?=\n)|\Z")
 _HEADING_ID = re.compile(r"\{(?:/\*\s*(#\S+?)\s*\*/|(#[^\s{}]+))\}(?=[ \t]*$)", re.M)
 _ONLY_TAGS = re.compile(r"^([ \t>]*+)((?:<bookside-\d+>[ \t]*)+)$", re.M)
 _TAG = re.compile(r"<bookside-\d+>")
 _LOOKS_LIKE_MDX = re.compile(
     r"import\s.+\sfrom\s+['\"]|export const \w+ =|<[A-Z][a-z]\w*(?:[\s>]|$)"
 )
-# How far the end of one tag or expression is looked for, and how much is parsed on a page in all.
-_MAX_JSX_CHARS = 100_000
-_MAX_PARSED_CHARS = 5_000_000
-_MAX_TRIES = 100
 
 
 def looks_like_mdx(text: str) -> bool:
@@ -66,7 +57,8 @@ class Mdx:
         self.embedded: list[Embedded] = []
         self.tab_labels: dict[str, Value] = {}
         self.shown = Shown()
-        self.parsed_chars = 0
+        self.snippets = Snippets()
+        self.asides: dict[str, list[Node]] = {}
 
     def parse(self, text: str) -> Element:
         self.text = text
@@ -91,11 +83,11 @@ class Mdx:
             read = self.module(start)
         elif found["comment"] and start < self.last_comment_end:
             end = self.text.index("-->", start) + 3
-            comment = self.text[start:end]
-            read = (comment if re.fullmatch(r"<!--\s*#\S+\s*-->", comment) else ""), end
+            read = self.embed(Embedded(self.text[start:end])), end
         elif found["close"] is not None:
             tag = html_tag(Jsx(found["close"], {}, []))[0]
-            read = self.embed(Embedded(found[0], closes=tag)), end
+            aside = self.asides.pop(found["close"], [])
+            read = self.embed(Embedded(found[0], aside, closes=tag)), end
         elif found["open"] is not None:
             read = self.tag(start, found["open"])
         elif found["brace"]:
@@ -120,32 +112,11 @@ class Mdx:
             " \t>"
         ), close.end()
 
-    def first_valid(
-        self, start: int, ends: re.Pattern[str], before: str = "", after: str = ""
-    ) -> tuple[Syntax, int] | None:
-        """The shortest valid JavaScript from `start` to a match of `ends`."""
-        candidates = ends.finditer(self.text, start, start + _MAX_JSX_CHARS)
-        for end, _ in zip(candidates, range(_MAX_TRIES), strict=False):
-            code = self.text[start : end.end()]
-            if ends is _TAG_END:
-                code = _self_closed(code)
-            if not (program := self.program(before + code + after)).has_error:
-                return program, end.end()
-            if ends is not _TAG_END and code.count("{") <= code.count("}") and "`" not in code:
-                break
-        return None
-
-    def program(self, code: str) -> Syntax:
-        self.parsed_chars += len(code)
-        if self.parsed_chars > _MAX_PARSED_CHARS:
-            raise PageError("it has too much JSX that does not parse (check its braces and tags)")
-        return javascript.parse(code)
-
     def module(self, start: int) -> tuple[str, int] | None:
         line_before = self.text[self.text.rfind("\n", 0, max(start - 1, 0)) + 1 : start].strip()
         if line_before and not line_before.startswith(("#", "```")):
             return None
-        if not (found := self.first_valid(start, _BLANK_LINE)):
+        if not (found := self.snippets.module(self.text, start)):
             return None
         self.scope.run(found[0])
         for statement in parts_of(found[0]):
@@ -159,30 +130,27 @@ class Mdx:
         return "", found[1]
 
     def tag(self, start: int, name: str) -> tuple[str, int] | None:
-        plain = _PLAIN_TAG.match(self.text, start)
-        if not plain:
+        found = self.snippets.tag(self.text, start) if name else (None, start + 2)
+        if not found:
+            if _HAS_PROPS.match(self.text, start):
+                self.warn(f"<{name}> is not valid JSX; it is read as text")
             return None
-        if plain["end"]:
-            end = plain.end()
-            jsx = (
-                self.first_value(self.program(_self_closed(plain[0]))) if name else Jsx("", {}, [])
-            )
-        elif found := self.first_valid(start, _TAG_END):
-            jsx, end = self.first_value(found[0]), found[1]
-        else:
-            line = self.text.count("\n", 0, start) + 1
-            self.warn(f"<{name}> (line {line} of its text) is not valid JSX; it is read as text")
-            return None
+        jsx, end = self.scope.value(found[0]) if found[0] else Jsx("", {}, []), found[1]
         written = self.text[start:end]
         empty = written[:-1].rstrip().endswith("/")
         if not isinstance(jsx, Jsx) or not (empty or name in self.closed):
             return None
         tag, attrs = html_tag(jsx)
         nodes = self.shown.props(self.with_tab_label(jsx))
-        if not (nodes or tag or empty) and _LIST_FOLLOWS.match(self.text, end):
-            nodes = name_as_label(name)
         if name in self.partials:
             nodes = [Element("imported", [self.import_page(self.partials[name], jsx.props)])]
+        elif _AFTER_TEXT.search(self.text, max(start - 8, 0), start):
+            # Within a sentence, props follow the words that the component wraps.
+            nodes = [Element("props", on_one_line(nodes))] if nodes else []
+            if not empty:
+                self.asides[name], nodes = nodes and [Element("props", [" (", *nodes, ")"])], []
+        elif not (nodes or tag or empty) and _LIST_FOLLOWS.match(self.text, end):
+            nodes = name_as_label(name)
         elif nodes:
             nodes = [Element("props", nodes)]
         return self.embed(Embedded(written, nodes, tag, tag if empty else "", attrs)), end
@@ -194,35 +162,22 @@ class Mdx:
             tabs = [v for v in values if isinstance(v, dict)] if isinstance(values, list) else []
             self.tab_labels = {str(tab.get("value")): tab.get("label") for tab in tabs}
         elif jsx.name == "TabItem" and (name := self.tab_labels.get(str(jsx.props.get("value")))):
-            return replace(jsx, props={"label": name} | jsx.props)
+            return replace(jsx, props={"label": name, **jsx.props})
         return jsx
-
-    def first_value(self, program: Syntax) -> Value:
-        if program.has_error:
-            return None
-        return self.scope.value(parts_of(parts_of(program)[0])[0])
 
     def expression(self, start: int) -> tuple[str, int] | None:
         if heading_id := _HEADING_ID.match(self.text, start):
             escaped = (heading_id[1] or heading_id[2]).replace("_", "\\_")
             return f"{{{escaped}}}", heading_id.end()
-        if not (found := self.first_valid(start, _BRACE, "<>", "</>")):
+        if not (found := self.snippets.expression(self.text, start)):
             return None
-        written, fragment = self.text[start : found[1]], self.first_value(found[0])
-        values = [v for v in fragment.children if v] if isinstance(fragment, Jsx) else []
+        written, fragment = self.text[start : found[1]], self.scope.value(found[0])
+        value = fragment.children[1] if isinstance(fragment, Jsx) else None
         # `{x}` and `{a: 1}` are likelier prose than code; what spans lines or holds tags is code.
-        if not re.search(r"[\n<`]|/\*", written) and not _has_text(values):
+        if not re.search(r"[\n<`]|/\*", written) and not isinstance(value, str | list):
             return None
-        nodes = self.shown.child(values)
+        nodes = self.shown.child(value)
         return self.embed(Embedded(written, [Element("span", nodes)] if nodes else [])), found[1]
-
-
-def _has_text(values: Iterable[Value]) -> bool:
-    return any(not isinstance(value, Expression | dict | int | float) for value in values)
-
-
-def _self_closed(tag: str) -> str:
-    return tag[:-1].rstrip().removesuffix("/") + "/>"
 
 
 def _set_apart(line: re.Match[str]) -> str:

@@ -15,7 +15,7 @@ from bookside_book.mkdocs_syntax import as_commonmark, drop_decoration, with_sni
 from bookside_book.model import BookError
 from bookside_book.site import Flags, Page, PageFile, split_url, take_suffix
 from bookside_book.source import Source, find_files, read_config
-from bookside_book.tree import COMMON, Element, parse_markdown
+from bookside_book.tree import COMMON, Element, Node, parse_markdown
 
 CONFIG_NAMES = ("mkdocs.yml", "mkdocs.yaml")
 _SUFFIXES = (".md", ".markdown", ".mdown", ".mkdn", ".mkd")
@@ -36,8 +36,9 @@ class _Loader(yaml.SafeLoader):
 
 
 def _tagged(loader: _Loader, tag: str, node: yaml.Node) -> _Tagged:
-    is_mapping = isinstance(node, yaml.MappingNode)
-    return _Tagged(tag, loader.construct_mapping(node, deep=True) if is_mapping else node.value)
+    if isinstance(node, yaml.MappingNode):
+        return _Tagged(tag, loader.construct_mapping(node, deep=True))
+    return _Tagged(tag, node.value)
 
 
 _Loader.add_multi_constructor("", _tagged)
@@ -61,7 +62,7 @@ class MkDocs:
         name = self.config.get("site_name")
         self.title = name if isinstance(name, str) else ""
         self.pages_dir = self.root / str(self.config.get("docs_dir") or "docs")
-        self.folders = (self.root.resolve(), self.pages_dir.resolve())
+        self.folders: tuple[Path, ...] = (self.root.resolve(), self.pages_dir.resolve())
         self.extensions = _by_name(self.config.get("markdown_extensions"))
         self.slugify = _slugifier(self.extensions.get("toc", {}))
         if not self.slugify:
@@ -87,7 +88,8 @@ class MkDocs:
         front_matter, text = source.split_front_matter(source.read(page.file))
         if (snippets := self.extensions.get("pymdownx.snippets")) is not None:
             text = with_snippets(text, source, self._snippet_folders(snippets))
-        tree = parse_markdown(as_commonmark(text), options=COMMON | Options.ENABLE_DEFINITION_LIST)
+        text = as_commonmark(text, tight_headings="pymdownx.saneheaders" not in self.extensions)
+        tree = parse_markdown(text, options=COMMON | Options.ENABLE_DEFINITION_LIST)
         attributes = not {"attr_list", "extra", "pymdownx.extra"}.isdisjoint(self.extensions)
         self._set_anchors(tree, attributes=attributes)
         drop_decoration(tree, attributes=attributes)
@@ -121,6 +123,8 @@ class MkDocs:
             if "id" in heading.attrs or not self.slugify:
                 continue
             drop_decoration(heading, attributes=attributes)
+            if "smarty" in self.extensions:
+                heading.children = [_with_dashes(child) for child in heading.children]
             text = " ".join(heading.text(without=("img",)).split())
             slug = self.slugify(
                 _EMOJI.sub("", text) if "pymdownx.emoji" in self.extensions else text
@@ -131,6 +135,10 @@ class MkDocs:
                 anchor = f"{numbered[1]}_{int(numbered[2]) + 1}" if numbered else f"{anchor}_1"
             used.add(anchor)
             heading.attrs["id"] = repeats[slug] = anchor
+
+
+def _with_dashes(node: Node) -> Node:
+    return node.replace("---", "—").replace("--", "–") if isinstance(node, str) else node
 
 
 def _load(file: Path, depth: int = 0) -> dict[str, Any]:
@@ -188,7 +196,8 @@ def _slugifier(toc: dict[str, Any]) -> Callable[[str], str] | None:
         return standard
     if name not in ("pymdownx.slugs.slugify", "pymdownx.slugs.uslugify"):
         return None
-    options = given.value.get("kwds", {}) if isinstance(given.value, dict) else {"case": "lower"}
+    call = given.value if isinstance(given, _Tagged) else None
+    options: Any = call.get("kwds", {}) if isinstance(call, dict) else {"case": "lower"}
 
     def pymdownx(text: str) -> str:
         text = unicodedata.normalize(options.get("normalize", "NFC"), text).strip()

@@ -1,5 +1,6 @@
 """The syntax that MkDocs's common extensions add, rewritten as plain Markdown."""
 
+import os
 import re
 import textwrap
 from collections.abc import Iterator, Sequence
@@ -24,7 +25,7 @@ _ATTRIBUTES = re.compile(r"""\{:? *(?:(?:[.#][\w-]+|[\w-]+=(?:"[^"]*"|'[^']*'|[^
 _ICON = re.compile(r":(?:material|fontawesome|octicons|simple)-[\w-]+:")
 
 
-def as_commonmark(text: str) -> str:
+def as_commonmark(text: str, *, tight_headings: bool) -> str:
     """Admonitions and tabs become a bold label, followed by their body without its indent."""
     fences = Fences()
     lines: list[str] = []
@@ -41,13 +42,13 @@ def as_commonmark(text: str) -> str:
         elif found := _INDENTED_BLOCK.fullmatch(line) or _SLASHED_BLOCK.fullmatch(line):
             kind = "" if found["kind"] in ("tab", "details", "caption") else found["kind"] or ""
             name = ": ".join(filter(None, [kind.capitalize(), (found["title"] or "").strip()]))
-            lines += ["", f"{found[1]}**{name}**" if name else "", ""]
+            lines += ["", f"{found[1]}**{name}**" if name and kind != "html" else "", ""]
             if found.re is _INDENTED_BLOCK:
                 bodies.append(len(margin.expandtabs(4)) + 4)
         elif _MARKDOWN_IN_HTML.fullmatch(line):
             lines += [line, ""]
         elif not _UNSHOWN.fullmatch(line):
-            lines.append(_TIGHT_HEADING.sub(r"\1 ", line))
+            lines.append(_TIGHT_HEADING.sub(r"\1 ", line) if tight_headings else line)
     return "\n".join(lines)
 
 
@@ -92,7 +93,9 @@ def _snippet(name: str, source: Source, bases: Sequence[Path], depth: int) -> st
         source.warn(f"{name} is not included: Bookside fetches nothing")
         return ""
     path, _, part = name.partition(":")
-    file = next((base / path for base in bases if (base / path).is_file()), bases[0] / path)
+    # A base may be a file, which then stands for itself.
+    places = [base if base.name == path else base / path for base in bases]
+    file = next(filter(os.path.isfile, places), places[0])
     lines = source.include(file, depth).removesuffix("\n").split("\n")
     ranges = [_LINE_RANGE.fullmatch(piece) for piece in part.split(",")]
     if all(ranges):

@@ -89,6 +89,7 @@ def _cuts(pieces: Sequence[Piece], room: int, overlap: int) -> list[int]:
     """Where passages start, and the end: the cheapest cutting, by dynamic programming."""
     best = [0.0] + [math.inf] * len(pieces)
     starts = [0] * (len(pieces) + 1)
+    forced = [piece.seam is Seam.ALWAYS for piece in pieces]
     for start, first in enumerate(pieces):
         base = best[start] + _PASSAGE_COST + first.seam.value + _INDENT_COST * min(first.indent, 20)
         target = room - overlap if start else room
@@ -97,7 +98,7 @@ def _cuts(pieces: Sequence[Piece], room: int, overlap: int) -> list[int]:
             piece = pieces[end]
             size += piece.size + (piece.head_size if piece.block is not block else 0)
             block = piece.block
-            if end > start and (size > room or piece.seam is Seam.ALWAYS):
+            if end > start and (size > room or forced[end]):
                 break
             cost = base + (1 - size / target) ** 2
             if size > target:

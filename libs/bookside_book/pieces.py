@@ -14,6 +14,7 @@ _SENTENCE_END = re.compile(
     r"(?<!\b[A-Z])(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\b[DM]r)(?<!\bMrs)(?<!\bSt)(?<!\bFig)(?<!\bNo)"
     r"[.!?][\"'”’)\]]* (?![a-z])|[。！？]|\n"
 )
+_PUNCTUATION = re.compile(r"\W")
 _WORD = re.compile(r"\s*\S+\s*|\s+")
 _LINE_AND_BLANKS = re.compile(r"[^\n]*\n(?:[ \t]*\n)*|[^\n]+")
 
@@ -141,8 +142,10 @@ class Splitter:
         if len(text) == 1 or self.size(span) <= self.room:
             yield span
         else:
-            yield from self.halves(block, text[: len(text) // 2])
-            yield from self.halves(block, text[len(text) // 2 :])
+            mark = _PUNCTUATION.search(text, len(text) // 3, len(text) * 2 // 3)
+            middle = mark.end() if mark else len(text) // 2
+            yield from self.halves(block, text[:middle])
+            yield from self.halves(block, text[middle:])
 
 
 def _words(block: Block, spans: list[Span]) -> Iterator[Span]:

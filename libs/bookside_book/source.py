@@ -23,7 +23,7 @@ _MAX_FRONT_MATTER = 50_000
 
 
 def find_files(folder: Path, suffixes: tuple[str, ...]) -> Iterator[Path]:
-    """The pages under a folder in a fixed order, leaving out hidden files and installed packages."""
+    """The pages under a folder in a fixed order, without hidden files and installed packages."""
     for parent, folders, names in os.walk(folder, followlinks=True):
         here = Path(parent)
         folders[:] = sorted(

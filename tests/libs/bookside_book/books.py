@@ -1,0 +1,31 @@
+"""Small books written to a folder, and read with a stand-in for the model's tokenizer."""
+
+import re
+from textwrap import dedent
+
+from bookside_book import read_book
+
+
+def count_tokens(text):
+    """Like word pieces: a mark is a token, and a long word is several."""
+    return len(re.findall(r"\w{1,8}|[^\w\s]", text))
+
+
+def write(root, files):
+    for name, text in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        data = text if isinstance(text, bytes) else dedent(text).lstrip("\n").encode()
+        (root / name).write_bytes(data)
+    return root
+
+
+def read(root, files, **options):
+    return read_book(write(root, files), count_tokens=count_tokens, **options)
+
+
+def content(book):
+    return "\n\n".join(passage.content for passage in book.passages)
+
+
+def urls(book):
+    return list(dict.fromkeys(passage.url for passage in book.passages))
