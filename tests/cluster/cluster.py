@@ -81,4 +81,5 @@ class Cluster:
             process.kill()
             # pytest shows these when a test has failed.
             unusual = [line for line in process.output.splitlines() if '"info"' not in line]
-            print(replica, *unusual[-10:], sep="\n")
+            if unusual:
+                print(replica, *unusual[-10:], sep="\n")

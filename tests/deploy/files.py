@@ -23,8 +23,8 @@ def compose_config(**variables):
     return subprocess.run(command, env=env, capture_output=True, text=True)
 
 
-def compose_services():
-    done = compose_config(**{name: name.lower() for name in PASSWORDS})
+def compose_services(**variables):
+    done = compose_config(**{name: name.lower() for name in PASSWORDS} | variables)
     assert (done.returncode, done.stderr) == (0, "")
     return json.loads(done.stdout)["services"]
 
@@ -46,3 +46,14 @@ def named(objects, *kinds):
 def pods(objects):
     workloads = named(objects, "Deployment", "StatefulSet", "Job")
     return {name: workload["spec"]["template"] for name, workload in workloads.items()}
+
+
+def alerts():
+    [group] = yaml.safe_load((DEPLOY / "prometheus" / "alerts.yml").read_text())["groups"]
+    return {rule["alert"]: rule["expr"] for rule in group["rules"]}
+
+
+def dashboard_queries():
+    panels = json.loads((DEPLOY / "grafana" / "dashboard.json").read_text())["panels"]
+    queries = [target["expr"] for panel in panels for target in panel.get("targets", [])]
+    return [query.replace("$__rate_interval", "1m") for query in queries]

@@ -10,7 +10,6 @@ import json
 import logging
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
-from typing import Any
 
 import grpc
 
@@ -24,8 +23,13 @@ log = logging.getLogger(__name__)
 LOOK_AGAIN_SECONDS = 2.0
 # Calls on a replaced channel may run on for this long; a Sync of a large book is the longest.
 RETIRE_SECONDS = 3600
-# Every other method reads, or writes under a key that makes a repeat harmless.
-NOT_IDEMPOTENT = {"retriever": ["Sync"]}
+# Only these are retried. Each stores nothing, or writes under a key that makes a repeat harmless.
+IDEMPOTENT = {
+    "embedder": ["Embed", "Rerank", "Read", "Describe"],
+    "retriever": ["Search", "GetPage", "Describe"],
+    "answerer": ["Answer"],
+    "logger": ["RecordTurn", "GetSession", "DeleteSession", "RecordFeedback", "Report"],
+}
 RETRY = {
     "maxAttempts": 4,
     # Short: a retry goes to another replica, and with none left the caller should degrade at once.
@@ -49,10 +53,9 @@ OPTIONS = [
 
 
 def _service_config(service: str) -> str:
-    name = full_name(service)
-    retried = [{"service": name}, {"service": "grpc.health.v1.Health"}]
-    methods: list[dict[str, Any]] = [{"name": retried, "retryPolicy": RETRY}]
-    methods += [{"name": [{"service": name, "method": m}]} for m in NOT_IDEMPOTENT.get(service, [])]
+    retried = [{"service": full_name(service), "method": name} for name in IDEMPOTENT[service]]
+    retried.append({"service": "grpc.health.v1.Health", "method": "Check"})
+    methods = [{"name": retried, "retryPolicy": RETRY}]
     return json.dumps({"loadBalancingConfig": [{"round_robin": {}}], "methodConfig": methods})
 
 

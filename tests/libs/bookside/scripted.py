@@ -1,7 +1,6 @@
 """Real gRPC servers whose methods are written by the test."""
 
 import asyncio
-import socket
 from contextlib import asynccontextmanager
 from functools import partial
 
@@ -48,11 +47,6 @@ async def until(condition):
     async with asyncio.timeout(30):
         while not await condition():
             await asyncio.sleep(0.02)
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 def certificates(folder, *, authority=None, trusting=None, names=("localhost", "127.0.0.1")):

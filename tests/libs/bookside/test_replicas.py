@@ -10,7 +10,8 @@ from bookside.rpc import replicas
 from bookside.v1.answerer_pb2 import AnswerRequest, AnswerResponse
 from bookside.v1.retriever_pb2 import SyncRequest
 from bookside.v1.search_pb2 import SearchRequest, SearchResponse
-from tests.libs.bookside.scripted import free_port, replica, server, stub, until, who
+from tests.libs.bookside.scripted import replica, server, stub, until, who
+from tests.stack import free_port
 
 
 async def reaches(retriever, *names):

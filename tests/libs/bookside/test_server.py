@@ -1,4 +1,7 @@
 import asyncio
+import re
+import subprocess
+from pathlib import Path
 
 import grpc
 import httpx
@@ -12,6 +15,8 @@ from bookside.errors import BooksideError
 from bookside.v1.retriever_pb2_grpc import RetrieverServiceStub
 from bookside.v1.search_pb2 import SearchResponse
 from tests.libs.bookside.scripted import certificates, replica, server, stub, until, who
+from tests.programs import need
+from tests.stack import free_port
 
 
 async def test_health_over_grpc_and_http_follows_readiness():
@@ -114,3 +119,20 @@ async def test_a_wrong_tls_file_is_named(tmp_path, name):
     with pytest.raises(BooksideError, match=f"BOOKSIDE_{name.upper()}"):
         async with replica("a", given=files):
             pass
+
+
+async def test_the_documented_openssl_commands_make_certificates_that_work(tmp_path):
+    need("openssl")
+    doc = (Path(__file__).parents[3] / "docs" / "security.md").read_text("utf-8")
+    [script] = re.findall(r"```sh\n(openssl.*?)```", doc, re.S)
+    subprocess.run(["sh", "-ec", script], cwd=tmp_path, check=True)
+    names = {"tls_cert": "tls.crt", "tls_key": "tls.key", "tls_ca": "ca.crt"}
+    files = {setting: tmp_path / name for setting, name in names.items()}
+    async with replica("a", given=files) as address, stub(address, **files) as retriever:
+        assert await who(retriever) == "a"
+
+
+async def test_calls_succeed_while_the_trace_collector_is_down():
+    nowhere = {"OTEL_EXPORTER_OTLP_ENDPOINT": f"http://127.0.0.1:{free_port()}"}
+    async with replica("a", given=nowhere) as address, stub(address) as retriever:
+        assert await who(retriever) == "a"

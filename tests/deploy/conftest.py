@@ -1,0 +1,31 @@
+import pytest
+
+from tests.postgres import Postgres
+
+
+@pytest.fixture(scope="module")
+def postgres():
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def qdrant():
+    from tests.services.retriever.qdrant_server import QdrantServer
+
+    with QdrantServer() as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def book(tmp_path_factory):
+    """The sample book's pages on lidar and sonar, with the model that reads them in the cache."""
+    from bookside_embedder import hub
+    from tests.stack import SAMPLE_BOOK
+
+    hub.EMBEDDING.tokenizer()
+    hub.EMBEDDING.graph()
+    folder = tmp_path_factory.mktemp("book")
+    for page in SAMPLE_BOOK.glob("docs/*/chapter-?-*ar.md"):
+        (folder / page.name).write_bytes(page.read_bytes())
+    return folder

@@ -1,0 +1,45 @@
+"""docs/grpc.md against the protos, the retry policy and a real retriever."""
+
+import json
+import re
+import shlex
+import subprocess
+from importlib import import_module
+from pathlib import Path
+
+from bookside.rpc.replicas import IDEMPOTENT
+from bookside.settings import DEFAULT_PORTS
+from tests import stack
+from tests.programs import need
+
+DOC = (Path(__file__).parents[3] / "docs" / "grpc.md").read_text("utf-8")
+
+
+def methods_of(service):
+    [described] = import_module(f"bookside.v1.{service}_pb2").DESCRIPTOR.services_by_name.values()
+    return [method.name for method in described.methods]
+
+
+def test_the_table_lists_every_method_and_port():
+    for service, port in DEFAULT_PORTS.items():
+        [row] = [line for line in DOC.splitlines() if f"| {port} |" in line]
+        assert f"{service}.proto" in row
+        assert re.findall(r"`(\w+)`", row) == methods_of(service)
+
+
+def test_sync_alone_is_left_out_of_retries():
+    for service in DEFAULT_PORTS:
+        assert set(methods_of(service)) - {"Sync"} == set(IDEMPOTENT[service])
+
+
+def test_the_grpcurl_examples_work(indexed_data_dir, embedder_addr):
+    need("grpcurl")
+    examples = re.findall(r"^grpcurl .*", DOC.replace("\\\n", ""), re.M)
+    env = {"BOOKSIDE_EMBEDDER_ADDR": embedder_addr}
+    with stack.run("retriever", indexed_data_dir, env=env) as retriever:
+        commands = [shlex.split(one.replace("127.0.0.1:50052", retriever.addr)) for one in examples]
+        listed, found, health = (subprocess.check_output(one, text=True) for one in commands)
+    assert "bookside.v1.RetrieverService" in listed.split()
+    [source] = json.loads(found)["sources"]
+    assert "lidar" in source["passage"]["url"]
+    assert json.loads(health) == {"status": "SERVING"}
