@@ -81,6 +81,8 @@ class Gateway:
         try:
             message = str(json.load(error)["detail"])
         except (ValueError, LookupError, TypeError, OSError, HTTPException):
-            message = f"{self.url} replied {error.code} {error.reason}; check --url"
+            message = error.reason
+        if message == error.reason:
+            message = f"{error.url} replied {error.code} {error.reason}; check --url"
         wait = error.headers.get("Retry-After", "")
         return RefusedError(message, error.code, int(wait) if wait.isdecimal() else None)

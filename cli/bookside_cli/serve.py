@@ -1,27 +1,16 @@
 """`bookside serve`: index a book, and serve it with all five services in one process."""
 
-import os
 import secrets
-import socket
-import sys
-import tempfile
-from collections.abc import Iterator
-from contextlib import AsyncExitStack, contextmanager
+from contextlib import AsyncExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 import click
 
 from bookside import addresses
 
-if TYPE_CHECKING:
-    from bookside.settings import Settings
-
 # The retriever is first, so that a data folder in use shows before any model loads.
 SERVICES = ["retriever", "logger", "embedder", "answerer"]
-# A unix socket's whole path must fit in about 100 bytes.
-MAX_TEMP_PATH = 60
 
 
 @click.command()
@@ -53,13 +42,17 @@ def command(
     Example:
       bookside serve path/to/book --watch
     """
-    from bookside_cli import lifetime
+    from bookside_cli import lifetime, services
 
-    with lifetime.stoppable(), lifetime.reserve_port(host, port) as bound, _private() as listen:
+    with (
+        lifetime.stoppable(),
+        lifetime.reserve_port(host, port) as bound,
+        services.private_addresses(SERVICES) as listen,
+    ):
         import asyncio
 
         from bookside import logs
-        from bookside_cli import indexing, services
+        from bookside_cli import indexing
         from bookside_gateway.settings import GatewaySettings
 
         given = GatewaySettings.load(data_dir=data_dir)
@@ -68,7 +61,7 @@ def command(
         flags = {"data_dir": data_dir} | {f"{name}_addr": listen[name] for name in local}
         settings = {name: services.load_settings(name, **flags) for name in local}
         made_up = None if given.admin_token else secrets.token_urlsafe(18)
-        gateway: Settings = GatewaySettings.load(**flags, admin_token=made_up)
+        gateway = GatewaySettings.load(**flags, admin_token=made_up)
         # In a list, so that the passages can be let go of once they are indexed.
         unsent = [indexing.load_book(book, site_url=site_url, base_url=base_url)]
 
@@ -77,6 +70,7 @@ def command(
                 for name in local:
                     running = services.running(name, settings[name], listen[name])
                     await stack.enter_async_context(running)
+                click.echo("Indexing what is new or changed...", err=True)
                 await indexing.sync_book(unsent.pop(), gateway)
                 await stack.enter_async_context(services.running("gateway", gateway, bound))
                 lifetime.settle()
@@ -86,21 +80,6 @@ def command(
                 await asyncio.Future()
 
         lifetime.run_until_stopped(main)
-
-
-@contextmanager
-def _private() -> Iterator[dict[str, str]]:
-    """An address for each service that other users of the machine cannot reach, if there is any."""
-    if sys.platform == "win32":
-        probes = {name: socket.create_server(("127.0.0.1", 0)) for name in SERVICES}
-        listen = {name: addresses.join(*probe.getsockname()) for name, probe in probes.items()}
-        for probe in probes.values():
-            probe.close()
-        yield listen
-    else:
-        parent = None if len(os.fsencode(tempfile.gettempdir())) <= MAX_TEMP_PATH else "/tmp"
-        with tempfile.TemporaryDirectory(prefix="bookside-", dir=parent) as folder:
-            yield {name: f"unix:{folder}/{name}" for name in SERVICES}
 
 
 def _welcome(host: str, port: int, made_up_token: str | None) -> str:

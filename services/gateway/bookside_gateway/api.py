@@ -13,9 +13,22 @@ from bookside_gateway.questions import ChatRequest, QueryRequest, SearchRequest
 from bookside_gateway.readers import address_of, while_connected
 from bookside_gateway.turns import Reader, Tutor
 
-EVENTS = {
-    "description": '`delta` events with `{"text": ...}`, then `done` or `error`.',
-    "content": {"text/event-stream": {"schema": {"type": "string"}}},
+
+def _event(name: str, data: dict[str, Any]) -> dict[str, Any]:
+    json_text = {"type": "string", "contentMediaType": "application/json", "contentSchema": data}
+    properties = {"event": {"const": name}, "data": json_text}
+    return {"type": "object", "required": list(properties), "properties": properties}
+
+
+_DELTA = {"type": "object", "required": ["text"], "properties": {"text": {"type": "string"}}}
+_EVENTS = [
+    _event("delta", _DELTA),
+    _event("done", {"$ref": "#/components/schemas/QueryReply"}),
+    _event("error", {"$ref": "#/components/schemas/Failure"}),
+]
+STREAM = {
+    "description": "`delta` events, then `done` or `error`. The schema is that of one event.",
+    "content": {"text/event-stream": {"schema": {"oneOf": _EVENTS}}},
 }
 
 
@@ -40,7 +53,7 @@ def router(tutor: Tutor) -> APIRouter:
         """Ask a question, and get an answer with the passages that it cites."""
         return replies.json_response(replies.query_reply(*await take_turn(body, request)))
 
-    @routes.post("/query/stream", response_class=Response, responses={200: EVENTS})
+    @routes.post("/query/stream", response_class=Response, responses={200: STREAM})
     async def query_stream(body: QueryRequest, request: Request) -> Response:
         """Ask as at `/api/query`, and get the answer while it is written.
 
@@ -53,7 +66,9 @@ def router(tutor: Tutor) -> APIRouter:
             async def say(text: str) -> None:
                 await stream.open()
                 if text:
-                    await stream.event("delta", {"text": text} | (draft.add(text) if draft else {}))
+                    await stream.event(
+                        "delta", {"text": text} | ({} if draft is None else draft.add(text))
+                    )
 
             reply = replies.query_reply(*await take_turn(body, request, say=say))
             if draft is None:
@@ -66,10 +81,10 @@ def router(tutor: Tutor) -> APIRouter:
     async def search(body: SearchRequest, request: Request) -> Response:
         """Find the passages nearest to a query, best first. Never declines."""
         wanted = search_pb2.SearchRequest(
-            query=body.query, limit=body.limit, module_filter=body.module_filter
+            query=body.query, limit=body.limit, module_filter=body.module_filter or ""
         )
-        async with while_connected(request):
-            found = await tutor.search(wanted, address_of(request))
+        async with while_connected(request), tutor.looking_up(address_of(request)) as book:
+            found = await book.search(wanted)
         return replies.json_response({"results": replies.sources(found.sources)})
 
     return routes

@@ -5,6 +5,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 
 from fastapi import Depends, FastAPI, Request, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+from starlette.routing import Route
 from starlette.types import ASGIApp
 
 from bookside.rpc.client import connect
@@ -19,6 +20,7 @@ from bookside_gateway.counters import open_counters
 from bookside_gateway.edge import Edge
 from bookside_gateway.intake import Intake
 from bookside_gateway.journal import open_journal
+from bookside_gateway.mcp_endpoint import open_mcp
 from bookside_gateway.origins import Origins
 from bookside_gateway.readers import address_of
 from bookside_gateway.settings import GatewaySettings
@@ -54,6 +56,7 @@ async def open_app(
 
         app = _routes(tutor)
         app.include_router(health.router(tutor.book, optional, draining))
+        app.router.routes.append(Route("/mcp", await enter(open_mcp(tutor)), methods=["POST"]))
         if with_metrics:
             app.add_route("/metrics", _metrics, include_in_schema=False)
         # Intake gives errors their replies inside Origins, so that a page may read them.
@@ -79,9 +82,8 @@ def _routes(tutor: Tutor) -> FastAPI:
         await tutor.rates.admit_request(address_of(request))
 
     app.include_router(api.router(tutor), responses=API_ERRORS)
-    app.include_router(
-        tutor.journal.router, responses=API_ERRORS, dependencies=[Depends(within_rate)]
-    )
+    limited = [Depends(within_rate)]
+    app.include_router(tutor.journal.router, responses=API_ERRORS, dependencies=limited)
     app.include_router(pages.router)
     return app
 

@@ -4,6 +4,7 @@ import asyncio
 import math
 import time
 from collections.abc import Awaitable
+from contextlib import suppress
 from typing import TYPE_CHECKING, TypeVar
 
 import grpc
@@ -45,22 +46,16 @@ class Book:
 
     async def describe(self, *, with_pages: bool = False) -> RetrieverServiceDescribeResponse:
         request = RetrieverServiceDescribeRequest(with_pages=with_pages)
-        book = await _explained(self._retriever.Describe(request, timeout=DESCRIBE_SECONDS))
-        self._site_url = book.site_url
-        return book
+        return await _explained(self._retriever.Describe(request, timeout=DESCRIBE_SECONDS))
 
-    async def site_url(self) -> str:
-        """The site's origin, which a sync can change. The last one known outlasts an outage."""
+    async def site_url(self) -> str | None:
+        """The site's origin, which a sync can change; in an outage the last one known, if any."""
         async with self._reading_site:
             if time.monotonic() - self._site_read_at > SITE_FRESH_SECONDS:
-                try:
-                    await self.describe()
-                except HTTPException:
-                    pass
-                finally:
-                    self._site_read_at = time.monotonic()
-        if self._site_url is None:
-            raise failures.unavailable(DOWN)
+                with suppress(HTTPException):
+                    if (book := await self.describe()).passages:
+                        self._site_url = book.site_url
+                self._site_read_at = time.monotonic()
         return self._site_url
 
 

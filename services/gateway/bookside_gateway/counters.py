@@ -60,7 +60,7 @@ class Counters:
             await asyncio.sleep(PROBE_SECONDS)
             try:
                 async with asyncio.timeout(VALKEY_SECONDS):
-                    await shared.incr("probe", PROBE_SECONDS)
+                    await shared.incr("probe", 1, 1)
             except (StorageError, OSError):
                 continue
             log.info("limits are shared again")

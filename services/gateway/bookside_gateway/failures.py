@@ -73,7 +73,7 @@ def explain(error: Exception) -> HTTPException:
         case HTTPException():
             return error
         case RequestValidationError():
-            return HTTPException(422, " ".join(map(_describe, error.errors()[:5])))
+            return HTTPException(422, " ".join(map(describe, error.errors()[:5])))
         case errors.InvalidInputError():
             return HTTPException(422, str(error))
         case errors.NotFoundError():
@@ -101,7 +101,7 @@ def explain_rpc(error: grpc.aio.AioRpcError, when_down: str) -> HTTPException:
     return unavailable(when_down)
 
 
-def _describe(fault: Mapping[str, Any]) -> str:
+def describe(fault: Mapping[str, Any]) -> str:
     """One validation fault, without the input, which can be huge or unprintable."""
     if fault["type"] == "json_invalid":
         return f"The body is not valid JSON (at character {fault['loc'][-1]})."

@@ -4,7 +4,7 @@ import re
 from typing import Annotated, Any
 from uuid import UUID
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, WithJsonSchema, model_validator
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _SURROGATES = re.compile(r"[\ud800-\udfff]")
@@ -28,7 +28,13 @@ def _version_4(value: UUID) -> UUID:
 Text = Annotated[str, BeforeValidator(_cleaned)]
 """Cleaned text outside a `Body`, such as in a query string."""
 
-SessionId = Annotated[UUID, AfterValidator(_version_4)]
+_V4 = "^[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}$"
+
+SessionId = Annotated[
+    UUID,
+    AfterValidator(_version_4),
+    WithJsonSchema({"type": "string", "format": "uuid", "pattern": _V4}),
+]
 """Random, because it is the only key to its conversation. `str()` gives its one spelling."""
 
 

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Mapping
-from typing import Literal
+from typing import Any, Literal
 
 import grpc
 from fastapi import APIRouter
@@ -53,8 +53,9 @@ def router(
 
 async def _serving(service: str, channel: grpc.aio.Channel) -> bool:
     request = health_pb2.HealthCheckRequest(service=f"bookside.v1.{service.title()}Service")
+    stub: Any = health_pb2_grpc.HealthStub(channel)
     try:
-        reply = await health_pb2_grpc.HealthStub(channel).Check(request, timeout=CHECK_SECONDS)
+        reply = await stub.Check(request, timeout=CHECK_SECONDS)
     except grpc.aio.AioRpcError:
         return False
     return bool(reply.status == health_pb2.HealthCheckResponse.SERVING)

@@ -11,6 +11,7 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from bookside_gateway import failures
+from bookside_gateway.book import DOWN
 
 log = logging.getLogger(__name__)
 
@@ -50,7 +51,7 @@ class Origins:
         app: ASGIApp,
         *,
         listed: Collection[str] | None,
-        site_url: Callable[[], Awaitable[str]],
+        site_url: Callable[[], Awaitable[str | None]],
     ) -> None:
         self.app = app
         self._listed = listed
@@ -87,7 +88,9 @@ class Origins:
             return origin in self._listed or "*" in self._listed
         if LOCALHOST.fullmatch(origin):
             return True
-        return bool(origin) and origin == origin_of(await self._site_url())
+        if (site_url := await self._site_url()) is None:
+            raise failures.unavailable(DOWN)
+        return bool(origin) and origin == origin_of(site_url)
 
 
 def _is_own_page(origin: str, headers: Headers) -> bool:

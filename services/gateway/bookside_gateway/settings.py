@@ -79,8 +79,9 @@ class GatewaySettings(JournalSettings):
     @field_validator("valkey_url")
     @classmethod
     def _valkey(cls, url: SecretStr | None) -> SecretStr | None:
-        if url and not re.match(r"(valkey|redis)s?://", url.get_secret_value()):
-            raise ValueError("should start with valkey://, valkeys://, redis:// or rediss://")
+        shape = r"(valkey|redis)s?://([^/?#]*@)?(\[[\w:]+\]|[\w.-]+)(:\d{1,5})?(/\d*)?(\?.*)?"
+        if url and not re.fullmatch(shape, url.get_secret_value()):
+            raise ValueError("should be like valkey://:password@host:6379, percent-encoded")
         return url
 
     @field_validator("allowed_origins", "trusted_proxies", mode="before")

@@ -3,7 +3,8 @@
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 from uuid import uuid4
@@ -49,6 +50,38 @@ class Reader:
     say: Callable[[str], Awaitable[None]] = _ignore
 
 
+class _Meter:
+    """Passes an answer's text on to its reader, and measures its time and size."""
+
+    def __init__(self, reader: Reader) -> None:
+        self._reader = reader
+        self._start = time.perf_counter()
+        self._request: AnswerRequest | None = None
+        self._written = 0
+
+    @property
+    def seconds(self) -> float:
+        return time.perf_counter() - self._start
+
+    @property
+    def estimated_tokens(self) -> int:
+        """A cut stream reports no usage, and leaving early must not be a way round the budget."""
+        if self._request is None or self._request.quote_only:
+            return 0
+        read = sum(len(source.passage.content) for source in self._request.found.sources)
+        return (self._request.question.ByteSize() + read + self._written) // CHARACTERS_A_TOKEN
+
+    async def begin(self, request: AnswerRequest) -> None:
+        self._request = request
+        await self._reader.say("")
+
+    async def say(self, text: str) -> None:
+        if not self._written:
+            metrics.FIRST_WORD.observe(self.seconds)
+        self._written += len(text)
+        await self._reader.say(text)
+
+
 @dataclass(frozen=True)
 class Tutor:
     book: Book
@@ -60,92 +93,75 @@ class Tutor:
     span: OpenSpan
     _recording: set[asyncio.Task[None]] = field(default_factory=set)
 
-    async def search(self, request: SearchRequest, address: str) -> SearchResponse:
+    @asynccontextmanager
+    async def looking_up(self, address: str) -> AsyncIterator[Book]:
+        """The book, for a request that is no question, within the limits."""
         self.admission.check()
         await self.rates.admit_request(address)
         with self.span("search"):
             async with self.admission.search():
-                return await self.book.search(request)
+                yield self.book
 
     async def take_turn(self, asked: QueryRequest, reader: Reader) -> tuple[Turn, Answer]:
         """The turn's record and its answer. Cancelling this abandons the turn."""
         with self.admission.turn(), self.span("turn"):
-            start = time.perf_counter()
             turn = _begin(asked, reader)
+            meter = _Meter(reader)
             await self.rates.admit_question(reader.address, turn.session_id)
             logs.query_id.set(turn.query_id)
             context.limit_to(TURN_SECONDS)
             try:
-                answer = await self._answer(turn, asked, reader, start)
+                answer = await self._answer(turn, asked, meter)
             except asyncio.CancelledError:
                 turn.outcome, turn.status_code = OUTCOME_ABANDONED, 499
-                await self._record(turn, start)
+                await self._record(turn, meter, meter.estimated_tokens)
                 raise
             except Exception as error:
                 failure = failures.explain(error)
                 # A refusal is no turn, and recording each would add to an overload.
                 if failure.status_code >= 500 and not isinstance(failure, failures.Refusal):
                     turn.outcome, turn.status_code = OUTCOME_FAILED, failure.status_code
-                    await self._record(turn, start)
+                    await self._record(turn, meter, 0)
                 raise failure from None
-            await self._record(turn, start)
+            await self._record(turn, meter, answer.usage.input + answer.usage.output)
             return turn, answer
 
     async def finish(self) -> None:
         """Wait for the records of turns whose requests are gone."""
         await asyncio.gather(*self._recording)
 
-    async def _answer(
-        self, turn: Turn, asked: QueryRequest, reader: Reader, start: float
-    ) -> Answer:
+    async def _answer(self, turn: Turn, asked: QueryRequest, meter: _Meter) -> Answer:
         async with self.admission.search():
             question = SearchRequest(
                 query=asked.question,
-                module_filter=asked.module_filter,
-                chapter_context=asked.chapter_context,
-                selected_text=asked.selected_text,
+                module_filter=asked.module_filter or "",
+                chapter_context=asked.chapter_context or "",
+                selected_text=asked.selected_text or "",
                 history=await self.journal.history(turn.session_id) if asked.session_id else (),
             )
             found = await self.book.search(question)
         _note_search(turn, found)
-        request = AnswerRequest(
-            question=question, found=found, quote_only=await self.budget.is_spent()
-        )
-        written = 0
-
-        async def say(text: str) -> None:
-            nonlocal written
-            if not written:
-                metrics.FIRST_WORD.observe(time.perf_counter() - start)
-            written += len(text)
-            await reader.say(text)
-
-        await reader.say("")
-        try:
-            answer = await fetch_answer(self.answerer, request, say)
-        except asyncio.CancelledError:
-            # A cut stream reports no usage, and leaving early must not be a way round the budget.
-            if not request.quote_only:
-                read = len(asked.question) + sum(len(s.passage.content) for s in found.sources)
-                await self.budget.spend((read + written) // CHARACTERS_A_TOKEN)
-            raise
+        quote_only = await self.budget.is_spent()
+        request = AnswerRequest(question=question, found=found, quote_only=quote_only)
+        await meter.begin(request)
+        answer = await fetch_answer(self.answerer, request, meter.say)
         _note_answer(turn, answer)
         return answer
 
-    async def _record(self, turn: Turn, start: float) -> None:
-        turn.response_time_ms = round((time.perf_counter() - start) * 1000)
+    async def _record(self, turn: Turn, meter: _Meter, tokens: int) -> None:
+        turn.response_time_ms = round(meter.seconds * 1000)
         outcome = Outcome.Name(turn.outcome).removeprefix("OUTCOME_").lower()
         metrics.TURNS.labels(outcome).inc()
         log.info("turn %s in %d ms", outcome, turn.response_time_ms)
         # A turn that ran out of time, or whose reader has left, is still recorded.
         context.limit_to(None)
-        recording = asyncio.create_task(self._store(turn))
+        recording = asyncio.create_task(self._store(turn, tokens))
         self._recording.add(recording)
         recording.add_done_callback(self._recording.discard)
         await asyncio.shield(recording)
 
-    async def _store(self, turn: Turn) -> None:
-        await self.budget.spend(turn.usage.input + turn.usage.output)
+    async def _store(self, turn: Turn, tokens: int) -> None:
+        await self.budget.spend(tokens)
         await self.journal.record(turn)
 
 
@@ -155,8 +171,8 @@ def _begin(asked: QueryRequest, reader: Reader) -> Turn:
         session_id=str(asked.session_id or uuid4()),
         answer_id=str(uuid4()),
         question=asked.question,
-        user_id=asked.user_id,
-        chapter_context=asked.chapter_context,
+        user_id=asked.user_id or "",
+        chapter_context=asked.chapter_context or "",
         user_agent=clean(reader.user_agent[:MAX_USER_AGENT]),
         metadata_json=as_json(asked.metadata) if asked.metadata else "",
     )

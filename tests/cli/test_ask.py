@@ -1,0 +1,66 @@
+import json
+import socket
+
+import pytest
+from click.testing import CliRunner
+
+from bookside_cli import COMMANDS, main
+from bookside_cli.client import Gateway
+
+
+def bookside(*args):
+    # With colour on, as in a terminal, click strips no escapes itself.
+    return CliRunner().invoke(main, args, color=True, catch_exceptions=False)
+
+
+def test_an_answer_is_printed_with_its_links(gateway):
+    result = bookside("ask", "How", "far", "can", "lidar", "see?", "--url", f"{gateway}/")
+    assert "12 metres" in result.stdout
+    assert "[1] Chapter 1: Lidar › Range and accuracy\n    /docs/module-2-sensing/" in result.stdout
+
+
+def test_a_decline_lists_the_nearest_sections(gateway):
+    result = bookside("ask", "How do I bake sourdough?", "--url", gateway.removeprefix("http://"))
+    assert result.exit_code == 0
+    assert "The nearest sections:" in result.stdout
+
+
+def test_json_is_the_query_reply(gateway):
+    reply = json.loads(bookside("ask", "What is lidar?", "--json", "--url", gateway).stdout)
+    assert reply["answered"]
+    assert reply["sources"][0]["source_rank"] == 1
+
+
+@pytest.mark.parametrize("flags", [[], ["--json"]])
+def test_no_control_character_reaches_the_terminal(monkeypatch, flags):
+    hostile = "a\x1b]0;title\x07\x9b2J\r\u202eb"
+    source = {"title": hostile, "section_title": "", "url": hostile}
+    reply = {"answer": f"{hostile}\n\tcode", "sources": [source], "suggestions": [source]}
+    monkeypatch.setattr(Gateway, "fetch", lambda *_: json.dumps(reply).encode())
+    shown = bookside("ask", "q", *flags).stdout_bytes.decode()
+    assert all(character.isprintable() or character in "\n\t" for character in shown)
+    assert json.loads(shown) == reply if flags else "\n\tcode" in shown
+
+
+def test_each_failure_is_one_line(gateway):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        for question, url, says in [
+            ("q", f"127.0.0.1:{closed.getsockname()[1]}", "bookside serve"),
+            ("q", "http://[", "--url"),
+            ("q", f"{gateway}/elsewhere", "--url"),
+            (" ", gateway, "question is required"),
+        ]:
+            result = bookside("ask", question, "--url", url)
+            (line,) = result.output.splitlines()
+            assert result.exit_code == 1
+            assert says in line
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_each_command_has_help_with_an_example(name):
+    assert f"bookside {name}" in bookside(name, "--help").stdout.partition("Example")[2]
+
+
+def test_version():
+    assert bookside("--version").stdout.startswith("bookside, version ")

@@ -1,0 +1,51 @@
+from contextlib import AsyncExitStack
+from types import SimpleNamespace
+
+import pytest
+
+from tests import stack
+from tests.services.gateway import rig
+
+
+@pytest.fixture(scope="session")
+def backends(tmp_path_factory, sample_index, embedder_addr):
+    """A real retriever with the sample book, and a real logger."""
+    data_dir = stack.copy_data_dir(sample_index, tmp_path_factory.mktemp("backends") / "data")
+    env = {"BOOKSIDE_EMBEDDER_ADDR": embedder_addr}
+    with (
+        stack.run("retriever", data_dir, env=env, wait=False) as retriever,
+        stack.run("logger", data_dir) as logger,
+    ):
+        retriever.wait_ready()
+        yield SimpleNamespace(retriever=retriever.addr, logger=logger.addr, data_dir=data_dir)
+
+
+@pytest.fixture
+def paced():
+    return rig.PacedAnswerer()
+
+
+@pytest.fixture
+async def start_gateway(backends, paced, tmp_path_factory):
+    """Starts a gateway with the given settings before `backends` and `paced`; gives its client."""
+    async with AsyncExitStack() as running:
+        answerer_addr = await running.enter_async_context(paced.running())
+
+        async def start(**settings):
+            wiring = {
+                "data_dir": tmp_path_factory.mktemp("gateway"),
+                "retriever_addr": backends.retriever,
+                "logger_addr": backends.logger,
+                "answerer_addr": answerer_addr,
+            }
+            return await running.enter_async_context(rig.gateway(**wiring | settings))
+
+        yield start
+        paced.go_on.set()
+
+
+@pytest.fixture
+async def api(gateway):
+    """A client of the shared `bookside serve`."""
+    async with rig.client(gateway) as client:
+        yield client

@@ -1,0 +1,38 @@
+"""The OpenAPI document: the stored copy, and the gateway's faithfulness to it."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import httpx
+
+STORED = Path(__file__).parents[3] / "docs" / "openapi.json"
+CHECKS = [
+    "not_a_server_error",
+    "status_code_conformance",
+    "content_type_conformance",
+    "response_headers_conformance",
+    "response_schema_conformance",
+    "ignored_auth",
+]
+
+
+def test_the_stored_document_is_current(gateway):
+    served = httpx.get(f"{gateway}/openapi.json", trust_env=False).json()
+    if os.environ.get("UPDATE_OPENAPI"):
+        STORED.write_text(json.dumps(served, indent=2, sort_keys=True) + "\n")
+    assert json.loads(STORED.read_text()) == served, (
+        "the HTTP contract changed; if no client can break, run this test with UPDATE_OPENAPI=1"
+    )
+
+
+def test_schemathesis_finds_no_500_and_no_breach(gateway, tmp_path):
+    fuzz = [Path(sys.executable).with_name("schemathesis"), "run", f"{gateway}/openapi.json"]
+    fuzz += ["--seed", "1", "--max-examples", "20", "--phases", "examples,coverage,fuzzing"]
+    fuzz += ["--checks", ",".join(CHECKS), "--header", "Authorization: Bearer admin"]
+    fuzz += ["--suppress-health-check", "all", "--request-timeout", "60"]
+    env = os.environ | {"NO_PROXY": "127.0.0.1", "no_proxy": "127.0.0.1"}
+    result = subprocess.run(fuzz, cwd=tmp_path, env=env, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout[-6000:] + result.stderr[-2000:]
