@@ -4,7 +4,7 @@ from datetime import datetime
 
 import sqlalchemy as sa
 
-from bookside.errors import OverloadedError
+from bookside.errors import InvalidInputError
 from bookside_logger import tables
 from bookside_logger.tables import early_votes, logs
 
@@ -22,7 +22,7 @@ def record(
     if connection.scalars(sa.select(sa.func.count()).select_from(early_votes)).one() >= (
         MAX_EARLY_VOTES
     ):
-        raise OverloadedError("too many votes are waiting for their turns")
+        raise InvalidInputError("its turn is unknown, and too many such votes are waiting")
     vote = {"helpful": helpful, "comment": comment, "voted_at": at}
     connection.execute(
         tables.insert(early_votes, connection.dialect.name)

@@ -39,6 +39,8 @@ RETRY_SECONDS = 0.5
 # How often to look for records left by another gateway that shares the folder.
 IDLE_SECONDS = 5.0
 CATCH_UP_SECONDS = 2.0
+# A channel may take this long to notice that the logger is back.
+RECONNECT_SECONDS = 1.3
 BATCH = 64
 OUTAGE = (
     grpc.StatusCode.UNAVAILABLE,
@@ -128,7 +130,11 @@ class Courier:
         """Before stopping, hand over all that the logger will take."""
         await asyncio.gather(*self._sending)
         with suppress(TimeoutError, sqlite3.Error):
-            await asyncio.wait_for(self.replay(), seconds)
+            async with asyncio.timeout(seconds):
+                await self.replay()
+                if self.depth:
+                    await asyncio.sleep(RECONNECT_SECONDS)
+                    await self.replay()
         if self.depth:
             log.warning(
                 "%d records stay in the outbox until the next start or `bookside replay`",

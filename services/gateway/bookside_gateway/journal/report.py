@@ -3,6 +3,7 @@
 import csv
 import datetime as dt
 import io
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 from urllib.parse import unquote
@@ -17,6 +18,8 @@ COLUMNS = (
     *("table", "rank", "date", "text", "section", "url", "count"),
     *("questions", *COUNTS, "downvoted", "value"),
 )
+# A CSV may be printed to a terminal, which would obey these.
+_CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 class Part(BaseModel):
@@ -174,7 +177,7 @@ def _inert(cell: Any) -> Any:
     if not isinstance(cell, str):
         return cell
     # One line, and no bare formula after a `;`, at which Excel splits in many locales.
-    parts = " ".join(cell.split()).split(";")
+    parts = " ".join(_CONTROLS.sub("", cell).split()).split(";")
     return ";".join(
         f"'{part}" if part.lstrip(' "').startswith(tuple("=+-@＝＋－＠")) else part
         for part in parts
