@@ -145,8 +145,9 @@ class Writing:
                 if text := draft.add(said[taken:]):
                     yield text
                 taken = max(taken, len(said))
-        if NOT_IN_BOOK not in reply.text and not reply.calls:
-            rest = draft.add(THINKING.sub("", reply.text)[taken:])
+        said = THINKING.sub("", reply.text)
+        if NOT_IN_BOOK not in said and not reply.calls:
+            rest = draft.add(said[taken:])
             if rest := rest + draft.end(complete=reply.finish_reason != "length"):
                 yield rest
 
@@ -173,6 +174,14 @@ class Writing:
                     MARKS.labels("kept" if mark in clause.marks else lost).inc()
         if self._reply.finish_reason == "content_filter":
             self._result = "refused"
+        elif NOT_IN_BOOK in THINKING.sub("", self._reply.text):
+            self._result = "declined"
+            self.answer = Answer(
+                text=DECLINE,
+                outcome=Outcome.OUTCOME_DECLINED,
+                suggestions=nearest_sections(self._searches[0].sources),
+                confidence=search_confidence(self._searches[0]),
+            )
         elif not self._reply.calls and (backed := draft.answer()):
             self._result = "written"
             text, sources = backed
@@ -181,14 +190,6 @@ class Writing:
                 outcome=Outcome.OUTCOME_ANSWERED,
                 sources=sources,
                 confidence=self._confidence(sources),
-            )
-        elif NOT_IN_BOOK in THINKING.sub("", self._reply.text):
-            self._result = "declined"
-            self.answer = Answer(
-                text=DECLINE,
-                outcome=Outcome.OUTCOME_DECLINED,
-                suggestions=nearest_sections(self._searches[0].sources),
-                confidence=search_confidence(self._searches[0]),
             )
         else:
             self._result = "unsupported" if draft.checked else "empty"
