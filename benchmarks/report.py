@@ -50,12 +50,14 @@ SELECT gen_random_uuid(), session_id, query_id, role,
 FROM turns, unnest(ARRAY['user', 'assistant']) AS role WHERE at > now() - interval '7 days';
 INSERT INTO query_logs (query_id, session_id, answer_id, timestamp, outcome, status_code,
     response_time_ms, tokens_used, input_tokens, output_tokens, chunks_retrieved,
-    avg_similarity_score, confidence, helpful, question_key, citations, question, answer,
-    retrieved, nearest_section, embedding_model, question_vector)
+    avg_similarity_score, confidence, helpful, question_key, citation_keys, citations, question,
+    answer, retrieved, nearest_section, embedding_model, question_vector)
 SELECT query_id, CASE WHEN at > now() - interval '7 days' THEN session_id END, query_id, at,
     CASE WHEN declined THEN 'declined' ELSE 'answered' END, 200,
     200 + power(random(), 3) * 8000, 1500, 1300, 200, 5, 0.5, 0.8,
     CASE WHEN random() < 0.1 THEN random() < 0.8 END, hashtextextended(wording::text, 0),
+    ARRAY(SELECT hashtextextended(each ->> 'url', 0)
+          FROM jsonb_array_elements(cited) AS each WHERE NOT declined),
     CASE WHEN declined THEN '[]' ELSE cited END, 'How does this work? ' || wording, answer,
     (SELECT jsonb_agg(jsonb_build_object(
         'id', md5(n || '-' || r)::uuid, 'rank', r, 'score', 0.5, 'cited', r < 4, 'mark', r % 4))
@@ -104,7 +106,8 @@ async def measure(server: Postgres, total: int, days: int) -> None:
             reads = await timed(lambda n: logger.messages(ids[n % len(ids)][0]), 500)
             recalls = await timed(lambda n: logger.history(ids[n % len(ids)][0]), 500)
     print(
-        f"{total:,} turns over {days} days, {int(size) / 1e6:,.0f} MB, load {os.getloadavg()[0]:.1f}\n"
+        f"{total:,} turns over {days} days, {int(size) / 1e6:,.0f} MB, "
+        f"load average {os.getloadavg()[0]:.1f}\n"
         f"  report on 30 days ({counted:,} turns): first {reports[0]:.2f} s, "
         f"then median {statistics.median(reports[1:]):.2f} s\n"
         f"  reading a session: median {statistics.median(reads) * 1000:.1f} ms; "

@@ -154,12 +154,23 @@ def _commonest(
 
 
 def _cited_sections(connection: sa.Connection, period: Filter) -> list[pb.SectionCount]:
-    sqlite = connection.dialect.name == "sqlite"
-    unnest = sa.func.json_each if sqlite else sa.func.jsonb_array_elements
-    each = unnest(logs.c.citations).table_valued(sa.column("value", sa.JSON))
-    query = sa.select(each.c.value, _COUNT).select_from(logs.join(each, sa.true())).where(period)
-    by_url: dict[str, pb.SectionCount] = {}
-    # A section whose title changed is counted once, under its commoner title.
-    for cited, count in connection.execute(query.group_by(each.c.value).order_by(_COUNT.desc())):
-        by_url.setdefault(cited["url"], pb.SectionCount(section=cited)).count += count
-    return sorted(by_url.values(), key=lambda cited: (-cited.count, cited.section.url))
+    """Every section that was cited, under the title that it had last."""
+    if connection.dialect.name == "sqlite":
+        each = sa.func.json_each(logs.c.citation_keys).table_valued("value")
+        keys = sa.select(each.c.value, logs.c.timestamp).join_from(logs, each, sa.true())
+    else:
+        keys = sa.select(sa.func.unnest(logs.c.citation_keys).label("value"), logs.c.timestamp)
+    cited = keys.where(period).subquery()
+    counts = (
+        sa.select(cited.c.value, _COUNT.label("times"), sa.func.max(cited.c.timestamp).label("at"))
+        .group_by(cited.c.value)
+        .subquery()
+    )
+    query = sa.select(counts.c.value, counts.c.times, logs.c.citation_keys, logs.c.citations)
+    rows = connection.execute(query.join_from(counts, logs, logs.c.timestamp == counts.c.at))
+    sections = {
+        key: pb.SectionCount(section=citations[its_keys.index(key)], count=times)
+        for key, times, its_keys, citations in rows
+        if key in its_keys  # another turn may have come at the same instant
+    }
+    return sorted(sections.values(), key=lambda found: (-found.count, found.section.url))

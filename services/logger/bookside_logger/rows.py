@@ -20,6 +20,8 @@ Row = dict[str, Any]
 
 MAX_CONTENT = 10_000
 MAX_LABEL = 500
+# Postgres limits the size of an index entry.
+MAX_COUNTED_CITATIONS = 100
 OUTCOMES = {
     number: name.removeprefix("OUTCOME_").lower() for name, number in Outcome.items() if number
 }
@@ -98,6 +100,7 @@ def rows_of(turn: Turn, now: datetime) -> TurnRows:
         "avg_similarity_score": fmean(row["score"] for row in retrieved) if retrieved else None,
         "confidence": _score(turn.confidence),
         "question_key": question_key(question),
+        "citation_keys": [key_of(cited["url"]) for cited in citations[:MAX_COUNTED_CITATIONS]],
         "citations": citations,
         "question": question,
         "answer": answer,
@@ -113,8 +116,11 @@ def rows_of(turn: Turn, now: datetime) -> TurnRows:
 
 def question_key(question: str) -> int:
     """Equal for wordings that differ only in case, spacing or closing punctuation."""
-    wording = " ".join(question.casefold().split()).rstrip("?!.。？！ ")
-    return int.from_bytes(hashlib.blake2b(wording.encode(), digest_size=8).digest(), signed=True)
+    return key_of(" ".join(question.casefold().split()).rstrip("?!.。？！ "))
+
+
+def key_of(text: str) -> int:
+    return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest(), signed=True)
 
 
 def parse_id(text: str) -> str:

@@ -12,6 +12,7 @@ EXPIRES_AFTER = timedelta(days=7)
 
 ID = sa.Uuid(as_uuid=False).with_variant(sa.String(36), "sqlite")
 JSON = sa.JSON(none_as_null=True).with_variant(postgresql.JSONB(none_as_null=True), "postgresql")
+KEYS = sa.JSON().with_variant(postgresql.ARRAY(sa.BigInteger), "postgresql")
 # SQLite has no type for times, so they are ISO 8601 text, which sorts. Bind only UTC.
 TIME = sa.DateTime(timezone=True).with_variant(
     sqlite.DATETIME(  # type: ignore[no-untyped-call]
@@ -73,7 +74,9 @@ logs = Table(
     Column("confidence", sa.Float, nullable=False),
     Column("helpful", sa.Boolean),
     Column("voted_at", TIME),
+    # Hashes of the question's wording and of each cited URL: small enough to count in an index.
     Column("question_key", sa.BigInteger),
+    Column("citation_keys", KEYS, nullable=False),
     Column("citations", JSON, nullable=False),
     Column("question", sa.Text, nullable=False),
     Column("answer", sa.Text, nullable=False),
@@ -96,7 +99,12 @@ logs = Table(
         "confidence BETWEEN 0 AND 1 AND avg_similarity_score BETWEEN 0 AND 1", name="score_range"
     ),
     Index("ix_query_logs_session", "session_id", "timestamp"),
-    Index("ix_query_logs_timestamp", "timestamp"),
+    # Holds all that the report counts, so that it need not read the rows.
+    Index(
+        "ix_query_logs_timestamp",
+        *("timestamp", "outcome", "helpful", "response_time_ms", "tokens_used"),
+        *("question_key", "citation_keys"),
+    ),
 )
 
 # Votes whose turn is still in some gateway's outbox.

@@ -102,7 +102,7 @@ async def test_every_turn_that_got_a_200_is_stored_once(backends, paced, tmp_pat
     lost = [query_id for query_id in answered if stored[query_id] != 1]
     print(
         f"\n{len(answered)} turns got a 200, and {len(answered) - len(lost)} of them are stored once"
-        f" with both messages; {len(rows) - len(answered)} more are stored whose reply never came."
+        f" with both messages; {len(rows) - len(answered)} more are stored that got no reply."
         f" In the outbox: {waited[0]:.0f} without Postgres, {waited[1]:.0f} without the logger."
         f" Failed transactions and probes: {database_errors:.0f}. Other replies: {dict(others)}."
     )

@@ -10,6 +10,7 @@ down_revision = None
 
 ID = sa.Uuid(as_uuid=False).with_variant(sa.String(36), "sqlite")
 JSON = sa.JSON(none_as_null=True).with_variant(postgresql.JSONB(none_as_null=True), "postgresql")
+KEYS = sa.JSON().with_variant(postgresql.ARRAY(sa.BigInteger), "postgresql")
 TIME = sa.DateTime(timezone=True).with_variant(
     sqlite.DATETIME(  # type: ignore[no-untyped-call]
         storage_format="%(year)04d-%(month)02d-%(day)02dT"
@@ -72,6 +73,7 @@ def upgrade() -> None:
         Column("helpful", sa.Boolean),
         Column("voted_at", TIME),
         Column("question_key", sa.BigInteger),
+        Column("citation_keys", KEYS, nullable=False),
         Column("citations", JSON, nullable=False),
         Column("question", sa.Text, nullable=False),
         Column("answer", sa.Text, nullable=False),
@@ -95,7 +97,11 @@ def upgrade() -> None:
             name="score_range",
         ),
         Index("ix_query_logs_session", "session_id", "timestamp"),
-        Index("ix_query_logs_timestamp", "timestamp"),
+        Index(
+            "ix_query_logs_timestamp",
+            *("timestamp", "outcome", "helpful", "response_time_ms", "tokens_used"),
+            *("question_key", "citation_keys"),
+        ),
     )
 
     op.create_table(
