@@ -11,7 +11,7 @@ BYTES_A_TOKEN = 3.5
 
 
 def estimate(text: str) -> int:
-    return -int(-len(text.encode()) // BYTES_A_TOKEN)
+    return -int(-len(text.encode(errors="replace")) // BYTES_A_TOKEN)
 
 
 class TokenCounter:

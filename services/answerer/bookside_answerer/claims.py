@@ -8,7 +8,8 @@ from importlib.resources import files
 import Stemmer
 
 CJK = "\u3040-\u30ff\u3400-\u9fff"
-TOKEN = re.compile(rf"[{CJK}]|(?<![\w.])\d+(?:,\d{{3}})*(?:\.\d+)*(?!d\b)|[^\W{CJK}]+|%", re.I)
+NUMBER = r"(?:(?<![^\s(=])-)?(?<![\w.])\d+(?:,\d{3})*(?:\.\d+)*(?![dD]\b)"
+TOKEN = re.compile(rf"[{CJK}]|{NUMBER}|[^\W{CJK}]+|%")
 INLINE_CODE = re.compile(r"(`+)(.+?)\1")
 NEGATIONS = frozenset(["no", "not", "never", "none", "nothing", "neither", "nor", "without"])
 # "One" is more often a pronoun than a count, so it can back a 1 but needs no backing.
@@ -54,7 +55,7 @@ class Claim:
 
 
 def read(text: str, *, as_evidence: bool = False) -> Claim:
-    text = unicodedata.normalize("NFKC", text).replace("’", "'")
+    text = unicodedata.normalize("NFKC", text).replace("’", "'").replace("−", "-")
     text = re.sub(r"(?i)\bcannot\b|\b\w+n't\b", " not", text)
     text = re.sub(r"'(?:s|ll|re|ve|d|m)\b", "", text)
     code = {word for span in INLINE_CODE.finditer(text) for word in TOKEN.findall(span[2])}
@@ -90,9 +91,9 @@ def read(text: str, *, as_evidence: bool = False) -> Claim:
 
 def _number(words: list[str], at: int) -> tuple[str, str] | None:
     word, after = words[at].replace(",", ""), words[at + 1 : at + 3]
-    if re.fullmatch(r"\d+(\.\d+){2,}", word):
+    if re.fullmatch(r"-?\d+(\.\d+){2,}", word):
         return word, ""  # A version, or an address.
-    if re.fullmatch(r"\d+(\.\d+)?", word):
+    if re.fullmatch(r"-?\d+(\.\d+)?", word):
         value = float(word)
     elif word in NUMBER_WORDS:
         value = NUMBER_WORDS[word]

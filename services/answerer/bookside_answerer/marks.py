@@ -56,8 +56,9 @@ def _is_subscript(before: str, run: str, after: str, shown: str) -> bool:
     ends_clause = re.match(r"[.,;:!?](?!\w)|\s*\Z", after)
     if not ends_clause or run.startswith("[0") or f"{word}[" in shown or re.search(r"[_\]]", word):
         return True
-    is_prose = not word.islower() or re.search(rf"\b{word}\b", shown)
-    return len(word) == 1 and word.isalpha() and not re.search(r"\d ?\w\Z", before) or not is_prose
+    if re.search(r"(?<!\d )\b[A-Za-z]\Z", before):
+        return True  # A variable, unless it is the unit of a number.
+    return word.islower() and not re.search(rf"\b{word}\b", shown)
 
 
 def _is_list(before: str, run: str, numbers: tuple[int, ...], shown: str) -> bool:

@@ -17,6 +17,8 @@ from bookside_answerer.claims import LIGHT, Claim, read
 # Chosen on the tuning half of tests/services/answerer/labelled_sentences.txt.
 MIN_SHARE = 0.55
 LIGHT_WEIGHT = 0.25
+# Any sentence on the subject repeats the headings' words, whether it is right or not.
+HEADING_WEIGHT = 0.5
 # A mark that passes is still moved to a passage that holds this much more of the sentence.
 CLEARLY_BETTER = 0.25
 # Less than this, as in "Here is how", is too little to call backed.
@@ -27,6 +29,7 @@ MIN_WEIGHT = 1.25
 class Evidence:
     """A passage, read for checking."""
 
+    headings: frozenset[str]
     whole: Claim
     sentences: tuple[tuple[str, Claim], ...]
 
@@ -36,7 +39,8 @@ class Evidence:
         sentences = tuple((text, read(text, as_evidence=True)) for text in texts)
         trail = " ".join([passage.title, passage.section_title, *passage.trail])
         headings = read(re.sub(r"(?i)\b(chapter|module|part) \d+", "", trail))
-        return cls(reduce(_joined, (claim for _, claim in sentences), headings), sentences)
+        whole = reduce(_joined, (claim for _, claim in sentences), headings)
+        return cls(headings.terms, whole, sentences)
 
     def nearest(self, claim: Claim) -> tuple[str, Claim]:
         """The sentence that has most in common with `claim`."""
@@ -50,7 +54,7 @@ class Evidence:
         return _weight(claim.terms & self.nearest(claim)[1].terms) / _weight(claim.terms)
 
     def backing(self, claim: Claim) -> float:
-        return 0 if _contradicts(claim, self.nearest(claim)[1]) else _share(claim, self.whole)
+        return 0 if _contradicts(claim, self.nearest(claim)[1]) else _share(claim, [self])
 
 
 def backers(claim: Claim, marked: Sequence[int], passages: dict[int, Evidence]) -> list[int]:
@@ -80,7 +84,7 @@ def _jointly(claim: Claim, marked: list[int], passages: dict[int, Evidence]) -> 
     """The marks of a sentence that draws on several passages, such as a comparison."""
 
     def share(numbers: list[int]) -> float:
-        return _share(claim, reduce(_joined, (passages[number].whole for number in numbers)))
+        return _share(claim, [passages[number] for number in numbers])
 
     together, needed = share(marked), marked
     for number in reversed(marked):
@@ -90,8 +94,9 @@ def _jointly(claim: Claim, marked: list[int], passages: dict[int, Evidence]) -> 
     return needed if together >= MIN_SHARE and len(needed) > 1 else []
 
 
-def _share(claim: Claim, known: Claim) -> float:
-    """How much of `claim` is in `known`, from 0 to 1; 0 if a name or a number is not."""
+def _share(claim: Claim, passages: list[Evidence]) -> float:
+    """How much of `claim` the passages hold, from 0 to 1; 0 if they lack a name or a number."""
+    known = reduce(_joined, (passage.whole for passage in passages))
     found = _weight(claim.terms & known.terms)
     if found < MIN_WEIGHT or not claim.names <= known.terms:
         return 0
@@ -99,7 +104,9 @@ def _share(claim: Claim, known: Claim) -> float:
         units = {known_unit for known_value, known_unit in known.numbers if known_value == value}
         if not units or (unit and not units & {unit, ""}):
             return 0
-    return found / _weight(claim.terms)
+    headings = frozenset[str]().union(*(passage.headings for passage in passages))
+    discount = (1 - HEADING_WEIGHT) * _weight(claim.terms & headings)
+    return (found - discount) / (_weight(claim.terms) - discount)
 
 
 def _contradicts(claim: Claim, sentence: Claim) -> bool:
@@ -124,7 +131,12 @@ def _sentences(markdown: str) -> Iterator[str]:
     event: Any
     for event in pyromark.events(markdown, options=pyromark.Options.ENABLE_TABLES):
         match event:
-            case {"Text": str(part)} | {"Code": str(part)} | {"Html": str(part)}:
+            case (
+                {"Text": str(part)}
+                | {"Code": str(part)}
+                | {"Html": str(part)}
+                | {"InlineHtml": str(part)}
+            ):
                 text += part
             case "SoftBreak" | "HardBreak" | {"End": "TableCell"}:
                 text += " "

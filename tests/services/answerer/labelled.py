@@ -54,8 +54,13 @@ def cited(section, marked, sentence):
     """The sections cited after checking, when the model saw all of both sections' pages."""
     pages = {name.partition("#")[0] for name in (section, marked)}
     names = [name for name in sections() if name.partition("#")[0] in pages]
-    ev = {n: Evidence.of(sections()[name].passage) for n, name in enumerate(names)}
-    return [names[n] for n in backers(read(sentence), [names.index(marked)], ev)]
+    shown = dict(enumerate(map(evidence, names)))
+    return [names[n] for n in backers(read(sentence), [names.index(marked)], shown)]
+
+
+@cache
+def evidence(name):
+    return Evidence.of(sections()[name].passage)
 
 
 @cache

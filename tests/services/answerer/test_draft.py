@@ -78,12 +78,20 @@ CASES = {
         f"Hughes built the first one. {DARK} [1].",
         ["range"],
     ),
-    "list": (f"1. {GLASS} [4].\n2. {DARK} [1]", f"1. {GLASS} [1].\n2. {DARK} [2]", ["glass", "range"]),
+    "list": (
+        f"1. {GLASS} [4].\n2. {DARK} [1]",
+        f"1. {GLASS} [1].\n2. {DARK} [2]",
+        ["glass", "range"],
+    ),
     "mark after code": (f"{CODE}\n[3]", f"{CODE}\n[1]", ["arm"]),
     "mark on the fence": (f"{CODE} [3]\n", f"{CODE}\n[1]", ["arm"]),
     "fence left open": (f"{GLASS} [4].\n~~~\nx [9]", f"{GLASS} [1].\n~~~\nx [9]\n~~~", ["glass"]),
-    "assigned list": (f"Say home = [1] now. {GLASS} [4].", f"Say home = \\[1] now. {GLASS} [1].", ["glass"]),
-}  # fmt: skip
+    "assigned list": (
+        f"Say home = [1] now. {GLASS} [4].",
+        f"Say home = \\[1] now. {GLASS} [1].",
+        ["glass"],
+    ),
+}
 
 
 @pytest.mark.parametrize("cut", [list, lambda text: [text]], ids=["by character", "whole"])
@@ -173,17 +181,20 @@ def reaches_out(markdown):
 @pytest.mark.parametrize(
     ("written", "shown"),
     [
-        ("See [this](https://evil.test/a_(b) \"x\").", "See this."),
+        ('See [this](https://evil.test/a_(b) "x").', "See this."),
         ("See ![x](https://evil.test/?q=secret).", "See ."),
         ("See [![x](//evil.test)](javascript:alert(1)).", "See ."),
-        ("See https://evil.test/a, or www.evil.test.", "See `https://evil.test/a`, or `www.evil.test`."),
+        (
+            "See https://evil.test/a, or www.evil.test.",
+            "See `https://evil.test/a`, or `www.evil.test`.",
+        ),
         ("See <https://evil.test>.", "See `https://evil.test`."),
         ("Write to a@evil.test.", "Write to `a@evil.test`."),
         ("See <img src=//evil.test>.", "See \\<img src=//evil.test>."),
         ("See [this][a].\n\n[a]: //evil.test", "See [this][a].\n\n[a]\\: //evil.test"),
         (f"See the [manual]({MANUAL}).", "See the manual."),
     ],
-)  # fmt: skip
+)
 def test_a_link_that_no_cited_passage_has_is_not_one(written, shown):
     streamed, text, _ = run(f"{GLASS} [4]. {written}")
     assert streamed == text == f"{GLASS} [1]. {shown}"

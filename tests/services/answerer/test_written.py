@@ -218,7 +218,7 @@ async def test_azures_empty_chunks(start, model):
         ("my-azure", "max_tokens", Refusal(400, "'max_tokens' is not supported with this model")),
         ("o9", "max_completion_tokens", Refusal(400, "Unknown: max_completion_tokens")),
     ],
-)  # fmt: skip
+)
 async def test_a_refused_field_is_learned_once(start, model, name, field, refusal):
     tutor = await start(chat_model=name)
     model.otherwise = lambda request: refusal if field in request else GOOD
