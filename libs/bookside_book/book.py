@@ -128,6 +128,8 @@ class _Cutter:
                     search_text=f"{line}\n{text.plain}",
                     position=position,
                     version=file.version,
+                    starts_in_listing=text.starts_in_listing,
+                    ends_in_listing=text.ends_in_listing,
                 )
                 seen[headings] += 1
                 self.in_chapter[chapter_id] += 1

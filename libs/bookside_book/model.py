@@ -36,6 +36,10 @@ class Passage:
     """Order within the page, from 0."""
     version: str
     """Empty for the latest or only version, else the version's name."""
+    starts_in_listing: bool = False
+    """Its first block is code that the passage before it began."""
+    ends_in_listing: bool = False
+    """Its last block is code that the next passage goes on with."""
 
 
 @dataclass(frozen=True)

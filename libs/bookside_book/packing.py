@@ -3,9 +3,9 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby, pairwise
+from typing import NamedTuple
 
 from bookside_book.blocks import Block, to_markdown
-from bookside_book.inline import Span
 from bookside_book.pieces import Piece, Seam, Splitter
 
 # Each passage costs this, plus the square of its unused share, plus its seam. So one more passage
@@ -17,13 +17,20 @@ _INDENT_COST = 0.04
 _LABEL_CHARS = 60
 
 
+class Packed(NamedTuple):
+    markdown: str
+    plain: str
+    starts_in_listing: bool
+    ends_in_listing: bool
+
+
 def pack(
     blocks: Sequence[Block], *, count_tokens: Callable[[str], int], room: int, overlap: int
-) -> Iterator[Span]:
+) -> Iterator[Packed]:
     """Each passage as Markdown and as plain text, the latter of at most `room` tokens."""
     pieces = list(map(Splitter(count_tokens, room).whole, blocks))
     if _size(pieces) <= room:
-        yield _written(pieces, None)
+        yield _written(pieces, 0, len(pieces))
         return
     overlap = min(overlap, room // 2)
     pieces = list(_split(pieces, Splitter(count_tokens, room), overlap))
@@ -32,13 +39,15 @@ def pack(
         first = start
         while (
             first - 1 > before
+            and not _within_listing(pieces, first)
+            and not _within_listing(pieces, first - 1)
             and pieces[first].seam not in (Seam.ALWAYS, Seam.WORD)
             and pieces[first - 1].seam not in (Seam.ALWAYS, Seam.WORD)
             and _size(pieces[first - 1 : start]) <= overlap
             and _size(pieces[first - 1 : end]) <= room
         ):
             first -= 1
-        yield _written(pieces[first:end], pieces[first - 1].block if first else None)
+        yield _written(pieces, first, end)
         before = start
 
 
@@ -112,11 +121,23 @@ def _cuts(pieces: Sequence[Piece], room: int, overlap: int) -> list[int]:
     return cuts[::-1]
 
 
-def _written(pieces: Sequence[Piece], before: Block | None) -> Span:
+def _within_listing(pieces: Sequence[Piece], cut: int) -> bool:
+    """Overlap stays out of these, so that the parts of a listing join up to exactly its code."""
+    if not 0 < cut < len(pieces):
+        return False
+    return pieces[cut].block is pieces[cut - 1].block and pieces[cut].block.kind == "code"
+
+
+def _written(pieces: Sequence[Piece], start: int, end: int) -> Packed:
     parts: list[tuple[Block, str]] = []
     plain: list[str] = []
-    for block, group in groupby(pieces, lambda piece: piece.block):
+    for block, group in groupby(pieces[start:end], lambda piece: piece.block):
         spans = [piece.span for piece in group]
         parts.append((block, "".join([span.markdown for span in spans])))
         plain.append((block.head.plain + "".join([span.plain for span in spans])).strip())
-    return Span(to_markdown(parts, before.containers if before else ()), "\n".join(plain))
+    return Packed(
+        to_markdown(parts, pieces[start - 1].block.containers if start else ()),
+        "\n".join(plain),
+        starts_in_listing=_within_listing(pieces, start),
+        ends_in_listing=_within_listing(pieces, end),
+    )

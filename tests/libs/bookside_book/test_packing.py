@@ -43,6 +43,17 @@ def test_long_code_reopens_its_fence_between_functions(tmp_path):
     assert "".join(part[6:-3] for part in parts) == code
 
 
+@pytest.mark.parametrize("overlap", [0, 15])
+def test_the_parts_of_a_listing_are_marked_and_join_up(tmp_path, overlap):
+    code = "".join(f"step({n})  \n" + "\n" * (n % 3) for n in range(40))
+    page = f"```\nwhole\n```\n\n{sentences(3)}\n\n```\n{code}```\n\n{sentences(3)}"
+    passages = read(tmp_path, {"a.md": page.encode()}, max_tokens=50, overlap=overlap).passages
+    assert all(a.ends_in_listing == b.starts_in_listing for a, b in pairwise(passages))
+    parts = [p.content for p in passages if p.starts_in_listing or p.ends_in_listing]
+    fences = [token for part in parts for token in PARSER.parse(part) if token.type == "fence"]
+    assert "".join(fence.content for fence in fences) == code
+
+
 def test_a_long_table_repeats_its_header(tmp_path):
     header, rows = ["| Pin | Use |", "| --- | --- |"], [f"| {n} | motor {n} |" for n in range(30)]
     parts = [part.split("\n") for part in cut(tmp_path, "\n".join(header + rows))]
