@@ -9,7 +9,6 @@ with Postgres() as server:
 import os
 import shutil
 import signal
-import socket
 import subprocess
 import tempfile
 import time
@@ -18,6 +17,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from tests.programs import need
+from tests.stack import free_port
 
 USER, PASSWORD = "bookside", "only-for-tests"
 # Postgres and pgbouncer refuse to run as root.
@@ -28,12 +28,6 @@ def program(name):
     """Debian keeps these off PATH."""
     places = [*sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True), "/usr/sbin"]
     return shutil.which(name, path=os.pathsep.join(map(str, places))) or need(name)
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
 
 
 def own_folder():

@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
 
 from bookside.errors import BooksideError
+from bookside_logger import sqlite
 from bookside_logger.settings import LoggerSettings
 
 # One for writing, one for a report and one for reading sessions.
@@ -15,8 +16,6 @@ CONNECT_SECONDS = 10
 POOL: dict[str, Any] = {"pool_size": CONNECTIONS, "max_overflow": 0, "hide_parameters": True}
 # libpq reads these itself. asyncpg would pass them to the server, which refuses them.
 LIBPQ_ONLY = ("channel_binding", "connect_timeout", "gssencmode", "pgbouncer")
-# In WAL mode, NORMAL survives the death of the process without a disk flush for each turn.
-PRAGMAS = ("foreign_keys = ON", "synchronous = NORMAL", "secure_delete = ON")
 
 
 def create_engine(settings: LoggerSettings) -> AsyncEngine:
@@ -34,14 +33,8 @@ def _sqlite(path: Path) -> AsyncEngine:
         raise BooksideError(
             f"cannot create {path} ({error.strerror}); pass another --data-dir"
         ) from None
-    engine = create_async_engine(sa.URL.create("sqlite+aiosqlite", database=str(path)), **POOL)
-
-    @sa.event.listens_for(engine.sync_engine, "connect")
-    def configure(connection: Any, _: Any) -> None:
-        for pragma in PRAGMAS:
-            connection.execute(f"PRAGMA {pragma}")
-
-    return engine
+    url = sa.URL.create("sqlite+aiosqlite", database=str(path))
+    return create_async_engine(url, async_creator=lambda: sqlite.Connection(path), **POOL)
 
 
 def _postgres(text: str) -> AsyncEngine:

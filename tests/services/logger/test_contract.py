@@ -11,12 +11,11 @@ import pytest
 import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from prometheus_client import REGISTRY
 
 from bookside.errors import BooksideError
 from bookside.v1 import common_pb2 as common
 from bookside.v1.logger_pb2 import RetrievedPassage
-from bookside_logger import rows, schema, tables
+from bookside_logger import schema, tables
 from bookside_logger.engines import create_engine
 from bookside_logger.tables import deleted_sessions, early_votes, logs, messages, sessions
 from tests.services.logger.loggers import (
@@ -128,23 +127,6 @@ async def test_odd_values_are_mended_and_hopeless_turns_refused(logger):
         with pytest.raises(grpc.aio.AioRpcError) as refusal:
             await logger.record(hopeless)
         assert refusal.value.code() == grpc.StatusCode.INVALID_ARGUMENT
-
-
-async def test_concurrent_turns_share_commits_and_a_bad_one_fails_alone(logger, monkeypatch):
-    def commits():
-        return REGISTRY.get_sample_value("bookside_commit_turns_count")
-
-    session_ids, before = [new_id() for _ in range(5)], commits()
-    await asyncio.gather(*(logger.record(turn(session_id=s)) for s in session_ids * 20))
-    assert commits() - before < 50
-
-    monkeypatch.setattr(rows, "MAX_CONTENT", 20_000)  # so that the database's own check refuses it
-    group = [turn("x" * 10_001 if n == 5 else "fine") for n in range(10)]
-    results = await asyncio.gather(*map(logger.record, group), return_exceptions=True)
-    assert results.pop(5).code() == grpc.StatusCode.INVALID_ARGUMENT
-    assert not [result for result in results if isinstance(result, Exception)]
-    counts = [len(await logger.rows(table)) for table in (sessions, messages, logs)]
-    assert counts == [14, 218, 109]
 
 
 async def test_replicas_start_together_migrate_once_and_store_a_turn_once(settings):

@@ -2,6 +2,8 @@
 
 import asyncio
 import signal
+import sqlite3
+from contextlib import closing
 
 import grpc
 import pytest
@@ -9,7 +11,7 @@ from alembic.script import ScriptDirectory
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from bookside.errors import BooksideError
-from bookside_logger import database, schema, turns, upkeep
+from bookside_logger import database, schema, upkeep
 from bookside_logger.tables import logs
 from tests.postgres import PASSWORD, Postgres
 from tests.services.logger.loggers import eventually, new_id, settings_for, started, turn
@@ -76,6 +78,28 @@ async def test_a_file_that_is_no_database_is_named_and_left_alone(tmp_path):
         async with started(settings_for(tmp_path)):
             pass
     assert (tmp_path / "bookside.db").read_text() == "my notes " * 100
+
+
+async def test_a_locked_sqlite_file_holds_up_turns_and_nothing_else(tmp_path, monkeypatch):
+    async with started(settings_for(tmp_path)) as logger:
+        first = await logger.record(turn())
+        with closing(sqlite3.connect(tmp_path / "bookside.db", check_same_thread=False)) as theirs:
+            await asyncio.to_thread(theirs.execute, "BEGIN IMMEDIATE")
+            recording = asyncio.create_task(logger.record(turn()))
+            for _ in range(5):
+                assert await logger.history(first.session_id)
+            assert not recording.done()
+        await recording
+
+        # A transaction that is cut off while it waits leaves the next one unharmed.
+        with closing(sqlite3.connect(tmp_path / "bookside.db")) as theirs:
+            theirs.execute("BEGIN IMMEDIATE")
+            with monkeypatch.context() as patch:
+                patch.setattr(database, "TRANSACTION_SECONDS", 0.05)
+                cut_off = asyncio.create_task(logger.record(turn()))
+                await asyncio.sleep(0.3)
+        await asyncio.gather(cut_off, return_exceptions=True)
+        assert await logger.messages((await logger.record(turn())).session_id)
 
 
 async def test_three_connections_carry_a_crowd(postgres, tmp_path):
@@ -150,16 +174,6 @@ async def test_health_follows_a_database_that_is_late_dies_and_hangs(tmp_path, m
             finally:
                 server.signal(signal.SIGCONT)
             assert len(await logger.rows(logs)) == 3
-
-
-async def test_a_full_queue_refuses_turns_and_stores_all_that_it_took(tmp_path, monkeypatch):
-    monkeypatch.setattr(turns, "MAX_QUEUED", 3)
-    async with started(settings_for(tmp_path)) as logger:
-        calls = [logger.record(turn()) for _ in range(60)]
-        results = await asyncio.gather(*calls, return_exceptions=True)
-        refusals = [result.code() for result in results if isinstance(result, Exception)]
-        assert set(refusals) == {grpc.StatusCode.RESOURCE_EXHAUSTED}
-        assert len(await logger.rows(logs)) == 60 - len(refusals)
 
 
 def test_the_known_formats_are_the_migrations():

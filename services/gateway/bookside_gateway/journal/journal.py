@@ -24,7 +24,8 @@ if TYPE_CHECKING:
     from bookside.v1.logger_pb2_grpc import LoggerServiceAsyncStub
 
 HISTORY_TURNS = 5
-HISTORY_SECONDS = 0.5
+# Short, but enough for a database that has slept to wake.
+HISTORY_SECONDS = 1.0
 DRAIN_SECONDS = 5.0
 
 

@@ -143,7 +143,7 @@ def test_the_page_works_under_its_policy_and_questions_stay_text(admin):
         page = browser.new_page()
         complaints = []
         page.on("pageerror", lambda error: complaints.append(error.message))
-        page.on("console", lambda line: "401" in line.text or complaints.append(line.text))
+        page.on("console", lambda line: line.type == "error" and complaints.append(line.text))
 
         page.goto(f"{admin}/admin")
         page.get_by_label("Admin token").fill("wrong")
@@ -175,4 +175,4 @@ def test_the_page_works_under_its_policy_and_questions_stay_text(admin):
         page.get_by_label("Last day").fill("2020-01-31")
         page.get_by_role("button", name="Show").click()
         expect(page.locator("#gaps")).to_contain_text("No gaps")
-        assert complaints == []
+        assert [text for text in complaints if "401" not in text] == []

@@ -101,10 +101,10 @@ async def test_every_turn_that_got_a_200_is_stored_once(backends, paced, tmp_pat
     stored = Counter(query_id for query_id, *rest in rows if rest == ["answered", "2"])
     lost = [query_id for query_id in answered if stored[query_id] != 1]
     print(
-        f"\n{len(answered)} turns got a 200, and {len(answered) - len(lost)} of them are stored once"
+        f"\n{len(answered)} turns got a 200, and {len(answered) - len(lost)} are stored once"
         f" with both messages; {len(rows) - len(answered)} more are stored that got no reply."
         f" In the outbox: {waited[0]:.0f} without Postgres, {waited[1]:.0f} without the logger."
-        f" Failed transactions and probes: {database_errors:.0f}. Other replies: {dict(others)}."
+        f" Failed database calls: {database_errors:.0f}. Other replies: {dict(others)}."
     )
     assert not lost
     assert min(waited) > 0 and database_errors > 0
