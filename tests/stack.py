@@ -17,7 +17,7 @@ BOOKSIDE = [sys.executable, "-m", "bookside_cli"]
 # Reranking takes most of a turn's time, so only tests of answer quality turn it on.
 DEFAULTS = {"BOOKSIDE_RATE_LIMIT": "off", "BOOKSIDE_RERANK": "off"}
 SETTINGS = ("BOOKSIDE_", "OPENAI_", "QDRANT_", "DATABASE_URL", "OTEL_")
-PATIENCE_SECONDS = 180
+PATIENCE_SECONDS = 120
 
 _ports = random.SystemRandom()
 

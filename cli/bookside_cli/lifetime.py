@@ -29,9 +29,15 @@ def reserve_port(host: str, port: int) -> socket.socket:
         # Where a name has both kinds of address, IPv4 is the one that every client tries.
         family, kind, protocol, _, address = min(found, key=lambda entry: entry[0])
         bound = socket.socket(family, kind, protocol)
-        if os.name == "posix":
+        try:
+            # Without SO_REUSEADDR, no other process can bind the port while this one starts.
+            bound.bind(address)
+        except OSError:
+            if os.name != "posix":
+                raise
+            # What holds the port may be only the last run's closed connections.
             bound.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        bound.bind(address)
+            bound.bind(address)
     except (OSError, UnicodeError) as error:
         if getattr(error, "errno", None) == errno.EADDRINUSE:
             raise BooksideError(
@@ -41,8 +47,6 @@ def reserve_port(host: str, port: int) -> socket.socket:
         raise BooksideError(
             f"cannot listen on {where} ({cause}); check --host and --port"
         ) from None
-    # With the option still on, a second process could bind the port until this one listens.
-    bound.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 0)
     return bound
 
 

@@ -1,6 +1,7 @@
 """`bookside serve`: index a book, and serve it with all five services in one process."""
 
 import secrets
+import sys
 from contextlib import AsyncExitStack
 from pathlib import Path
 from urllib.parse import quote
@@ -56,7 +57,9 @@ def command(
         from bookside_gateway.settings import GatewaySettings
 
         given = GatewaySettings.load(data_dir=data_dir)
-        logs.configure(given.log_level)
+        # A person at a terminal is spared a JSON line for each question, unless they ask for it.
+        quiet = sys.stderr.isatty() and "log_level" not in given.model_fields_set
+        logs.configure("warning" if quiet else given.log_level)
         local = [name for name in SERVICES if not getattr(given, f"{name}_addr")]
         flags = {"data_dir": data_dir} | {f"{name}_addr": listen[name] for name in local}
         settings = {name: services.load_settings(name, **flags) for name in local}
@@ -70,7 +73,6 @@ def command(
                 for name in local:
                     running = services.running(name, settings[name], listen[name])
                     await stack.enter_async_context(running)
-                click.echo("Indexing what is new or changed...", err=True)
                 await indexing.sync_book(unsent.pop(), gateway)
                 await stack.enter_async_context(services.running("gateway", gateway, bound))
                 lifetime.settle()

@@ -4,8 +4,8 @@ import re
 import signal
 import socket
 import threading
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
 
 import httpx
 import pytest
@@ -50,13 +50,8 @@ def test_a_first_run_an_edit_and_a_restart(book, tmp_path, env):
         asked = http.post("/api/query", json={"question": QUESTION}).json()
         assert "six wheels" in asked["answer"]
 
-        def sees_the_edit():
-            # Written anew until seen, because watching starts just after the welcome.
-            if "eight" in http.post("/api/search", json={"query": QUESTION}).text:
-                return True
-            (book / "wheels.md").write_text(WHEELS.replace("six", "eight"))
-
-        stack.wait_for(sees_the_edit)
+        (book / "wheels.md").write_text(WHEELS.replace("six", "eight"))
+        stack.wait_for(lambda: "eight" in http.post("/api/search", json={"query": QUESTION}).text)
         second = stack.bookside("serve", book, "--data-dir", data_dir, "--port", 0, env=env)
         assert_one_line(second, data_dir, "--data-dir")
         assert first.stop(signal.SIGINT) == 0
@@ -103,7 +98,8 @@ def hub(tmp_path):
         def do_HEAD(self):
             server.asked.set()
             server.answer.wait()
-            self.send_error(403)
+            with suppress(ConnectionError):
+                self.send_error(403)
 
         do_GET = do_HEAD
 
@@ -142,8 +138,8 @@ def test_a_signal_stops_indexing_cleanly(book, tmp_path, how):
     parts = (f"## Part {n}\n\n" + f"Bolt {n} holds the chassis. " * 25 for n in range(300))
     (book / "bolts.md").write_text("\n\n".join(parts))
     with stack.serve(book, tmp_path / "data", wait=False) as process:
-        process.wait_for_output("Indexing")
-        stack.wait_for(lambda: any(map(Path.is_dir, (tmp_path / "data" / "index").iterdir())))
-        assert_one_line(stack.bookside("serve", book, "--port", process.port), "in use")
+        process.wait_for_output("Embedding")
+        with pytest.raises(OSError, match="in use"):
+            socket.create_server(("127.0.0.1", process.port))
         assert process.stop(how) == 0
-        assert len(process.output.splitlines()) == 1
+        assert all(line.startswith("Embedding") for line in process.output.splitlines())

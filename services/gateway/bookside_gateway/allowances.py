@@ -2,6 +2,7 @@
 
 import hashlib
 import ipaddress
+import logging
 import math
 import time
 from datetime import UTC, datetime
@@ -13,6 +14,8 @@ from bookside_gateway import failures, metrics
 from bookside_gateway.counters import Counters
 from bookside_gateway.settings import GatewaySettings
 
+log = logging.getLogger(__name__)
+
 DAY_SECONDS = 24 * 60 * 60
 
 
@@ -21,6 +24,7 @@ class RateLimits:
         self._counters = counters
         self._session = settings.session_rate
         self._address = settings.address_rate
+        self._hint_at_proxies = not settings.trusted_proxies
 
     async def admit_question(self, address: str, session_id: str) -> None:
         """A question that its session may not ask costs the others at its address nothing."""
@@ -45,6 +49,12 @@ class RateLimits:
             raise await self._refusal(reason, key, what)
 
     async def _refusal(self, reason: str, key: str, what: str) -> HTTPException:
+        if reason == "address_rate" and self._hint_at_proxies:
+            self._hint_at_proxies = False
+            log.warning(
+                "an address reached its rate limit; if readers come through a proxy, "
+                "name it in BOOKSIDE_TRUSTED_PROXIES, or they all share one allowance"
+            )
         wait = max(math.ceil(await self._counters.ends_at(key) - time.time()), 1)
         detail = f"Too many {what}. Try again in {wait} second{'s' * (wait != 1)}."
         return failures.refusal(reason, 429, detail, wait=wait)

@@ -1,10 +1,11 @@
-"""The outermost middleware: security headers and metrics for every reply."""
+"""The outermost middleware: one spelling of each path, security headers, and metrics."""
 
 import time
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from bookside_gateway import metrics
+from bookside_gateway.origins import API_PATHS
 
 # A route that sets one of these itself, as the pages do, keeps its own.
 DEFAULT_HEADERS = [
@@ -23,6 +24,9 @@ class Edge:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         start = time.perf_counter()
         status = 499
+        # A base URL joined to a route often leaves a slash too many.
+        if (path := f"/{scope['path'].strip('/')}").startswith(API_PATHS):
+            scope["path"] = path
 
         async def with_headers(message: Message) -> None:
             nonlocal status

@@ -40,7 +40,7 @@ class EventStream(Response):
         try:
             last = _frame("done", await self._produce(self))
             await self.open()
-        except Exception as error:
+        except (Exception, asyncio.CancelledError) as error:
             if not self._keeping_alive:
                 raise
             last = _frame("error", failures.body_of(failures.explain(error)))

@@ -1,5 +1,6 @@
 """The one shape of an error, and the status that each kind of exception gets."""
 
+import asyncio
 import logging
 from collections.abc import Mapping
 from typing import Any
@@ -17,6 +18,7 @@ from bookside_gateway import metrics
 log = logging.getLogger(__name__)
 
 RETRY_SECONDS = 2
+STOPPING = "The gateway is stopping. Try again shortly."
 STATUSES = {
     401: ("unauthorized", "The admin token is missing or wrong."),
     403: ("forbidden", "The request is not allowed, as when its origin is not listed."),
@@ -64,7 +66,7 @@ def unavailable(detail: str) -> HTTPException:
     return HTTPException(503, detail, {"Retry-After": str(RETRY_SECONDS)})
 
 
-def explain(error: Exception) -> HTTPException:
+def explain(error: BaseException) -> HTTPException:
     """What to tell the client. What only the operator should read is logged instead."""
     match error:
         case HTTPException(status_code=400):
@@ -74,6 +76,9 @@ def explain(error: Exception) -> HTTPException:
             return error
         case RequestValidationError():
             return HTTPException(422, " ".join(map(describe, error.errors()[:5])))
+        case asyncio.CancelledError():
+            # Only the end of a stop's grace cancels a whole request.
+            return unavailable(STOPPING)
         case errors.InvalidInputError():
             return HTTPException(422, str(error))
         case errors.NotFoundError():
@@ -117,7 +122,7 @@ def body_of(error: HTTPException) -> Failure:
     return {"error": word, "detail": str(error.detail)}
 
 
-def response_for(error: Exception) -> JSONResponse:
+def response_for(error: BaseException) -> JSONResponse:
     explained = explain(error)
     return JSONResponse(body_of(explained), explained.status_code, explained.headers)
 

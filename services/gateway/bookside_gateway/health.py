@@ -32,16 +32,18 @@ def router(
 ) -> APIRouter:
     routes = APIRouter()
 
+    @routes.head("/healthz", include_in_schema=False)
     @routes.get("/healthz")
     async def healthz() -> Alive:
         """Succeeds while the process is alive."""
         return {"status": "ok"}
 
+    @routes.head("/readyz", include_in_schema=False)
     @routes.get("/readyz", responses=failures.documented(503))
     async def readyz() -> Ready:
         """Succeeds while the book can be searched and the gateway is not stopping."""
         if draining():
-            raise failures.unavailable("The gateway is stopping.")
+            raise failures.unavailable(failures.STOPPING)
         checks = asyncio.gather(*(_serving(name, channel) for name, channel in optional.items()))
         if not (await book.describe()).passages:
             raise failures.unavailable(DOWN)

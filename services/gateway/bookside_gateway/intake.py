@@ -32,12 +32,7 @@ class Intake:
                 others = [header for header in scope["headers"] if header[0] != b"content-type"]
                 scope["headers"] = [*others, (b"content-type", b"application/json")]
             await self.app(scope, receive, noting_start)
-        except asyncio.CancelledError:
-            # Only the end of a stop's grace cancels a whole request.
-            if not started:
-                stopping = failures.unavailable("The gateway is stopping. Try again shortly.")
-                await failures.response_for(stopping)(scope, receive, send)
-        except Exception as error:
+        except (Exception, asyncio.CancelledError) as error:
             if started:
                 raise
             await failures.response_for(error)(scope, receive, send)

@@ -16,7 +16,7 @@ from bookside_gateway.book import DOWN
 log = logging.getLogger(__name__)
 
 LOCALHOST = re.compile(r"https?://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?")
-GUARDED = ("/api/", "/mcp")
+API_PATHS = ("/api/", "/mcp")
 PORTS = {"http": 80, "https": 443}
 
 
@@ -70,7 +70,7 @@ class Origins:
         origin = headers.get("origin")
         app = self.app
         if origin is not None and not _is_own_page(origin, headers):
-            guarded = scope["path"].startswith(GUARDED)
+            guarded = scope["path"].startswith(API_PATHS)
             try:
                 if await self._allows(origin):
                     app = self._with_cors

@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager, contextmanager
 
 import uvicorn
 
+from bookside.errors import BooksideError
 from bookside_gateway.app import open_app
 from bookside_gateway.connections import LimitedConnection
 from bookside_gateway.settings import GatewaySettings
@@ -23,6 +24,19 @@ class _Server(uvicorn.Server):
     def capture_signals(self) -> Iterator[None]:
         """Signals belong to the command, which has other services to stop as well."""
         yield
+
+
+def _listen(port: socket.socket) -> None:
+    if os.name == "posix":
+        # Connections inherit it, and so do not keep the port from the next run.
+        port.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    try:
+        port.listen()
+    except OSError:
+        raise BooksideError(
+            f"port {port.getsockname()[1]} was taken while Bookside started; "
+            "stop what uses it, or pass another --port"
+        ) from None
 
 
 @asynccontextmanager
@@ -50,10 +64,7 @@ async def running(
                 reset_contextvars=True,
             )
         )
-        if os.name == "posix":
-            # Lets the port be listened on while connections of the last run linger.
-            port.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        port.listen()
+        _listen(port)
         serving = asyncio.create_task(server.serve([port]))
         try:
             yield

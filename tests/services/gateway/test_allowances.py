@@ -51,13 +51,16 @@ async def test_thirty_students_on_one_address_are_served_beside_a_flood(start_ga
     assert {reply.status_code for reply in replies} == {200}
 
 
-async def test_new_ids_and_forwarded_addresses_do_not_escape_the_address_limit(start_gateway):
+async def test_new_ids_and_forwarded_addresses_do_not_escape_the_address_limit(
+    start_gateway, caplog
+):
     http = await start_gateway(rate_limit="1/hour")
     replies = [
         await http.ask(session_id=session(), headers={"X-Forwarded-For": f"203.0.113.{n}"})
         for n in range(22)
     ]
     assert [reply.status_code for reply in replies] == [200] * 20 + [429] * 2
+    assert caplog.text.count("BOOKSIDE_TRUSTED_PROXIES") == 1
     async with client(http.base_url, source="127.0.0.2") as neighbour:
         assert (await neighbour.ask()).status_code == 200
 

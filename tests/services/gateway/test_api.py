@@ -121,6 +121,14 @@ SLOPPY = {
     "half an emoji": {"content": json.dumps({"question": f"{LIDAR}\ud83d", "user_id": "a\udc00"})},
     "text/plain": {"content": BODY, "headers": {"Content-Type": "text/plain;charset=UTF-8"}},
     "curl -d": {"content": BODY, "headers": {"Content-Type": "application/x-www-form-urlencoded"}},
+    "Java's client": {
+        "content": BODY,
+        "headers": {
+            "Connection": "Upgrade, HTTP2-Settings",
+            "Upgrade": "h2c",
+            "HTTP2-Settings": "",
+        },
+    },
     "no type": {"content": BODY},
     "byte-order mark": {"content": BODY.encode("utf-8-sig")},
     "UTF-16": {"content": BODY.encode("utf-16")},
@@ -133,6 +141,16 @@ async def test_a_sloppy_request_gets_the_clean_answer(api, request_):
     reply = (await api.post("/api/query", **request_)).raise_for_status().json()
     assert steady(reply) == steady((await api.ask()).json())
     assert (await api.get(f"/api/sessions/{reply['session_id']}")).status_code == 200
+
+
+@pytest.mark.parametrize("path", ["/api/query/", "//api/query"])
+async def test_a_slash_too_many_is_forgiven(api, gateway, path):
+    assert (await api.ask(route=gateway + path)).json()["answered"]
+
+
+@pytest.mark.parametrize("path", ["/healthz", "/readyz"])
+async def test_a_monitor_may_use_head(api, path):
+    assert (await api.head(path)).status_code == 200
 
 
 async def test_a_session_id_has_one_spelling(api):

@@ -1,5 +1,8 @@
 """The gateway behind a real nginx whose buffering is left at its defaults."""
 
+import grp
+import os
+import pwd
 import socket
 import subprocess
 from contextlib import contextmanager
@@ -9,7 +12,7 @@ from tests.services.gateway.rig import client
 from tests.stack import free_port, wait_for
 
 CONFIG = """
-daemon off; master_process off; pid nginx.pid; events {{}}
+daemon off; master_process off; pid nginx.pid; user {user}; events {{}}
 http {{
   access_log off; gzip on; gzip_proxied any;
   client_body_temp_path a; proxy_temp_path b; fastcgi_temp_path c;
@@ -28,7 +31,9 @@ http {{
 @contextmanager
 def nginx(folder, upstream):
     port = free_port()
-    (folder / "nginx.conf").write_text(CONFIG.format(port=port, upstream=upstream))
+    # Started by root, nginx insists on a user and a group that exist.
+    user = f"{pwd.getpwuid(os.getuid()).pw_name} {grp.getgrgid(os.getgid()).gr_name}"
+    (folder / "nginx.conf").write_text(CONFIG.format(port=port, upstream=upstream, user=user))
 
     def listens():
         assert process.poll() is None

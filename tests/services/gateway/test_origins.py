@@ -54,7 +54,7 @@ async def test_an_unlisted_site_is_refused_and_the_log_names_the_setting(
 ):
     http = await start_gateway(allowed_origins="https://Course.example.edu:443/book/")
     stranger = {"Origin": "https://stranger.example"}
-    for route in ("/api/query", "/api/query/stream", "/mcp"):
+    for route in ("/api/query", "/api/query/stream", "/mcp", f"{http.base_url}//api/query"):
         assert_error(await http.ask(route=route, headers=stranger), 403, "BOOKSIDE_ALLOWED_ORIGINS")
     assert not paced.requests
     (line,) = [line for line in caplog.messages if "stranger.example" in line]

@@ -158,6 +158,8 @@ async def test_a_turn_cut_off_by_a_stop_is_recorded(start_gateway, paced, backen
     paced.go_on.clear()
     asking = asyncio.create_task(http.ask(session_id=session_id))
     await until(lambda: paced.requests)
-    await http.stop()
+    async with http.events(session_id=session_id) as stream:
+        await http.stop()
+        assert [name async for name, _ in stream][-1] == "error"
     assert_error(await asking, 503, "stopping")
-    assert [row["outcome"] for row in logged(backends.data_dir, session_id)] == ["abandoned"]
+    assert [row["outcome"] for row in logged(backends.data_dir, session_id)] == ["abandoned"] * 2
