@@ -1,5 +1,6 @@
 """A reader's browser, and the sites that they visit."""
 
+import base64
 import functools
 import threading
 from contextlib import contextmanager
@@ -86,6 +87,20 @@ class Chat:
 
 def select(locator):
     locator.evaluate("element => getSelection().selectAllChildren(element)")
+
+
+def highlighted(locator):
+    """Whether a text fragment is painted there. No script can ask, so this looks at the pixels."""
+    image = locator.screenshot(style="::target-text { background: #0f0 !important }")
+    has_green = """async data => {
+        const bytes = Uint8Array.from(atob(data), character => character.charCodeAt())
+        const image = await createImageBitmap(new Blob([bytes]))
+        const canvas = new OffscreenCanvas(image.width, image.height).getContext("2d")
+        canvas.drawImage(image, 0, 0)
+        const pixels = canvas.getImageData(0, 0, image.width, image.height).data
+        return new Uint32Array(pixels.buffer).includes(0xff00ff00)
+    }"""
+    return locator.page.evaluate(has_green, base64.b64encode(image).decode())
 
 
 def violations(page, within="bookside-chat"):

@@ -5,7 +5,8 @@ from urllib.parse import unquote
 
 from playwright.sync_api import expect
 
-from tests.widget.reader import PHONE, PLAIN_HOST, select
+from tests.stack import wait_for
+from tests.widget.reader import PHONE, PLAIN_HOST, highlighted, select
 from tests.widget.scripted import MAKEFILE, RICH, SOURCE, done
 
 
@@ -86,6 +87,21 @@ def test_each_mark_opens_its_own_source_at_the_supporting_sentence(visit, fake):
     assert (address, unquote(fragment)) == ("https://book.example.org/top.html", sentence)
     assert not set("-,&") & set(fragment)
     assert three == "https://book.example.org/lidar.html#range"
+
+
+def test_the_supporting_sentence_is_highlighted_on_another_page_and_on_this_one(visit, fake):
+    other = SOURCE | {"url": "/lidar.html", "supporting_text": "Lidar is a sensor"}
+    fake.replies = [[done("A [1]. B [2].", [SOURCE, other])]]
+    chat = visit().open()
+    chat.ask()
+    first, last = chat.page.locator("main > p").first, chat.page.locator("main > p").last
+    assert not highlighted(last)
+    chat.answer.get_by_role("link").first.click()
+    chat.page.wait_for_url("**/lidar.html#range*")
+    wait_for(lambda: highlighted(last), "the highlight", seconds=30)
+    assert not highlighted(first)
+    chat.answer.get_by_role("link").last.click()
+    wait_for(lambda: highlighted(first), "the highlight", seconds=30)
 
 
 def test_a_long_answer_is_shown_from_its_start(visit, fake):

@@ -14,7 +14,8 @@ def test_a_rating_reaches_the_gateway_and_is_remembered(visit, gateway):
     expect(chat.answer).to_contain_text("create_subscription")
     with chat.page.expect_response("**/api/feedback") as rated:
         chat.button("Not helpful").click()
-    assert rated.value.json()["helpful"] is False
+    assert rated.value.ok
+    assert rated.value.request.post_data_json["helpful"] is False
     expect(chat.button("Not helpful")).to_have_attribute("aria-pressed", "true")
     chat.page.reload()
     expect(chat.button("Not helpful")).to_have_attribute("aria-pressed", "true")
@@ -62,6 +63,8 @@ def test_the_front_page_shows_cited_passages_in_place(new_page, gateway, device)
     page.goto(gateway)
     chat, passage = Chat(page), page.get_by_role("region", name="Cited passage")
     expect(chat.host.locator(".starter")).to_have_count(3)
+    chat.host.locator(".starter").first.click()
+    expect(passage.get_by_role("article")).to_be_visible()
     expect(page.locator("#tag")).to_have_text(f'<script async src="{gateway}/widget.js"></script>')
 
     chat.ask("How do I create a ROS 2 subscriber?")

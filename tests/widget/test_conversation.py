@@ -192,6 +192,15 @@ def test_after_a_429_a_countdown_holds_the_question_back(visit, fake):
     assert len(fake.queries) == 2
 
 
+def test_a_new_chat_is_not_silently_held_by_the_last_ones_countdown(visit, fake):
+    fake.replies = [Response(status_code=429, headers={"Retry-After": "600"})]
+    chat = visit().open()
+    chat.send("Why?")
+    expect(chat.notice).to_contain_text("Too many")
+    chat.button("New chat").click()
+    chat.ask()
+
+
 def test_a_question_that_is_too_long_stays_in_the_box(visit):
     chat = visit().open()
     chat.send("x" * 2001)

@@ -1,5 +1,6 @@
 """Living on someone else's page, for every reader."""
 
+import re
 import threading
 
 import pytest
@@ -9,6 +10,7 @@ from playwright.sync_api import expect
 from tests.widget.reader import DARK, LIGHT, PHONE, select, violations
 from tests.widget.scripted import RICH, SOURCE, done
 
+RED = re.compile(r"^lch\(3[56]\.")  # #aa0000
 LOOKS = """element => [element, ...element.querySelectorAll('*')].map(each => {
     const style = getComputedStyle(each)
     return [...style].map(name => name + style.getPropertyValue(name)).join()
@@ -59,7 +61,7 @@ def test_attributes_set_the_title_colour_starters_and_words(visit, fake):
     tag = """data-title="Tuteur" data-color="#aa0000" data-questions="Un ?|Deux ?"
         data-text-placeholder="Votre question" data-theme="dark" """
     chat = visit(tag=tag)
-    expect(chat.launcher).to_have_css("background-color", "rgb(170, 0, 0)")
+    expect(chat.launcher).to_have_css("background-color", RED)
     chat.button("Tuteur").click()
     expect(chat.panel).to_have_css("background-color", DARK)
     expect(chat.box).to_have_attribute("placeholder", "Votre question")
@@ -149,6 +151,6 @@ def test_it_works_with_storage_blocked_under_a_strict_policy(visit, fake, new_pa
     chat = visit(page=page, head=head, tag='data-color="#aa0000"').open()
     chat.ask()
     chat.ask()
-    expect(chat.launcher).to_have_css("background-color", "rgb(170, 0, 0)")
+    expect(chat.launcher).to_have_css("background-color", RED)
     assert fake.queries[0]["session_id"] == fake.queries[1]["session_id"]
     assert page.evaluate("refused") == []

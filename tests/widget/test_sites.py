@@ -7,11 +7,9 @@ from playwright.sync_api import expect
 
 from tests import stack
 from tests.sites.build import build_docusaurus, build_mdbook, build_mkdocs
-from tests.widget.reader import DARK, LIGHT, ROOT, Chat, hosted, violations
+from tests.widget.reader import DARK, LIGHT, ROOT, Chat, highlighted, hosted, violations
 
 TYPED = "inverse kinematics, fps/n."
-# Chromium paints a text fragment where no script can see it, so the test looks at the pixels.
-HIDE_HIGHLIGHT = "::target-text { background: none; color: inherit }"
 
 
 def snippet(language, gateway):
@@ -71,7 +69,7 @@ def test_docusaurus_from_a_selection_to_the_cited_heading(gateway, new_page, tmp
         expect(chat.questions).to_have_count(2)
         expect(page.locator("html")).to_have_attribute("data-has-hydrated", "true")
         cited = page.locator("main").get_by_text("Integral windup happens")
-        assert cited.screenshot() != cited.screenshot(style=HIDE_HIGHLIGHT)
+        stack.wait_for(lambda: highlighted(cited), "the highlight", seconds=30)
 
         page.evaluate("window.sameDocument = true")
         page.get_by_role("link", name="Chapter 2: Motors").first.click()

@@ -73,14 +73,18 @@ async function show(source: Source | undefined) {
   reader.scrollTop = 0;
 }
 
-/** Questions about three of the book's own pages, so that there is something to click. */
+/** Questions about three of the book's own sections, so that there is something to click. */
 async function starters() {
-  const pages = new Map<string, string>();
-  for (const { title, section_title } of await search("how it works, step by step", 30))
-    if (section_title && section_title != title && section_title.split(" ").length > 2)
-      pages.set(title, pages.get(title) ?? section_title.replaceAll("|", " "));
-  const sections = [...new Set(pages.values())].slice(0, 3);
-  chat.dataset.questions = sections.join("|");
+  const topics = new Map<string, string>();
+  const passages = await search("a definition of an important concept", 50);
+  for (const { title, section_title = "", content = "" } of passages) {
+    // A heading that its section opens with names a topic; "How it works" does not.
+    const opening = content.slice(0, section_title.length + 20).toLowerCase();
+    const isTopic = section_title.length > 5 && opening.includes(section_title.toLowerCase());
+    if (isTopic && !topics.has(title)) topics.set(title, section_title.replaceAll("|", " "));
+  }
+  const questions = [...new Set(topics.values())].map((topic) => `Explain “${topic}”`);
+  chat.dataset.questions = questions.slice(0, 3).join("|");
 }
 
 const sourceOf = (event: Event) => (event as CustomEvent<Source | null>).detail ?? undefined;

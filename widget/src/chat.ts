@@ -1,8 +1,8 @@
 /** The button, the panel and the box in which the reader types. */
 import { post, type Source } from "./api";
 import { conversation } from "./conversation";
-import { fill, h, icon, iconButton } from "./dom";
-import { BOOK, CHAT, CLOSE, NEW, SEND, STOP } from "./icons";
+import { byTouch, fill, h, icon, iconButton } from "./dom";
+import { BOOK, CHAT, CLOSE, DOWN, NEW, SEND, STOP } from "./icons";
 import { MAX_CHARACTERS, offerSelections, placeOf } from "./selection";
 import { load, save, type State, type Turn } from "./store";
 import { followTheme } from "./theme";
@@ -61,7 +61,7 @@ export function chat(host: HTMLElement, gateway: string) {
   const restart = iconButton("", words("new"), NEW, () => {
     talk.stop();
     state.turns = [];
-    state.session = state.excerpt = undefined;
+    state.session = state.excerpt = state.until = undefined;
     talk.redraw();
     changed();
     tell("answer");
@@ -69,7 +69,7 @@ export function chat(host: HTMLElement, gateway: string) {
   });
   const panel = h(
     floating ? "dialog" : "section",
-    { class: "panel", "aria-label": name },
+    { class: "panel", tabindex: "-1", "aria-label": name },
     h(
       "div",
       { class: "head" },
@@ -119,6 +119,7 @@ export function chat(host: HTMLElement, gateway: string) {
       // Not `show()`, which would take the focus from a page that has just loaded.
       else panel.open = !!state.open;
       launcher.setAttribute("aria-expanded", `${panel.open}`);
+      fill(launcher, icon(panel.open ? DOWN : CHAT));
     }
     talk.redraw();
     draw();
@@ -157,8 +158,8 @@ export function chat(host: HTMLElement, gateway: string) {
     if (state.draft.trim() == question) state.draft = "";
     if (state.excerpt?.text == excerpt.text) state.excerpt = undefined;
     fill(hint);
-    // The button that was pressed is about to go. On a phone, the box would raise the keyboard.
-    (phone.matches ? talk.log : box).focus({ preventScroll: true });
+    // The button that was pressed is about to go. By touch, the box would raise the keyboard.
+    (byTouch() ? panel : box).focus({ preventScroll: true });
     await talk.run(turn);
     if (!turn.problem) tell("answer", turn.sources?.[0]);
     else if (turn.problem != "stopped" && !state.draft) {
@@ -199,7 +200,7 @@ export function chat(host: HTMLElement, gateway: string) {
     layout();
   });
 
-  if (color) root.style.setProperty("--accent", color);
+  if (color && CSS.supports("color", color)) root.style.setProperty("--accent", color);
   followTheme(host, root);
   queueMicrotask(layout);
   return root;

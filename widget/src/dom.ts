@@ -2,6 +2,8 @@
 
 export type Child = Node | string | false | undefined;
 
+export const byTouch = () => matchMedia("(pointer:coarse)").matches;
+
 export function h<Tag extends keyof HTMLElementTagNameMap>(
   tag: Tag,
   attributes: Record<string, string> = {},

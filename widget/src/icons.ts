@@ -2,6 +2,7 @@
 export const CHAT =
   "M6 4h12a3 3 0 0 1 3 3v7a3 3 0 0 1-3 3h-6l-5 4v-4H6a3 3 0 0 1-3-3V7a3 3 0 0 1 3-3zM8 9h8M8 12.5h5";
 export const BOOK = "M12 7C10 5 6 5 3 5v13c3 0 7 0 9 2 2-2 6-2 9-2V5c-3 0-7 0-9 2v13";
+export const DOWN = "M6 9.5l6 6 6-6";
 export const CLOSE = "M6 6l12 12M18 6 6 18";
 export const NEW = "M11 5H5v14h14v-6M10 14l1-4 7-7 3 3-7 7z";
 export const SEND = "M12 19V5M6 11l6-6 6 6";

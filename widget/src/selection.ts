@@ -1,5 +1,5 @@
 /** "Ask about this": a button beside the text that the reader selects. */
-import { button, icon } from "./dom";
+import { button, byTouch, icon } from "./dom";
 import { CHAT } from "./icons";
 
 export interface Excerpt {
@@ -29,7 +29,7 @@ export function offerSelections(host: HTMLElement, label: string, onAsk: () => v
     const { left, width, top, bottom } = range!.getBoundingClientRect();
     const clamp = (value: number, max: number) => `${Math.max(8, Math.min(value, max - 8))}px`;
     // Below the text and clear of its handles: a phone puts its own menu above.
-    const gap = matchMedia("(pointer:coarse)").matches ? 28 : 8;
+    const gap = byTouch() ? 28 : 8;
     const { offsetWidth, offsetHeight, style } = offer;
     style.left = clamp(left + (width - offsetWidth) / 2, innerWidth - offsetWidth);
     style.top = clamp(bottom + gap, innerHeight - offsetHeight);
