@@ -54,7 +54,7 @@ def main() -> None:
     for passage in book.passages:
         kept[passage.file_path] += words(passage.search_text.partition("\n")[2])
         for depth, heading in enumerate(passage.trail, 1):
-            if (key := (passage.file_path, passage.url, *passage.trail[:depth])) not in seen:
+            if (key := (passage.file_path, *passage.trail[:depth])) not in seen:
                 seen.add(key)
                 kept[passage.file_path] += words(heading)
     total, lost = 0, Counter[str]()

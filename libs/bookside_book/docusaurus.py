@@ -51,7 +51,7 @@ class Docusaurus:
 
     def read(self, page: PageFile, source: Source) -> Page | None:
         front_matter, text = source.split_front_matter(source.read(page.file))
-        if any(str(front_matter.get(key)).lower() == "true" for key in ("draft", "unlisted")):
+        if any(front_matter.get(key) in (True, "true") for key in ("draft", "unlisted")):
             return None
         tree = self._parse(text, page.file, source, {"frontMatter": front_matter}, 0)
         return Page(self._url_path(page, front_matter), tree, front_matter)
@@ -107,7 +107,8 @@ def _slug(path: PurePosixPath, front_matter: dict[str, Any], docs: Docs) -> str:
     if not (slug and isinstance(slug, str)):
         if path.stem.lower() in ("index", "readme", path.parent.name.lower()):
             return folder
-        slug = str(front_matter.get("id") or bare(path.stem))
+        given = front_matter.get("id")
+        slug = given if given and isinstance(given, str) else bare(path.stem)
     if slug.startswith("/"):
         return slug
     is_folder = slug.rpartition("/")[2] in ("", ".", "..")

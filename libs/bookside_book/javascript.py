@@ -87,6 +87,8 @@ class Scope:
         for statement in parts_of(program):
             node = statement.child_by_field_name("declaration") or statement
             first = next(iter(parts_of(node)), node)
+            if first.type == "parenthesized_expression":
+                first = next(iter(parts_of(first)), first)
             if node.type in ("lexical_declaration", "variable_declaration"):
                 for declarator in parts_of(node):
                     name = text_of(declarator.child_by_field_name("name"))

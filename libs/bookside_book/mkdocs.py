@@ -70,7 +70,10 @@ class MkDocs:
                 f"{file.name}: toc.slugify is not one that Bookside knows; links go to pages' tops"
             )
         self.excluded = [str(self.config.get(key) or "") for key in ("exclude_docs", "draft_docs")]
-        if (blog := _by_name(self.config.get("plugins")).get("blog")) is not None:
+        plugins = _by_name(self.config.get("plugins"))
+        if "i18n" in plugins:
+            warn(f"{file.name}: the i18n plugin moves pages, so links to them may be wrong")
+        if (blog := plugins.get("blog")) is not None:
             self.excluded.append(f"/{blog.get('blog_dir', 'blog')}/posts/".replace("/./", "/"))
             warn(f"{file.name}: the blog's posts are left out, as the plugin makes their addresses")
 

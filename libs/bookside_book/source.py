@@ -24,7 +24,7 @@ _MAX_FRONT_MATTER = 50_000
 
 def find_files(folder: Path, suffixes: tuple[str, ...]) -> Iterator[Path]:
     """The pages under a folder in a fixed order, without hidden files and installed packages."""
-    for parent, folders, names in os.walk(folder, followlinks=True):
+    for parent, folders, names in os.walk(folder, onerror=_unreadable, followlinks=True):
         here = Path(parent)
         folders[:] = sorted(
             name
@@ -34,6 +34,12 @@ def find_files(folder: Path, suffixes: tuple[str, ...]) -> Iterator[Path]:
         for name in sorted(names):
             if name.lower().endswith(suffixes) and not name.startswith("."):
                 yield here / name
+
+
+def _unreadable(error: OSError) -> None:
+    """Going on without the folder would drop its pages from the index unnoticed."""
+    if isinstance(error, PermissionError):
+        raise BookError(f"{error.filename}: it cannot be read; check its permissions")
 
 
 def _loops(folder: Path) -> bool:

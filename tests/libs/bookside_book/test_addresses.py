@@ -14,26 +14,38 @@ def classic(docs):
 
 
 @pytest.mark.parametrize(
+    "config",
+    [
+        "module.exports = {baseUrl: '/book/'};",
+        "(module.exports = {baseUrl: '/book/'});",
+        '// baseUrl: "/old/"\nexport default {"baseUrl": `/book`, x: {baseUrl: "/no/"}}',
+        "const baseUrl = '/book/';\nconst c = {baseUrl};\nexport default c;",
+        "const a = {baseUrl: '/book/'};\nexport default {...a} as Config;",
+        "export default async function make() {\n  return {baseUrl: '/book/'};\n}",
+        "module.exports = async () => ({baseUrl: '/book/'});",
+    ],
+)
+def test_a_docusaurus_config_is_found_however_it_is_exported(tmp_path, config):
+    book = read(tmp_path, {JS: config, **LIDAR})
+    assert (urls(book), book.warnings) == (["/book/docs/sensing/lidar"], ())
+
+
+@pytest.mark.parametrize(
     ("config", "url"),
     [
-        ("module.exports = {baseUrl: '/book/'};", "/book/docs/sensing/lidar"),
-        ('// baseUrl: "/old/"\nexport default {"baseUrl": `/book`, x: {baseUrl: "/no/"}}', "/book/docs/sensing/lidar"),
-        ("const baseUrl = '/book/';\nconst c = {baseUrl};\nexport default c;", "/book/docs/sensing/lidar"),
-        ("const a = {baseUrl: '/book/'};\nexport default {...a} as Config;", "/book/docs/sensing/lidar"),
-        ("export default async function make() {\n  return {baseUrl: '/book/'};\n}", "/book/docs/sensing/lidar"),
-        ("module.exports = async () => ({baseUrl: '/book/'});", "/book/docs/sensing/lidar"),
         ("export default {baseUrl: '/', trailingSlash: true}", "/docs/sensing/lidar/"),
         (classic("{routeBasePath: '/'}"), "/sensing/lidar"),
         (classic("{numberPrefixParser: false}"), "/docs/02-sensing/01-lidar"),
-        (classic("{path: 'docs/02-sensing', sidebarPath: require.resolve('./s.js')}"), "/docs/lidar"),
-        (classic("{include: ['**/*.{md,mdx}'], versions: {current: {path: 'v2'}}}"), "/docs/v2/sensing/lidar"),
+        (classic("{path: 'docs/02-sensing', sidebarPath: require('./s.js')}"), "/docs/lidar"),
+        (classic("{include: ['**/*.{md,mdx}']}"), "/docs/sensing/lidar"),
+        (classic("{versions: {current: {path: 'v2'}}}"), "/docs/v2/sensing/lidar"),
         (
-            "export default {presets: [['classic', {docs: false}]],"
-            " plugins: [[require.resolve('@docusaurus/plugin-content-docs'), {routeBasePath: 'a'}]]}",
+            "export default {presets: [['classic', {docs: false}]], plugins:"
+            " [[require.resolve('@docusaurus/plugin-content-docs'), {routeBasePath: 'a'}]]}",
             "/a/sensing/lidar",
         ),
     ],
-)  # fmt: skip
+)
 def test_literal_values_in_a_docusaurus_config_are_read(tmp_path, config, url):
     book = read(tmp_path, {JS: config, **LIDAR})
     assert (urls(book), book.warnings) == ([url], ())
@@ -76,14 +88,18 @@ def test_an_expression_that_links_do_not_need_only_warns(tmp_path):
     [
         {JS: "export default {title: 'Arms', url: 'https://a.org', baseUrl: '/b/'}", **LIDAR},
         {"mkdocs.yml": "site_name: Arms\nsite_url: https://a.org/b", **LIDAR},
-        {"mkdocs.yaml": "INHERIT: up.yml\nsite_name: Arms", "up.yml": "site_url: https://a.org/b/", **LIDAR},
+        {
+            "mkdocs.yaml": "INHERIT: up.yml\nsite_name: Arms",
+            "up.yml": "site_url: https://a.org/b/",
+            **LIDAR,
+        },
         {
             "book.toml": "[book]\ntitle = 'Arms'\n[output.html]\nsite-url = '/b/'\ncname = 'a.org'",
             "src/SUMMARY.md": "[A](a.md)",
             "src/a.md": "Text.",
         },
     ],
-)  # fmt: skip
+)
 def test_flags_override_the_config(tmp_path, files):
     book = read(tmp_path, files)
     assert (book.title, book.site_url, urls(book)[0][:3]) == ("Arms", "https://a.org", "/b/")
@@ -108,6 +124,25 @@ def test_a_broken_config_is_refused(tmp_path, files, options, message):
         read(tmp_path, files | LIDAR, **options)
 
 
+@pytest.mark.parametrize(
+    ("setting", "warning", "expected"),
+    [
+        ("plugins: [blog]", "posts are left out", ["/a/#b"]),
+        ("plugins: [i18n]", "may be wrong", ["/a/#b", "/blog/posts/c/"]),
+        (
+            "markdown_extensions: [toc: {slugify: !!python/name:mine.slug ''}]",
+            "toc.slugify",
+            ["/a/", "/blog/posts/c/"],
+        ),
+    ],
+)
+def test_mkdocs_addresses_that_cannot_be_known_are_reported(tmp_path, setting, warning, expected):
+    files = {"mkdocs.yml": setting, "docs/a.md": "## B\nText.", "docs/blog/posts/c.md": "Post."}
+    book = read(tmp_path, files)
+    assert urls(book) == expected
+    assert warning in book.warnings[0]
+
+
 def test_a_bare_folder_gets_docusaurus_rules(tmp_path):
     files = {"gait/gait.md": "A.", "intro.md": "---\nslug: /start\n---\nB.", "c d#é.md": "C."}
     assert urls(read(tmp_path, files)) == ["/docs/c%20d%23é", "/docs/start", "/docs/gait/"]
@@ -130,12 +165,25 @@ def test_unlisted_and_excluded_pages_are_left_out(tmp_path):
 @pytest.mark.parametrize(
     ("docs", "expected"),
     [
-        ("{}", [("", "/docs/port", "9000"), ("1", "/docs/1/port", "7000"), ("next", "/docs/next/port", "9500")]),
-        ("{lastVersion: 'current', onlyIncludeVersions: ['current', '1']}", [("", "/docs/port", "9500"), ("1", "/docs/1/port", "7000")]),
-        ("{includeCurrentVersion: false}", [("", "/docs/port", "9000"), ("1", "/docs/1/port", "7000")]),
+        (
+            "{}",
+            [
+                ("", "/docs/port", "9000"),
+                ("1", "/docs/1/port", "7000"),
+                ("next", "/docs/next/port", "9500"),
+            ],
+        ),
+        (
+            "{lastVersion: 'current', onlyIncludeVersions: ['current', '1']}",
+            [("", "/docs/port", "9500"), ("1", "/docs/1/port", "7000")],
+        ),
+        (
+            "{includeCurrentVersion: false}",
+            [("", "/docs/port", "9000"), ("1", "/docs/1/port", "7000")],
+        ),
         ("{disableVersioning: true}", [("", "/docs/port", "9500")]),
     ],
-)  # fmt: skip
+)
 def test_each_version_has_its_own_passages(tmp_path, docs, expected):
     files = {
         JS: classic(docs),

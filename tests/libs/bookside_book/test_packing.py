@@ -154,9 +154,11 @@ def test_any_page_keeps_every_word_within_the_window(
         assert not any(token.type in ("heading_open", "code_block") for token in tokens)
 
 
-NOISE = [*"<>{}[]()`*_$|#\\\"'&!-=:/\n\t é", "\n\n", "```", "<A ", "</A>", "<td>", "<table>", "<li>",
+NOISE = [*"<>{}[]()`*_$|#\\\"'&!-=:/\n\t é", "\n\n", "```", "<A ", "</A>", "<td>", "<table>",
+         "<li>",
          "<!--", "-->", "<![", "import ", "export ", "b={", "/>", "    ", "---\n", "!!! a", "<pre>",
-         "{{#include ", "--8<--", "<h2>", "<script>", "<bookside-0>", "&#0;", "&#xd800;", "1. "]  # fmt: skip
+         "{{#include ", "--8<--", "<h2>", "<script>", "<bookside-0>", "&#0;", "&#xd800;",
+         "1. "]  # fmt: skip
 
 
 @settings(max_examples=300, suppress_health_check=list(HealthCheck))

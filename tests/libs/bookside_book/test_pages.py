@@ -80,14 +80,23 @@ def test_a_heading_with_no_text_makes_no_passage_but_keeps_its_words(tmp_path):
         ("$$\n\\frac{a}{b} < c_{1}\n$$", "$$ \\frac{a}{b} < c_{1} $$"),
         ("Use `<Tabs>` and ``a ` {b}``.", "Use `<Tabs>` and `` a ` {b} ``."),
         (":::tip Go slow\nKeep *clear*.\n:::", "**Tip: Go slow**\n\nKeep *clear*."),
-        ("::::note[Outer]{#a}\n:::danger\nHot.\n:::\n::::", "**Note: Outer**\n\n**Danger**\n\nHot."),
+        (
+            "::::note[Outer]{#a}\n:::danger\nHot.\n:::\n::::",
+            "**Note: Outer**\n\n**Danger**\n\nHot.",
+        ),
         ("> [!WARNING]\n> Hot.", "**Warning**\n\nHot."),
         ("<details>\n<summary>Why?</summary>\n\nIt *is*.\n\n</details>", "**Why?**\n\nIt *is*."),
         ("<details><summary>Why?</summary>So.</details>", "**Why?**\n\nSo."),
-        ("See [the guide](../a.md#b) and [ROS](https://ros.org).", "See the guide and [ROS](https://ros.org)."),
+        (
+            "See [the guide](../a.md#b) and [ROS](https://ros.org).",
+            "See the guide and [ROS](https://ros.org).",
+        ),
         ("[Run](javascript:alert(1)) [a][r]\n\n[r]: https://r.org", "Run [a](https://r.org)"),
         ('![A lidar](l.png) <img src="s.png" alt="A sonar" />', "A lidar A sonar"),
-        ('Well\\-known\\. <a name="x"></a>RELATED\\_TIME &amp; more', "Well-known. RELATED_TIME & more"),
+        (
+            'Well\\-known\\. <a name="x"></a>RELATED\\_TIME &amp; more',
+            "Well-known. RELATED_TIME & more",
+        ),
         ("\\# one \\*two\\* \\[a\\](b)", "\\# one \\*two\\* \\[a](b)"),
         ("1\\. Not a list", None),
         ("** Name ** is a name.", "**Name** is a name."),
@@ -107,7 +116,7 @@ def test_a_heading_with_no_text_makes_no_passage_but_keeps_its_words(tmp_path):
             "| Pin | Use |\n| --- | --- |\n| 1 | *Power* |",
         ),
     ],
-)  # fmt: skip
+)
 def test_markdown_and_html(tmp_path, name, written, shown):
     assert content(read(tmp_path, {name: written})) == (shown or written)
 
@@ -154,7 +163,8 @@ def test_tabs_keep_their_labels_and_code_keeps_its_imports(tmp_path):
         (
             '<Quiz id="q1" question="Which sees far?" options={["Sonar", "Lidar"]} answer={1}\n'
             '  explanation="Light carries." onDone={() => go("next page")} />',
-            "Question: Which sees far?\n\nOptions: (1) Sonar (2) Lidar\n\nExplanation: Light carries.",
+            "Question: Which sees far?\n\nOptions: (1) Sonar (2) Lidar\n\n"
+            "Explanation: Light carries.",
         ),
         (
             '<Quiz questions={[{question: "Far?", choices: [{text: "Sonar"},\n'
@@ -169,15 +179,27 @@ def test_tabs_keep_their_labels_and_code_keeps_its_imports(tmp_path):
         ('export const aims = ["Walk", "Run"];\n\n<Aims items={aims} />', "- Walk\n- Run"),
         ("---\naims: [Walk]\n---\n<Aims items={frontMatter.aims} />", "- Walk"),
         ("<KeyTakeaways>\n- Walk\n</KeyTakeaways>", "**Key takeaways**\n\n- Walk"),
-        ('<Card title="Arm" href="/arm" weight={3}>\nIt lifts.\n</Card>', "**Arm**\n\nWeight: 3\n\nIt lifts."),
+        (
+            '<Card title="Arm" href="/arm" weight={3}>\nIt lifts.\n</Card>',
+            "**Arm**\n\nWeight: 3\n\nIt lifts.",
+        ),
         (
             "<Task solution={<div>\n  <p><b>R&D</b> && more\n  lines</p>\n"
             "  <pre>{`if a:\n\n    b()`}</pre>\n</div>} />",
             "Solution:\n\n**R&D** && more lines\n\n```\nif a:\n\n    b()\n```",
         ),
-        ('<CodeBlock language="py">\n{`if a:\n\n    b()`}\n</CodeBlock>', "```py\nif a:\n\n    b()\n```"),
-        ('A <Mark color="#fff">green</Mark> word{" "}here.{/* not\n\nshown */}', "A green word here."),
-        ('The <Term tip="A distance sensor">lidar</Term> spins.', "The lidar (Tip: A distance sensor) spins."),
+        (
+            '<CodeBlock language="py">\n{`if a:\n\n    b()`}\n</CodeBlock>',
+            "```py\nif a:\n\n    b()\n```",
+        ),
+        (
+            'A <Mark color="#fff">green</Mark> word{" "}here.{/* not\n\nshown */}',
+            "A green word here.",
+        ),
+        (
+            'The <Term tip="A distance sensor">lidar</Term> spins.',
+            "The lidar (Tip: A distance sensor) spins.",
+        ),
         ("<div style={{margin: 0}}>\n    Indented *text*.\n</div>", "Indented *text*."),
         ("<>\nInside.\n</>", "Inside."),
         ("Before.\n\n{items.map((i) => (\n  <li key={i}>{i}</li>\n))}", "Before."),
@@ -186,7 +208,7 @@ def test_tabs_keep_their_labels_and_code_keeps_its_imports(tmp_path):
         ("<Head>\n  <title>Tab</title>\n</Head>\n\nText.", "Text."),
         ('<Note text="\\ud83d" body={"\\ud83d\\ude00 \\ud83d \\0"} />', "\\ud83d\n\n😀 \ufffd"),
     ],
-)  # fmt: skip
+)
 def test_components(tmp_path, written, shown):
     book = read(tmp_path, {"a.mdx": written})
     assert (content(book), book.warnings) == (shown, ())
@@ -222,12 +244,21 @@ SNIPPET = "one\n# --8<-- [start:mid]\ntwo\n# --8<-- [end:mid]\nthree\n"
 @pytest.mark.parametrize(
     ("written", "shown"),
     [
-        ('!!! warning "Hot"\n    Keep *clear*.\n\n    Really.\nAfter.', "**Warning: Hot**\n\nKeep *clear*.\n\nReally.\n\nAfter."),
+        (
+            '!!! warning "Hot"\n    Keep *clear*.\n\n    Really.\nAfter.',
+            "**Warning: Hot**\n\nKeep *clear*.\n\nReally.\n\nAfter.",
+        ),
         ("???+ tip inline end\n\n\tBy tab.", "**Tip**\n\nBy tab."),
-        ('=== "Linux"\n\n    !!! note\n        ```make\n        a:\n        \tb\n        ```', "**Linux**\n\n**Note**\n\n```make\na:\n\tb\n```"),
-        ("1. Step\n\n    !!! note\n        Mind.\n\n2. Next", "1. Step\n\n   **Note**\n\n   Mind.\n2. Next"),
+        (
+            '=== "Linux"\n\n    !!! note\n        ```make\n        a:\n        \tb\n        ```',
+            "**Linux**\n\n**Note**\n\n```make\na:\n\tb\n```",
+        ),
+        (
+            "1. Step\n\n    !!! note\n        Mind.\n\n2. Next",
+            "1. Step\n\n   **Note**\n\n   Mind.\n2. Next",
+        ),
         ("/// note | Title\nBody.\n///", "**Note: Title**\n\nBody."),
-        ('```\n!!! note\n    kept\n#kept\n```', None),
+        ("```\n!!! note\n    kept\n#kept\n```", None),
         ("    indented code", "```\nindented code\n```"),
         ('<div class="grid" markdown>\n- **a**\n</div>', "- **a**"),
         ("[Go](a.md){ .md-button } :material-check: `{ .a }` {x}", "Go `{ .a }` {x}"),
@@ -238,7 +269,7 @@ SNIPPET = "one\n# --8<-- [start:mid]\ntwo\n# --8<-- [end:mid]\nthree\n"
         ("--8<--\ns.txt:mid\n; s.txt\n--8<--", "two"),
         (';--8<-- "s.txt"', '--8<-- "s.txt"'),
     ],
-)  # fmt: skip
+)
 def test_mkdocs_syntax(tmp_path, written, shown):
     book = read(tmp_path, {"mkdocs.yml": MKDOCS, "docs/a.md": written.encode(), "s.txt": SNIPPET})
     assert (content(book), book.warnings) == (shown or written, ())
