@@ -27,6 +27,8 @@ from tests import stack
 from tests.cluster.cluster import Cluster
 
 OVERLOAD = 5
+# Makes up for throughput that the overload costs, which also lowers the rate of asking.
+MARGIN = 1.05
 # All of one hey's clients fire together, so many are started a moment apart, a question each.
 GENERATORS = 20
 WARM_UP_SECONDS = 3
@@ -87,9 +89,10 @@ def measure(url: str, pids: list[int], seconds: int) -> bool:
     print("capacity: ", capacity.describe(), flush=True)
     if not capacity.answered:
         return False
-    # A client that is queued asks nothing meanwhile, so a queue's worth is added.
+    # The clients that fill the queue ask only as fast as they are answered. The rest are refused.
     queued = sum(GatewaySettings.model_fields[n].default for n in ("max_searches", "max_waiting"))
-    clients = math.ceil((OVERLOAD * capacity.answered + queued) / GENERATORS)
+    refused = (OVERLOAD - 1) * capacity.answered * MARGIN
+    clients = math.ceil((max(queued, capacity.answered) + refused) / GENERATORS)
     overload = drive(url, pids, 2 * seconds, clients, paced=True)
     print("overload: ", overload.describe(), flush=True)
     after = drive(url, pids, seconds, 1, paced=False)

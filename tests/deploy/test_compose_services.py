@@ -74,6 +74,37 @@ def test_a_question_is_answered_with_each_store_in_use(up, postgres, qdrant):
     assert total(up.processes["gateway"], "bookside_valkey_down") == 0
 
 
+def test_only_the_gateway_needs_a_folder_to_write_in(up, services):
+    wrote = {name for name in [*SERVICES, "ingest"] if (up.folder / name).exists()}
+    assert wrote == {"gateway"}
+    assert [mount["target"] for mount in services["gateway"]["volumes"]] == ["/data"]
+
+
+def test_losing_qdrant_gives_a_503_until_it_is_back(up, qdrant):
+    qdrant.down = True
+    try:
+        wait_for(lambda: http.get(gateway(up, "/readyz")).status_code == 503, "unreadiness", 30)
+        reply = http.post(gateway(up, "/api/query"), json={"question": QUESTION})
+        assert reply.status_code == 503
+    finally:
+        qdrant.down = False
+    wait_for(lambda: http.get(gateway(up, "/readyz")).is_success, "recovery", 30)
+    assert ask(up)["answered"]
+
+
+def test_losing_postgres_loses_no_turn(up, postgres):
+    postgres.kill()
+    try:
+        reply = ask(up)
+        assert reply["answered"]
+        wait_for(lambda: http.get(gateway(up, "/readyz")).json()["down"] == ["logger"], seconds=30)
+    finally:
+        postgres.start()
+    query, url = "SELECT query_id FROM query_logs", postgres.url("bookside")
+    wait_for(lambda: [reply["query_id"]] in postgres.sql(query, url), "the replay", 60)
+    wait_for(lambda: http.get(gateway(up, "/readyz")).json()["status"] == "ok", "recovery", 30)
+
+
 def test_metrics_are_not_on_the_public_port(up):
     assert http.get(gateway(up, "/metrics")).status_code == 404
 
@@ -89,7 +120,7 @@ def test_the_health_check_passes(up, services, name):
 def query(up, tmp_path):
     """Asks a Prometheus that has the shipped configuration, with loopback in place of DNS."""
     config = yaml.safe_load((DEPLOY / "prometheus" / "prometheus.yml").read_text())
-    config["global"] = {"scrape_interval": "500ms"}
+    config["global"] = {"scrape_interval": "1s"}
     config["rule_files"] = [str(DEPLOY / "prometheus" / name) for name in config["rule_files"]]
     for job in config["scrape_configs"]:
         [dns] = job.pop("dns_sd_configs")
@@ -105,14 +136,17 @@ def query(up, tmp_path):
         assert reply.is_success, f"{expression}: {reply.text}"
         return reply.json()["data"]["result"]
 
-    with background([need("prometheus"), f"--web.listen-address=127.0.0.1:{port}"], tmp_path):
+    command = [need("prometheus"), f"--web.listen-address=127.0.0.1:{port}"]
+    # Debian's build defaults to the system's files.
+    command += ["--config.file=prometheus.yml", "--storage.tsdb.path=data"]
+    with background(command, tmp_path):
         wait_for(lambda: listening(port) and http.get(f"{url}/-/ready").is_success, "Prometheus")
         yield query
 
 
 def test_prometheus_scrapes_all_five_and_every_query_finds_its_series(up, query):
     ask(up)
-    wait_for(lambda: len(query("count_over_time((up == 1)[1m:1s]) >= 3")) == 5, "five targets")
+    wait_for(lambda: len(query("sum_over_time(up[1m]) >= 3")) == 5, "five targets")
     assert {one["metric"]["job"] for one in query("up")} == {f"bookside-{s}" for s in SERVICES}
     assert [expression for expression in dashboard_queries() if not query(expression)] == []
     # An alert gives nothing while all is well, so each series that it selects is asked for.
