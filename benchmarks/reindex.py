@@ -6,6 +6,7 @@ It works on a copy of the book. Times are of whole commands, from start to exit.
 """
 
 import argparse
+import contextlib
 import itertools
 import random
 import re
@@ -85,6 +86,7 @@ def ask_during_a_reindex(root, book, data_dir):
         for n in itertools.count()
     )
     with (
+        contextlib.redirect_stdout(None),
         stack.serve(root, data_dir, "--watch", env={"BOOKSIDE_LOG_LEVEL": "warning"}) as serving,
         httpx.Client(base_url=serving.url, trust_env=False, timeout=60) as client,
     ):

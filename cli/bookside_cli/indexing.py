@@ -90,7 +90,8 @@ async def _follow(steps: AsyncIterable[pb.SyncResponse]) -> pb.SyncResponse | No
                 bar.update(step.embedded - bar.n)
                 bar.set_description(STAGES.get(step.stage), refresh=step.embedded in (0, bar.total))
             elif step.embedded < step.to_embed and time.monotonic() > next_line:
-                click.echo(f"Embedding: {step.embedded:,} of {step.to_embed:,} passages", err=True)
+                total = _count(step.to_embed, "passage")
+                click.echo(f"Embedding: {step.embedded:,} of {total}", err=True)
                 next_line = time.monotonic() + PROGRESS_LINE_SECONDS
     return last
 

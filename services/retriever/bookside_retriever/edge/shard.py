@@ -46,11 +46,14 @@ class Shard:
     @classmethod
     def create(cls, folder: Path, dimensions: int) -> Self:
         folder.mkdir(parents=True)
+        # Cold pages are read when first used. Otherwise a whole 32 MB file is, holes included.
+        dense = edge.EdgeVectorParams(dimensions, edge.Distance.Cosine, memory=edge.Memory.Cold)
+        bytewise = edge.ScalarQuantizationConfig(edge.ScalarType.Int8, memory=edge.Memory.Pinned)
         config = edge.EdgeConfig(
-            vectors={DENSE: edge.EdgeVectorParams(dimensions, edge.Distance.Cosine)},
+            vectors={DENSE: dense},
             sparse_vectors={SPARSE: edge.EdgeSparseVectorParams()},
             hnsw_config=edge.HnswIndexConfig(store.HNSW_M, store.HNSW_EF_CONSTRUCT, GRAPH_FROM_KB),
-            quantization_config=edge.ScalarQuantizationConfig(edge.ScalarType.Int8),
+            quantization_config=bytewise,
             optimizers=edge.EdgeOptimizersConfig(
                 default_segment_number=1, indexing_threshold=GRAPH_FROM_KB
             ),
