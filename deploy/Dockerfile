@@ -7,8 +7,10 @@ COPY . /src
 RUN python -m venv /opt/bookside \
     && /opt/bookside/bin/pip install --no-cache-dir --constraint /src/constraints.txt /src
 ENV HF_HOME=/opt/models
-# The services run as another user, and only read the models.
-RUN /opt/bookside/bin/python -m bookside_embedder.fetch && chmod -R a+rX /opt/models
+# Once converted, the original weights are not needed. The services read the rest as another user.
+RUN /opt/bookside/bin/python -m bookside_embedder.fetch \
+    && find /opt/models -name '*.safetensors' -exec sh -c 'rm "$(readlink -f "$1")"' sh {} ';' \
+    && chmod -R a+rX /opt/models
 
 FROM python:3.11-slim
 COPY --from=build /opt/bookside /opt/bookside

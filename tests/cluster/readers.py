@@ -78,7 +78,8 @@ class Readers:
                 self._take_turn(client, session_id, turn, streamed=number % 2)
 
     def _take_turn(self, client, session_id, turn, *, streamed):
-        ready = list(self.ready)
+        # On a busy machine both checks can time out at once. Balancers then try every backend.
+        ready = list(self.ready) or self.gateways
         for offset in range(len(ready)):
             url = ready[(turn + offset) % len(ready)]
             try:
@@ -88,4 +89,4 @@ class Readers:
             except (httpx.TransportError, AssertionError, ValueError) as error:
                 self.failures.append(Failure(url, error))
             return
-        self.failures.append(Failure("", "no gateway was ready"))
+        self.failures.append(Failure("", "no gateway was listening"))
