@@ -1,0 +1,63 @@
+"""The build's two gates, and the plugin's options."""
+
+import json
+import random
+import shutil
+import subprocess
+
+import pytest
+
+from tests.programs import need
+from tests.widget.reader import ROOT
+
+STATIC = "services/gateway/bookside_gateway/static"
+
+
+def node(*args):
+    return subprocess.run([need("node"), *args], capture_output=True, text=True)
+
+
+@pytest.mark.parametrize(
+    ("added", "complaint"),
+    [
+        ("", ""),
+        ("console.log(1)", "widget.js is stale"),
+        (f'console.log("{random.Random(0).randbytes(10_000).hex()}")', "of 10000 allowed"),
+    ],
+    ids=["as committed", "stale", "too large"],
+)
+def test_the_check_passes_only_a_fresh_small_build(tmp_path, added, complaint):
+    shutil.copytree(ROOT / STATIC, tmp_path / STATIC)
+    skip = shutil.ignore_patterns("node_modules")
+    widget = shutil.copytree(ROOT / "widget", tmp_path / "widget", ignore=skip)
+    (widget / "node_modules").symlink_to(ROOT / "widget/node_modules")
+    with (widget / "src/index.ts").open("a") as source:
+        source.write(added)
+    check = node(widget / "build.js", "--check")
+    assert (check.returncode != 0) == bool(complaint), check.stderr
+    assert complaint in check.stderr
+
+
+def plugin(options):
+    script = """const [, file, options] = process.argv
+    console.log(JSON.stringify(require(file)({}, JSON.parse(options)).injectHtmlTags()))"""
+    return node("-e", script, ROOT / "widget/docusaurus/bookside.cjs", json.dumps(options))
+
+
+@pytest.mark.parametrize("end", ["", "/", "/widget.js"])
+def test_the_plugins_options_become_attributes(end):
+    options = {"title": "T", "color": "red", "questions": ["A?", "B?"], "text": {"send": "Go"}}
+    tags = json.loads(plugin(options | {"url": f"https://a.example/tutor{end}"}).stdout)
+    assert tags["headTags"][0]["attributes"] == {
+        "async": True,
+        "src": "https://a.example/tutor/widget.js",
+        "data-title": "T",
+        "data-color": "red",
+        "data-questions": "A?|B?",
+        "data-text-send": "Go",
+    }
+
+
+@pytest.mark.parametrize("options", [{}, {"url": "tutor.example.org"}])
+def test_the_plugin_says_when_it_lacks_an_address(options):
+    assert "Error: The Bookside plugin needs the address" in plugin(options).stderr
