@@ -12,7 +12,8 @@ process.chdir(fileURLToPath(new URL(".", import.meta.url)));
 function bundle(entry, define) {
   const target = ["chrome111", "firefox113", "safari16.4"];
   const options = { entryPoints: [entry], bundle: true, minify: true, write: false };
-  return buildSync({ ...options, target, define }).outputFiles[0].text;
+  return buildSync({ ...options, target, define, absWorkingDir: process.cwd() }).outputFiles[0]
+    .text;
 }
 
 function fail(message) {
