@@ -24,11 +24,12 @@ FUNCTION_WORDS = frozenset(
 _WORD = re.compile(r"[^\W_]+(?:[_.][^\W_]+)*")
 # Ideographs and kana have no spaces between words, so each stands alone.
 _PART = re.compile(
-    r"[\u3040-\u30ff\u3400-\u9fff]|\d+|[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])"
+    r"[\u3040-\u30ff\u3400-\u9fff]|\d+|[A-Z]+(?![a-z])"
     r"|[A-Z]?[^\W\d_A-Z\u3040-\u30ff\u3400-\u9fff]+"
 )
 _ACCENTS_AND_APOSTROPHES = re.compile(r"[\u0300-\u036f]|(?<=n)['’](?=t\b)")
 _BRITISH_S = re.compile(r"(?<=\w{3}[iy])s(?=(?:e[sdr]?|ing|ations?)$)")
+_ACRONYM_PLURAL = re.compile(r"(?<=[A-Z]{2})s$")
 _STEMMER = Stemmer.Stemmer("english", 0)
 
 
@@ -45,6 +46,7 @@ def _stem(word: str) -> str:
 @lru_cache(maxsize=16_384)
 def word_stems(word: str) -> tuple[str, ...]:
     """A plain word's stem; or an identifier run together, then the stems of its parts."""
+    word = _ACRONYM_PLURAL.sub("", word)
     parts = [part.lower() for part in _PART.findall(word)]
     if len(parts) < 2:
         return () if word.lower() in FUNCTION_WORDS else (_stem(word.lower()),)

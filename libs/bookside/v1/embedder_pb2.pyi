@@ -59,7 +59,7 @@ class EmbedResponse(_message.Message):
     model: _builtins.str
     """The model that made them. Vectors of different models cannot be compared."""
     reranks: _builtins.bool
-    """Whether Rerank and Read are switched on, which saves asking them in vain."""
+    """Whether Rerank is switched on, which saves asking it in vain."""
     @_builtins.property
     def vectors(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.Vector]:
         """One for each text, in order."""
@@ -130,88 +130,6 @@ class RerankResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___RerankResponse: _TypeAlias = RerankResponse  # noqa: Y015
-
-@_typing.final
-class ReadRequest(_message.Message):
-    """Texts in which to find a question's answer."""
-
-    DESCRIPTOR: _descriptor.Descriptor
-
-    QUERY_FIELD_NUMBER: _builtins.int
-    TEXTS_FIELD_NUMBER: _builtins.int
-    query: _builtins.str
-    """The question."""
-    @_builtins.property
-    def texts(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """At most 256 texts."""
-
-    def __init__(
-        self,
-        *,
-        query: _builtins.str = ...,
-        texts: _abc.Iterable[_builtins.str] | None = ...,
-    ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["query", b"query", "texts", b"texts"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
-
-Global___ReadRequest: _TypeAlias = ReadRequest  # noqa: Y015
-
-@_typing.final
-class ReadResponse(_message.Message):
-    """The texts' answers."""
-
-    DESCRIPTOR: _descriptor.Descriptor
-
-    SPANS_FIELD_NUMBER: _builtins.int
-    @_builtins.property
-    def spans(self) -> _containers.RepeatedCompositeFieldContainer[Global___Span]:
-        """One for each text, in order. None if reranking is switched off."""
-
-    def __init__(
-        self,
-        *,
-        spans: _abc.Iterable[Global___Span] | None = ...,
-    ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["spans", b"spans"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
-
-Global___ReadResponse: _TypeAlias = ReadResponse  # noqa: Y015
-
-@_typing.final
-class Span(_message.Message):
-    """The part of a text that is most likely to answer a question."""
-
-    DESCRIPTOR: _descriptor.Descriptor
-
-    START_FIELD_NUMBER: _builtins.int
-    END_FIELD_NUMBER: _builtins.int
-    SCORE_FIELD_NUMBER: _builtins.int
-    start: _builtins.int
-    """Where it starts, in Unicode code points."""
-    end: _builtins.int
-    """Where it ends, exclusive."""
-    score: _builtins.float
-    """Its logit less that of "no answer here": above 0, the model believes in it."""
-    def __init__(
-        self,
-        *,
-        start: _builtins.int = ...,
-        end: _builtins.int = ...,
-        score: _builtins.float = ...,
-    ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["end", b"end", "score", b"score", "start", b"start"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
-
-Global___Span: _TypeAlias = Span  # noqa: Y015
 
 @_typing.final
 class EmbedderServiceDescribeRequest(_message.Message):

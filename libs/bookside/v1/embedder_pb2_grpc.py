@@ -45,11 +45,6 @@ class EmbedderServiceStub:
                 request_serializer=bookside_dot_v1_dot_embedder__pb2.RerankRequest.SerializeToString,
                 response_deserializer=bookside_dot_v1_dot_embedder__pb2.RerankResponse.FromString,
                 _registered_method=True)
-        self.Read = channel.unary_unary(
-                '/bookside.v1.EmbedderService/Read',
-                request_serializer=bookside_dot_v1_dot_embedder__pb2.ReadRequest.SerializeToString,
-                response_deserializer=bookside_dot_v1_dot_embedder__pb2.ReadResponse.FromString,
-                _registered_method=True)
         self.Describe = channel.unary_unary(
                 '/bookside.v1.EmbedderService/Describe',
                 request_serializer=bookside_dot_v1_dot_embedder__pb2.EmbedderServiceDescribeRequest.SerializeToString,
@@ -75,13 +70,6 @@ class EmbedderServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
-    def Read(self, request, context):
-        """Finds in each text the words that answer a question.
-        """
-        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
-        context.set_details('Method not implemented!')
-        raise NotImplementedError('Method not implemented!')
-
     def Describe(self, request, context):
         """Names the models in use.
         """
@@ -101,11 +89,6 @@ def add_EmbedderServiceServicer_to_server(servicer, server):
                     servicer.Rerank,
                     request_deserializer=bookside_dot_v1_dot_embedder__pb2.RerankRequest.FromString,
                     response_serializer=bookside_dot_v1_dot_embedder__pb2.RerankResponse.SerializeToString,
-            ),
-            'Read': grpc.unary_unary_rpc_method_handler(
-                    servicer.Read,
-                    request_deserializer=bookside_dot_v1_dot_embedder__pb2.ReadRequest.FromString,
-                    response_serializer=bookside_dot_v1_dot_embedder__pb2.ReadResponse.SerializeToString,
             ),
             'Describe': grpc.unary_unary_rpc_method_handler(
                     servicer.Describe,
@@ -168,33 +151,6 @@ class EmbedderService:
             '/bookside.v1.EmbedderService/Rerank',
             bookside_dot_v1_dot_embedder__pb2.RerankRequest.SerializeToString,
             bookside_dot_v1_dot_embedder__pb2.RerankResponse.FromString,
-            options,
-            channel_credentials,
-            insecure,
-            call_credentials,
-            compression,
-            wait_for_ready,
-            timeout,
-            metadata,
-            _registered_method=True)
-
-    @staticmethod
-    def Read(request,
-            target,
-            options=(),
-            channel_credentials=None,
-            call_credentials=None,
-            insecure=False,
-            compression=None,
-            wait_for_ready=None,
-            timeout=None,
-            metadata=None):
-        return grpc.experimental.unary_unary(
-            request,
-            target,
-            '/bookside.v1.EmbedderService/Read',
-            bookside_dot_v1_dot_embedder__pb2.ReadRequest.SerializeToString,
-            bookside_dot_v1_dot_embedder__pb2.ReadResponse.FromString,
             options,
             channel_credentials,
             insecure,

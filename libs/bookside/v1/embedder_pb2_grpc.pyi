@@ -37,8 +37,6 @@ class EmbedderServiceStub:
     """Turns texts into vectors. A text's vector does not depend on the other texts."""
     Rerank: _grpc.UnaryUnaryMultiCallable[_embedder_pb2.RerankRequest, _embedder_pb2.RerankResponse]
     """Scores how well each text answers a question."""
-    Read: _grpc.UnaryUnaryMultiCallable[_embedder_pb2.ReadRequest, _embedder_pb2.ReadResponse]
-    """Finds in each text the words that answer a question."""
     Describe: _grpc.UnaryUnaryMultiCallable[_embedder_pb2.EmbedderServiceDescribeRequest, _embedder_pb2.EmbedderServiceDescribeResponse]
     """Names the models in use."""
 
@@ -51,8 +49,6 @@ class EmbedderServiceAsyncStub(EmbedderServiceStub):
     """Turns texts into vectors. A text's vector does not depend on the other texts."""
     Rerank: _aio.UnaryUnaryMultiCallable[_embedder_pb2.RerankRequest, _embedder_pb2.RerankResponse]  # type: ignore[assignment]
     """Scores how well each text answers a question."""
-    Read: _aio.UnaryUnaryMultiCallable[_embedder_pb2.ReadRequest, _embedder_pb2.ReadResponse]  # type: ignore[assignment]
-    """Finds in each text the words that answer a question."""
     Describe: _aio.UnaryUnaryMultiCallable[_embedder_pb2.EmbedderServiceDescribeRequest, _embedder_pb2.EmbedderServiceDescribeResponse]  # type: ignore[assignment]
     """Names the models in use."""
 
@@ -74,14 +70,6 @@ class EmbedderServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_embedder_pb2.RerankResponse, _abc.Awaitable[_embedder_pb2.RerankResponse]]:
         """Scores how well each text answers a question."""
-
-    @_abc_1.abstractmethod
-    def Read(
-        self,
-        request: _embedder_pb2.ReadRequest,
-        context: _ServicerContext,
-    ) -> _typing.Union[_embedder_pb2.ReadResponse, _abc.Awaitable[_embedder_pb2.ReadResponse]]:
-        """Finds in each text the words that answer a question."""
 
     @_abc_1.abstractmethod
     def Describe(

@@ -7,7 +7,6 @@ from functools import partial
 from bookside.rpc.client import connect
 from bookside.rpc.server import serve
 from bookside.v1.answerer_pb2_grpc import add_AnswererServiceServicer_to_server
-from bookside.v1.embedder_pb2_grpc import EmbedderServiceStub
 from bookside.v1.retriever_pb2_grpc import RetrieverServiceStub
 from bookside_answerer.quoted import quoted_answer
 from bookside_answerer.servicer import Answerer
@@ -18,9 +17,8 @@ from bookside_answerer.settings import AnswererSettings
 async def running(settings: AnswererSettings, listen: str) -> AsyncIterator[str]:
     async with AsyncExitStack() as stack:
         enter = stack.enter_async_context
-        embedder = EmbedderServiceStub(await enter(connect("embedder", settings)))
         retriever = RetrieverServiceStub(await enter(connect("retriever", settings)))
-        quote = partial(quoted_answer, embedder=embedder, min_confidence=settings.min_confidence)
+        quote = partial(quoted_answer, retriever=retriever, min_confidence=settings.min_confidence)
         writer = None
         if settings.has_model:
             from bookside_answerer.written import Writer

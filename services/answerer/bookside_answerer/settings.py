@@ -9,12 +9,11 @@ from bookside.settings import Settings
 
 
 class AnswererSettings(Settings):
-    min_confidence: float | None = Field(
-        None,
+    min_confidence: float = Field(
+        0.42,  # Leaving one book out, the score is flat from 0.4 to 0.5.
         ge=0,
         le=1,
-        description="Below this confidence a quoted answer gives way to a decline. "
-        "Unset, the measured default is used.",
+        description="Below this confidence a quoted answer gives way to a decline.",
     )
     openai_api_key: SecretStr | None = Field(
         None,

@@ -3,6 +3,6 @@
 from bookside_embedder import hub
 
 if __name__ == "__main__":
-    for checkpoint in (hub.EMBEDDING, hub.RERANKING, hub.READING):
+    for checkpoint in (hub.EMBEDDING, hub.RERANKING):
         checkpoint.tokenizer()
         print(checkpoint.graph())

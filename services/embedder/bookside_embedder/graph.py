@@ -1,4 +1,4 @@
-"""A BERT or RoBERTa checkpoint as an int8 graph for ONNX Runtime, made without torch.
+"""A BERT checkpoint as an int8 graph for ONNX Runtime, made without torch.
 
 The makers of the models publish their weights as safetensors. Writing the graph here lets it use
 ONNX Runtime's fused kernels directly. It takes one text a run, so it needs no attention mask, and
@@ -21,10 +21,7 @@ FUSED = "com.microsoft"
 
 class _Graph:
     def __init__(self, weights: Weights, epsilon: float) -> None:
-        self.weights = {
-            name.removeprefix("bert.").removeprefix("roberta."): value
-            for name, value in weights.items()
-        }
+        self.weights = {name.removeprefix("bert."): value for name, value in weights.items()}
         self.epsilon = epsilon
         self.nodes: list[NodeProto] = []
         self.constants: list[TensorProto] = []
@@ -56,14 +53,14 @@ class _Graph:
         total = self.add("Add", x, other)
         return self.add("LayerNormalization", total, *self.pair(name), epsilon=self.epsilon)
 
-    def embeddings(self, first_position: int) -> str:
+    def embeddings(self) -> str:
         rows, scales = _quantize(self.weights["embeddings.word_embeddings.weight"], 127)
         words = self.add(
             "Mul",
             self.add("Cast", self.add("Gather", rows, "ids"), to=TensorProto.FLOAT),
             self.add("Gather", scales[:, None], "ids"),
         )
-        table = self.weights["embeddings.position_embeddings.weight"][first_position:]
+        table = self.weights["embeddings.position_embeddings.weight"]
         positions = self.add("Slice", table, np.array([0]), self.add("Shape", "ids", start=1))
         types = self.add("Gather", self.weights["embeddings.token_type_embeddings.weight"], "types")
         return self.add_and_normalize(
@@ -91,13 +88,11 @@ def _quantize(matrix: NDArray[Any], limit: int) -> tuple[NDArray[np.int8], NDArr
 def build(weights: Weights, config: Mapping[str, Any]) -> ModelProto:
     """The graph from `ids` and `types`, both [1, tokens], to the output of the model's head.
 
-    That is one logit for a classifier, start and end logits for each token for a reader, and the
-    mean of the tokens' vectors for a model with no head.
+    That is one logit for a classifier, and the mean of the tokens' vectors for a model with none.
     """
     graph = _Graph(weights, config["layer_norm_eps"])
     classifies = "classifier.weight" in weights
-    # RoBERTa numbers its positions from after the padding token's id.
-    x = graph.embeddings(config["pad_token_id"] + 1 if config["model_type"] == "roberta" else 0)
+    x = graph.embeddings()
     layers = config["num_hidden_layers"]
     for n in range(layers):
         x = graph.layer(
@@ -110,8 +105,6 @@ def build(weights: Weights, config: Mapping[str, Any]) -> ModelProto:
         x = graph.exact_linear(
             graph.add("Tanh", graph.exact_linear(x, "pooler.dense")), "classifier"
         )
-    elif "qa_outputs.weight" in weights:
-        x = graph.exact_linear(x, "qa_outputs")
     else:
         x = graph.add("ReduceMean", x, axes=[1])
     inputs = [

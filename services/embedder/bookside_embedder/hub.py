@@ -64,4 +64,3 @@ EMBEDDING = Checkpoint(
 RERANKING = Checkpoint(
     "cross-encoder/ms-marco-MiniLM-L6-v2", "233902d25c440f23af6f7d6e94d2946bac0bee0a"
 )
-READING = Checkpoint("deepset/tinyroberta-squad2", "12b287c9df677e28b07f0a023850dba68c997dbf")

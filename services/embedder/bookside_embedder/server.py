@@ -7,7 +7,7 @@ from functools import partial
 from bookside.rpc.server import serve
 from bookside.v1.embedder_pb2_grpc import add_EmbedderServiceServicer_to_server
 from bookside_embedder.embedding import EmbeddingModel, LocalModel
-from bookside_embedder.local_models import Reader, Reranker
+from bookside_embedder.local_models import Reranker
 from bookside_embedder.servicer import Servicer
 from bookside_embedder.settings import LOCAL_MODEL, EmbedderSettings
 from bookside_embedder.workers import Lane
@@ -33,8 +33,6 @@ async def running(settings: EmbedderSettings, listen: str) -> AsyncIterator[str]
         stack.callback(questions.close)
         model = _embedding_model(settings, questions)
         stack.push_async_callback(model.close)
-        reranker, reader = (Reranker(), Reader()) if settings.rerank else (None, None)
-        add = partial(
-            add_EmbedderServiceServicer_to_server, Servicer(model, reranker, reader, questions)
-        )
+        reranker = Reranker() if settings.rerank else None
+        add = partial(add_EmbedderServiceServicer_to_server, Servicer(model, reranker, questions))
         yield await stack.enter_async_context(serve("embedder", add, listen, settings))

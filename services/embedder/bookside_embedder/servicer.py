@@ -11,7 +11,7 @@ from bookside.v1 import embedder_pb2 as pb
 from bookside.v1.common_pb2 import Vector
 from bookside.v1.embedder_pb2_grpc import EmbedderServiceServicer
 from bookside_embedder.embedding import EmbeddingModel
-from bookside_embedder.local_models import Reader, Reranker
+from bookside_embedder.local_models import Reranker
 from bookside_embedder.workers import Lane
 
 T = TypeVar("T")
@@ -31,12 +31,9 @@ def _checked(texts: Sequence[str], query: str = "") -> list[str]:
 
 
 class Servicer(EmbedderServiceServicer):
-    def __init__(
-        self, model: EmbeddingModel, reranker: Reranker | None, reader: Reader | None, lane: Lane
-    ) -> None:
+    def __init__(self, model: EmbeddingModel, reranker: Reranker | None, lane: Lane) -> None:
         self._model = model
         self._reranker = reranker
-        self._reader = reader
         self._lane = lane
         self._results: LRUCache[Hashable, Any] = LRUCache(REMEMBERED)
 
@@ -70,16 +67,6 @@ class Servicer(EmbedderServiceServicer):
         work = partial(self._lane.map, "rerank", partial(self._reranker.score, request.query))
         return pb.RerankResponse(
             scores=await self._remembering(("rerank", request.query), texts, work)
-        )
-
-    async def Read(self, request: pb.ReadRequest, context: Any) -> pb.ReadResponse:
-        texts = _checked(request.texts, request.query)
-        if self._reader is None:
-            return pb.ReadResponse()
-        work = partial(self._lane.map, "read", partial(self._reader.read, request.query))
-        spans = await self._remembering(("read", request.query), texts, work)
-        return pb.ReadResponse(
-            spans=[pb.Span(start=span.start, end=span.end, score=span.score) for span in spans]
         )
 
     async def Describe(

@@ -18,7 +18,7 @@ class EmbedderSettings(Settings):
     )
     rerank: bool = Field(
         True,
-        description="Whether two more local models take a second look at the best passages. "
+        description="Whether a second local model reranks the best passages. "
         "`off` is much faster and lighter, and less often right.",
     )
     embedder_threads: int | None = Field(

@@ -1,0 +1,1 @@
+"""The steps from ranked passages to an answer in the book's own words."""

@@ -1,0 +1,142 @@
+"""A passage as the excerpts that can be quoted: sentences, lists or items, table rows, code."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+import pyromark
+
+Kind = Literal["sentence", "item", "row", "code", "line", "whole"]
+
+OPTIONS = pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_MATH
+# A list or table up to this long is quoted whole; half an answer's room.
+WHOLE = 400
+_SENTENCE_END = re.compile(
+    r"(?<!\b[A-Z])(?<!\b[ei]\.[ge])(?<!\bvs)(?<!\b[DM]r)(?<!\bSt)(?<!\bNo)(?<!\bFig)"
+    r"[.!?][\"”’)*]*\s+(?=[\"“(*`\[]*[A-Z]|`)|[。！？]|\n(?=\*\*)"
+)
+_NUMBERED = re.compile(r"\d+[.)]\s")
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    markdown: str
+    kind: Kind
+    block: int
+    """The number of its paragraph, list, table or listing in the passage."""
+    lead: str = ""
+    """The line that introduces its block, which is quoted with it and never alone."""
+    header: str = ""
+    """A table row's header."""
+
+
+@dataclass
+class _Block:
+    tag: str
+    start: int
+    end: int
+    children: list[tuple[int, int]] = field(default_factory=list)
+
+
+def _name(event: Any) -> str:
+    return event if isinstance(event, str) else str(next(iter(event)))
+
+
+def plain(markdown: str) -> str:
+    """The text as a page shows it, a line for each block and a tab after each cell."""
+    parts: list[str] = []
+    event: Any
+    for event in pyromark.events(markdown, options=OPTIONS):
+        match event:
+            case {"Text": text} | {"Code": text} | {"InlineMath": text} | {"DisplayMath": text}:
+                parts.append(text)
+            case {"Html": text} | {"InlineHtml": text}:
+                parts.append(text)
+            case {"End": "TableCell"}:
+                parts.append("\t")
+            case {"End": "Paragraph" | "Item" | "TableRow" | "TableHead"} | {"Start": {"List": _}}:
+                parts.append("\n")
+            case "SoftBreak":
+                parts.append(" ")
+            case "HardBreak":
+                parts.append("\n")
+    return re.sub(r"\s*\n\s*", "\n", "".join(parts)).strip()
+
+
+def _blocks(content: str) -> list[_Block]:
+    """Top-level blocks with their children, as ranges of UTF-8 bytes."""
+    blocks: list[_Block] = []
+    depth = 0
+    event: Any
+    for event, span in pyromark.events_with_range(content, options=OPTIONS):
+        if _name(event) == "End":
+            depth -= 1
+            continue
+        if depth == 1:
+            blocks[-1].children.append((span["start"], span["end"]))
+        if _name(event) == "Start":
+            if depth == 0:
+                blocks.append(_Block(_name(event["Start"]), span["start"], span["end"]))
+            depth += 1
+    return blocks
+
+
+def _sentences(paragraph: str) -> Iterator[str]:
+    start = 0
+    for end in _SENTENCE_END.finditer(paragraph):
+        sentence = paragraph[start : end.end()]
+        outside_code = re.sub(r"`[^`]*`|\\.", "", sentence)
+        closed = all(outside_code.count(a) == outside_code.count(b) for a, b in ("[]", "()", "“”"))
+        even = all(outside_code.count(mark) % 2 == 0 for mark in ("`", "**", "*", '"', "$$"))
+        if closed and even and not _NUMBERED.fullmatch(sentence.lstrip("*")):
+            yield sentence.strip()
+            start = end.end()
+    if rest := paragraph[start:].strip():
+        yield rest
+
+
+def _split(source: bytes, block: _Block, number: int) -> list[Excerpt]:
+    def text(start: int, end: int) -> str:
+        # From the start of the line, since indentation decides what a block is.
+        return source[source.rfind(b"\n", 0, start) + 1 : end].decode().rstrip()
+
+    whole = text(block.start, block.end)
+    if block.tag == "Paragraph":
+        return [Excerpt(sentence, "sentence", number) for sentence in _sentences(whole)]
+    if block.tag == "CodeBlock":
+        return [Excerpt(whole, "code", number)]
+    if len(whole) > WHOLE and block.tag == "List" and not _NUMBERED.match(whole.lstrip()):
+        items = [text(*item) for item in block.children]
+        if not any(item.endswith(":") for item in items):
+            return [Excerpt(item, "item", number) for item in items]
+    if len(whole) > WHOLE and block.tag == "Table" and len(block.children) > 1:
+        header = text(block.start, block.children[1][0])
+        return [Excerpt(text(*row), "row", number, header=header) for row in block.children[1:]]
+    return [Excerpt(whole, "whole", number)]
+
+
+def _introduces(sentence: str, *, alone: bool) -> bool:
+    """Whether a paragraph's last sentence only leads to what follows, as a label or title does."""
+    bare = sentence.rstrip("*_ ")
+    is_bold = re.fullmatch(r"\*\*[^*]*[^*.!]\*\*", sentence)
+    is_title = alone and len(bare) < 80 and bool(is_bold or not re.search(r"[.!。:`$]|\d$", bare))
+    return bare.endswith((":", "：")) or is_title
+
+
+def excerpts(content: str) -> list[Excerpt]:
+    source = content.encode()
+    found: list[Excerpt] = []
+    lead = ""
+    for number, block in enumerate(_blocks(content)):
+        parts = _split(source, block, number)
+        next_lead = ""
+        if parts and block.tag in ("Paragraph", "Heading"):
+            alone = len(parts) == 1
+            if block.tag == "Heading" or _introduces(parts[-1].markdown, alone=alone):
+                next_lead = parts.pop().markdown
+        found += [replace(part, lead=lead) for part in parts]
+        lead = next_lead if parts or not lead else f"{lead}\n\n{next_lead}"
+    if not found and lead and not lead.rstrip("*_ ").endswith(":"):
+        return [Excerpt(lead, "whole", 0)]
+    return found

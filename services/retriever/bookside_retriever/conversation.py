@@ -1,0 +1,104 @@
+"""Making a question stand alone: a follow-up gets its subject, a new topic gets none."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bookside.words import FUNCTION_WORDS, words
+
+# Words of asking and wanting. They can be searched for, but are never what "it" means.
+_ASKING = frozenset(
+    """
+    able ask available better bit confused create define describe detail details difference
+    different elaborate example examples explain find get give go going good happen happens help
+    kind know like look make mean meaning means meant need new part people possible provide purpose
+    say see sentence set show simple simpler simply sorry steps talk terms text try type types
+    understand use used using want way words work works paragraph passage section here
+    """.split()  # noqa: SIM905
+)
+_GO_ON = re.compile(
+    r"(?:(?:ok|okay|yes|and|please|can you|could you) )*"
+    r"(?:go on|carry on|continue|keep going|(?:(?:tell|show|give) me |say )?more(?: details?)?"
+    r"(?: about (?:it|that|this))?|next|(?:and )?then(?: what)?|what(?: s| is| comes)? next"
+    r"|what else|anything else)(?: please)?"
+)
+_ELLIPSIS = re.compile(r"\W*(?:(?:ok|okay|so|but)\W+)?(?:and|(?:what|how) about|i meant?)\b", re.I)
+_PRONOUN = re.compile(
+    r"\b(?:its?|they|them|their|he|him|his|she|her|this|these|those|that|ones?)\b", re.I
+)
+# An "it" that stands for nothing, and a "this" that is the book itself.
+_POINTS_NOWHERE = re.compile(
+    r"it(?:'s| is)?(?: not)? (?:possible|true|ok|okay|necessary|recommended|better|best) "
+    r"(?:to|that|for|if)\b|it (?:takes?|means?|makes? sense) (?:to|when|if)\b"
+    r"|this (?:course|book|textbook|guide|site|tutorial|class)\b|one (?:of|or)\b",
+    re.I,
+)
+_POSSESSIVE = ("its", "their", "his", "her")
+# A pronoun after this many subject words, or in a question with that many in all, most often
+# means something in the question itself.
+OWN_ANTECEDENT, SELF_CONTAINED = 3, 6
+SUBJECT_WORDS = 6
+
+
+@dataclass(frozen=True)
+class Resolved:
+    text: str
+    """The question, with its subject put in."""
+    subject: str = ""
+    """The words that were put in."""
+
+
+def asks_for_more(question: str) -> bool:
+    return bool(_GO_ON.fullmatch(" ".join(words(question)).lower()))
+
+
+def subject_words(text: str) -> list[str]:
+    return [w for w in words(text) if w.lower() not in FUNCTION_WORDS and w.lower() not in _ASKING]
+
+
+def _pointer(question: str) -> re.Match[str] | None:
+    """The pronoun that points out of the question, if there is one."""
+    if len(subject_words(question)) >= SELF_CONTAINED:
+        return None
+    for match in _PRONOUN.finditer(question):
+        before, after = question[: match.start()], question[match.end() :]
+        if len(subject_words(before)) >= OWN_ANTECEDENT:
+            return None
+        word, last = match[0].lower(), " ".join(words(before)[-1:])
+        relative = word == "that" and subject_words(last) and words(after)
+        numeral = word == "one" and subject_words(" ".join(words(after)[:1]))[:1] and not last
+        if not (relative or numeral or _POINTS_NOWHERE.match(question, match.start())):
+            return match
+    return None
+
+
+def leans_on_context(question: str) -> bool:
+    return bool(_ELLIPSIS.match(question) or _pointer(question) or not subject_words(question))
+
+
+def _with_subject(question: str, subject: Sequence[str]) -> Resolved:
+    own = {word.lower() for word in words(question)}
+    added = " ".join(word for word in subject if word.lower() not in own)
+    if not added:
+        return Resolved(question)
+    if pointer := _pointer(question):
+        name = f"{added}'s" if pointer[0].lower() in _POSSESSIVE else added
+        return Resolved(question[: pointer.start()] + name + question[pointer.end() :], added)
+    return Resolved(f"{question.rstrip('?.! ')} {added}?", added)
+
+
+def resolve(question: str, earlier: Sequence[str]) -> Resolved:
+    """`earlier` is the session's questions, oldest first."""
+    subject: list[str] = []
+    for past in earlier:
+        if asks_for_more(past):
+            continue
+        own = subject_words(past)
+        if not leans_on_context(past):
+            subject = own
+        elif _ELLIPSIS.match(past):
+            subject = own + subject
+        elif own:
+            subject = subject + own
+        subject = list(dict.fromkeys(subject))[:SUBJECT_WORDS]
+    return _with_subject(question, subject) if leans_on_context(question) else Resolved(question)
