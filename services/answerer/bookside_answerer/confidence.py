@@ -12,7 +12,7 @@ from bookside.words import stems, word_stems, words
 
 # One model for each kind of evidence that a search can bring.
 WEIGHTS: Mapping[str, Mapping[str, float]] = {
-    "reranked": {"one": -0.92, "logit": 0.26, "logit_lead": 0.35, "unknown_name": -2.69},
+    "reranked": {"one": -0.72, "logit": 0.25, "logit_lead": 0.34, "unknown_name": -2.69},
     "embedded": {"one": -3.12, "coverage": 4.45, "cosine_lead": 4.69, "unknown_name": -2.31},
     "words": {"one": -2.08, "coverage": 4.28, "unknown_name": -2.05},
 }

@@ -10,7 +10,7 @@ from bookside.settings import Settings
 
 class AnswererSettings(Settings):
     min_confidence: float = Field(
-        0.42,  # Leaving one book out, the score is flat from 0.4 to 0.5.
+        0.38,  # The score is flat from 0.35 to 0.5; lower, too few are declined.
         ge=0,
         le=1,
         description="Below this confidence a quoted answer gives way to a decline.",

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 Ranking = Sequence[tuple[str, float]]
 
-LEXICAL_SHARE = 0.5
+LEXICAL_SHARE = 0.5  # Flat from 0.4 to 0.7.
 
 
 def _scaled(ranking: Ranking, floor: float) -> dict[str, float]:

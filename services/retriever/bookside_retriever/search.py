@@ -1,6 +1,7 @@
 """Finding the passages for a question: understand it, gather candidates, take a second look."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -8,7 +9,8 @@ import grpc
 
 from bookside.v1.common_pb2 import Passage, Source
 from bookside.v1.embedder_pb2 import EmbedRequest, EmbedResponse, RerankRequest
-from bookside.v1.search_pb2 import Intent, SearchRequest, SearchResponse
+from bookside.v1.search_pb2 import Intent, SearchRequest, SearchResponse, Term
+from bookside.words import stems
 from bookside_retriever import terms
 from bookside_retriever.fusion import fuse
 from bookside_retriever.index import Index, Scope
@@ -20,11 +22,19 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 DEPTH = 50
-RERANKED = 12
+# Passages that get a second look. Twelve take half as long again, and score the same.
+SECOND_LOOK = 8
+# What the first stage's best score is worth in the reranker's logits. Flat from 4 to 8.
 FIRST_STAGE_WORTH = 6.0
+# Enough to settle a near tie for the reader's page, and too little to hide a better passage.
 PAGE_FAVOUR = 0.15
-EMBED_SECONDS, RERANK_SECONDS = 5, 15
+# A subject carried over from the conversation counts for less than the question's own words.
 ADDED_WEIGHT = 0.6
+# Yet among the best passages, one about something else must not win on those words alone.
+SUBJECT_WORTH = 1.0
+# The first stage is trusted alone with this lead, and this share of the question's terms.
+SURE_LEAD, SURE_SHARE = 0.25, 0.75
+EMBED_SECONDS, RERANK_SECONDS = 5, 15
 
 
 async def _embed(text: str, index: Index, embedder: "EmbedderServiceAsyncStub") -> EmbedResponse:
@@ -63,10 +73,45 @@ async def _candidates(
     scores = fuse(dense, await index.matching(weights, scope, DEPTH), DEPTH)
     if query.page:
         on_page = replace(scope, file_path=query.page)
-        near = await index.nearest(vector, on_page, RERANKED) if vector else []
-        for key in dict(near) | dict(await index.matching(weights, on_page, RERANKED)):
+        near = await index.nearest(vector, on_page, SECOND_LOOK) if vector else []
+        for key in dict(near) | dict(await index.matching(weights, on_page, SECOND_LOOK)):
             scores[key] = scores.get(key, 0) + PAGE_FAVOUR
     return scores, dict(dense)
+
+
+def _share(searched: Sequence[Term], passage: Passage) -> float:
+    """The share of the terms, by rarity, that the passage holds."""
+    if not searched:
+        return 0
+    held = set(stems(passage.search_text))
+    return sum(t.rarity for t in searched if t.stem in held) / sum(t.rarity for t in searched)
+
+
+def _is_settled(query: Query, best: list[Passage], scores: dict[str, float]) -> bool:
+    """Whether one passage is far ahead and holds most of the question, so reranking is wasted."""
+    if query.pinned or not best:
+        return True
+    lead = scores[best[0].id] - max((scores[other.id] for other in best[1:]), default=0)
+    return lead >= SURE_LEAD and _share(query.terms, best[0]) >= SURE_SHARE
+
+
+async def _second_look(
+    query: Query,
+    best: list[Passage],
+    scores: dict[str, float],
+    reranker: "EmbedderServiceAsyncStub | None",
+) -> tuple[list[Passage], dict[str, float]]:
+    """The best passages in their final order, and the reranker's logits if it read them."""
+    logits: dict[str, float] = {}
+    if reranker and not _is_settled(query, best, scores):
+        logits = await _rerank(query.text, best, reranker)
+    subject = [term for term in query.terms if term.added]
+
+    def worth(passage: Passage) -> float:
+        first = scores[passage.id] + SUBJECT_WORTH * _share(subject, passage)
+        return logits.get(passage.id, 0) + FIRST_STAGE_WORTH * first
+
+    return sorted(best, key=worth, reverse=True), logits
 
 
 async def search(
@@ -80,23 +125,17 @@ async def search(
     embedded = await _embed(query.text, index, embedder)
     vector = list(embedded.vectors[0].values) if embedded.vectors else []
     logits: dict[str, float] = {}
-    if query.intent == Intent.INTENT_GO_ON:
-        found, cosines = list(query.pinned), {}
-    else:
+    cosines: dict[str, float] = {}
+    found = list(query.pinned)
+    if query.intent != Intent.INTENT_GO_ON:
         scores, cosines = await _candidates(query, vector, scope, index)
         for passage in query.pinned:
             scores.pop(passage.id, None)
-        reranked = RERANKED if embedded.reranks else 0
-        ids = sorted(scores, key=lambda key: (-scores[key], key))[: max(limit, reranked)]
-        found = await index.passages(ids)
-        if reranked:
-            logits = await _rerank(query.text, [*query.pinned, *found[:reranked]], embedder)
-        if logits:
-            found[:reranked] = sorted(
-                found[:reranked], key=lambda p: -logits[p.id] - FIRST_STAGE_WORTH * scores[p.id]
-            )
-        found = [*query.pinned, *found]
-    found = found[:limit]
+        ids = sorted(scores, key=lambda key: (-scores[key], key))[: max(limit, SECOND_LOOK)]
+        ranked = await index.passages(ids)
+        reranker = embedder if embedded.reranks else None
+        best, logits = await _second_look(query, ranked[:SECOND_LOOK], scores, reranker)
+        found = (found + best + ranked[SECOND_LOOK:])[:limit]
     if vector and (unknown := [passage.id for passage in found if passage.id not in cosines]):
         cosines |= await index.similarities(vector, unknown)
     return SearchResponse(

@@ -73,10 +73,13 @@ def size(chosen: Sequence[Candidate]) -> int:
 
 
 def _adds_to(candidate: Candidate, chosen: Sequence[Candidate]) -> bool:
-    """Whether it reads as part of the answer: no stray remark, no lines of a second listing."""
-    if any(other.passage.id == candidate.passage.id for other in chosen):
+    """Whether it reads as part of the answer: no stray remark or question, no second listing."""
+    own = [other for other in chosen if other.passage.id == candidate.passage.id]
+    if own and not candidate.excerpt.asks:
         return True
-    if candidate.listing and any(other.listing for other in chosen):
+    if own:
+        return any(other.order == candidate.order + 1 for other in own)
+    if candidate.excerpt.asks or (candidate.listing and any(other.listing for other in chosen)):
         return False
     return len(candidate.excerpt.lead + candidate.excerpt.markdown) >= SHORTEST_PART
 

@@ -16,6 +16,7 @@ _SENTENCE_END = re.compile(
     r"(?<!\b[A-Z])(?<!\b[ei]\.[ge])(?<!\bvs)(?<!\b[DM]r)(?<!\bSt)(?<!\bNo)(?<!\bFig)"
     r"[.!?][\"”’)*]*\s+(?=[\"“(*`\[]*[A-Z]|`)|[。！？]|\n(?=\*\*)"
 )
+_POINTS_AHEAD = re.compile(r"\b(?:the following|as follows|below)\b", re.I)
 _NUMBERED = re.compile(r"\d+[.)]\s")
 
 
@@ -29,6 +30,10 @@ class Excerpt:
     """The line that introduces its block, which is quoted with it and never alone."""
     header: str = ""
     """A table row's header."""
+
+    @property
+    def asks(self) -> bool:
+        return self.markdown.rstrip("*_").endswith("?")
 
 
 @dataclass
@@ -116,8 +121,10 @@ def _split(source: bytes, block: _Block, number: int) -> list[Excerpt]:
     return [Excerpt(whole, "whole", number)]
 
 
-def _introduces(sentence: str, *, alone: bool) -> bool:
-    """Whether a paragraph's last sentence only leads to what follows, as a label or title does."""
+def _introduces(sentence: str, *, alone: bool, before: str) -> bool:
+    """Whether a paragraph's last sentence only leads to the next block, whose tag is `before`."""
+    if before in ("List", "Table", "CodeBlock") and _POINTS_AHEAD.search(sentence):
+        return True
     bare = sentence.rstrip("*_ ")
     is_bold = re.fullmatch(r"\*\*[^*]*[^*.!]\*\*", sentence)
     is_title = alone and len(bare) < 80 and bool(is_bold or not re.search(r"[.!。:`$]|\d$", bare))
@@ -128,12 +135,13 @@ def excerpts(content: str) -> list[Excerpt]:
     source = content.encode()
     found: list[Excerpt] = []
     lead = ""
-    for number, block in enumerate(_blocks(content)):
+    blocks = _blocks(content)
+    for number, block in enumerate(blocks):
         parts = _split(source, block, number)
         next_lead = ""
         if parts and block.tag in ("Paragraph", "Heading"):
-            alone = len(parts) == 1
-            if block.tag == "Heading" or _introduces(parts[-1].markdown, alone=alone):
+            last, after = parts[-1].markdown, "".join(b.tag for b in blocks[number + 1 :][:1])
+            if block.tag == "Heading" or _introduces(last, alone=len(parts) == 1, before=after):
                 next_lead = parts.pop().markdown
         found += [replace(part, lead=lead) for part in parts]
         lead = next_lead if parts or not lead else f"{lead}\n\n{next_lead}"

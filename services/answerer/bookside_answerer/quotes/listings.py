@@ -14,6 +14,16 @@ _WANTS_CODE = re.compile(
     r"|how (?:\w+ ){0,3}(?:write|create|implement|build|define|add|make))\b",
     re.I,
 )
+_ABOUT_CODE = re.compile(
+    r"\w[_./=]\w|--\w|\(\)|`|[a-z][A-Z][a-z]"
+    r"|(?i:\b(?:command|parameter|argument|option|flag|setting|tag|function|method|call|syntax)s?\b"
+    r"|\bhow (?:do|can|to|would|should)\b)"
+)
+_DRAWING = re.compile("[\u2500-\u257f]")
+
+
+def is_about_code(question: str) -> bool:
+    return wants_code(question) or bool(_ABOUT_CODE.search(question))
 
 
 def wants_code(question: str) -> bool:
@@ -39,7 +49,7 @@ def lines(code: Excerpt) -> list[Excerpt]:
     """Each statement as inline code, with the comment above it and the lines that continue it."""
     groups: list[list[str]] = [[]]
     for line in code.markdown.split("\n")[1:-1]:
-        if line := line.strip():
+        if (line := line.strip()) and not _DRAWING.search(line):
             groups[-1].append(line)
         if not (line.endswith("\\") or _COMMENT.match(line)):
             groups.append([])

@@ -17,6 +17,9 @@ PER_RANK = -0.5
 PER_RANK_ALONE = -1.0  # With no logits, the rank says all that is known of a passage.
 PER_COVERAGE = 5.0
 OPENING = 0.5  # A passage's first sentence tends to say what the rest is about.
+# A question of the book's own, or lines of code for a reader who asked for none, match well
+# and answer badly.
+UNFIT = -2.5
 # The part of a better neighbour's lead that an excerpt gains, which keeps a thought together.
 NEIGHBOUR = 0.5
 # A subject carried over from the conversation is in most excerpts found, so it says little.
@@ -71,10 +74,17 @@ def _quotable(passage: Passage, wanted: Wanted) -> Iterator[tuple[Excerpt, Excer
         yield from ((lines[n], excerpt) for n in sorted(best) if shares[n] >= max(shares) * NEAR)
 
 
+def _names_subject(found: SearchResponse, rank: int) -> bool:
+    subject = {term.stem for term in found.terms if term.added}
+    return bool(subject and subject.intersection(stems(found.sources[rank].passage.search_text)))
+
+
 def _passage_value(found: SearchResponse, rank: int) -> float:
     source = found.sources[rank]
     if found.intent == Intent.INTENT_SELECTION:
         return -MARGIN if rank else 0
+    if rank and _names_subject(found, 0) and not _names_subject(found, rank):
+        return -math.inf
     if source.HasField("rerank_score"):
         return PER_LOGIT * source.rerank_score + PER_RANK * rank
     return -math.inf if found.sources[0].HasField("rerank_score") else PER_RANK_ALONE * rank
@@ -82,6 +92,7 @@ def _passage_value(found: SearchResponse, rank: int) -> float:
 
 def candidates(found: SearchResponse) -> list[Candidate]:
     wanted = Wanted(found)
+    about_code = listings.is_about_code(found.standalone_query)
     valued: list[Candidate] = []
     best = -math.inf
     for rank, source in enumerate(found.sources):
@@ -96,6 +107,7 @@ def candidates(found: SearchResponse) -> list[Candidate]:
         for n, (excerpt, listing) in enumerate(parts):
             share = own[n] + NEIGHBOUR * (max(own[max(n - 1, 0) : n + 2]) - own[n])
             value = base + PER_COVERAGE * share + OPENING * (n == 0 and excerpt.kind == "sentence")
+            value += UNFIT * (excerpt.asks or (excerpt.kind == "line" and not about_code))
             valued.append(Candidate(passage, n, excerpt, value, listing))
             best = max(best, value)
     return valued

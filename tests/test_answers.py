@@ -1,0 +1,153 @@
+"""Answers as a reader meets them, with default settings and with reranking off."""
+
+import uuid
+
+import httpx
+import pytest
+
+from tests import stack
+
+LIDAR, PID = "module-2-sensing/chapter-1-lidar.md", "module-3-control/chapter-1-pid.md"
+LISTING = (
+    "".join(
+        f"def move_joint_{n}(arm, angle):\n\tif angle > LIMIT_{n}:\n\t\traise OutOfRange({n})\n\n"
+        for n in range(20)
+    )
+    + "WATCHDOG_TIMEOUT = 250\n"
+)
+
+
+@pytest.fixture(scope="module")
+def reranking(tmp_path_factory, sample_index):
+    data_dir = stack.copy_data_dir(sample_index, tmp_path_factory.mktemp("reranking") / "data")
+    with stack.serve(stack.SAMPLE_BOOK, data_dir, env={"BOOKSIDE_RERANK": None}) as process:
+        yield process.url
+
+
+def reader(url):
+    """Asks in one session."""
+    session = str(uuid.uuid4())
+
+    def ask(question, **fields):
+        body = {"question": question, "session_id": session, **fields}
+        reply = httpx.post(f"{url}/api/query", json=body, trust_env=False, timeout=120)
+        return reply.raise_for_status().json()
+
+    return ask
+
+
+@pytest.fixture(params=["reranking", "gateway"])
+def ask(request):
+    return reader(request.getfixturevalue(request.param))
+
+
+def pages(reply):
+    return {source["file_path"] for source in reply["sources"]}
+
+
+def test_the_sample_book_keeps_its_score(reranking):
+    questions = stack.SAMPLE_BOOK / "questions.jsonl"
+    result = stack.bookside("eval", questions, "--url", reranking, "--min-score", 86)
+    assert result.returncode == 0, result.stdout
+
+
+@pytest.mark.parametrize(
+    "question",
+    ["How do I create a ROS 2 subscriber?", "ROS2 create_subscription", "make a subscirber"],
+)
+def test_identifiers_and_typos_find_the_section(ask, question):
+    assert ask(question)["sources"][0]["url"].endswith("pub-sub#creating-a-subscriber")
+
+
+@pytest.mark.parametrize(
+    "question", ["How do I bake sourdough?", "How do I simulate lidar in Webots?"]
+)
+def test_what_the_book_does_not_say_is_declined(ask, question):
+    reply = ask(question)
+    assert (reply["answered"], reply["sources"]) == (False, [])
+    assert reply["suggestions"]
+
+
+def test_a_follow_up_keeps_its_subject(ask):
+    ask("What is lidar?")
+    answer = ask("How far can it see?")["answer"]
+    assert "12 metres" in answer
+    assert "4 metres" not in answer
+
+
+def test_a_follow_up_is_not_drawn_to_another_subject_by_its_wording(reranking):
+    ask = reader(reranking)
+    ask("What is sonar?")
+    answer = ask("How far can it see?")["answer"]
+    assert "4 metres" in answer
+    assert "12 metres" not in answer
+
+
+def test_a_new_topic_drops_the_old_one(ask):
+    for question in ("What is lidar?", "How far can it see?", "Where does it fail?"):
+        assert LIDAR in pages(ask(question))
+    assert {s["module_id"] for s in ask("How do I tune a PID loop?")["sources"]} == {"module-3"}
+
+
+def test_go_on_reads_on_to_the_end_of_the_page(ask):
+    ask("How far can a lidar see?")
+    replies = [ask("go on") for _ in range(3)]
+    assert pages(replies[0]) == {LIDAR}
+    said = " ".join(reply["answer"] for reply in replies)
+    assert said.count("misses glass") == said.count("def nearest_obstacle") == 1
+    assert "12 metres" not in said
+    assert "end of this page" in replies[-1]["answer"]
+
+
+def test_explain_this_is_about_the_selection(ask):
+    ask("How do I tune a PID loop?")
+    reply = ask("Explain this", selected_text="Mirrors create rooms that do not exist")
+    assert [source["section_title"] for source in reply["sources"]] == ["Where it fails"]
+    assert "passes straight through" in reply["answer"]
+
+
+def test_a_selection_neither_hides_another_question_nor_answers_it(ask):
+    selected = "Mirrors create rooms that do not exist"
+    assert PID in pages(ask("How do I tune a PID loop?", selected_text=selected))
+    assert not ask("Who patented this?", selected_text=selected)["answered"]
+
+
+@pytest.mark.parametrize("said", ["hi", "thanks"])
+def test_small_talk_gets_a_short_line_and_no_passage(ask, said):
+    reply = ask(said)
+    assert 0 < len(reply["answer"]) < 80
+    assert reply["sources"] == reply["suggestions"] == []
+
+
+@pytest.mark.parametrize("page", [LIDAR, "module-2-sensing/chapter-2-sonar.md"])
+def test_the_readers_page_is_favoured_and_hides_nothing(ask, page):
+    assert ask("What is the range?", chapter_context=page)["sources"][0]["file_path"] == page
+    assert PID in pages(ask("How do I tune a PID loop?", chapter_context=page))
+
+
+def test_a_module_filter_restricts(ask):
+    assert PID not in pages(ask("How do I tune a PID loop?", module_filter="module-2"))
+
+
+@pytest.fixture(scope="module")
+def tiny_book(tmp_path_factory, embedder_addr):
+    book = tmp_path_factory.mktemp("tiny")
+    (book / "arm.md").write_text(f"# Arm driver\n\n```python\n{LISTING}```\n")
+    (book / "power.md").write_text("# Power\n\nThe battery lasts two hours.\n")
+    env = {"BOOKSIDE_EMBEDDER_ADDR": embedder_addr, "BOOKSIDE_MIN_CONFIDENCE": 0}
+    with stack.serve(book, tmp_path_factory.mktemp("data"), env=env) as process:
+        yield process.url
+
+
+def test_a_listing_is_quoted_whole_or_by_the_line(tiny_book):
+    ask = reader(tiny_book)
+    assert f"```python\n{LISTING}```" in ask("Show me the arm driver code")["answer"]
+    by_line = ask("What is WATCHDOG_TIMEOUT?")["answer"]
+    assert "`WATCHDOG_TIMEOUT = 250`" in by_line
+    assert "```" not in by_line
+
+
+def test_a_setting_moves_the_threshold(tiny_book):
+    reply = reader(tiny_book)("How do I bake sourdough?")
+    assert reply["answered"]
+    assert reply["confidence_score"] < 0.38
