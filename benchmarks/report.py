@@ -2,9 +2,9 @@
 
     python benchmarks/report.py [--turns 1000000] [--spread-days 90]
 
-It starts its own Postgres with stock settings, and needs about 5 GB of disk. Turns are filled in
-by SQL at their real size: four a session, 15% declined, 1 in 10 voted on, three citations an
-answer among 2,000 sections, and half the questions worded as no other is.
+It starts its own Postgres with stock memory settings, and needs about 5 GB of disk and several
+minutes. Turns are filled in by SQL at their real size: four a session, 15% declined, 1 in 10 voted
+on, three citations an answer among 2,000 sections, and half the questions worded as no other is.
 """
 
 import argparse
@@ -12,8 +12,8 @@ import asyncio
 import os
 import statistics
 import sys
-import tempfile
 import time
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -79,52 +79,57 @@ def make_vectors(server: Postgres, url: str) -> None:
         server.sql(f"INSERT INTO vectors VALUES {','.join(rows[start : start + 50])}", url)
 
 
-async def timed(call, times: int) -> list[float]:
-    seconds = []
-    for n in range(times):
-        start = time.perf_counter()
-        await call(n)
-        seconds.append(time.perf_counter() - start)
-    return seconds
-
-
-async def measure(server: Postgres, total: int, days: int) -> None:
+async def fill(server: Postgres, total: int, days: int) -> str:
     url = server.new_database()
-    with tempfile.TemporaryDirectory() as folder:
-        async with started(settings_for(folder, url)) as logger:
-            make_vectors(server, url)
-            for first in range(1, total + 1, 50_000):
-                last = min(first + 49_999, total)
-                turns = TURNS.format(first=first, last=last, total=total, days=days)
-                await asyncio.to_thread(server.sql, FILL.format(turns=turns, vectors=VECTORS), url)
-            await asyncio.to_thread(server.sql, "VACUUM ANALYZE", url)  # as autovacuum would
-            ids = server.sql("SELECT session_id FROM chat_sessions ORDER BY 1 LIMIT 500", url)
-            ((size,),) = server.sql("SELECT pg_database_size(current_database())", url)
-
-            reports = await timed(lambda _: logger.report(), 4)
-            counted = sum(day.answered + day.declined for day in (await logger.report()).days)
-            reads = await timed(lambda n: logger.messages(ids[n % len(ids)][0]), 500)
-            recalls = await timed(lambda n: logger.history(ids[n % len(ids)][0]), 500)
-    print(
-        f"{total:,} turns over {days} days, {int(size) / 1e6:,.0f} MB, "
-        f"load average {os.getloadavg()[0]:.1f}\n"
-        f"  report on 30 days ({counted:,} turns): first {reports[0]:.2f} s, "
-        f"then median {statistics.median(reports[1:]):.2f} s\n"
-        f"  reading a session: median {statistics.median(reads) * 1000:.1f} ms; "
-        f"its history: {statistics.median(recalls) * 1000:.1f} ms",
-        flush=True,
-    )
+    async with started(settings_for(".", url)):
+        pass  # it has made the tables
+    make_vectors(server, url)
+    for first in range(1, total + 1, 50_000):
+        turns = TURNS.format(first=first, last=min(first + 49_999, total), total=total, days=days)
+        server.sql(FILL.format(turns=turns, vectors=VECTORS), url)
+    server.sql("VACUUM ANALYZE", url)  # as autovacuum would
+    return url
 
 
-def main() -> None:
+async def timed(call) -> float:
+    start = time.perf_counter()
+    await call
+    return time.perf_counter() - start
+
+
+async def measure(server: Postgres, small_url: str, large_url: str) -> None:
+    async with (
+        started(settings_for(".", small_url)) as small,
+        started(settings_for(".", large_url)) as large,
+    ):
+        seconds = [await timed(large.report()) for _ in range(6)]
+        counted = sum(day.answered + day.declined for day in (await large.report()).days)
+        print(
+            f"report on 30 days ({counted:,} turns): first {seconds[0]:.2f} s, "
+            f"then median {statistics.median(seconds[1:]):.2f} s"
+        )
+        query = "SELECT session_id FROM chat_sessions ORDER BY 1 LIMIT 500"
+        few, many = server.sql(query, small_url), server.sql(query, large_url)
+        # In turns, so that both meet the same load on the machine.
+        pairs = [
+            (await timed(small.messages(a)), await timed(large.messages(b)))
+            for (a,), (b,) in zip(cycle(few), many)
+        ]
+    in_small, in_large = (statistics.median(times) * 1000 for times in zip(*pairs, strict=True))
+    print(f"reading a session: median {in_large:.1f} ms; among 1,000 turns {in_small:.1f} ms")
+    ((size,),) = server.sql("SELECT pg_database_size(current_database())", large_url)
+    print(f"database {int(size) / 1e6:,.0f} MB; load average {os.getloadavg()[0]:.1f}")
+
+
+async def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--turns", type=int, default=1_000_000)
     parser.add_argument("--spread-days", type=int, default=90)
     given = parser.parse_args()
     with Postgres(shared_buffers="128MB") as server:
-        for total in (1000, given.turns):
-            asyncio.run(measure(server, total, given.spread_days))
+        urls = [await fill(server, total, given.spread_days) for total in (1000, given.turns)]
+        await measure(server, *urls)
 
 
 if __name__ == "__main__":
-    main()
+    asyncio.run(main())

@@ -23,6 +23,7 @@ ERRORS = Counter("bookside_database_errors_total", "Transactions that the databa
 
 TRANSACTION_SECONDS = 15
 SURVEY_SECONDS = 120
+CLOSE_SECONDS = 2
 MAX_WAITING = 256
 LOCK_KEY = 0x626F6F6B73696465  # "bookside"
 # The timeout frees the lock if the replica that holds it freezes.
@@ -100,6 +101,8 @@ class Database:
             await self.read(lambda c: c.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").all())
 
     async def close(self) -> None:
+        if self._running:
+            await asyncio.wait(self._running, timeout=CLOSE_SECONDS)
         for task in self._running:
             task.cancel()
         await asyncio.gather(*self._running, return_exceptions=True)

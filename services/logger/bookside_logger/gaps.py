@@ -91,8 +91,9 @@ def _links(vectors: Matrix, similarity: float) -> dict[int, dict[int, float]]:
     cosines = vectors @ vectors.T
     np.fill_diagonal(cosines, 0)
     links: dict[int, dict[int, float]] = {row: {} for row in range(len(vectors))}
+    count = min(NEIGHBOURS, len(vectors))
     for a, row in enumerate(cosines):
-        for b in np.argsort(row)[-NEIGHBOURS:].tolist():
+        for b in np.argpartition(row, -count)[-count:].tolist():
             if row[b] >= similarity:
                 links[a][b] = links[b][a] = links[a].get(b, 0) + float(row[b])
     return links
