@@ -1,7 +1,64 @@
+PYTHON ?= python3
 BIN := .venv/bin
+UV := $(BIN)/uv
+INSTALL := $(UV) pip install --quiet --python $(BIN)/python --constraint constraints.txt
+export PATH := $(CURDIR)/$(BIN):$(PATH):$(CURDIR)/.tools/bin:$(CURDIR)/.tools/sbin
 
-.PHONY: protos
-protos:
-	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/python -m grpc_tools.protoc -I protos \
+.PHONY: demo test test-slow test-llama test-install lint protos widget check-generated pins bench
+
+demo: .venv/installed  ## Serve the sample book on http://127.0.0.1:8000
+	$(BIN)/bookside serve examples/book
+
+test: .venv/installed-dev  ## Run the tests; those that need a missing program are skipped
+	$(BIN)/python -m bookside_embedder.fetch
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+test-slow: .venv/installed-dev  ## Run the tests that are too slow for `make test`
+	$(BIN)/pytest -m slow
+
+test-llama: .venv/installed-dev  ## Answer through a real llama.cpp server
+	$(BIN)/pytest -m slow -s tests/services/answerer/test_model_over_http.py
+
+test-install: .venv/installed-dev  ## Install from a wheel and from a git URL, and serve
+	$(BIN)/pytest -m slow tests/test_install.py
+
+lint: .venv/installed-dev  ## Check style, types, the direction of imports, and the protos
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+	buf lint protos
+	buf breaking protos --against tests/releases/1.0/protos.binpb
+
+protos: .venv/installed-dev  ## Generate the gRPC stubs
+	$(BIN)/python -m grpc_tools.protoc -I protos \
 	  --python_out=libs --grpc_python_out=libs --mypy_out=quiet:libs --mypy_grpc_out=quiet:libs \
 	  protos/bookside/v1/*.proto
+
+widget: widget/node_modules  ## Build the widget into the gateway's package
+	npm --prefix widget run build
+
+check-generated: protos widget/node_modules  ## Fail if the stubs or the built widget are stale
+	git diff --exit-code --stat -- libs/bookside/v1
+	test -z "$$(git ls-files --others --exclude-standard libs/bookside/v1)"
+	npm --prefix widget run check
+
+pins: | $(UV)  ## Pin what pyproject.toml names, keeping the versions in constraints.txt
+	$(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+	  --group dev pyproject.toml --output-file constraints.txt
+
+%/node_modules: %/package.json
+	npm --prefix $* install --no-package-lock --no-audit --no-fund
+	touch $@
+
+$(UV):
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt uv
+
+.venv/installed: pyproject.toml constraints.txt | $(UV)
+	$(INSTALL) --editable .
+	touch $@
+
+.venv/installed-dev: .venv/installed
+	$(INSTALL) --editable . --group dev
+	touch $@
