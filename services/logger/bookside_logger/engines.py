@@ -34,7 +34,7 @@ def _sqlite(path: Path) -> AsyncEngine:
             f"cannot create {path} ({error.strerror}); pass another --data-dir"
         ) from None
     url = sa.URL.create("sqlite+aiosqlite", database=str(path))
-    return create_async_engine(url, async_creator=lambda: sqlite.Connection(path), **POOL)
+    return create_async_engine(url, async_creator=lambda: sqlite.Connection(path).open(), **POOL)
 
 
 def _postgres(text: str) -> AsyncEngine:

@@ -4,6 +4,7 @@ A trip to the thread costs more than most of a turn's statements, and stock aios
 twenty for a turn.
 """
 
+import asyncio
 import sqlite3
 from collections.abc import Callable
 from pathlib import Path
@@ -27,6 +28,14 @@ class Connection(aiosqlite.Connection):
         super().__init__(connect, iter_chunk_size=64)
         self._thread.daemon = True
         self._thread_busy = False
+
+    async def open(self) -> aiosqlite.Connection:
+        try:
+            return await self
+        except sqlite3.Error:
+            # The thread would print a traceback if it outlived the event loop.
+            await asyncio.to_thread(self._thread.join)
+            raise
 
     async def _execute(self, fn: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
         if not self._thread_busy and self._is_instant(fn.__qualname__, args):
