@@ -1,4 +1,6 @@
 PYTHON ?= python3
+BOOK ?= examples/book
+QUESTIONS ?= examples/book/questions.jsonl
 BIN := .venv/bin
 UV := $(BIN)/uv
 INSTALL := $(UV) pip install --quiet --python $(BIN)/python --constraint constraints.txt
@@ -46,6 +48,13 @@ check-generated: protos widget/node_modules  ## Fail if the stubs or the built w
 pins: | $(UV)  ## Pin what pyproject.toml names, keeping the versions in constraints.txt
 	$(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
 	  --group dev pyproject.toml --output-file constraints.txt
+
+bench: .venv/installed-dev .venv/peer  ## Measure Bookside beside Haystack; needs wrk
+	$(BIN)/python -m benchmarks.beside_peer "$(BOOK)" "$(QUESTIONS)" --peer .venv/peer/bin
+
+.venv/peer: benchmarks/peer/requirements.txt | $(UV)
+	$(UV) venv --quiet --clear --python $(BIN)/python $@
+	$(UV) pip install --quiet --python $@/bin/python --requirement $<
 
 %/node_modules: %/package.json
 	npm --prefix $* install --no-package-lock --no-audit --no-fund

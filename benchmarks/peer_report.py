@@ -1,0 +1,87 @@
+"""The tables and the plot of `make bench`."""
+
+import json
+from pathlib import Path
+
+from matplotlib.figure import Figure
+
+LOADS = [("Haystack", "search"), ("Bookside", "search"), ("Bookside", "answer")]
+MODES = ["off", "on"]
+
+
+def _loads(results: dict) -> list[str]:
+    lines = [
+        "| Reranking | Request | Median, ms | 99th, ms | A second | 32 readers: median | 99th | A second |",
+        "|---|---|--:|--:|--:|--:|--:|--:|",
+    ]
+    for mode in MODES:
+        for system, request in LOADS:
+            runs = [results[mode][system][request][readers] for readers in ("1", "32")]
+            cells = [
+                f"{run[key]:,.1f}" for run in runs for key in ("median_ms", "p99_ms", "per_second")
+            ]
+            lines.append(f"| {mode} | {system} {request} | {' | '.join(cells)} |")
+    return lines
+
+
+def _costs(results: dict) -> list[str]:
+    lines = [
+        "| | Index, s | Start, s: off | on | Memory, MB: off | on |",
+        "|---|--:|--:|--:|--:|--:|",
+    ]
+    for system, indexing in results["index_s"].items():
+        starts = [f"{results[mode][system]['start_s']:.1f}" for mode in MODES]
+        sizes = [f"{results[mode][system]['megabytes']:.0f}" for mode in MODES]
+        lines.append(f"| {system} | {indexing:.0f} | {' | '.join(starts + sizes)} |")
+    return lines
+
+
+def _ratios(results: dict) -> list[str]:
+    lines = ["| Beside the peer's search | Reranking off | on |", "|---|--:|--:|"]
+    for label, request, readers, key in [
+        ("Search, median", "search", "1", "median_ms"),
+        ("Answer, median", "answer", "1", "median_ms"),
+        ("Answers a second at 32 readers", "answer", "32", "per_second"),
+    ]:
+        ratios = [
+            results[mode]["Bookside"][request][readers][key]
+            / results[mode]["Haystack"]["search"][readers][key]
+            for mode in MODES
+        ]
+        lines.append(f"| {label} | {ratios[0]:.2f} | {ratios[1]:.2f} |")
+    embedding = results["embedding_ms"]
+    added = results["off"]["Bookside"]["answer"]["1"]["median_ms"] - embedding
+    summary = (
+        f"A question's embedding takes {embedding:.1f} ms. With reranking off, all else in a turn"
+        f" takes {added:.1f} ms: {added / embedding:.1f} times as long."
+    )
+    return [*lines, "", summary]
+
+
+def _plot(results: dict, path: Path) -> None:
+    figure = Figure(figsize=(10, 4.2), layout="constrained")
+    panels = [
+        ("1", "median_ms", "Median for one reader, ms"),
+        ("32", "per_second", "A second, for 32 readers"),
+    ]
+    for mode, row in zip(MODES, figure.subplots(2, 2), strict=True):
+        for axes, (readers, key, title) in zip(row, panels, strict=True):
+            values = [results[mode][system][request][readers][key] for system, request in LOADS]
+            bars = axes.barh(
+                list(map(" ".join, LOADS)), values, color=["#999", "#2563eb", "#2563eb"]
+            )
+            axes.bar_label(bars, fmt="%.1f", padding=3)
+            axes.set_title(f"{title} (reranking {mode})", loc="left", fontsize=10)
+            axes.margins(x=0.15)
+            axes.invert_yaxis()
+            axes.spines[["top", "right"]].set_visible(False)
+    figure.savefig(path, dpi=110)
+
+
+def write_report(results: dict, folder: Path) -> str:
+    folder.mkdir(exist_ok=True)
+    (folder / "results.json").write_text(json.dumps(results, indent=2))
+    text = "\n\n".join("\n".join(table(results)) for table in (_loads, _costs, _ratios))
+    (folder / "results.md").write_text(text + "\n")
+    _plot(results, folder / "results.png")
+    return text
