@@ -74,11 +74,10 @@ services:
     <<: *bookside
     command: run answerer --host 0.0.0.0 --port 50053 --metrics-port 9100
     environment:
-      BOOKSIDE_EMBEDDER_ADDR: embedder:50051
       BOOKSIDE_RETRIEVER_ADDR: retriever:50052
       OPENAI_API_KEY:
     healthcheck: *alive
-    depends_on: [embedder, retriever]
+    depends_on: [retriever]
 
   logger:
     <<: *bookside

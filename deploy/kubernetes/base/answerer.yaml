@@ -25,7 +25,6 @@ spec:
             - {name: grpc, containerPort: 50053}
             - {name: metrics, containerPort: 9100}
           env:
-            - {name: BOOKSIDE_EMBEDDER_ADDR, value: "embedder:50051"}
             - {name: BOOKSIDE_RETRIEVER_ADDR, value: "retriever:50052"}
             - name: OPENAI_API_KEY
               valueFrom:

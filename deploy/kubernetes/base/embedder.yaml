@@ -31,8 +31,8 @@ spec:
             # One thread for each core requested, not for each of the node's.
             - {name: BOOKSIDE_EMBEDDER_THREADS, value: "2"}
           resources:
-            requests: {cpu: "2", memory: 768Mi}
-            limits: {memory: 1536Mi}
+            requests: {cpu: "2", memory: 384Mi}
+            limits: {memory: 1Gi}
           startupProbe:
             grpc: {port: 50051}
           livenessProbe:
@@ -87,7 +87,7 @@ spec:
       from:
         - podSelector:
             matchExpressions:
-              - {key: app.kubernetes.io/name, operator: In, values: [retriever, answerer]}
+              - {key: app.kubernetes.io/name, operator: In, values: [retriever]}
     - ports: [{port: metrics}]
       from:
         - namespaceSelector:
