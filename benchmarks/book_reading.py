@@ -43,7 +43,7 @@ def main() -> None:
     texts *= -(-LEAST_PAGES // len(texts))
 
     def copy(text: str, number: int) -> str:
-        """No two copies share a sentence, so that remembered token counts favour none."""
+        """Copies differ, so that few token counts are remembered from one to the next."""
         return re.sub(r"(?<= )the(?= )", f"the {number}", text)
 
     count_tokens = token_counter()

@@ -24,6 +24,7 @@ _CHOICES = names("options choices answers alternatives")
 _ANSWER_KEYS = names("answer correct correctanswer correctindex answerindex correctoption")
 _IS_CORRECT = ("correct", "isCorrect", "is_correct")
 _NAME_PARTS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+_PHRASE = re.compile(r"[A-Z][a-z]* \w")
 _NOT_TEXT = re.compile(r"(?:https?:|\.{0,2}/|#|@site/)\S*|\d+(?:px|r?em|v[hw])")
 _AS_HTML = {"CodeBlock": "pre", "Link": "a", "ThemedImage": "img", "Image": "img"}
 # Docusaurus's own components, whose props are machinery or repeat what their children show.
@@ -138,6 +139,10 @@ def _is_machinery(words: list[str], value: Value) -> bool:
         return True
     if isinstance(value, str) and words[-1] == "type":
         return " " not in value
+    if isinstance(value, str) and _PHRASE.match(value) and "class" not in words:
+        return False
+    if isinstance(value, list) and words == ["columns"]:
+        return False
     return words[-1] in _MACHINERY or "".join(words) in _MACHINERY
 
 

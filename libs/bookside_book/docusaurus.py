@@ -86,7 +86,7 @@ class Docusaurus:
             tree = mdx.parse(text)
         else:
             tree = parse_markdown(text)
-        _set_anchors(tree, keep_case=self.config.keep_case)
+        _set_anchors(tree, self.config)
         return tree
 
     def _is_mdx(self, file: Path, text: str, front_matter: Value) -> bool:
@@ -115,14 +115,17 @@ def _slug(path: PurePosixPath, front_matter: dict[str, Any], docs: Docs) -> str:
     return posixpath.normpath(folder + slug) + "/" * is_folder
 
 
-def _set_anchors(tree: Element, *, keep_case: bool) -> None:
+def _set_anchors(tree: Element, config: Config) -> None:
     repeats = Repeats()
     for heading in tree.headings():
         explicit = take_suffix(heading, _EXPLICIT_ID)
-        anchor = explicit[1] if explicit else heading.attrs.get("comment")
+        commented = heading.attrs.get("comment") if config.comment_ids else None
+        anchor = explicit[1] if explicit else commented
         if not anchor:
             text = heading.text(without=("props",)).replace(" ", "-")
-            anchor = repeats.unique(_NOT_IN_SLUG.sub("", text if keep_case else text.lower()))
+            anchor = repeats.unique(
+                _NOT_IN_SLUG.sub("", text if config.keep_case else text.lower())
+            )
         # An h1 uses up its slug, but the theme gives it no anchor.
         heading.attrs["id"] = "" if heading.tag == "h1" else anchor
 

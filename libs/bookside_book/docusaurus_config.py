@@ -42,6 +42,8 @@ class Config:
     format: str = ""
     """`mdx`, `md` or `detect`; empty where there is no config to say."""
     keep_case: bool = False
+    comment_ids: bool = True
+    """Whether `<!-- #id -->` names a heading: MDX 1 compatibility removes comments first."""
 
 
 def default_config(root: Path, flags: Flags) -> Config:
@@ -97,7 +99,11 @@ class _Reader:
             )
         title, markdown = config.get("title"), config.get("markdown")
         slash = self.get(config, "trailingSlash", object, None)
+        v4 = self.get(config.get("future"), "v4", object, False)
+        no_compat = v4 is True or self.get(v4, "mdx1CompatDisabledByDefault", bool, False)
+        compat = self.get(markdown, "mdx1Compat", dict, {})
         return Config(
+            comment_ids=not self.get(compat, "comments", bool, not no_compat),
             docs=tuple(
                 docs for options in self.instances(config) for docs in self.versions(options)
             ),

@@ -106,11 +106,12 @@ class Mdx:
         if found["info"].strip() == "mdx-code-block":
             self.text = self.text[: close.start()] + " " * len(close[0]) + self.text[close.end() :]
             return "", found.end()
-        # MDX lets the closing fence stand at any depth; CommonMark does not.
+        # MDX lets the code and its closing fence stand at any depth; CommonMark does not.
         margin = re.sub(r"[^>\t]", " ", found["margin"])
-        return self.text[found.start() : close.start()] + margin + close[0].lstrip(
-            " \t>"
-        ), close.end()
+        code = self.text[found.end() : close.start()]
+        if margin and not margin.strip(" "):
+            code = re.sub(rf"\n {{0,{len(margin)}}}(?=[^\n])", f"\n{margin}", code)
+        return found[0] + code + margin + close[0].lstrip(" \t>"), close.end()
 
     def module(self, start: int) -> tuple[str, int] | None:
         line_before = self.text[self.text.rfind("\n", 0, max(start - 1, 0)) + 1 : start].strip()

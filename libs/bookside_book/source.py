@@ -15,7 +15,7 @@ MAX_PAGE_BYTES = 2_000_000
 MAX_INCLUDE_DEPTH = 10
 MAX_INCLUDES = 1000
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
+_CONTROL = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
 _FRONT_MATTER = re.compile(
     r"\A\s*---[ \t]*\n(?!\n[^:\n]*\n)(.*?)^(?:---|\.\.\.)[ \t]*$", re.S | re.M
 )

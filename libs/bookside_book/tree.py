@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from html.parser import HTMLParser
 from typing import Any
 
 import pyromark
 from pyromark import Options
+from pyromark.event import BrokenLink
 
 from bookside_book.model import PageError
 
@@ -135,12 +137,15 @@ class _Builder(HTMLParser):
         super().__init__()
         self.stack = [Element("div", markdown=True)]
         self.options, self.embedded, self.indented_code = options, embedded, indented_code
+        self.page = text
         self.closed_tags = {name.lower() for name in _CLOSING_TAG.findall(text)}
 
     def read(self, text: str, depth: int) -> None:
         if depth > MAX_NESTING:
             raise _too_deep()
-        events: Iterator[Any] = pyromark.events(text, options=self.options)
+        events: Iterator[Any] = pyromark.events(
+            text, options=self.options, broken_link_callback=self.defined_link if depth else None
+        )
         for event in events:
             if isinstance(event, str):
                 self.add(" " if event == "SoftBreak" else Element(_BARE[event]))
@@ -166,6 +171,16 @@ class _Builder(HTMLParser):
                 info = "" if value["CodeBlock"] == "Indented" else value["CodeBlock"]["Fenced"]
                 code = self.restored(_text_until_end(events))
                 self.add(Element("pre", [code], {"info": info}, markdown=True))
+
+    @cached_property
+    def links(self) -> dict[str, str]:
+        defined = pyromark.reference_definitions(self.page, options=self.options)
+        return {name.casefold(): link["dest"] for name, link in defined.items()}
+
+    def defined_link(self, link: BrokenLink) -> tuple[str, str] | None:
+        """Indented text is parsed apart from the page, whose link definitions still hold."""
+        target = self.links.get(link["reference"].casefold())
+        return (target, "") if target else None
 
     def leaf(self, kind: str, value: Any) -> None:
         if kind == "Code":
@@ -239,6 +254,11 @@ class _Builder(HTMLParser):
             self.add(Element("hr"))
         elif tag in SHAPING:
             self.end((tag,))
+
+    def set_cdata_mode(self, elem: str, **options: Any) -> None:
+        # A `<script>` that is never closed would swallow the text after it.
+        if elem in self.closed_tags:
+            super().set_cdata_mode(elem, **options)
 
     def handle_data(self, data: str) -> None:
         self.add(data)

@@ -51,6 +51,19 @@ def test_literal_values_in_a_docusaurus_config_are_read(tmp_path, config, url):
     assert (urls(book), book.warnings) == ([url], ())
 
 
+@pytest.mark.parametrize(
+    ("settings", "anchor"),
+    [
+        ("markdown: {format: 'md'}", "a-"),
+        ("markdown: {format: 'md', mdx1Compat: {comments: false}}", "b"),
+        ("markdown: {format: 'md'}, future: {v4: true}", "b"),
+    ],
+)
+def test_an_html_comment_names_a_heading_only_where_comments_are_kept(tmp_path, settings, anchor):
+    files = {JS: f"export default {{{settings}}}", "docs/p.md": "## A <!-- #b -->\nText."}
+    assert urls(read(tmp_path, files)) == [f"/docs/p#{anchor}"]
+
+
 def test_no_trailing_slash_spares_the_base(tmp_path):
     config = classic("{routeBasePath: '/'}").replace("'/',", "'/b/', trailingSlash: false,", 1)
     book = read(tmp_path, {JS: config, "docs/index.md": "A.", "docs/c/index.md": "C."})

@@ -35,6 +35,7 @@ def test_a_page_as_really_saved_gives_the_same_passages(tmp_path, name, data):
 @pytest.mark.parametrize(
     ("page", "warning", "shown"),
     [
+        (b"a \x1b[31mred\x1b[0m word", "2 stray control bytes", "a red word"),
         (b"a\x00b\x14c and more", "2 stray control bytes", "a b c and more"),
         ("---\nid: a\ntitle: A: B\n---\nText.", "front matter is not valid YAML (line 3)", "Text."),
         ("café".encode("latin-1"), "not UTF-8", None),
