@@ -5,7 +5,7 @@ import unicodedata
 from dataclasses import dataclass
 from importlib.resources import files
 
-import Stemmer
+from bookside.words import word_stems
 
 CJK = "\u3040-\u30ff\u3400-\u9fff"
 NUMBER = r"(?:(?<![^\s(=])-)?(?<![\w.])\d+(?:,\d{3})*(?:\.\d+)*(?![dD]\b)"
@@ -22,7 +22,9 @@ NUMBER_WORDS = (
 )
 MULTIPLIERS = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9}
 
-_stem = Stemmer.Stemmer("english").stemWord
+
+def _stem(word: str) -> str:
+    return next(iter(word_stems(word)), word.casefold())
 
 
 def _groups(heading: str) -> list[list[str]]:
@@ -58,6 +60,7 @@ def read(text: str, *, as_evidence: bool = False) -> Claim:
     text = unicodedata.normalize("NFKC", text).replace("’", "'").replace("−", "-")
     text = re.sub(r"(?i)\bcannot\b|\b\w+n't\b", " not", text)
     text = re.sub(r"'(?:s|ll|re|ve|d|m)\b", "", text)
+    text = re.sub(r"(?<=\b[A-Z]{3})(?=\d\b)", " ", text)  # ROS2 is ROS 2.
     code = {word for span in INLINE_CODE.finditer(text) for word in TOKEN.findall(span[2])}
     words = TOKEN.findall(text)
     lowered = [word.casefold() for word in words]
@@ -73,7 +76,7 @@ def read(text: str, *, as_evidence: bool = False) -> Claim:
         elif low in NEGATIONS:
             negating = True
         elif low not in EMPTY and low not in MULTIPLIERS:
-            term = UNITS.get(low) or ALIKE.get(_stem(low), _stem(low))
+            term = UNITS.get(low) or ALIKE.get(_stem(word), _stem(word))
             terms.add(term)
             if word in code or (low not in UNITS and _looks_like_a_name(word, first=at == 0)):
                 names.add(term)

@@ -13,9 +13,9 @@ from bookside.provider import ProviderError
 from bookside.tokens import TokenCounter, estimate
 from bookside.v1.answerer_pb2 import Answer, AnswerRequest
 from bookside.v1.common_pb2 import Outcome, Source, TokenUsage
-from bookside.v1.search_pb2 import SearchResponse
 from bookside_answerer import search_tool
 from bookside_answerer.chat import Chat, Reply
+from bookside_answerer.confidence import search_confidence
 from bookside_answerer.conversation import NOT_IN_BOOK, Conversation, Message, Result, system_prompt
 from bookside_answerer.draft import Draft
 from bookside_answerer.quoted import DECLINE
@@ -202,10 +202,6 @@ class Writing:
             for found in self._searches
             if any(source.passage.id in cited for source in found.sources)
         )
-
-
-def search_confidence(found: SearchResponse) -> float:
-    return max((source.similarity_score for source in found.sources), default=0)
 
 
 def _for_the_reader(text: str) -> str:

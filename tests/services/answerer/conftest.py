@@ -58,7 +58,7 @@ class Tutor:
 
 
 @pytest.fixture
-async def start(model, retriever_addr, embedder_addr, clean_settings):
+async def start(model, retriever_addr, clean_settings):
     """Starts an answerer with the given settings, and gives its `Tutor`."""
     async with AsyncExitStack() as exits:
 
@@ -68,7 +68,6 @@ async def start(model, retriever_addr, embedder_addr, clean_settings):
                 "OPENAI_BASE_URL": model.url,
                 "token_encoding": "estimate",
                 "chat_timeout": 60,
-                "embedder_addr": embedder_addr,
                 "retriever_addr": retriever_addr,
             }
             enter = exits.enter_async_context

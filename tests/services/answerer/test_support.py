@@ -31,6 +31,7 @@ def test_most_bad_citations_are_caught_and_few_good_ones_lost(parts):
         ("The battery works at -20 degrees.", "The battery works at 20 degrees.", False),
         ("The battery works from 5 to 20 degrees.", "The battery works at 5-20 degrees.", True),
         ("Call `start_pump` to fill the tank.", "Call `stop_pump` to fill the tank.", False),
+        ("ROS 2 initialises an IMU.", "ROS2 initializes IMUs.", True),
         ("A List<Widget> holds the parts.", "The parts are held in a `List<Widget>`.", True),
         ("ライダーは光で距離を測ります。", "ライダーは距離を光で測ります。", True),
     ],
