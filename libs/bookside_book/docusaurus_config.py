@@ -75,7 +75,7 @@ class _Reader:
     file: Path
     warn: Callable[[str], None]
 
-    def get(self, options: Value, key: str, kind: type[T], default: T) -> T:
+    def get(self, options: object, key: str, kind: type[T], default: T) -> T:
         """A literal of the given kind. No flag stands in for these, so an expression only warns."""
         value = options.get(key) if isinstance(options, dict) else None
         if isinstance(value, Expression):
