@@ -4,19 +4,15 @@ import asyncio
 import logging
 import time
 from collections.abc import Awaitable, Callable
-from typing import TypeVar
 
 import sqlalchemy as sa
 from prometheus_client import Counter, Gauge
-from sqlalchemy.ext.asyncio import AsyncEngine
 
 from bookside.errors import BooksideError, InvalidInputError, OverloadedError, UnavailableError
 from bookside_logger import schema
+from bookside_logger.engines import Engine, SQLite, T, Work
 
 log = logging.getLogger(__name__)
-
-T = TypeVar("T")
-Work = Callable[[sa.Connection], T]
 
 UP = Gauge("bookside_database_up", "Whether the logger's last use of its database worked.")
 ERRORS = Counter("bookside_database_errors_total", "Transactions that the database failed.")
@@ -40,9 +36,9 @@ BAD_SETUP = ("28", "3D", "3F", "42")
 class Database:
     """Runs plain functions of a connection. Health costs no query, so an idle database sleeps."""
 
-    def __init__(self, engine: AsyncEngine) -> None:
+    def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self._sqlite = engine.dialect.name == "sqlite"
+        self._sqlite = isinstance(engine, SQLite)
         self._writing = asyncio.Lock()
         self._surveying = asyncio.Lock()
         self._running: set[asyncio.Task[object]] = set()
@@ -54,7 +50,7 @@ class Database:
         """Check the format, and migrate if that is due. UnavailableError means try again."""
         try:
             async with asyncio.timeout(TRANSACTION_SECONDS):
-                current = await self._read(schema.is_current)
+                current = await self._engine.run(schema.is_current)
             if not current:
                 await self._write(schema.upgrade, alone=True)
             if self._sqlite:
@@ -64,9 +60,9 @@ class Database:
             self._note(str(error))
             raise
         except Exception as error:
-            if self._sqlite:
+            if isinstance(self._engine, SQLite):
                 raise BooksideError(
-                    f"cannot use {self._engine.url.database} ({_cause(error)}); "
+                    f"cannot use {self._engine.path} ({_cause(error)}); "
                     "restore it from a backup, or pass another --data-dir"
                 ) from None
             if _sqlstate(error).startswith(BAD_SETUP) or isinstance(_root(error), ValueError):
@@ -79,14 +75,14 @@ class Database:
         self._note(None)
 
     async def read(self, work: Work[T]) -> T:
-        return await self._guarded(lambda: self._read(work), TRANSACTION_SECONDS)
+        return await self._guarded(lambda: self._engine.run(work), TRANSACTION_SECONDS)
 
     async def survey(self, work: Work[T]) -> T:
         """A long read. They run one at a time, which leaves connections for turns."""
 
         async def in_turn() -> T:
             async with self._surveying:
-                return await self._read(work)
+                return await self._engine.run(work)
 
         return await self._guarded(in_turn, SURVEY_SECONDS)
 
@@ -106,22 +102,18 @@ class Database:
         for task in self._running:
             task.cancel()
         await asyncio.gather(*self._running, return_exceptions=True)
-        await self._engine.dispose()
+        await self._engine.close()
 
     async def _use_wal(self) -> None:
         """The switch does not wait for another process's lock as other statements do."""
         for tries_left in reversed(range(50)):
             try:
-                await self._read(lambda c: c.exec_driver_sql("PRAGMA journal_mode = WAL").all())
+                await self._engine.run(lambda c: c.scalar(sa.text("PRAGMA journal_mode = WAL")))
                 return
             except sa.exc.OperationalError:
                 if not tries_left:
                     raise
                 await asyncio.sleep(0.05)
-
-    async def _read(self, work: Work[T]) -> T:
-        async with self._engine.connect() as connection:
-            return await connection.run_sync(work)
 
     async def _write(self, work: Work[T], *, alone: bool) -> T:
         lock = "BEGIN IMMEDIATE" if self._sqlite else POSTGRES_LOCK.format("_shared" * (not alone))
@@ -133,7 +125,7 @@ class Database:
             return result
 
         async with self._writing:
-            return await self._read(transaction)
+            return await self._engine.run(transaction)
 
     async def _guarded(self, start: Callable[[], Awaitable[T]], seconds: float) -> T:
         if not self._prepared:

@@ -84,15 +84,22 @@ class Logger:
 
 
 async def execute(settings, statement):
-    engine = create_engine(settings)
-    try:
-        async with engine.begin() as connection:
-            result = await connection.execute(
+    def work(connection):
+        with connection.begin():
+            result = connection.execute(
                 sa.text(statement) if isinstance(statement, str) else statement
             )
             return result.all() if result.returns_rows else None
+
+    return await on_connection(settings, work)
+
+
+async def on_connection(settings, work):
+    engine = create_engine(settings)
+    try:
+        return await engine.run(work)
     finally:
-        await engine.dispose()
+        await engine.close()
 
 
 @asynccontextmanager

@@ -16,7 +16,6 @@ from bookside.errors import BooksideError
 from bookside.v1 import common_pb2 as common
 from bookside.v1.logger_pb2 import RetrievedPassage
 from bookside_logger import schema, tables
-from bookside_logger.engines import create_engine
 from bookside_logger.tables import deleted_sessions, early_votes, logs, messages, sessions
 from tests.services.logger.loggers import (
     LIDAR,
@@ -25,6 +24,7 @@ from tests.services.logger.loggers import (
     eventually,
     execute,
     new_id,
+    on_connection,
     started,
     turn,
 )
@@ -157,12 +157,9 @@ async def test_the_migrations_make_the_declared_tables(logger):
         checks = sa.inspect(connection).get_multi_check_constraints().values()
         return [(kind, item.name) for kind, item in found], sum(map(len, checks))
 
-    engine = create_engine(logger.settings)
-    async with engine.connect() as connection:
-        found, checks = await connection.run_sync(differences)
-    await engine.dispose()
+    found, checks = await on_connection(logger.settings, differences)
     only_on_postgres = [("add_index", "ix_chat_messages_citations")]
-    assert found == [] or (engine.name == "sqlite" and found == only_on_postgres)
+    assert found == [] or (not logger.settings.database_url and found == only_on_postgres)
     assert checks == 6
 
 
