@@ -5,9 +5,13 @@ import time
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
+
 from bookside_gateway import failures, metrics
 
 MAX_WAIT_SECONDS = 10.0
+QUEUED_PATHS = {"/api/chat", "/api/query", "/api/query/stream", "/api/search"}
 
 
 class Admission:
@@ -18,9 +22,13 @@ class Admission:
         self._queue_room = searches + waiting
         self._turn_room = turns
 
+    @property
+    def is_full(self) -> bool:
+        return self._queue_room <= 0
+
     def check(self) -> None:
         """Refuse before any work is done, or any allowance used, if the queue is full."""
-        if self._queue_room <= 0:
+        if self.is_full:
             raise failures.overloaded()
 
     @contextmanager
@@ -56,3 +64,24 @@ class Admission:
         except TimeoutError:
             raise failures.overloaded() from None
         metrics.QUEUE_TIME.observe(time.perf_counter() - start)
+
+
+class Shedding:
+    """Middleware that refuses before reading or routing, so that refusals do not starve answers."""
+
+    def __init__(self, app: ASGIApp, admission: Admission) -> None:
+        self.app = app
+        self._admission = admission
+        self._refusals = metrics.REFUSALS.labels("overload")
+        wait = {"Retry-After": str(failures.RETRY_SECONDS)}
+        self._busy = JSONResponse(failures.failure(503, failures.BUSY), 503, wait)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if self._admission.is_full and scope["path"] in QUEUED_PATHS:
+            self._refusals.inc()
+            # A copy, because the middleware outside adds to the list.
+            headers = [*self._busy.raw_headers]
+            await send({"type": "http.response.start", "status": 503, "headers": headers})
+            await send({"type": "http.response.body", "body": self._busy.body})
+        else:
+            await self.app(scope, receive, send)

@@ -13,7 +13,7 @@ from bookside.tracing import traced
 from bookside.v1.answerer_pb2_grpc import AnswererServiceStub
 from bookside.v1.retriever_pb2_grpc import RetrieverServiceStub
 from bookside_gateway import api, failures, health, pages
-from bookside_gateway.admission import Admission
+from bookside_gateway.admission import Admission, Shedding
 from bookside_gateway.allowances import RateLimits, TokenBudget
 from bookside_gateway.book import Book
 from bookside_gateway.counters import open_counters
@@ -61,7 +61,8 @@ async def open_app(
             app.add_route("/metrics", _metrics, include_in_schema=False)
         # Intake gives errors their replies inside Origins, so that a page may read them.
         app.add_middleware(Intake)
-        yield Edge(Origins(app, listed=settings.allowed_origins, site_url=tutor.book.site_url))
+        shedding = Shedding(app, tutor.admission)
+        yield Edge(Origins(shedding, listed=settings.allowed_origins, site_url=tutor.book.site_url))
 
 
 def _routes(tutor: Tutor) -> FastAPI:

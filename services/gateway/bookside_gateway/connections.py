@@ -2,7 +2,9 @@
 
 import asyncio
 import json
+from http import HTTPStatus
 
+import httptools
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from bookside_gateway import failures, metrics
@@ -30,21 +32,37 @@ class LimitedConnection(HttpToolsProtocol):
         super().connection_lost(exc)
 
     def data_received(self, data: bytes) -> None:
+        # Only to stop uvicorn's idle timer. The parser is fed below.
+        super().data_received(b"")
         self._expect_request()
-        if self._header_bytes is not None and len(data) > MAX_HEADER_BYTES - self._header_bytes:
-            # Fed in two parts, to tell long headers from a long body behind short ones.
-            room = MAX_HEADER_BYTES - self._header_bytes
-            self._header_bytes = MAX_HEADER_BYTES
-            super().data_received(data[:room])
-            if self.transport.is_closing():
-                return
+        while data and not self.transport.is_closing():
+            size = len(data)
+            if self._header_bytes is not None:
+                # Fed only up to the limit, to tell long headers from a long body after short ones.
+                size = min(size, MAX_HEADER_BYTES - self._header_bytes)
+                self._header_bytes += size
+            try:
+                self.parser.feed_data(data[:size])
+                data = data[size:]
+            except httptools.HttpParserUpgrade as upgrade:
+                data = self._without_upgrade() + data[upgrade.args[0] :]
+            except httptools.HttpParserError:
+                self._refuse(400, "The request is not valid HTTP.")
             if self._header_bytes == MAX_HEADER_BYTES:
-                self._refuse_headers()
-                return
-            data = data[room:]
-        if self._header_bytes is not None:
-            self._header_bytes += len(data)
-        super().data_received(data)
+                metrics.REFUSALS.labels("too_large").inc()
+                self._refuse(431, f"The headers are over {MAX_HEADER_BYTES:,} bytes.")
+
+    def _without_upgrade(self) -> bytes:
+        """The head of a request that offers to change protocol, to be read again as a plain one.
+
+        Java's client offers HTTP/2 in this way by default, and the parser would skip its body.
+        """
+        method = self.parser.get_method()
+        if method == b"CONNECT":
+            self._refuse(405, "The gateway is not a proxy.")
+        self.parser = httptools.HttpRequestParser(self)
+        headers = b"".join(b"%s: %s\r\n" % pair for pair in self.headers if pair[0] != b"upgrade")
+        return b"%s %s HTTP/1.1\r\n%s\r\n" % (method, self.url, headers)
 
     def on_message_begin(self) -> None:
         self._expect_request()
@@ -52,14 +70,16 @@ class LimitedConnection(HttpToolsProtocol):
 
     def on_headers_complete(self) -> None:
         self._header_bytes = None
-        super().on_headers_complete()
+        if not self.parser.should_upgrade():
+            super().on_headers_complete()
 
     def on_message_complete(self) -> None:
         self._header_bytes = 0
         if self._arriving:
             self._arriving.cancel()
             self._arriving = None
-        super().on_message_complete()
+        if not self.parser.should_upgrade():
+            super().on_message_complete()
 
     def pause_writing(self) -> None:
         self._unread = self.loop.call_later(UNREAD_SECONDS, self._drop)
@@ -80,11 +100,12 @@ class LimitedConnection(HttpToolsProtocol):
             metrics.REFUSALS.labels("too_slow").inc()
         self.transport.abort()
 
-    def _refuse_headers(self) -> None:
-        detail = f"The headers are over {MAX_HEADER_BYTES:,} bytes."
-        body = json.dumps(failures.body_of(failures.refusal("too_large", 431, detail))).encode()
+    def _refuse(self, status: int, detail: str) -> None:
+        if self.transport.is_closing():
+            return
+        body = json.dumps(failures.failure(status, detail))
         self.transport.write(
-            b"HTTP/1.1 431 Request Header Fields Too Large\r\ncontent-type: application/json\r\n"
-            b"connection: close\r\ncontent-length: %d\r\n\r\n%s" % (len(body), body)
+            f"HTTP/1.1 {status} {HTTPStatus(status).phrase}\r\ncontent-type: application/json\r\n"
+            f"connection: close\r\ncontent-length: {len(body)}\r\n\r\n{body}".encode()
         )
         self.transport.close()

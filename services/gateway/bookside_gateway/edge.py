@@ -5,6 +5,7 @@ import time
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from bookside_gateway import metrics
+from bookside_gateway.admission import QUEUED_PATHS
 from bookside_gateway.origins import API_PATHS
 
 # A route that sets one of these itself, as the pages do, keeps its own.
@@ -41,7 +42,7 @@ class Edge:
             await self.app(scope, receive, with_headers)
         finally:
             # The route's pattern, because the path itself can hold a session id.
-            route = getattr(scope.get("route"), "path", "other")
+            route = path if path in QUEUED_PATHS else getattr(scope.get("route"), "path", "other")
             method = scope["method"] if scope["method"] in METHODS else "other"
             metrics.REQUESTS.labels(route, method, status).inc()
             metrics.LATENCY.labels(route).observe(time.perf_counter() - start)

@@ -43,7 +43,8 @@ class EventStream(Response):
         except (Exception, asyncio.CancelledError) as error:
             if not self._keeping_alive:
                 raise
-            last = _frame("error", failures.body_of(failures.explain(error)))
+            cause = failures.explain(error)
+            last = _frame("error", failures.failure(cause.status_code, cause.detail))
         finally:
             if self._keeping_alive:
                 self._keeping_alive.cancel()

@@ -18,8 +18,10 @@ from bookside_gateway import metrics
 log = logging.getLogger(__name__)
 
 RETRY_SECONDS = 2
+BUSY = "The tutor is busy. Try again in a few seconds."
 STOPPING = "The gateway is stopping. Try again shortly."
 STATUSES = {
+    400: ("invalid_request", "The request is not valid HTTP."),
     401: ("unauthorized", "The admin token is missing or wrong."),
     403: ("forbidden", "The request is not allowed, as when its origin is not listed."),
     404: ("not_found", "What the request names does not exist."),
@@ -58,8 +60,7 @@ def refusal(reason: str, status: int, detail: str, *, wait: int | None = None) -
 
 
 def overloaded() -> HTTPException:
-    detail = "The tutor is busy. Try again in a few seconds."
-    return refusal("overload", 503, detail, wait=RETRY_SECONDS)
+    return refusal("overload", 503, BUSY, wait=RETRY_SECONDS)
 
 
 def unavailable(detail: str) -> HTTPException:
@@ -117,14 +118,15 @@ def describe(fault: Mapping[str, Any]) -> str:
     return f"{fault['loc'][1]}: {fault['msg'].removeprefix('Value error, ')}."
 
 
-def body_of(error: HTTPException) -> Failure:
-    word, _ = STATUSES.get(error.status_code, ("error", ""))
-    return {"error": word, "detail": str(error.detail)}
+def failure(status: int, detail: str) -> Failure:
+    word, _ = STATUSES.get(status, ("error", ""))
+    return {"error": word, "detail": str(detail)}
 
 
 def response_for(error: BaseException) -> JSONResponse:
     explained = explain(error)
-    return JSONResponse(body_of(explained), explained.status_code, explained.headers)
+    body = failure(explained.status_code, explained.detail)
+    return JSONResponse(body, explained.status_code, explained.headers)
 
 
 def handle_in(app: FastAPI) -> None:

@@ -33,10 +33,13 @@ async def test_past_the_queue_is_refused_at_once_and_the_rest_served(start_gatew
         assert_error(reply, 503, "busy")
         assert int(reply.headers["Retry-After"]) > 0
     assert_error(await http.post("/api/search", json={"query": "lidar"}), 503, "busy")
+    from_site = await http.ask(headers={"Origin": "http://localhost:3000"})
+    assert from_site.headers["Access-Control-Allow-Origin"] == "http://localhost:3000"
+    assert "Access-Control-Allow-Origin" not in (await http.ask()).headers
     assert (await http.get("/readyz")).status_code == 200
     held_searches.set()
     assert [reply.status_code for reply in await asyncio.gather(*asking)].count(200) == 5
-    assert metric("bookside_refusals_total", reason="overload") == before + 21
+    assert metric("bookside_refusals_total", reason="overload") == before + 23
     assert (await http.ask()).status_code == 200
 
 
@@ -111,6 +114,21 @@ async def test_headers_past_the_limit_are_a_431(start_gateway):
     assert (await http.ask(headers={"Cookie": "c" * 60_000})).status_code == 200
     reply = await exchange(http, POST + b"Cookie: " + b"c" * connections.MAX_HEADER_BYTES)
     assert reply.startswith(b"HTTP/1.1 431")
+
+
+@pytest.mark.parametrize(
+    ("sent", "status"),
+    [
+        (b"hello\r\n\r\n", b"400"),
+        (POST + b"Content-Length: many\r\n\r\n", b"400"),
+        (b"CONNECT book.invalid:443 HTTP/1.1\r\n\r\n", b"405"),
+        (b"GET /api/no HTTP/1.1\r\nConnection: upgrade\r\nUpgrade: websocket\r\n\r\n", b"404"),
+    ],
+)
+async def test_what_is_not_plain_http_gets_the_usual_error(start_gateway, sent, status):
+    reply = await exchange(await start_gateway(), sent)
+    assert reply.split()[1] == status
+    assert b'"detail"' in reply
 
 
 async def test_a_slow_body_is_a_408(start_gateway, monkeypatch):
