@@ -23,6 +23,11 @@ IN_FLIGHT = 3
 PATIENCE_SECONDS = 15
 """For an embedder that is starting or restarting."""
 BATCH_SECONDS = 300
+PASSING = (
+    grpc.StatusCode.UNAVAILABLE,
+    grpc.StatusCode.DEADLINE_EXCEEDED,
+    grpc.StatusCode.RESOURCE_EXHAUSTED,
+)
 
 
 @dataclass(frozen=True)
@@ -41,9 +46,8 @@ def _naming_the_embedder() -> Iterator[None]:
     try:
         yield
     except grpc.aio.AioRpcError as error:
-        if error.code() not in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.DEADLINE_EXCEEDED):
-            raise
-        raise UnavailableError(
+        kind = UnavailableError if error.code() in PASSING else BooksideError
+        raise kind(
             f"the retriever got no vectors from the embedder ({error.details()}); "
             "check the embedder and BOOKSIDE_EMBEDDER_ADDR, then ingest again"
         ) from None

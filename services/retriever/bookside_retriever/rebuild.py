@@ -5,7 +5,7 @@ import logging
 from contextlib import aclosing
 from typing import TYPE_CHECKING
 
-from bookside.errors import BooksideError, UnavailableError
+from bookside.errors import BooksideError, OverloadedError, UnavailableError
 from bookside.v1.retriever_pb2 import BookEnd
 from bookside_retriever.embedding import model_of
 from bookside_retriever.index import Index
@@ -49,11 +49,11 @@ async def _rebuild(store: Store, embedder: "EmbedderServiceAsyncStub") -> None:
 
 
 async def rebuild_if_stale(store: Store, embedder: "EmbedderServiceAsyncStub") -> None:
-    """Work from the passages that the index holds, waiting for services that are down."""
+    """Work from the passages that the index holds, waiting for services that are down or busy."""
     while True:
         try:
             return await _rebuild(store, embedder)
-        except UnavailableError:
+        except (UnavailableError, OverloadedError):
             await asyncio.sleep(RETRY_SECONDS)
         except BooksideError as error:
             return log.error("the index could not be rebuilt: %s", error)

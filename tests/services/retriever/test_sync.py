@@ -6,10 +6,11 @@ import math
 import grpc
 import pytest
 
+from bookside.errors import BooksideError, OverloadedError
 from bookside.v1 import retriever_pb2 as pb
 from bookside.v1.common_pb2 import Passage
 from bookside.v1.search_pb2 import SearchRequest
-from bookside_retriever import terms
+from bookside_retriever import rebuild, terms
 from bookside_retriever.server import open_store
 from tests.services.retriever.books import (
     BOOK,
@@ -127,6 +128,23 @@ async def test_another_model_is_noticed_at_start_and_all_is_embedded(
         assert await best() == pytest.approx(1, abs=1e-4)
         assert (await retriever.sync(BOOK, title="Robots")).embedded == 0
     assert len(embedder.embedded) == 2 * len(BOOK)
+
+
+async def test_a_rebuild_waits_for_a_busy_embedder_and_logs_a_refusal(
+    edge_settings, embedder, monkeypatch, caplog
+):
+    async with retriever_with(edge_settings) as retriever:
+        await retriever.sync(BOOK)
+    faults = [BooksideError("the key is wrong"), OverloadedError("the queue is full")]
+
+    def fail(text):
+        raise faults.pop()
+
+    embedder.model, embedder.vector = "other", fail
+    monkeypatch.setattr(rebuild, "RETRY_SECONDS", 0)
+    async with retriever_with(edge_settings):
+        await until(lambda: "could not be rebuilt" in caplog.text)
+    assert "the key is wrong" in caplog.text
 
 
 async def test_another_model_is_noticed_by_a_sync(retriever, embedder):
