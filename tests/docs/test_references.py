@@ -15,6 +15,7 @@ MADE_BY_USE = (
     "benchmarks/results",
     "deploy/.env",
     "deploy/settings.env",
+    "deploy/secrets.env",
     "deploy/kubernetes/mine",
 )
 
