@@ -1,6 +1,7 @@
 """What the commands that serve share: taking a port, and running until told to stop."""
 
 import asyncio
+import ctypes
 import errno
 import gc
 import math
@@ -94,3 +95,6 @@ def settle() -> None:
     """Keep what start-up loaded out of later garbage collections, which would stall a turn."""
     gc.collect()
     gc.freeze()
+    # glibc keeps the memory that indexing freed unless it is asked to give it back.
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
