@@ -4,7 +4,7 @@ QUESTIONS ?= examples/book/questions.jsonl
 BIN := .venv/bin
 UV := $(BIN)/uv
 INSTALL := $(UV) pip install --quiet --python $(BIN)/python --constraint constraints.txt
-export PATH := $(CURDIR)/$(BIN):$(PATH):$(CURDIR)/.tools/bin:$(CURDIR)/.tools/sbin
+export PATH := $(CURDIR)/$(BIN):$(PATH):$(CURDIR)/.tools/sbin:$(CURDIR)/.tools/bin
 
 .PHONY: demo test test-slow test-llama test-install lint protos widget check-generated pins bench
 
@@ -13,7 +13,7 @@ demo: .venv/installed  ## Serve the sample book on http://127.0.0.1:8000
 
 test: .venv/installed-dev  ## Run the tests; those that need a missing program are skipped
 	$(BIN)/python -m bookside_embedder.fetch
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --durations 25
 
 test-slow: .venv/installed-dev  ## Run the tests that are too slow for `make test`
 	$(BIN)/pytest -m slow

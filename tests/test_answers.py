@@ -1,5 +1,6 @@
 """Answers as a reader meets them, with default settings and with reranking off."""
 
+import re
 import uuid
 
 import httpx
@@ -14,6 +15,9 @@ LISTING = (
         for n in range(20)
     )
     + "WATCHDOG_TIMEOUT = 250\n"
+)
+STEPS = "".join(
+    f"{n}. Turn joint {n} slowly by hand, and wipe away what runs out.\n" for n in range(1, 25)
 )
 
 
@@ -53,7 +57,7 @@ def test_the_sample_book_keeps_its_score(reranking):
 
 @pytest.mark.parametrize(
     "question",
-    ["How do I create a ROS 2 subscriber?", "ROS2 create_subscription", "make a subscirber"],
+    ["How do I create a ROS 2 subscriber?", "ROS2 create_subscription", "MAKE A SUBSCIRBER"],
 )
 def test_identifiers_and_typos_find_the_section(ask, question):
     assert ask(question)["sources"][0]["url"].endswith("pub-sub#creating-a-subscriber")
@@ -89,6 +93,19 @@ def test_a_new_topic_drops_the_old_one(ask):
     assert {s["module_id"] for s in ask("How do I tune a PID loop?")["sources"]} == {"module-3"}
 
 
+@pytest.mark.parametrize(
+    "question", ["What about stepper motors?", "Is it hard to tune a PID loop?"]
+)
+def test_a_loose_follow_up_on_an_unrelated_thing_is_a_new_topic(ask, question):
+    ask("What is lidar?")
+    assert {source["module_id"] for source in ask(question)["sources"]} == {"module-3"}
+
+
+def test_a_follow_up_that_the_book_does_not_answer_is_declined(ask):
+    ask("What is lidar?")
+    assert not ask("Where was it patented?")["answered"]
+
+
 def test_go_on_reads_on_to_the_end_of_the_page(ask):
     ask("How far can a lidar see?")
     replies = [ask("go on") for _ in range(3)]
@@ -104,6 +121,8 @@ def test_explain_this_is_about_the_selection(ask):
     reply = ask("Explain this", selected_text="Mirrors create rooms that do not exist")
     assert [source["section_title"] for source in reply["sources"]] == ["Where it fails"]
     assert "passes straight through" in reply["answer"]
+    further = ask("go on", selected_text="Mirrors create rooms that do not exist")
+    assert "nearest_obstacle" in further["answer"]
 
 
 def test_a_selection_neither_hides_another_question_nor_answers_it(ask):
@@ -112,7 +131,7 @@ def test_a_selection_neither_hides_another_question_nor_answers_it(ask):
     assert not ask("Who patented this?", selected_text=selected)["answered"]
 
 
-@pytest.mark.parametrize("said", ["hi", "thanks"])
+@pytest.mark.parametrize("said", ["hi", "thanks", "👍"])
 def test_small_talk_gets_a_short_line_and_no_passage(ask, said):
     reply = ask(said)
     assert 0 < len(reply["answer"]) < 80
@@ -133,6 +152,7 @@ def test_a_module_filter_restricts(ask):
 def tiny_book(tmp_path_factory, embedder_addr):
     book = tmp_path_factory.mktemp("tiny")
     (book / "arm.md").write_text(f"# Arm driver\n\n```python\n{LISTING}```\n")
+    (book / "oil.md").write_text(f"# Oiling\n\nTo oil the arm:\n\n{STEPS}")
     (book / "power.md").write_text("# Power\n\nThe battery lasts two hours.\n")
     env = {"BOOKSIDE_EMBEDDER_ADDR": embedder_addr, "BOOKSIDE_MIN_CONFIDENCE": 0}
     with stack.serve(book, tmp_path_factory.mktemp("data"), env=env) as process:
@@ -145,6 +165,11 @@ def test_a_listing_is_quoted_whole_or_by_the_line(tiny_book):
     by_line = ask("What is WATCHDOG_TIMEOUT?")["answer"]
     assert "`WATCHDOG_TIMEOUT = 250`" in by_line
     assert "```" not in by_line
+
+
+def test_steps_that_fill_several_passages_are_quoted_to_the_last(tiny_book):
+    answer = reader(tiny_book)("How do I oil the arm?")["answer"]
+    assert re.findall(r"^(\d+)\. ", answer, re.MULTILINE) == [str(n) for n in range(1, 25)]
 
 
 def test_a_setting_moves_the_threshold(tiny_book):

@@ -12,7 +12,6 @@ from urllib.parse import unquote, urlsplit
 import click
 
 from bookside.errors import BooksideError
-from bookside.words import letters
 from bookside_cli.client import Gateway, RefusedError, url_option
 from bookside_cli.question_file import Question, read_questions
 from bookside_cli.terminal import printable
@@ -58,6 +57,19 @@ def _is_page(name: str, source: dict[str, Any]) -> bool:
     return wanted in names and _bare(anchor) in ("", _bare(url.fragment))
 
 
+def _says(answer: str, text: str) -> bool:
+    """Whether the answer holds the text, whatever their case, spacing and markup."""
+    symbols = re.escape("".join(sorted(set(text) & set("+#<>=%$€£"))))
+    kept = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]" + (f"|[{symbols}]" if symbols else ""))
+
+    def spelt(words: str) -> str:
+        """A token for each letter, symbol and whole number, so that 9 is not found in 19."""
+        return f" {' '.join(kept.findall(unicodedata.normalize('NFC', words).casefold()))} "
+
+    unmarked = re.sub(r"(?<=\s)\[\d+\]|(?<=\])\(http\S+\)", "", answer)
+    return text in unmarked if spelt(text).isspace() else spelt(text) in spelt(unmarked)
+
+
 def fault(case: Question, reply: dict[str, Any]) -> str | None:
     """What is wrong with the reply, if anything."""
     if not (case.pages or case.texts):
@@ -66,7 +78,7 @@ def fault(case: Question, reply: dict[str, Any]) -> str | None:
         return "declined"
     if case.pages and not any(_is_page(p, s) for p in case.pages for s in reply["sources"]):
         return f"does not cite {' or '.join(case.pages)}"
-    if case.texts and not any(letters(text) in letters(reply["answer"]) for text in case.texts):
+    if case.texts and not any(_says(reply["answer"], text) for text in case.texts):
         return f"does not say {' or '.join(map(repr, case.texts))}"
     return None
 

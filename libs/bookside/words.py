@@ -20,6 +20,18 @@ FUNCTION_WORDS = frozenset(
     whose why will with within without wont would yes yet you your
     """.split()  # noqa: SIM905
 )
+# Words of asking and wanting. They can be searched for, but are never a question's subject.
+ASKING_WORDS = frozenset(
+    """
+    able ask available better bit clarify confused create define describe detail details
+    difference different elaborate eli5 english example examples explain find get give go going
+    good happen happens help here idea important kind know like look make matter matters mean
+    meaning means meant need new paragraph part passage people plain point possible provide purpose
+    rephrase say section see sentence set show simple simpler simplify simply sorry steps summarise
+    summarize summary talk terms text try type types understand use used using want way words work
+    works
+    """.split()  # noqa: SIM905
+)
 
 _WORD = re.compile(r"[^\W_]+(?:[_.][^\W_]+)*")
 # Ideographs and kana have no spaces between words, so each stands alone.
@@ -36,6 +48,11 @@ _STEMMER = Stemmer.Stemmer("english", 0)
 def words(text: str) -> list[str]:
     """Words as written, less accents. `create_subscription` and `ml.m5.large` are one each."""
     return _WORD.findall(_ACCENTS_AND_APOSTROPHES.sub("", unicodedata.normalize("NFKD", text)))
+
+
+def subject_words(text: str) -> list[str]:
+    lowered = ((word, word.lower()) for word in words(text))
+    return [word for word, low in lowered if low not in FUNCTION_WORDS and low not in ASKING_WORDS]
 
 
 def _stem(word: str) -> str:

@@ -80,6 +80,23 @@ def test_a_page_is_named_by_its_file_or_its_address(page, cited):
     assert (fault(Question(1, "?", (page,), (), (), ""), reply) is None) == cited
 
 
+@pytest.mark.parametrize(
+    ("text", "answer", "said"),
+    [
+        ("nine bar", "At **Nine**\nbar. [1]", True),
+        ("see the guide first", "See [the guide](https://example.org/g) first.", True),
+        ("9 bar", "At 19 bar.", False),
+        ("1.5 V", "At 15 V.", False),
+        ("1", "No number. [1]", False),
+        ("C++", "A cat.", False),
+        ("->", "Anything.", False),
+    ],
+)
+def test_expected_text_is_matched_without_its_markup_but_with_its_meaning(text, answer, said):
+    reply = {"answered": True, "answer": answer, "sources": []}
+    assert (fault(Question(1, "?", (), (text,), (), ""), reply) is None) == said
+
+
 def test_misses_are_shown_and_a_low_score_fails(gateway, tmp_path):
     cases = [
         {"question": "How far can it see?", "history": ["What is lidar?"], "text": "12 metres"},

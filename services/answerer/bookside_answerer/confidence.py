@@ -8,19 +8,27 @@ import re
 from collections.abc import Mapping
 
 from bookside.v1.search_pb2 import Intent, SearchResponse
-from bookside.words import stems, word_stems, words
+from bookside.words import stems, subject_words, word_stems, words
 
 # One model for each kind of evidence that a search can bring.
 WEIGHTS: Mapping[str, Mapping[str, float]] = {
-    "reranked": {"one": -0.72, "logit": 0.25, "logit_lead": 0.34, "unknown_name": -2.69},
-    "embedded": {"one": -3.12, "coverage": 4.45, "cosine_lead": 4.69, "unknown_name": -2.31},
-    "words": {"one": -2.08, "coverage": 4.28, "unknown_name": -2.05},
+    "reranked": {"one": -0.76, "logit": 0.25, "logit_lead": 0.32, "unknown_name": -2.45},
+    "embedded": {"one": -3.16, "coverage": 4.72, "cosine_lead": 4.62, "unknown_name": -2.35},
+    "words": {"one": -2.16, "coverage": 4.57, "unknown_name": -2.09},
 }
 # Cosines of OpenAI's models lie closer together than MiniLM's. An estimate, not a measurement.
 OPENAI_COSINE_SCALE = 1.2
 # For a reader who points at a passage, or reads on: there is nothing to guess.
 POINTED_AT = 0.95
-_ASKS_FOR_A_FACT = re.compile(r"\W*(?:who|when|where|which|how (?:many|much))\b", re.I)
+# The most for a question that points at something, when the passages hold nothing else that it
+# names. About half of these are answered in other words; a closed question in words that the book
+# never uses seldom is.
+ONLY_THE_SUBJECT, BEYOND_THE_BOOK = 0.55, 0.3
+_CLOSED = re.compile(
+    r"\W*(?:who|when|where|which|how (?:many|much)|is|are|was|were|do|does|did|can(?! you))\b", re.I
+)
+# The median leads, for a passage that has no rival to be measured against.
+USUAL_COSINE_LEAD, USUAL_LOGIT_LEAD = 0.2, 4.7
 BEST, SEEN = 3, 5
 
 
@@ -46,28 +54,32 @@ def evidence(found: SearchResponse) -> tuple[str, dict[str, float]]:
         "one": 1.0,
         "coverage": matched / (sum(term.rarity for term in found.terms) or 1),
         "unknown_name": float(bool((_names(found.standalone_query) & own).difference(*held))),
-        "cosine_lead": scale * (cosines[0] - cosines[-1]),
+        "cosine_lead": scale * (cosines[0] - cosines[-1]) if cosines[1:] else USUAL_COSINE_LEAD,
         "logit": sources[0].rerank_score,
-        "logit_lead": logits[0] - logits[:BEST][-1] if logits else 0,
+        "logit_lead": logits[0] - logits[:BEST][-1] if logits[1:] else USUAL_LOGIT_LEAD,
     }
     return "reranked" if logits else "embedded" if cosines[0] else "words", signs
 
 
-def _about_the_selection(found: SearchResponse) -> float:
-    """A request to explain is met by the passage; a request for a fact, only if it is there."""
-    own = [term for term in found.terms if not term.added]
-    if not (own and _ASKS_FOR_A_FACT.match(found.standalone_query)):
-        return POINTED_AT
-    held = set(stems(found.sources[0].passage.search_text))
-    return POINTED_AT * sum(t.rarity for t in own if t.stem in held) / sum(t.rarity for t in own)
+def _ceiling(found: SearchResponse) -> float:
+    """A subject or a selection matches its own passage well, whatever is asked about it."""
+    named = set(stems(" ".join(subject_words(found.standalone_query))))
+    asked = [term for term in found.terms if term.stem in named and not term.added]
+    read = found.sources[: 1 if found.intent == Intent.INTENT_SELECTION else BEST]
+    held = {stem for source in read for stem in stems(source.passage.search_text)}
+    if not asked or any(term.stem in held for term in asked):
+        return 1
+    is_unknown = any(term.rarity == 1 for term in asked)
+    closed = _CLOSED.match(found.standalone_query)
+    return BEYOND_THE_BOOK if is_unknown and closed else ONLY_THE_SUBJECT
 
 
 def search_confidence(found: SearchResponse) -> float:
-    if not found.sources:
+    if not found.sources or not (found.terms or found.intent == Intent.INTENT_GO_ON):
         return 0
-    if found.intent == Intent.INTENT_GO_ON:
-        return POINTED_AT
-    if found.intent == Intent.INTENT_SELECTION:
-        return _about_the_selection(found)
-    model, signs = evidence(found)
-    return 1 / (1 + math.exp(-sum(weight * signs[name] for name, weight in WEIGHTS[model].items())))
+    if found.intent in (Intent.INTENT_GO_ON, Intent.INTENT_SELECTION):
+        chance = POINTED_AT
+    else:
+        model, signs = evidence(found)
+        chance = 1 / (1 + math.exp(-sum(w * signs[name] for name, w in WEIGHTS[model].items())))
+    return chance if found.intent == Intent.INTENT_NEW_TOPIC else min(chance, _ceiling(found))

@@ -13,7 +13,7 @@ from bookside.v1.common_pb2 import Outcome, Passage, Source
 from bookside.v1.retriever_pb2 import GetPageRequest
 from bookside.v1.search_pb2 import Intent, SearchResponse
 from bookside_answerer.confidence import search_confidence
-from bookside_answerer.quotes import composing, listings
+from bookside_answerer.quotes import composing, listings, steps
 from bookside_answerer.quotes.excerpts import plain
 from bookside_answerer.quotes.reading_on import next_excerpts
 from bookside_answerer.quotes.relevance import Candidate, Wanted, candidates
@@ -27,11 +27,32 @@ log = logging.getLogger(__name__)
 DECLINE = "I couldn't find that in this book."
 END_OF_PAGE = "That is the end of this page. Ask me about something else in the book."
 MAX_CHARACTERS = 10_000
-# A longer listing is quoted by the line, and read on its page.
-LONGEST_LISTING = 5000
+# Listings and steps are quoted whole up to this length; longer ones are for reading on the page.
+LONGEST = 5000
 PAGE_SECONDS = 2
 
 Quote = tuple[str, list[Passage]]
+
+
+async def _section(passage: Passage, retriever: "RetrieverServiceAsyncStub") -> Sequence[Passage]:
+    """The passages at the same address, or none if the retriever fails."""
+    try:
+        request = GetPageRequest(page=passage.url)
+        return (await retriever.GetPage(request, timeout=PAGE_SECONDS)).passages
+    except grpc.aio.AioRpcError as error:
+        log.warning("quoting one passage alone; the retriever failed: %s", error.code().name)
+        return []
+
+
+async def _with_all_steps(
+    chosen: list[Candidate], retriever: "RetrieverServiceAsyncStub"
+) -> list[Candidate]:
+    begun = steps.unfinished(chosen)
+    if begun and (rest := steps.rest(await _section(begun.passage, retriever), begun)):
+        whole = [candidate for candidate in chosen if candidate.passage is begun.passage] + rest
+        if composing.size(whole) <= LONGEST:
+            return whole
+    return chosen
 
 
 async def _whole_listing(
@@ -41,18 +62,12 @@ async def _whole_listing(
     best = chosen[0]
     if best.listing is None:
         return None
-    section: Sequence[Passage] = []
-    if best.passage.starts_in_listing or best.passage.ends_in_listing:
-        try:
-            request = GetPageRequest(page=best.passage.url)
-            section = (await retriever.GetPage(request, timeout=PAGE_SECONDS)).passages
-        except grpc.aio.AioRpcError as error:
-            log.warning(
-                "quoting a listing by the line; the retriever failed: %s", error.code().name
-            )
-            return None
+    is_cut = best.passage.starts_in_listing or best.passage.ends_in_listing
+    section = await _section(best.passage, retriever) if is_cut else [best.passage]
+    if not section:
+        return None
     listing, passages = listings.whole(section, best.passage, best.listing)
-    if len(listing.markdown) > LONGEST_LISTING:
+    if len(listing.markdown) > LONGEST:
         return None
     text = ""
     if best.excerpt.kind == "line" and passages[0].id != best.passage.id:
@@ -93,7 +108,8 @@ async def quoted_answer(
 ) -> Answer:
     question, found = request.question, request.found
     reads_on = found.intent == Intent.INTENT_GO_ON
-    if not reads_on and (reply := small_talk(question.query)):
+    asks_about_selection = found.intent == Intent.INTENT_SELECTION and "?" in question.query
+    if not (reads_on or asks_about_selection) and (reply := small_talk(question.query)):
         return reply
     confidence = search_confidence(found)
     if confidence < min_confidence:
@@ -104,6 +120,7 @@ async def quoted_answer(
     elif not (chosen := composing.choose(candidates(found))):
         return _decline(DECLINE, found, 0)
 
+    chosen = await _with_all_steps(chosen, retriever)
     quote = None
     if reads_on or listings.wants_code(question.query):
         quote = await _whole_listing(chosen, retriever)

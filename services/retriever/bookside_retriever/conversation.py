@@ -4,22 +4,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from bookside.words import FUNCTION_WORDS, words
+from bookside.words import subject_words, words
 
-# Words of asking and wanting. They can be searched for, but are never what "it" means.
-_ASKING = frozenset(
-    """
-    able ask available better bit confused create define describe detail details difference
-    different elaborate example examples explain find get give go going good happen happens help
-    kind know like look make mean meaning means meant need new part people possible provide purpose
-    say see sentence set show simple simpler simply sorry steps talk terms text try type types
-    understand use used using want way words work works paragraph passage section here
-    """.split()  # noqa: SIM905
-)
 _GO_ON = re.compile(
     r"(?:(?:ok|okay|yes|and|please|can you|could you) )*"
     r"(?:go on|carry on|continue|keep going|(?:(?:tell|show|give) me |say )?more(?: details?)?"
     r"(?: about (?:it|that|this))?|next|(?:and )?then(?: what)?|what(?: s| is| comes)? next"
+    r"|(?:and |what s |what comes )?after that|(?:the )?(?:next steps?|rest)"
     r"|what else|anything else)(?: please)?"
 )
 _ELLIPSIS = re.compile(r"\W*(?:(?:ok|okay|so|but)\W+)?(?:and|(?:what|how) about|i meant?)\b", re.I)
@@ -33,6 +24,7 @@ _POINTS_NOWHERE = re.compile(
     r"|this (?:course|book|textbook|guide|site|tutorial|class)\b|one (?:of|or)\b",
     re.I,
 )
+_MAY_POINT_NOWHERE = re.compile(r"\bit(?:'s| is)? \w+ to \w", re.I)
 _POSSESSIVE = ("its", "their", "his", "her")
 # A pronoun after this many subject words, or in a question with that many in all, most often
 # means something in the question itself.
@@ -50,10 +42,6 @@ class Resolved:
 
 def asks_for_more(question: str) -> bool:
     return bool(_GO_ON.fullmatch(" ".join(words(question)).lower()))
-
-
-def subject_words(text: str) -> list[str]:
-    return [w for w in words(text) if w.lower() not in FUNCTION_WORDS and w.lower() not in _ASKING]
 
 
 def _pointer(question: str) -> re.Match[str] | None:
@@ -74,6 +62,12 @@ def _pointer(question: str) -> re.Match[str] | None:
 
 def leans_on_context(question: str) -> bool:
     return bool(_ELLIPSIS.match(question) or _pointer(question) or not subject_words(question))
+
+
+def may_be_new(question: str) -> bool:
+    """Whether a question that leans on context could as well start a topic: "What about X?"."""
+    loosely = _MAY_POINT_NOWHERE.search(question) or not _pointer(question)
+    return bool(loosely and subject_words(question))
 
 
 def _with_subject(question: str, subject: Sequence[str]) -> Resolved:

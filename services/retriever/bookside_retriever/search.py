@@ -1,7 +1,6 @@
 """Finding the passages for a question: understand it, gather candidates, take a second look."""
 
 import logging
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -9,8 +8,7 @@ import grpc
 
 from bookside.v1.common_pb2 import Passage, Source
 from bookside.v1.embedder_pb2 import EmbedRequest, EmbedResponse, RerankRequest
-from bookside.v1.search_pb2 import Intent, SearchRequest, SearchResponse, Term
-from bookside.words import stems
+from bookside.v1.search_pb2 import Intent, SearchRequest, SearchResponse
 from bookside_retriever import terms
 from bookside_retriever.fusion import fuse
 from bookside_retriever.index import Index, Scope
@@ -28,9 +26,7 @@ SECOND_LOOK = 8
 FIRST_STAGE_WORTH = 6.0
 # Enough to settle a near tie for the reader's page, and too little to hide a better passage.
 PAGE_FAVOUR = 0.15
-# A subject carried over from the conversation counts for less than the question's own words.
-ADDED_WEIGHT = 0.6
-# Yet among the best passages, one about something else must not win on those words alone.
+# Among the best passages, one about something else must not win on a follow-up's wording.
 SUBJECT_WORTH = 1.0
 # The first stage is trusted alone with this lead, and this share of the question's terms.
 SURE_LEAD, SURE_SHARE = 0.25, 0.75
@@ -66,9 +62,7 @@ async def _candidates(
     query: Query, vector: list[float], scope: Scope, index: Index
 ) -> tuple[dict[str, float], dict[str, float]]:
     """Fused scores and known cosines, by passage id."""
-    weights = terms.sparse_vector(
-        {term.stem: term.rarity * (ADDED_WEIGHT if term.added else 1) for term in query.terms}
-    )
+    weights = terms.query_vector(query.terms)
     dense = await index.nearest(vector, scope, DEPTH) if vector else []
     scores = fuse(dense, await index.matching(weights, scope, DEPTH), DEPTH)
     if query.page:
@@ -79,20 +73,12 @@ async def _candidates(
     return scores, dict(dense)
 
 
-def _share(searched: Sequence[Term], passage: Passage) -> float:
-    """The share of the terms, by rarity, that the passage holds."""
-    if not searched:
-        return 0
-    held = set(stems(passage.search_text))
-    return sum(t.rarity for t in searched if t.stem in held) / sum(t.rarity for t in searched)
-
-
 def _is_settled(query: Query, best: list[Passage], scores: dict[str, float]) -> bool:
     """Whether one passage is far ahead and holds most of the question, so reranking is wasted."""
     if query.pinned or not best:
         return True
     lead = scores[best[0].id] - max((scores[other.id] for other in best[1:]), default=0)
-    return lead >= SURE_LEAD and _share(query.terms, best[0]) >= SURE_SHARE
+    return lead >= SURE_LEAD and terms.share(query.terms, best[0]) >= SURE_SHARE
 
 
 async def _second_look(
@@ -105,10 +91,9 @@ async def _second_look(
     logits: dict[str, float] = {}
     if reranker and not _is_settled(query, best, scores):
         logits = await _rerank(query.text, best, reranker)
-    subject = [term for term in query.terms if term.added]
 
     def worth(passage: Passage) -> float:
-        first = scores[passage.id] + SUBJECT_WORTH * _share(subject, passage)
+        first = scores[passage.id] + SUBJECT_WORTH * terms.share(query.required, passage)
         return logits.get(passage.id, 0) + FIRST_STAGE_WORTH * first
 
     return sorted(best, key=worth, reverse=True), logits

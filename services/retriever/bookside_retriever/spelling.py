@@ -44,4 +44,4 @@ def mend(question: str, vocabulary: Mapping[str, int]) -> str:
             return match[0]
         return max(near, key=lambda slip: vocabulary[SPELLING + slip])
 
-    return _PLAIN_WORD.sub(mended, question)
+    return _PLAIN_WORD.sub(mended, question.lower() if question.isupper() else question)

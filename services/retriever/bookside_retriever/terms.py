@@ -3,9 +3,10 @@
 import math
 import zlib
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from bookside.v1.common_pb2 import Passage
+from bookside.v1.search_pb2 import Term
 from bookside.words import stems, words
 
 VERSION = 2
@@ -14,6 +15,8 @@ VERSION = 2
 # BM25's usual constants. A fixed length stands in for the book's mean, so that a passage's
 # weights do not change when other passages do.
 K1, B, TYPICAL_LENGTH = 1.2, 0.75, 60
+# A subject carried over from the conversation counts for less than the question's own words.
+ADDED_WEIGHT = 0.6
 SPELLING = "="
 """Starts a term that is a word as the book spells it: in the vocabulary, but in no vector."""
 
@@ -31,6 +34,18 @@ def term_weights(passage: Passage) -> dict[str, float]:
 
 def sparse_vector(weights: Mapping[str, float]) -> dict[int, float]:
     return {zlib.crc32(term.encode()): weight for term, weight in weights.items() if weight}
+
+
+def query_vector(searched: Sequence[Term]) -> dict[int, float]:
+    return sparse_vector({t.stem: t.rarity * (ADDED_WEIGHT if t.added else 1) for t in searched})
+
+
+def share(searched: Sequence[Term], passage: Passage) -> float:
+    """The share of the terms, by rarity, that the passage holds."""
+    if not searched:
+        return 0
+    held = set(stems(passage.search_text))
+    return sum(t.rarity for t in searched if t.stem in held) / sum(t.rarity for t in searched)
 
 
 def rarity(holders: int, passages: int) -> float:

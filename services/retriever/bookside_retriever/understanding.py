@@ -1,18 +1,19 @@
 """What to search for, given the reader's words, selection, page and conversation."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from bookside.v1.common_pb2 import Passage, PastTurn
 from bookside.v1.search_pb2 import Intent, SearchRequest, Term
-from bookside.words import letters, stems
+from bookside.words import letters, stems, subject_words
 from bookside_retriever import conversation, terms
 from bookside_retriever.index import Catalog, Index, Scope
 from bookside_retriever.spelling import mend
 
 # The models read a question beside a passage; more than this crowds the passage out.
 QUESTION_CHARACTERS, SELECTION_CHARACTERS = 600, 300
-# Passages to look through for a selection, and the run of its letters that identifies one.
-SELECTION_CANDIDATES, SELECTION_RUN = 10, 24
+# Passages to look through for a selection or a subject, and the letters that identify a selection.
+LOOKED_AT, SELECTION_RUN = 10, 24
 # An answer's worth of passages after the one that was last quoted.
 READ_AHEAD = 3
 
@@ -26,6 +27,8 @@ class Query:
     """The file of the page to favour."""
     pinned: tuple[Passage, ...] = ()
     """Passages that come first whatever their scores."""
+    required: Sequence[Term] = ()
+    """Terms without which a passage is about something else."""
 
 
 def _terms(own: str, added: str, catalog: Catalog) -> list[Term]:
@@ -57,10 +60,10 @@ async def _last_quoted(turn: PastTurn, index: Index) -> Passage | None:
 
 async def _selected(selection: str, page: str, scope: Scope, index: Index) -> Passage | None:
     """The passage that holds most of the selection; of equals, one on the reader's page."""
-    weights = {term.stem: term.rarity for term in _terms(selection, "", index.catalog)}
+    weights = terms.query_vector(_terms(selection, "", index.catalog))
     ids: list[str] = []
     for within in [replace(scope, file_path=page), scope] if page else [scope]:
-        matches = await index.matching(terms.sparse_vector(weights), within, SELECTION_CANDIDATES)
+        matches = await index.matching(weights, within, LOOKED_AT)
         ids += [key for key, _ in matches]
     wanted = letters(selection)
     runs = [wanted[n : n + SELECTION_RUN] for n in range(0, len(wanted), SELECTION_RUN)]
@@ -74,40 +77,63 @@ async def _selected(selection: str, page: str, scope: Scope, index: Index) -> Pa
     return best if best and held(best) else None
 
 
+async def _about_selection(
+    question: str, selection: str, page: str, scope: Scope, index: Index
+) -> Query | None:
+    """None if the question is about something else, as when a selection was left standing."""
+    passage = await _selected(selection, page, scope, index)
+    if not conversation.leans_on_context(question):
+        held = set(stems(passage.search_text if passage else selection))
+        own = _terms(" ".join(subject_words(question)), "", index.catalog)
+        known = [term for term in own if term.stem in index.catalog.vocabulary or term.stem in held]
+        if not known or max(known, key=lambda term: term.rarity).stem not in held:
+            return None
+    subject = selection[:SELECTION_CHARACTERS]
+    text = f"{question[:SELECTION_CHARACTERS]} {subject}"
+    searched = _terms(question, subject, index.catalog)
+    if passage is None:
+        return Query(text, searched, Intent.INTENT_FOLLOW_UP, page)
+    return Query(text, searched, Intent.INTENT_SELECTION, passage.file_path, (passage,))
+
+
+async def _follow_up(question: str, earlier: list[str], scope: Scope, index: Index) -> Query | None:
+    resolved = conversation.resolve(question, earlier)
+    searched = _terms(question, resolved.subject, index.catalog)
+    required = subject = [term for term in searched if term.added]
+    if not subject:
+        return None
+    if conversation.may_be_new(question):
+        # It continues the old topic only if the book speaks of the two together.
+        required = _terms(" ".join(subject_words(question)), "", index.catalog)
+        matches = await index.matching(terms.query_vector(searched), scope, LOOKED_AT)
+        if not any(
+            terms.share(required, passage) > 0.5 and terms.share(subject, passage)
+            for passage in await index.passages([key for key, _ in matches])
+        ):
+            return None
+    text = resolved.text[-QUESTION_CHARACTERS:]
+    return Query(text, searched, Intent.INTENT_FOLLOW_UP, required=required)
+
+
 async def understand(request: SearchRequest, page: str, scope: Scope, index: Index) -> Query:
     """`page` is the file of the page that the reader is on, or empty."""
-    catalog = index.catalog
-    question = mend(" ".join(request.query.split()), catalog.vocabulary)
-    selection = " ".join(request.selected_text.split())
-    if selection:
-        passage = await _selected(selection, page, scope, index)
-        shared = set(stems(" ".join(conversation.subject_words(question)))) & set(
-            stems(passage.search_text if passage else selection)
-        )
-        if shared or conversation.leans_on_context(question):
-            subject = selection[:SELECTION_CHARACTERS]
-            text = f"{question[:SELECTION_CHARACTERS]} {subject}"
-            searched = _terms(question, subject, catalog)
-            if passage is None:
-                return Query(text, searched, Intent.INTENT_FOLLOW_UP, page)
-            return Query(text, searched, Intent.INTENT_SELECTION, passage.file_path, (passage,))
-
-    earlier = [mend(turn.question, catalog.vocabulary) for turn in request.history]
-    resolved = conversation.resolve(question, earlier)
-    query = Query(
-        resolved.text[-QUESTION_CHARACTERS:],
-        _terms(question, resolved.subject, catalog),
-        Intent.INTENT_FOLLOW_UP if resolved.subject else Intent.INTENT_NEW_TOPIC,
-        page,
-    )
+    vocabulary = index.catalog.vocabulary
+    question = mend(" ".join(request.query.split()), vocabulary)
     answered = [turn for turn in request.history if turn.passage_ids]
-    more = conversation.asks_for_more(question)
-    last = (
-        await _last_quoted(answered[-1], index) if answered and (more or resolved.subject) else None
-    )
-    if last is None or scope.module_id not in ("", last.module_id):
-        return query
-    if more:
+
+    async def left_off() -> Passage | None:
+        last = await _last_quoted(answered[-1], index) if answered else None
+        return last if last and scope.module_id in ("", last.module_id) else None
+
+    if conversation.asks_for_more(question) and (last := await left_off()):
         pinned = await _reading_on(last, index, 1 + READ_AHEAD)
-        return replace(query, intent=Intent.INTENT_GO_ON, pinned=pinned)
-    return replace(query, page=last.file_path)
+        return Query(f"{question} ({last.section_title})", [], Intent.INTENT_GO_ON, pinned=pinned)
+    selection = " ".join(request.selected_text.split())
+    if selection and (query := await _about_selection(question, selection, page, scope, index)):
+        return query
+    if request.history and conversation.leans_on_context(question):
+        earlier = [mend(turn.question, vocabulary) for turn in request.history]
+        if query := await _follow_up(question, earlier, scope, index):
+            return replace(query, page=last.file_path if (last := await left_off()) else page)
+    searched = _terms(question, "", index.catalog)
+    return Query(question[-QUESTION_CHARACTERS:], searched, Intent.INTENT_NEW_TOPIC, page)

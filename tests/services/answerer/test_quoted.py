@@ -9,6 +9,7 @@ from markdown_it import MarkdownIt
 
 from bookside.v1.answerer_pb2 import AnswerRequest
 from bookside.v1.common_pb2 import Outcome, Passage, Source
+from bookside.v1.retriever_pb2 import GetPageResponse
 from bookside.v1.search_pb2 import Intent, SearchRequest, SearchResponse, Term
 from bookside.words import letters, stems
 from bookside_answerer.quoted import quoted_answer
@@ -23,6 +24,11 @@ TABLE = "| Motor | Torque |\n| --- | --- |\n" + "\n".join(
 MAKEFILE = "```make\nflash:\n\tavrdude -U main.hex\n```"
 
 
+class NoMore:
+    async def GetPage(self, request, timeout):
+        return GetPageResponse()
+
+
 async def quote(question, *contents):
     sources = [
         Source(passage=Passage(id=str(n), url=f"/{n}", content=text, search_text=text))
@@ -35,7 +41,7 @@ async def quote(question, *contents):
         intent=Intent.INTENT_NEW_TOPIC,
     )
     request = AnswerRequest(question=SearchRequest(query=question), found=found)
-    return await quoted_answer(request, retriever=None, min_confidence=0)
+    return await quoted_answer(request, retriever=NoMore(), min_confidence=0)
 
 
 @pytest.mark.parametrize(
@@ -98,7 +104,7 @@ async def test_with_nothing_found_the_question_is_declined():
         ("Thanks a lot!", True),
         ("ok, got it", True),
         ("hi, what is lidar?", False),
-        ("?", False),
+        ("👍", True),
     ],
 )
 def test_small_talk_is_told_from_a_question(said, chat):

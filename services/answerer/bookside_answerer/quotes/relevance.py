@@ -26,6 +26,8 @@ NEIGHBOUR = 0.5
 ADDED_TERM = 0.3
 # Excerpts this far below the best are left out. A wider margin is longer, and barely more right.
 MARGIN = 4.0
+# A passage that holds this much less of the question than the first is about a neighbouring thing.
+SHORTFALL = 0.2
 # Of a listing, up to this many lines that match at least half as well as its best one.
 LINES, NEAR = 3, 0.5
 
@@ -60,7 +62,9 @@ class Wanted:
         return [sum(self._weights[stem] / holders[stem] for stem in found) for found in held]
 
 
-def _quotable(passage: Passage, wanted: Wanted) -> Iterator[tuple[Excerpt, Excerpt | None]]:
+def _quotable(
+    passage: Passage, wanted: Wanted, *, needed: bool
+) -> Iterator[tuple[Excerpt, Excerpt | None]]:
     """The passage's excerpts, with the best lines in place of a listing that is cut or long."""
     found = excerpts(passage.content)
     for excerpt in found:
@@ -70,8 +74,10 @@ def _quotable(passage: Passage, wanted: Wanted) -> Iterator[tuple[Excerpt, Excer
             continue
         lines = listings.lines(excerpt)
         shares = wanted.telling_shares([line.markdown for line in lines])
+        # With no line that matches, the first ones stand in only where the listing must be shown.
+        least = max(shares, default=0) * NEAR or (0 if needed or len(found) == 1 else math.inf)
         best = sorted(range(len(lines)), key=lambda n: -shares[n])[:LINES]
-        yield from ((lines[n], excerpt) for n in sorted(best) if shares[n] >= max(shares) * NEAR)
+        yield from ((lines[n], excerpt) for n in sorted(best) if shares[n] >= least)
 
 
 def _names_subject(found: SearchResponse, rank: int) -> bool:
@@ -97,9 +103,12 @@ def candidates(found: SearchResponse) -> list[Candidate]:
     best = -math.inf
     for rank, source in enumerate(found.sources):
         passage, base = source.passage, _passage_value(found, rank)
-        if base + PER_COVERAGE * wanted.share_in(passage.search_text) + OPENING < best - MARGIN:
+        held = wanted.share_in(passage.search_text)
+        if rank == 0:
+            first_holds = held
+        elif held < first_holds - SHORTFALL or base + PER_COVERAGE * held + OPENING < best - MARGIN:
             continue
-        parts = list(_quotable(passage, wanted))
+        parts = list(_quotable(passage, wanted, needed=listings.wants_code(found.standalone_query)))
         own = [
             wanted.share_in(f"{passage.section_title} {e.lead} {e.header} {e.markdown}")
             for e, _ in parts
