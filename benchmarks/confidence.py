@@ -100,10 +100,9 @@ def report(model: str, rows: list[dict]) -> None:
         chance = np.where(fitted & (book == held_out), 1 / (1 + np.exp(-signs @ others)), chance)
     answered = chance >= AnswererSettings.load().min_confidence
     scores = 100 * np.bincount(book, np.where(answered, right, ~answerable)) / counts
-    print(f"  each book left out: score {scores.round(1)}, mean {scores.mean():.1f};", end=" ")
-    print(
-        f"declined {(~answered[~answerable]).mean():.1%}, refused {(~answered[answerable]).mean():.1%}"
-    )
+    declined, refused = (~answered[~answerable]).mean(), (~answered[answerable]).mean()
+    print(f"  each book left out: score {scores.round(1)}, mean {scores.mean():.1f}")
+    print(f"  declined {declined:.1%} of the unanswerable, {refused:.1%} of the answerable")
     for low, high in [(0, 0.3), (0.3, 0.5), (0.5, 0.7), (0.7, 0.9), (0.9, 1)]:
         if (near := (low < chance) & (chance <= high)).any():
             print(

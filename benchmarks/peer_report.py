@@ -11,7 +11,8 @@ MODES = ["off", "on"]
 
 def _loads(results: dict) -> list[str]:
     lines = [
-        "| Reranking | Request | Median, ms | 99th, ms | A second | 32 readers: median | 99th | A second |",
+        "| Reranking | Request | Median, ms | 99th, ms | A second"
+        " | 32 readers: median | 99th | A second |",
         "|---|---|--:|--:|--:|--:|--:|--:|",
     ]
     for mode in MODES:

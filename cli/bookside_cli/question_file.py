@@ -84,7 +84,7 @@ def _csv_rows(text: str) -> Iterator[Row]:
             continue
         if any(cell.strip() for cell in cells[len(header) :]):
             raise ValueError(
-                f"line {number} has more cells than the header; quote a cell that holds {delimiter!r}"
+                f"line {number} has more cells than the header; quote any that holds {delimiter!r}"
             )
         row = {field: cell for field, cell in zip(fields, cells, strict=False) if field}
         yield number, dict.fromkeys(filter(None, fields), "") | row
