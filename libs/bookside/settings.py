@@ -3,7 +3,15 @@
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import Field, FilePath, HttpUrl, ValidationError, field_validator, model_validator
+from pydantic import (
+    Field,
+    FilePath,
+    HttpUrl,
+    SecretStr,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from bookside import addresses
@@ -103,3 +111,35 @@ class Settings(BaseSettings):
 
     def address_of(self, service: str) -> str:
         return getattr(self, f"{service}_addr") or f"127.0.0.1:{DEFAULT_PORTS[service]}"
+
+
+class ProviderSettings(Settings):
+    """For the services that can call OpenAI, or a server that speaks its API."""
+
+    openai_api_key: SecretStr | None = Field(
+        None,
+        validation_alias="OPENAI_API_KEY",
+        description="The provider's key. With a key or a base URL, a language model writes the "
+        "answers; embeddings stay local unless `BOOKSIDE_EMBEDDING_MODEL` is set.",
+    )
+    openai_base_url: str | None = Field(
+        None,
+        validation_alias="OPENAI_BASE_URL",
+        description="A server compatible with OpenAI's, like `http://localhost:11434/v1`.",
+    )
+
+    @field_validator("openai_api_key")
+    @classmethod
+    def _fits_a_header(cls, key: SecretStr | None) -> SecretStr | None:
+        text = key.get_secret_value().strip() if key else ""
+        if not (text.isascii() and text.isprintable()):
+            raise ValueError("it has a character that no key has, such as a curly quote")
+        return SecretStr(text) if text else None
+
+    @field_validator("openai_base_url")
+    @classmethod
+    def _is_a_url(cls, url: str | None) -> str | None:
+        try:
+            return url and str(HttpUrl(url))
+        except ValidationError:
+            raise ValueError("should be an address that starts with http:// or https://") from None

@@ -90,7 +90,7 @@ class Chat:
         self.provider = Provider(
             "chat",
             api_key=key.get_secret_value() if key else None,
-            base_url=str(settings.openai_base_url) if settings.openai_base_url else None,
+            base_url=settings.openai_base_url,
             probe=self._probe,
         )
         self.dialect = Dialect.guess(settings.chat_model, settings.reasoning_effort)

@@ -3,27 +3,17 @@
 from pathlib import Path
 from typing import Literal
 
-from pydantic import Field, HttpUrl, SecretStr, field_validator
+from pydantic import Field, field_validator
 
-from bookside.settings import Settings
+from bookside.settings import ProviderSettings
 
 
-class AnswererSettings(Settings):
+class AnswererSettings(ProviderSettings):
     min_confidence: float = Field(
         0.38,  # The score is flat from 0.35 to 0.5; lower, too few are declined.
         ge=0,
         le=1,
         description="Below this confidence a quoted answer gives way to a decline.",
-    )
-    openai_api_key: SecretStr | None = Field(
-        None,
-        validation_alias="OPENAI_API_KEY",
-        description="With a key or a base URL, a language model writes the answers.",
-    )
-    openai_base_url: HttpUrl | None = Field(
-        None,
-        validation_alias="OPENAI_BASE_URL",
-        description="A server compatible with OpenAI's, like `http://localhost:11434/v1`.",
     )
     chat_model: str = Field("gpt-6-luna", description="The model, or on Azure the deployment.")
     reasoning_effort: str | None = Field(
@@ -47,14 +37,6 @@ class AnswererSettings(Settings):
         "o200k_base",
         description="tiktoken's encoding, which it downloads once; `estimate` downloads nothing.",
     )
-
-    @field_validator("openai_api_key")
-    @classmethod
-    def _fits_a_header(cls, key: SecretStr | None) -> SecretStr | None:
-        text = key.get_secret_value().strip() if key else ""
-        if not (text.isascii() and text.isprintable()):
-            raise ValueError("it has a character that no key has, such as a curly quote")
-        return SecretStr(text) if text else None
 
     @field_validator("prompt_file")
     @classmethod

@@ -2,15 +2,15 @@
 
 import os
 
-from pydantic import Field, SecretStr, field_validator
+from pydantic import Field, field_validator
 
-from bookside.settings import Settings
+from bookside.settings import ProviderSettings
 
 LOCAL_MODEL = "all-MiniLM-L6-v2"
 OPENAI_PREFIX = "text-embedding-"
 
 
-class EmbedderSettings(Settings):
+class EmbedderSettings(ProviderSettings):
     embedding_model: str = Field(
         LOCAL_MODEL,
         description="The local model, or `text-embedding-3-small` for OpenAI's. "
@@ -26,12 +26,6 @@ class EmbedderSettings(Settings):
         ge=1,
         description="Texts that the local models read at once; by default one a core. "
         "Set it to a container's CPU limit.",
-    )
-    openai_api_key: SecretStr | None = Field(
-        None, validation_alias="OPENAI_API_KEY", description="The key for OpenAI's embeddings."
-    )
-    openai_base_url: str | None = Field(
-        None, validation_alias="OPENAI_BASE_URL", description="A server compatible with OpenAI's."
     )
 
     @field_validator("embedding_model")

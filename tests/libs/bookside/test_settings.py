@@ -7,6 +7,8 @@ import pytest
 from bookside import addresses
 from bookside.errors import BooksideError
 from bookside.settings import Settings
+from bookside_answerer.settings import AnswererSettings
+from bookside_embedder.settings import EmbedderSettings
 
 
 @pytest.fixture(autouse=True)
@@ -70,3 +72,14 @@ with tracing.traced("gateway", settings.Settings.load()) as span, span("turn"):
     print([name for name in sys.modules if name.startswith("opentelemetry")])
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"
+
+
+@pytest.mark.parametrize("kind", [AnswererSettings, EmbedderSettings])
+@pytest.mark.parametrize(
+    ("name", "value"), [("OPENAI_API_KEY", "“sk-secret”"), ("OPENAI_BASE_URL", "localhost:11434")]
+)
+def test_a_bad_provider_setting_is_named_but_not_shown(monkeypatch, kind, name, value):
+    monkeypatch.setenv(name, value)
+    with pytest.raises(BooksideError, match=name) as error:
+        kind.load()
+    assert value not in str(error.value)

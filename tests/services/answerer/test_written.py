@@ -300,16 +300,6 @@ async def test_a_missing_prompt_file_stops_the_start(start):
         await start(prompt_file="gone.md")
 
 
-@pytest.mark.parametrize(
-    ("name", "value"), [("OPENAI_API_KEY", "“sk-secret”"), ("OPENAI_BASE_URL", "localhost:11434")]
-)
-def test_a_bad_setting_is_named_but_not_shown(clean_settings, monkeypatch, name, value):
-    monkeypatch.setenv(name, value)
-    with pytest.raises(BooksideError, match=name) as error:
-        AnswererSettings.load()
-    assert value not in str(error.value)
-
-
 @pytest.mark.parametrize("key", ["", " "])
 def test_an_empty_key_is_no_key(clean_settings, monkeypatch, key):
     monkeypatch.setenv("OPENAI_API_KEY", key)
