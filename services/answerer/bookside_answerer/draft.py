@@ -144,7 +144,7 @@ class Draft:
         )
         source = Source()
         source.CopyFrom(self._shown[number])
-        source.supporting_text = self._evidence[number].nearest(claim)[0]
+        source.supporting_text = self._evidence[number].supporting_text(claim)
         return source
 
 

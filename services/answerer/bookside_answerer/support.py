@@ -7,12 +7,10 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
-from typing import Any
-
-import pyromark
 
 from bookside.v1.common_pb2 import Passage
 from bookside_answerer.claims import LIGHT, Claim, read
+from bookside_answerer.plain_text import plain
 
 # Chosen on the tuning half of tests/services/answerer/labelled_sentences.txt.
 MIN_SHARE = 0.55
@@ -49,6 +47,11 @@ class Evidence:
             key=lambda sentence: _weight(claim.terms & sentence[1].terms),
             default=("", self.whole),
         )
+
+    def supporting_text(self, claim: Claim) -> str:
+        """The nearest sentence; of a table's row the nearest cell, as a page can highlight one."""
+        cells = self.nearest(claim)[0].split("\t")
+        return max(cells, key=lambda cell: _weight(claim.terms & read(cell).terms)).strip()
 
     def closeness(self, claim: Claim) -> float:
         return _weight(claim.terms & self.nearest(claim)[1].terms) / _weight(claim.terms)
@@ -127,22 +130,5 @@ def _joined(one: Claim, other: Claim) -> Claim:
 
 def _sentences(markdown: str) -> Iterator[str]:
     """As plain text: the sentences of prose, the rows of tables and the lines of code."""
-    text = ""
-    event: Any
-    for event in pyromark.events(markdown, options=pyromark.Options.ENABLE_TABLES):
-        match event:
-            case (
-                {"Text": str(part)}
-                | {"Code": str(part)}
-                | {"Html": str(part)}
-                | {"InlineHtml": str(part)}
-            ):
-                text += part
-            case "SoftBreak" | "HardBreak" | {"End": "TableCell"}:
-                text += " "
-            case {"End": "Emphasis" | "Strong" | "Link" | "Image"}:
-                pass
-            case {"End": _} | {"Start": {"List": _} | {"CodeBlock": _}}:
-                text += "\n"
-    parts = re.split(r"\n|(?<=[.!?]) +(?![a-z])|(?<=[。！？])", text)
+    parts = re.split(r"\n|(?<=[.!?]) +(?![a-z])|(?<=[。！？])", plain(markdown))
     return filter(None, map(str.strip, parts))

@@ -39,3 +39,17 @@ def test_most_bad_citations_are_caught_and_few_good_ones_lost(parts):
 def test_numbers_and_names_are_compared_by_value(content, sentence, backed):
     passages = {1: Evidence.of(Passage(content=content))}
     assert backers(read(sentence), [1], passages) == ([1] if backed else [])
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "| Sensor | Weakness |\n|---|---|\n| Sonar | Soft cloth absorbs the pulse |",
+        "#### Sonar\n\nSoft cloth absorbs the pulse",
+        "- Soft cloth absorbs the pulse\n  ```sh\n  sonar --test\n  ```",
+    ],
+)
+def test_supporting_text_stays_within_what_a_page_can_highlight(content):
+    claim = read("A sonar's pulse is absorbed by soft cloth.")
+    found = Evidence.of(Passage(content=content)).supporting_text(claim)
+    assert found == "Soft cloth absorbs the pulse"
