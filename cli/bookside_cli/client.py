@@ -6,7 +6,7 @@ from http.client import HTTPException
 from typing import Any
 from urllib.error import HTTPError
 from urllib.parse import urlencode, urlsplit
-from urllib.request import ProxyHandler, Request, build_opener
+from urllib.request import HTTPRedirectHandler, ProxyHandler, Request, build_opener
 
 import click
 
@@ -29,6 +29,13 @@ class RefusedError(BooksideError):
         self.retry_after = retry_after
 
 
+class _NoRedirects(HTTPRedirectHandler):
+    """urllib would turn a POST into a GET, and hand the admin token to whichever host is named."""
+
+    def redirect_request(self, *_: Any, **__: Any) -> None:
+        return None
+
+
 class Gateway:
     """Sends and receives JSON. Every failure is a `BooksideError`."""
 
@@ -47,7 +54,7 @@ class Gateway:
             self._headers["Authorization"] = f"Bearer {token}"
         # A proxy from the environment cannot reach this machine's loopback.
         local = parts.hostname in ("localhost", "127.0.0.1", "::1")
-        self._opener = build_opener(ProxyHandler({} if local else None))
+        self._opener = build_opener(ProxyHandler({} if local else None), _NoRedirects)
 
     def get(self, route: str, **query: Any) -> Any:
         given = {name: value for name, value in query.items() if value is not None}
@@ -82,7 +89,9 @@ class Gateway:
             message = str(json.load(error)["detail"])
         except (ValueError, LookupError, TypeError, OSError, HTTPException):
             message = error.reason
-        if message == error.reason:
+        if moved := error.headers.get("Location"):
+            message = f"{error.url} redirects to {moved}; pass the gateway's own address as --url"
+        elif message == error.reason:
             message = f"{error.url} replied {error.code} {error.reason}; check --url"
         wait = error.headers.get("Retry-After", "")
         return RefusedError(message, error.code, int(wait) if wait.isdecimal() else None)

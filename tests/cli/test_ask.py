@@ -1,9 +1,12 @@
 import json
 import socket
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 from click.testing import CliRunner
 
+from bookside.errors import BooksideError
 from bookside_cli import COMMANDS, main
 from bookside_cli.client import Gateway
 
@@ -55,6 +58,32 @@ def test_each_failure_is_one_line(gateway):
             (line,) = result.output.splitlines()
             assert result.exit_code == 1
             assert says in line
+
+
+@pytest.mark.parametrize("method", ["get", "post"])
+def test_a_redirect_is_named_and_gets_neither_question_nor_token(method):
+    asked = []
+
+    class Moved(BaseHTTPRequestHandler):
+        def do_GET(self):
+            asked.append(self.path)
+            self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            self.send_response(301)
+            self.send_header("Location", "/moved")
+            self.end_headers()
+
+        def do_POST(self):
+            self.do_GET()
+
+    with HTTPServer(("127.0.0.1", 0), Moved) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        gateway = Gateway(f"127.0.0.1:{server.server_port}", token="secret")
+        try:
+            with pytest.raises(BooksideError, match=r"redirects to /moved.*--url"):
+                getattr(gateway, method)("/api/query")
+        finally:
+            server.shutdown()
+    assert asked == ["/api/query"]
 
 
 @pytest.mark.parametrize("name", COMMANDS)
