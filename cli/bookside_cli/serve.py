@@ -92,7 +92,7 @@ def _welcome(host: str, port: int, made_up_token: str | None) -> str:
     return (
         f"\nBookside is ready at {url}\n\n"
         f'  Ask from a terminal:   bookside ask{flag} "Your question"\n'
-        f'  Add it to your site:   <script src="{url}/widget.js" defer></script>\n'
+        f'  Add it to your site:   <script async src="{url}/widget.js"></script>\n'
         f"  See what readers ask:  {url}/admin{key}\n\n"
         "Press Ctrl-C to stop."
     )

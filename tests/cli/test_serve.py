@@ -43,7 +43,7 @@ def test_a_first_run_an_edit_and_a_restart(book, tmp_path, env):
     temp.mkdir()
     data_dir, env = tmp_path / "data", env | {"TMPDIR": temp}
     with stack.serve(book, data_dir, "--watch", env=env) as first, client(first) as http:
-        assert f'<script src="{first.url}/widget.js"' in first.output
+        assert f'<script async src="{first.url}/widget.js">' in first.output
         token = re.search(r"/admin#token=(\S+)", first.output)[1]
         admin = {"Authorization": f"Bearer {token}"}
         assert http.get("/api/admin/report", headers=admin).status_code == 200
