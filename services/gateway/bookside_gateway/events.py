@@ -28,10 +28,8 @@ class EventStream(Response):
 
     media_type = "text/event-stream"
 
-    def __init__(
-        self, produce: Callable[["EventStream"], Awaitable[Any]], status_code: int = 200
-    ) -> None:
-        super().__init__(status_code=status_code)
+    def __init__(self, produce: Callable[["EventStream"], Awaitable[Any]]) -> None:
+        super().__init__()
         self._produce = produce
         self._keeping_alive: asyncio.Task[None] | None = None
 

@@ -9,6 +9,7 @@ from fastapi import APIRouter
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 from typing_extensions import TypedDict
 
+from bookside.rpc import full_name
 from bookside_gateway import failures
 from bookside_gateway.book import DOWN, Book
 
@@ -54,7 +55,7 @@ def router(
 
 
 async def _serving(service: str, channel: grpc.aio.Channel) -> bool:
-    request = health_pb2.HealthCheckRequest(service=f"bookside.v1.{service.title()}Service")
+    request = health_pb2.HealthCheckRequest(service=full_name(service))
     stub: Any = health_pb2_grpc.HealthStub(channel)
     try:
         reply = await stub.Check(request, timeout=CHECK_SECONDS)

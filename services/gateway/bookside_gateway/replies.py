@@ -89,9 +89,9 @@ class SearchReply(TypedDict):
     results: list[Source]
 
 
-def json_response(reply: Any, status: int = 200) -> Response:
+def json_response(reply: Any) -> Response:
     """A route that returns this is spared FastAPI's second validation of its own reply."""
-    return Response(to_json(reply), status, media_type="application/json")
+    return Response(to_json(reply), media_type="application/json")
 
 
 def score(value: float) -> float:
