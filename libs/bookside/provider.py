@@ -24,6 +24,8 @@ FAILURES_IN_A_ROW = 3
 FIRST_PROBE_SECONDS = 5.0
 SLOWEST_PROBE_SECONDS = 30.0
 BILLING = re.compile("insufficient_quota|credit_balance|billing|spend_limit")
+# Gemini refuses a key with a 400, which would otherwise be blamed on one reader's question.
+BAD_KEY = re.compile("API_KEY_INVALID|pass a valid API key")
 
 FAILURES = Counter(
     "bookside_provider_failures_total",
@@ -154,6 +156,8 @@ class Provider:
 def _reason(error: openai.APIError) -> Reason:
     if BILLING.search(f"{error.type} {error.code}"):
         return "quota"
+    if BAD_KEY.search(error.message):
+        return "key"
     by_status: dict[int, Reason] = {
         401: "key",
         402: "quota",

@@ -32,6 +32,7 @@ FAILURES = {
     "no credit": (Refusal(429, code="credit_balance_exhausted"), "quota"),
     "5xx": (Refusal(503, f"Upstream failed for Bearer {KEY}"), "server"),
     "bad key": (Refusal(401, f"Incorrect API key provided: {KEY[:8]}***{KEY[-6:]}"), "key"),
+    "bad key at Gemini": (Refusal(400, "API key not valid. Please pass a valid API key."), "key"),
     "unknown model": (Refusal(404, "The model does not exist."), "model"),
     "connection cut": ([*BEGUN, CUT], "cut"),
     "clean early end": (BEGUN, "cut"),
