@@ -13,8 +13,8 @@ from bookside.v1.common_pb2 import Outcome, Passage, Source
 from bookside.v1.retriever_pb2 import GetPageRequest
 from bookside.v1.search_pb2 import Intent, SearchResponse
 from bookside_answerer.confidence import search_confidence
+from bookside_answerer.plain_text import plain
 from bookside_answerer.quotes import composing, listings, steps
-from bookside_answerer.quotes.excerpts import plain
 from bookside_answerer.quotes.reading_on import next_excerpts
 from bookside_answerer.quotes.relevance import Candidate, Wanted, candidates
 from bookside_answerer.small_talk import small_talk

@@ -7,9 +7,10 @@ from typing import Any, Literal
 
 import pyromark
 
+from bookside_answerer.plain_text import OPTIONS
+
 Kind = Literal["sentence", "item", "row", "code", "line", "whole"]
 
-OPTIONS = pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_MATH
 # A list or table up to this long is quoted whole; half an answer's room.
 WHOLE = 400
 _SENTENCE_END = re.compile(
@@ -46,27 +47,6 @@ class _Block:
 
 def _name(event: Any) -> str:
     return event if isinstance(event, str) else str(next(iter(event)))
-
-
-def plain(markdown: str) -> str:
-    """The text as a page shows it, a line for each block and a tab after each cell."""
-    parts: list[str] = []
-    event: Any
-    for event in pyromark.events(markdown, options=OPTIONS):
-        match event:
-            case {"Text": text} | {"Code": text} | {"InlineMath": text} | {"DisplayMath": text}:
-                parts.append(text)
-            case {"Html": text} | {"InlineHtml": text}:
-                parts.append(text)
-            case {"End": "TableCell"}:
-                parts.append("\t")
-            case {"End": "Paragraph" | "Item" | "TableRow" | "TableHead"} | {"Start": {"List": _}}:
-                parts.append("\n")
-            case "SoftBreak":
-                parts.append(" ")
-            case "HardBreak":
-                parts.append("\n")
-    return re.sub(r"\s*\n\s*", "\n", "".join(parts)).strip()
 
 
 def _blocks(content: str) -> list[_Block]:
