@@ -208,7 +208,7 @@ async def test_a_bad_request_is_a_422_that_names_the_cause(api, route, body, say
         ("GET", "/api/nothing", 404),
         ("GET", "/api/chat", 405),
         ("GET", "/mcp", 405),
-        ("GET", f"/api/sessions/{session()}", 404),
+        ("GET", "/api/sessions/0b0e7a52-5f0c-4d6e-9a57-3c1f2d4b8e60", 404),
         ("GET", "/api/sessions/%00%ed%a0%80", 422),
     ],
     ids=lambda value: str(value)[:16],
