@@ -59,9 +59,9 @@ def edit_a_paragraph(book):
     """Add a sentence to one near the book's middle, and return the address of its section."""
     for passage in book.passages[len(book.passages) // 2 :]:
         file = book.pages_dir / passage.file_path
-        for line in re.findall(r"^[A-Z][^\n]{60,}\.$", passage.content, re.MULTILINE):
-            if not passage.version and (source := file.read_text("utf-8")).count(line) == 1:
-                file.write_text(source.replace(line, f"{line} This sentence is new."), "utf-8")
+        for opening in re.findall(r"^[A-Z][A-Za-z ]{40}", passage.content, re.MULTILINE):
+            if not passage.version and (source := file.read_text("utf-8")).count(opening) == 1:
+                file.write_text(source.replace(opening, f"This is new. {opening}"), "utf-8")
                 return passage.url
     raise SystemExit("the book has no plain paragraph to edit")
 

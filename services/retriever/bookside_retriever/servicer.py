@@ -28,6 +28,12 @@ MAX_SYNCS = 4
 """Each one that waits for its turn holds a book in memory."""
 
 
+async def _discard(requests: AsyncIterator[pb.SyncRequest]) -> None:
+    """Read to the end before refusing: a client that is still sending would not learn the cause."""
+    async for _ in requests:
+        pass
+
+
 async def _whole_book(requests: AsyncIterator[pb.SyncRequest]) -> tuple[list[Passage], pb.BookEnd]:
     passages: dict[str, Passage] = {}
     size = 0
@@ -36,10 +42,12 @@ async def _whole_book(requests: AsyncIterator[pb.SyncRequest]) -> tuple[list[Pas
             raise InvalidInputError("the book's passages exceed 1 GiB; split it into several books")
         for passage in request.passages:
             if not PASSAGE_ID.fullmatch(passage.id) or passage.id in passages:
+                await _discard(requests)
                 raise InvalidInputError(
                     f"the passage id {passage.id[:80]!r} is repeated, or is no lower-case UUID"
                 )
             if not (passage.search_text.strip() and passage.file_path):
+                await _discard(requests)
                 raise InvalidInputError(f"passage {passage.id} needs a search_text and a file_path")
             passages[passage.id] = passage
         if request.HasField("end") and request.end.passages == len(passages):
@@ -94,6 +102,7 @@ class Retriever(RetrieverServiceServicer):
         self, request_iterator: AsyncIterator[pb.SyncRequest], context: Any
     ) -> AsyncIterator[pb.SyncResponse]:
         if self._room_for_syncs.locked():
+            await _discard(request_iterator)
             raise OverloadedError(f"{MAX_SYNCS} ingests are under way; try again when one ends")
         async with self._room_for_syncs:
             try:

@@ -1,6 +1,7 @@
 """Small made-up books, an embedder that can be counted and held, and a client of a retriever."""
 
 import asyncio
+import re
 import uuid
 import zlib
 from contextlib import asynccontextmanager
@@ -64,14 +65,16 @@ class WordEmbedder(embedder_pb2_grpc.EmbedderServiceServicer):
         self.model, self.dimensions = "words", 64
         self.embedded = []
         self.allowance = float("inf")
-        self._waiting = []
-
-    @property
-    def held(self):
-        return len(self._waiting)
+        self.held = 0
 
     def _is_next(self, request):
-        return self._waiting[0] is request and len(self.embedded) < self.allowance
+        """While it holds, a long book's batches pass in order, whichever arrives first."""
+        if self.allowance == float("inf"):
+            return True
+        word, number = re.match(r"(\D*)(\d*)", request.texts[0]).groups()
+        before = f"{word}{int(number or 0) - 1} "
+        in_order = not int(number or 0) or any(text.startswith(before) for text in self.embedded)
+        return in_order and len(self.embedded) < self.allowance
 
     def vector(self, text):
         seeds = [zlib.crc32(f"{self.model} {word}".encode()) for word in text.split()]
@@ -80,11 +83,11 @@ class WordEmbedder(embedder_pb2_grpc.EmbedderServiceServicer):
 
     async def Embed(self, request, context):
         if request.background:
-            self._waiting.append(request)
+            self.held += 1
             try:
                 await until(lambda: self._is_next(request))
             finally:
-                self._waiting.remove(request)
+                self.held -= 1
             self.embedded += request.texts
         vectors = [Vector(values=self.vector(text)) for text in request.texts]
         return embedder_pb2.EmbedResponse(vectors=vectors, model=self.model)
