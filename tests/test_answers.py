@@ -16,6 +16,7 @@ LISTING = (
     )
     + "WATCHDOG_TIMEOUT = 250\n"
 )
+LISTENER = "```python\nbus = open_bus(GRIPPER)\nbus.create_listener(on_message, depth=10)\n```"
 STEPS = "".join(
     f"{n}. Turn joint {n} slowly by hand, and wipe away what runs out.\n" for n in range(1, 25)
 )
@@ -153,6 +154,10 @@ def tiny_book(tmp_path_factory, embedder_addr):
     book = tmp_path_factory.mktemp("tiny")
     (book / "arm.md").write_text(f"# Arm driver\n\n```python\n{LISTING}```\n")
     (book / "oil.md").write_text(f"# Oiling\n\nTo oil the arm:\n\n{STEPS}")
+    (book / "exam.md").write_text(
+        "# Exam\n\nCreate a gripper listener. Create the listener alone.\n"
+    )
+    (book / "gripper.md").write_text(f"# Gripper\n\n## Example\n\n{LISTENER}\n")
     (book / "power.md").write_text("# Power\n\nThe battery lasts two hours.\n")
     env = {"BOOKSIDE_EMBEDDER_ADDR": embedder_addr, "BOOKSIDE_MIN_CONFIDENCE": 0}
     with stack.serve(book, tmp_path_factory.mktemp("data"), env=env) as process:
@@ -165,6 +170,10 @@ def test_a_listing_is_quoted_whole_or_by_the_line(tiny_book):
     by_line = ask("What is WATCHDOG_TIMEOUT?")["answer"]
     assert "`WATCHDOG_TIMEOUT = 250`" in by_line
     assert "```" not in by_line
+
+
+def test_code_that_shows_how_beats_an_exercise_that_asks_for_it(tiny_book):
+    assert reader(tiny_book)("How do I create a gripper listener?")["answer"].startswith(LISTENER)
 
 
 def test_steps_that_fill_several_passages_are_quoted_to_the_last(tiny_book):

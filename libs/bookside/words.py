@@ -42,6 +42,11 @@ _PART = re.compile(
 _ACCENTS_AND_APOSTROPHES = re.compile(r"[\u0300-\u036f]|(?<=n)['’](?=t\b)")
 _BRITISH_S = re.compile(r"(?<=\w{3}[iy])s(?=(?:e[sdr]?|ing|ations?)$)")
 _ACRONYM_PLURAL = re.compile(r"(?<=[A-Z]{2})s$")
+_WANTS_CODE = re.compile(
+    r"\b(?:examples?|samples?|snippet|code|show|script|template|look like"
+    r"|how (?:\w+ ){0,3}(?:write|create|implement|build|define|add|make))\b",
+    re.I,
+)
 _STEMMER = Stemmer.Stemmer("english", 0)
 
 
@@ -53,6 +58,11 @@ def words(text: str) -> list[str]:
 def subject_words(text: str) -> list[str]:
     lowered = ((word, word.lower()) for word in words(text))
     return [word for word, low in lowered if low not in FUNCTION_WORDS and low not in ASKING_WORDS]
+
+
+def wants_code(question: str) -> bool:
+    """Whether the reader would rather be shown a listing than told."""
+    return bool(_WANTS_CODE.search(question))
 
 
 def _stem(word: str) -> str:

@@ -12,6 +12,7 @@ from bookside.v1.answerer_pb2 import Answer, AnswerRequest
 from bookside.v1.common_pb2 import Outcome, Passage, Source
 from bookside.v1.retriever_pb2 import GetPageRequest
 from bookside.v1.search_pb2 import Intent, SearchResponse
+from bookside.words import wants_code
 from bookside_answerer.confidence import search_confidence
 from bookside_answerer.plain_text import plain
 from bookside_answerer.quotes import composing, listings, steps
@@ -122,7 +123,7 @@ async def quoted_answer(
 
     chosen = await _with_all_steps(chosen, retriever)
     quote = None
-    if reads_on or listings.wants_code(question.query):
+    if reads_on or wants_code(question.query):
         quote = await _whole_listing(chosen, retriever)
     text, passages = quote or (composing.render(chosen), composing.quoted_passages(chosen))
     if len(text) > MAX_CHARACTERS:  # Only where passages were set to be many times their size.

@@ -1,6 +1,7 @@
 """Finding the passages for a question: understand it, gather candidates, take a second look."""
 
 import logging
+import re
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -9,6 +10,7 @@ import grpc
 from bookside.v1.common_pb2 import Passage, Source
 from bookside.v1.embedder_pb2 import EmbedRequest, EmbedResponse, RerankRequest
 from bookside.v1.search_pb2 import Intent, SearchRequest, SearchResponse
+from bookside.words import wants_code
 from bookside_retriever import terms
 from bookside_retriever.fusion import fuse
 from bookside_retriever.index import Index, Scope
@@ -30,6 +32,9 @@ PAGE_FAVOUR = 0.15
 SUBJECT_WORTH = 1.0
 # The first stage is trusted alone with this lead, and this share of the question's terms.
 SURE_LEAD, SURE_SHARE = 0.25, 0.75
+# For a reader who asks how to make a thing, code that does it beats prose that tells them to.
+CODE_WORTH = 1.0
+_LISTING = re.compile(r"(`{3,})(.*?)\1", re.DOTALL)
 EMBED_SECONDS, RERANK_SECONDS = 5, 15
 
 
@@ -78,7 +83,16 @@ def _is_settled(query: Query, best: list[Passage], scores: dict[str, float]) -> 
     if query.pinned or not best:
         return True
     lead = scores[best[0].id] - max((scores[other.id] for other in best[1:]), default=0)
-    return lead >= SURE_LEAD and terms.share(query.terms, best[0]) >= SURE_SHARE
+    return lead >= SURE_LEAD and terms.share(query.terms, best[0].search_text) >= SURE_SHARE
+
+
+def _shows_how(query: Query, passage: Passage) -> float:
+    """The share of the question in the passage's code, read under its headings."""
+    code = " ".join(match[2] for match in _LISTING.finditer(passage.content))
+    rarest = sorted(query.terms, key=lambda term: term.rarity)[-1:]
+    if not terms.share(rarest, code):
+        return 0
+    return terms.share(query.terms, " ".join([*passage.trail, code]))
 
 
 async def _second_look(
@@ -93,7 +107,10 @@ async def _second_look(
         logits = await _rerank(query.text, best, reranker)
 
     def worth(passage: Passage) -> float:
-        first = scores[passage.id] + SUBJECT_WORTH * terms.share(query.required, passage)
+        first = scores[passage.id] + SUBJECT_WORTH * terms.share(
+            query.required, passage.search_text
+        )
+        first += CODE_WORTH * _shows_how(query, passage) if wants_code(query.text) else 0
         return logits.get(passage.id, 0) + FIRST_STAGE_WORTH * first
 
     return sorted(best, key=worth, reverse=True), logits

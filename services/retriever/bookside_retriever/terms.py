@@ -40,11 +40,11 @@ def query_vector(searched: Sequence[Term]) -> dict[int, float]:
     return sparse_vector({t.stem: t.rarity * (ADDED_WEIGHT if t.added else 1) for t in searched})
 
 
-def share(searched: Sequence[Term], passage: Passage) -> float:
-    """The share of the terms, by rarity, that the passage holds."""
+def share(searched: Sequence[Term], text: str) -> float:
+    """The share of the terms, by rarity, that the text holds."""
     if not searched:
         return 0
-    held = set(stems(passage.search_text))
+    held = set(stems(text))
     return sum(t.rarity for t in searched if t.stem in held) / sum(t.rarity for t in searched)
 
 

@@ -107,7 +107,8 @@ async def _follow_up(question: str, earlier: list[str], scope: Scope, index: Ind
         required = _terms(" ".join(subject_words(question)), "", index.catalog)
         matches = await index.matching(terms.query_vector(searched), scope, LOOKED_AT)
         if not any(
-            terms.share(required, passage) > 0.5 and terms.share(subject, passage)
+            terms.share(required, passage.search_text) > 0.5
+            and terms.share(subject, passage.search_text)
             for passage in await index.passages([key for key, _ in matches])
         ):
             return None

@@ -5,15 +5,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from bookside.v1.common_pb2 import Passage
+from bookside.words import wants_code
 from bookside_answerer.quotes.excerpts import Excerpt, excerpts
 
 LONG = 700
 _COMMENT = re.compile(r"#|//|<!--|/\*|--\s|;")
-_WANTS_CODE = re.compile(
-    r"\b(?:examples?|samples?|snippet|code|show|script|template|look like"
-    r"|how (?:\w+ ){0,3}(?:write|create|implement|build|define|add|make))\b",
-    re.I,
-)
 _ABOUT_CODE = re.compile(
     r"\w[_./=]\w|--\w|\(\)|`|[a-z][A-Z][a-z]"
     r"|(?i:\b(?:command|parameter|argument|option|flag|setting|tag|function|method|call|syntax)s?\b"
@@ -24,10 +20,6 @@ _DRAWING = re.compile("[\u2500-\u257f]")
 
 def is_about_code(question: str) -> bool:
     return wants_code(question) or bool(_ABOUT_CODE.search(question))
-
-
-def wants_code(question: str) -> bool:
-    return bool(_WANTS_CODE.search(question))
 
 
 def is_cut(passage: Passage, excerpt: Excerpt, among: Sequence[Excerpt]) -> bool:

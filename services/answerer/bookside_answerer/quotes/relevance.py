@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from bookside.v1.common_pb2 import Passage
 from bookside.v1.search_pb2 import Intent, SearchResponse
-from bookside.words import stems
+from bookside.words import stems, wants_code
 from bookside_answerer.quotes import listings
 from bookside_answerer.quotes.excerpts import Excerpt, excerpts
 
@@ -20,6 +20,7 @@ OPENING = 0.5  # A passage's first sentence tends to say what the rest is about.
 # A question of the book's own, or lines of code for a reader who asked for none, match well
 # and answer badly.
 UNFIT = -2.5
+SHOWN = 3.0  # For the first passage's code, when code is what the reader wants.
 # The part of a better neighbour's lead that an excerpt gains, which keeps a thought together.
 NEIGHBOUR = 0.5
 # A subject carried over from the conversation is in most excerpts found, so it says little.
@@ -92,13 +93,16 @@ def _passage_value(found: SearchResponse, rank: int) -> float:
     if rank and _names_subject(found, 0) and not _names_subject(found, rank):
         return -math.inf
     if source.HasField("rerank_score"):
-        return PER_LOGIT * source.rerank_score + PER_RANK * rank
+        # The retriever weighed more than logits, so none counts for more than its first choice's.
+        logit = min(source.rerank_score, found.sources[0].rerank_score)
+        return PER_LOGIT * logit + PER_RANK * rank
     return -math.inf if found.sources[0].HasField("rerank_score") else PER_RANK_ALONE * rank
 
 
 def candidates(found: SearchResponse) -> list[Candidate]:
     wanted = Wanted(found)
     about_code = listings.is_about_code(found.standalone_query)
+    show = wants_code(found.standalone_query)
     valued: list[Candidate] = []
     best = -math.inf
     for rank, source in enumerate(found.sources):
@@ -108,7 +112,7 @@ def candidates(found: SearchResponse) -> list[Candidate]:
             first_holds = held
         elif held < first_holds - SHORTFALL or base + PER_COVERAGE * held + OPENING < best - MARGIN:
             continue
-        parts = list(_quotable(passage, wanted, needed=listings.wants_code(found.standalone_query)))
+        parts = list(_quotable(passage, wanted, needed=show))
         own = [
             wanted.share_in(f"{passage.section_title} {e.lead} {e.header} {e.markdown}")
             for e, _ in parts
@@ -117,6 +121,7 @@ def candidates(found: SearchResponse) -> list[Candidate]:
             share = own[n] + NEIGHBOUR * (max(own[max(n - 1, 0) : n + 2]) - own[n])
             value = base + PER_COVERAGE * share + OPENING * (n == 0 and excerpt.kind == "sentence")
             value += UNFIT * (excerpt.asks or (excerpt.kind == "line" and not about_code))
+            value += SHOWN * (show and not rank and excerpt.kind in ("code", "line"))
             valued.append(Candidate(passage, n, excerpt, value, listing))
             best = max(best, value)
     return valued
