@@ -92,6 +92,8 @@ def report(model: str, rows: list[dict]) -> None:
         np.array([row[key] for row in rows])
         for key in ("book", "right", "answerable", "fitted", "confidence")
     )
+    # A question that skipped the reranker keeps the confidence that it was given.
+    fitted &= np.array([(row["model"] == "reranked") == (model == "reranked") for row in rows])
     counts = np.bincount(book)
     weights = fitted * counts.mean() / counts[book]  # Each book counts the same.
     print(model, dict(zip(names, logistic(signs, right, weights).round(2).tolist(), strict=True)))
@@ -115,6 +117,6 @@ if __name__ == "__main__":
     if len(sys.argv) < 3:
         sys.exit(__doc__)
     observed = asyncio.run(gather(sys.argv[1:]))
-    report(observed[0]["model"], observed)
-    if observed[0]["model"] == "embedded":
-        report("words", observed)
+    reranked = any(row["model"] == "reranked" for row in observed)
+    for name in ["reranked"] if reranked else ["embedded", "words"]:
+        report(name, observed)
