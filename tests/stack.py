@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import cycle, islice
 from pathlib import Path
 
 import httpx
@@ -19,13 +20,17 @@ DEFAULTS = {"BOOKSIDE_RATE_LIMIT": "off", "BOOKSIDE_RERANK": "off"}
 SETTINGS = ("BOOKSIDE_", "OPENAI_", "QDRANT_", "DATABASE_URL", "OTEL_")
 PATIENCE_SECONDS = 120
 
-_ports = random.SystemRandom()
+# A port may stay unbound for a while after it is handed out, so none is handed out twice: each
+# parallel worker walks through a share of its own, from a random place.
+_WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+_SHARE = range(15000 + _WORKER, 32000, int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", 1)))
+_ports = islice(cycle(_SHARE), random.SystemRandom().randrange(len(_SHARE)), None)
 
 
 def free_port():
     """One below the range that the system hands to outgoing connections, so that it stays free."""
     while True:
-        port = _ports.randrange(15000, 32000)
+        port = next(_ports)
         with socket.socket() as probe:
             try:
                 probe.bind(("127.0.0.1", port))
