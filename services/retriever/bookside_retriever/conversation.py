@@ -54,7 +54,7 @@ def _pointer(question: str) -> re.Match[str] | None:
             return None
         word, last = match[0].lower(), " ".join(words(before)[-1:])
         relative = word == "that" and subject_words(last) and words(after)
-        numeral = word == "one" and subject_words(" ".join(words(after)[:1]))[:1] and not last
+        numeral = word == "one" and not last and subject_words(" ".join(words(after)[:1]))
         if not (relative or numeral or _POINTS_NOWHERE.match(question, match.start())):
             return match
     return None

@@ -105,12 +105,13 @@ async def _second_look(
     logits: dict[str, float] = {}
     if reranker and not _is_settled(query, best, scores):
         logits = await _rerank(query.text, best, reranker)
+    show = wants_code(query.text)
 
     def worth(passage: Passage) -> float:
-        first = scores[passage.id] + SUBJECT_WORTH * terms.share(
-            query.required, passage.search_text
-        )
-        first += CODE_WORTH * _shows_how(query, passage) if wants_code(query.text) else 0
+        on_subject = terms.share(query.required, passage.search_text)
+        first = scores[passage.id] + SUBJECT_WORTH * on_subject
+        if show:
+            first += CODE_WORTH * _shows_how(query, passage)
         return logits.get(passage.id, 0) + FIRST_STAGE_WORTH * first
 
     return sorted(best, key=worth, reverse=True), logits

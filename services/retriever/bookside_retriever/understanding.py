@@ -39,6 +39,10 @@ def _terms(own: str, added: str, catalog: Catalog) -> list[Term]:
     ]
 
 
+def _subject_terms(question: str, catalog: Catalog) -> list[Term]:
+    return _terms(" ".join(subject_words(question)), "", catalog)
+
+
 async def _reading_on(passage: Passage, index: Index, count: int) -> tuple[Passage, ...]:
     """The passage and those that follow it on its page."""
     page = index.catalog.find_page(passage.url)
@@ -84,7 +88,7 @@ async def _about_selection(
     passage = await _selected(selection, page, scope, index)
     if not conversation.leans_on_context(question):
         held = set(stems(passage.search_text if passage else selection))
-        own = _terms(" ".join(subject_words(question)), "", index.catalog)
+        own = _subject_terms(question, index.catalog)
         known = [term for term in own if term.stem in index.catalog.vocabulary or term.stem in held]
         if not known or max(known, key=lambda term: term.rarity).stem not in held:
             return None
@@ -104,7 +108,7 @@ async def _follow_up(question: str, earlier: list[str], scope: Scope, index: Ind
         return None
     if conversation.may_be_new(question):
         # It continues the old topic only if the book speaks of the two together.
-        required = _terms(" ".join(subject_words(question)), "", index.catalog)
+        required = _subject_terms(question, index.catalog)
         matches = await index.matching(terms.query_vector(searched), scope, LOOKED_AT)
         if not any(
             terms.share(required, passage.search_text) > 0.5

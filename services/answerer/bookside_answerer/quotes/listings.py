@@ -59,8 +59,9 @@ def whole(page: Sequence[Passage], at: Passage, code: Excerpt) -> tuple[Excerpt,
 
     def reaches(passage: Passage, part: Excerpt, step: int) -> Passage | None:
         goes_on = passage.ends_in_listing if step > 0 else passage.starts_in_listing
-        edge = excerpts(passage.content)[-1 if step > 0 else 0]
-        return by_position.get(passage.position + step) if goes_on and edge == part else None
+        if goes_on and part == excerpts(passage.content)[-1 if step > 0 else 0]:
+            return by_position.get(passage.position + step)
+        return None
 
     while (before := reaches(held[0], parts[0], -1)) and (found := excerpts(before.content)):
         parts, held = [found[-1], *parts], [before, *held]
