@@ -19,7 +19,7 @@ test-slow: .venv/installed-dev  ## Run the tests that are too slow for `make tes
 	$(BIN)/pytest -m slow
 
 test-llama: .venv/installed-dev  ## Answer through a real llama.cpp server
-	$(BIN)/pytest -m slow -s tests/services/answerer/test_model_over_http.py
+	$(BIN)/pytest -m slow -s tests/services/answerer/written/test_model_over_http.py
 
 test-install: .venv/installed-dev  ## Install from a wheel and from a git URL, and serve
 	$(BIN)/pytest -m slow tests/test_install.py

@@ -25,7 +25,7 @@ import psutil
 from benchmarks.peer_report import write_report
 from bookside_cli.question_file import read_questions
 from bookside_embedder import hub, local_models
-from bookside_retriever.search import SECOND_LOOK
+from bookside_retriever.ranking.search import RERANK_DEPTH
 from tests import stack
 
 HERE = Path(__file__).parent.resolve()
@@ -99,7 +99,7 @@ def peer(options, env: dict, *, rerank: bool) -> dict:
     url = f"http://127.0.0.1:{port}/hybrid/run"
     command = [options.peer / "hayhooks", "run", "--host", "127.0.0.1", "--port", str(port)]
     command += ["--pipelines-dir", PEER / "pipelines", "--without-tracing", "--without-monitoring"]
-    env = env | {"PEER_RERANKED": str(SECOND_LOOK if rerank else 0), "PYTHONPATH": str(PEER)}
+    env = env | {"PEER_RERANKED": str(RERANK_DEPTH if rerank else 0), "PYTHONPATH": str(PEER)}
 
     def answers() -> bool:
         with contextlib.suppress(httpx.TransportError):

@@ -1,4 +1,4 @@
-"""Fit the weights of `bookside_answerer.confidence`, and validate them leaving one book out.
+"""Fit the weights of `bookside_answerer.quoted.confidence`, and validate them leaving one book out.
 
     python -m benchmarks.confidence DATA_DIR=QUESTIONS DATA_DIR=QUESTIONS ...
 
@@ -20,8 +20,8 @@ from bookside.v1.common_pb2 import PastTurn
 from bookside.v1.retriever_pb2_grpc import RetrieverServiceStub
 from bookside.v1.search_pb2 import Intent, SearchRequest
 from bookside.words import letters
-from bookside_answerer.confidence import WEIGHTS, evidence
-from bookside_answerer.quoted import quoted_answer
+from bookside_answerer.quoted.answer import quoted_answer
+from bookside_answerer.quoted.confidence import WEIGHTS, evidence
 from bookside_answerer.settings import AnswererSettings
 from bookside_cli.question_file import Question, read_questions
 from bookside_embedder import server as embedder
@@ -48,10 +48,10 @@ async def observe(case: Question, stub) -> dict:
         right = any(letters(text) in letters(answer.text[:800]) for text in case.texts)
     else:
         right = bool(cited) and cited[0].file_path in case.pages
-    model, signs = evidence(found)
+    model, features = evidence(found)
     return {
         "model": model,
-        "signs": signs,
+        "features": features,
         "right": right,
         "answerable": bool(case.pages or case.texts),
         "fitted": found.intent in (Intent.INTENT_NEW_TOPIC, Intent.INTENT_FOLLOW_UP),
@@ -74,20 +74,20 @@ async def gather(pairs: list[str]) -> list[dict]:
     return rows
 
 
-def logistic(signs: np.ndarray, right: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def logistic(features: np.ndarray, right: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Newton's method, with a ridge in proportion to each sign's variance."""
-    fitted, ridge = np.zeros(signs.shape[1]), np.diag(RIDGE * signs.var(0) + 1e-6)
+    fitted, ridge = np.zeros(features.shape[1]), np.diag(RIDGE * features.var(0) + 1e-6)
     for _ in range(20):
-        chance = 1 / (1 + np.exp(-signs @ fitted))
-        curvature = (signs.T * weights * chance * (1 - chance)) @ signs + ridge
-        slope = signs.T @ (weights * (right - chance)) - ridge @ fitted
+        chance = 1 / (1 + np.exp(-features @ fitted))
+        curvature = (features.T * weights * chance * (1 - chance)) @ features + ridge
+        slope = features.T @ (weights * (right - chance)) - ridge @ fitted
         fitted += np.linalg.solve(curvature, slope)
     return fitted
 
 
 def report(model: str, rows: list[dict]) -> None:
     names = list(WEIGHTS[model])
-    signs = np.array([[row["signs"][name] for name in names] for row in rows])
+    features = np.array([[row["features"][name] for name in names] for row in rows])
     book, right, answerable, fitted, chance = (
         np.array([row[key] for row in rows])
         for key in ("book", "right", "answerable", "fitted", "confidence")
@@ -96,10 +96,12 @@ def report(model: str, rows: list[dict]) -> None:
     fitted &= np.array([(row["model"] == "reranked") == (model == "reranked") for row in rows])
     counts = np.bincount(book)
     weights = fitted * counts.mean() / counts[book]  # Each book counts the same.
-    print(model, dict(zip(names, logistic(signs, right, weights).round(2).tolist(), strict=True)))
+    print(
+        model, dict(zip(names, logistic(features, right, weights).round(2).tolist(), strict=True))
+    )
     for held_out in range(len(counts)):
-        others = logistic(signs, right, weights * (book != held_out))
-        chance = np.where(fitted & (book == held_out), 1 / (1 + np.exp(-signs @ others)), chance)
+        others = logistic(features, right, weights * (book != held_out))
+        chance = np.where(fitted & (book == held_out), 1 / (1 + np.exp(-features @ others)), chance)
     answered = chance >= AnswererSettings.load().min_confidence
     scores = 100 * np.bincount(book, np.where(answered, right, ~answerable)) / counts
     declined, refused = (~answered[~answerable]).mean(), (~answered[answerable]).mean()

@@ -28,11 +28,11 @@ from bookside.v1.search_pb2 import SearchRequest
 from bookside_cli.indexing import load_book
 from bookside_embedder import server as embedder_server
 from bookside_embedder.settings import EmbedderSettings
-from bookside_retriever.embedding import embed_all, model_of
-from bookside_retriever.index import Index, Scope
+from bookside_retriever.indexing.embedding import embed_all, model_of
+from bookside_retriever.indexing.sync import sync
 from bookside_retriever.server import open_store, running
 from bookside_retriever.settings import RetrieverSettings
-from bookside_retriever.sync import sync
+from bookside_retriever.store.index import Index, Scope
 
 QUESTIONS = 300
 NOISE = 0.02
@@ -71,7 +71,7 @@ def grow(passages, vectors, times):
 
 async def build(passages, settings, known):
     start = time.perf_counter()
-    async with open_store(settings) as store, store.turn():
+    async with open_store(settings) as store, store.write_lock():
         async for _ in sync(passages, BookEnd(), store, known):
             pass
     return time.perf_counter() - start

@@ -84,7 +84,7 @@ def test_an_installed_bookside_serves_a_book(source, tmp_path, monkeypatch):
             assert get(route).content == (package / "static" / Path(route).name).read_bytes()
         sign_in = http.get("/admin", headers={"Accept": "text/html"}).text
         for name in ("style.css", "script.js"):
-            assert (package / "journal" / "page" / name).read_text("utf-8") in sign_in
+            assert (package / "console" / "page" / name).read_text("utf-8") in sign_in
         assert "Backlash" in get("/admin", headers={"Authorization": "Bearer admin"}).text
 
         # The MCP SDK loads at its first request, so a start alone would not miss it.

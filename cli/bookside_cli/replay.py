@@ -25,10 +25,10 @@ def command(data_dir: Path | None) -> None:
     """
     import asyncio
 
-    from bookside_gateway.journal import JournalSettings
-    from bookside_gateway.journal.courier import replay_outbox
+    from bookside_gateway.recording.delivery import replay_outbox
+    from bookside_gateway.recording.settings import RecordingSettings
 
-    settings = JournalSettings.load(data_dir=data_dir)
+    settings = RecordingSettings.load(data_dir=data_dir)
     replayed = asyncio.run(replay_outbox(settings))
     dropped = f", dropped {replayed.rejected:,} that it refuses" if replayed.rejected else ""
     click.echo(f"The logger stored {replayed.stored:,} records{dropped}.")

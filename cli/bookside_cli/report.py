@@ -68,9 +68,9 @@ def command(
 
 
 def _token_from_settings() -> str:
-    from bookside_gateway.journal.settings import JournalSettings
+    from bookside_gateway.recording.settings import RecordingSettings
 
-    token = JournalSettings.load().admin_token
+    token = RecordingSettings.load().admin_token
     return token.get_secret_value() if token else ""
 
 

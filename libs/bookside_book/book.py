@@ -8,14 +8,14 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
 
-from bookside_book import docusaurus_config, mdbook, mkdocs
-from bookside_book.blocks import paragraph
-from bookside_book.docusaurus import Docusaurus
+from bookside_book.chunking.packing import pack
+from bookside_book.document.blocks import paragraph
+from bookside_book.document.sections import sections_of, trail_line
 from bookside_book.model import Book, BookError, PageError, Passage
-from bookside_book.packing import pack
-from bookside_book.sections import sections_of, trail_line
-from bookside_book.site import Flags, Page, PageFile, Site, address
-from bookside_book.source import Source
+from bookside_book.sites import docusaurus_config, mdbook, mkdocs
+from bookside_book.sites.docusaurus import Docusaurus
+from bookside_book.sites.files import SourceFile
+from bookside_book.sites.site import Flags, Page, PageFile, Site, address
 
 MIN_TOKENS = 16
 _NAMESPACE = uuid.uuid5(uuid.NAMESPACE_DNS, "passage.bookside")
@@ -53,7 +53,7 @@ def read_book(
         try:
             if not file.path.isprintable() and re.search("[\ud800-\udfff]", file.path):
                 raise PageError("its name is not UTF-8 (rename it)")
-            if page := site.read(file, Source(file.file, site.folders, notes.append)):
+            if page := site.read(file, SourceFile(file.file, site.folders, notes.append)):
                 passages += cutter.passages(file, page)
         except PageError as error:
             notes = [f"{error}; the page is skipped"]

@@ -132,7 +132,7 @@ async def test_a_terminal_gets_a_bar_and_ctrl_c_stops_cleanly(book, tmp_path):
 
 async def test_services_that_are_down_are_named(book, tmp_path, monkeypatch):
     monkeypatch.setattr(indexing, "CONNECT_SECONDS", 0.1)
-    monkeypatch.setattr("bookside_retriever.embedding.PATIENCE_SECONDS", 0.1)
+    monkeypatch.setattr("bookside_retriever.indexing.embedding.PATIENCE_SECONDS", 0.1)
     nowhere = f"unix:{tmp_path}/nothing"
     down = RetrieverSettings(
         data_dir=tmp_path, embedder_addr=nowhere, retriever_addr=nowhere, QDRANT_URL=None

@@ -15,7 +15,8 @@ from fastapi import FastAPI, Request, Response
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import StreamingResponse
 
-from bookside_gateway import blocks, pages
+from bookside_gateway.rendering import blocks
+from bookside_gateway.routes import static
 
 SOURCE = {
     "title": "Chapter 1: Lidar",
@@ -95,7 +96,7 @@ def running():
     with socket.create_server(("127.0.0.1", 0)) as listener:
         gateway = Scripted(f"http://127.0.0.1:{listener.getsockname()[1]}")
         app = FastAPI()
-        app.include_router(pages.router)
+        app.include_router(static.router)
         app.post("/api/query/stream")(gateway.stream)
         app.add_middleware(CORSMiddleware, allow_origins=["*"], expose_headers=["Retry-After"])
         server = uvicorn.Server(uvicorn.Config(app, log_config=None, timeout_graceful_shutdown=1))

@@ -8,7 +8,7 @@ from bookside.rpc.client import connect
 from bookside.rpc.server import serve
 from bookside.v1.answerer_pb2_grpc import add_AnswererServiceServicer_to_server
 from bookside.v1.retriever_pb2_grpc import RetrieverServiceStub
-from bookside_answerer.quoted import quoted_answer
+from bookside_answerer.quoted.answer import quoted_answer
 from bookside_answerer.servicer import Answerer
 from bookside_answerer.settings import AnswererSettings
 
@@ -21,7 +21,7 @@ async def running(settings: AnswererSettings, listen: str) -> AsyncIterator[str]
         quote = partial(quoted_answer, retriever=retriever, min_confidence=settings.min_confidence)
         writer = None
         if settings.has_model:
-            from bookside_answerer.written import Writer
+            from bookside_answerer.written.writer import Writer
 
             writer = Writer(settings, retriever)
             stack.push_async_callback(writer.chat.provider.close)

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 from bookside.v1.answerer_pb2 import Answer, AnswerRequest, AnswerResponse
 from bookside.v1.answerer_pb2_grpc import AnswererServiceServicer
-from bookside_answerer.small_talk import small_talk
+from bookside_answerer.quoted.small_talk import small_talk
 
 if TYPE_CHECKING:
-    from bookside_answerer.written import Writer
+    from bookside_answerer.written.writer import Writer
 
 Quoter = Callable[[AnswerRequest], Awaitable[Answer]]
 

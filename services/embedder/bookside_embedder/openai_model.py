@@ -24,7 +24,7 @@ QUESTION_SECONDS = 3.0
 INDEXING_SECONDS = 60.0
 # Indexing waits out a rate limit, which is counted by the minute.
 INDEXING_PAUSES = (1.0, 4.0, 15.0, 40.0)
-PASSING = {"timeout", "unreachable", "rate_limit", "server", "cut"}
+RETRYABLE = {"timeout", "unreachable", "rate_limit", "server", "cut"}
 
 TOKENS = Counter("bookside_embedding_tokens_total", "Tokens that the embedding provider counted.")
 
@@ -96,7 +96,7 @@ class OpenAIModel:
             try:
                 return await self._reported(texts, INDEXING_SECONDS)
             except ProviderError as error:
-                if error.reason not in PASSING:
+                if error.reason not in RETRYABLE:
                     raise
             await asyncio.sleep(pause)
         return await self._reported(texts, INDEXING_SECONDS)

@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 
-from fastapi import Depends, FastAPI, Request, Response
+from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from starlette.routing import Route
 from starlette.types import ASGIApp
@@ -11,22 +11,27 @@ from starlette.types import ASGIApp
 from bookside.rpc.client import connect
 from bookside.tracing import traced
 from bookside.v1.answerer_pb2_grpc import AnswererServiceStub
+from bookside.v1.logger_pb2_grpc import LoggerServiceStub
 from bookside.v1.retriever_pb2_grpc import RetrieverServiceStub
-from bookside_gateway import api, failures, health, pages
-from bookside_gateway.admission import Admission, Shedding
-from bookside_gateway.allowances import RateLimits, TokenBudget
-from bookside_gateway.book import Book
-from bookside_gateway.counters import open_counters
-from bookside_gateway.edge import Edge
-from bookside_gateway.intake import Intake
-from bookside_gateway.journal import open_journal
-from bookside_gateway.mcp_endpoint import open_mcp
-from bookside_gateway.origins import Origins
-from bookside_gateway.readers import address_of
+from bookside_gateway.console.routes import admin_routes
+from bookside_gateway.http import errors
+from bookside_gateway.http.body_limit import BodyLimit
+from bookside_gateway.http.cors import Cors
+from bookside_gateway.http.headers import ResponseHeaders
+from bookside_gateway.http.readers import address_of
+from bookside_gateway.limits.admission import Admission, Shedding
+from bookside_gateway.limits.budget import TokenBudget
+from bookside_gateway.limits.counters import open_counters
+from bookside_gateway.limits.rates import RateLimits
+from bookside_gateway.mcp.endpoint import open_mcp
+from bookside_gateway.recording.recorder import open_recorder
+from bookside_gateway.routes import ask, health, static
+from bookside_gateway.routes.sessions import reader_routes
 from bookside_gateway.settings import GatewaySettings
-from bookside_gateway.turns import Tutor
+from bookside_gateway.turn.book import Book
+from bookside_gateway.turn.tutor import Tutor
 
-API_ERRORS = failures.documented(403, 408, 413, 422, 429, 500, 503)
+API_ERRORS = errors.documented(403, 408, 413, 422, 429, 500, 503)
 
 
 @asynccontextmanager
@@ -39,10 +44,11 @@ async def open_app(
         optional = {name: await enter(connect(name, settings)) for name in ("answerer", "logger")}
         valkey_url = settings.valkey_url.get_secret_value() if settings.valkey_url else None
         counters = await enter(open_counters(valkey_url))
+        logger = LoggerServiceStub(optional["logger"])
         tutor = Tutor(
             book=Book(RetrieverServiceStub(retriever)),
             answerer=AnswererServiceStub(optional["answerer"]),
-            journal=await enter(open_journal(settings)),
+            recorder=await enter(open_recorder(settings)),
             admission=Admission(
                 searches=settings.max_searches,
                 waiting=settings.max_waiting,
@@ -54,18 +60,25 @@ async def open_app(
         )
         stack.push_async_callback(tutor.finish)
 
-        app = _routes(tutor)
+        delivery = tutor.recorder.delivery
+        app = _routes(
+            tutor,
+            reader_routes(logger, delivery),
+            admin_routes(logger, RetrieverServiceStub(retriever), delivery, settings),
+        )
         app.include_router(health.router(tutor.book, optional, draining))
         app.router.routes.append(Route("/mcp", await enter(open_mcp(tutor)), methods=["POST"]))
         if with_metrics:
             app.add_route("/metrics", _metrics, include_in_schema=False)
-        # Intake gives errors their replies inside Origins, so that a page may read them.
-        app.add_middleware(Intake)
+        # BodyLimit gives errors their replies inside Cors, so that a page may read them.
+        app.add_middleware(BodyLimit)
         shedding = Shedding(app, tutor.admission)
-        yield Edge(Origins(shedding, listed=settings.allowed_origins, site_url=tutor.book.site_url))
+        yield ResponseHeaders(
+            Cors(shedding, listed=settings.allowed_origins, site_url=tutor.book.site_url)
+        )
 
 
-def _routes(tutor: Tutor) -> FastAPI:
+def _routes(tutor: Tutor, *rate_limited: APIRouter) -> FastAPI:
     app = FastAPI(
         title="Bookside",
         summary="Ask a book questions, and get answers that cite it.",
@@ -77,15 +90,16 @@ def _routes(tutor: Tutor) -> FastAPI:
         # FastAPI's own spans would carry the path, and with it a session id.
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    failures.handle_in(app)
+    errors.handle_in(app)
 
     async def within_rate(request: Request) -> None:
         await tutor.rates.admit_request(address_of(request))
 
-    app.include_router(api.router(tutor), responses=API_ERRORS)
+    app.include_router(ask.router(tutor), responses=API_ERRORS)
     limited = [Depends(within_rate)]
-    app.include_router(tutor.journal.router, responses=API_ERRORS, dependencies=limited)
-    app.include_router(pages.router)
+    for router in rate_limited:
+        app.include_router(router, responses=API_ERRORS, dependencies=limited)
+    app.include_router(static.router)
     return app
 
 

@@ -10,7 +10,7 @@ import uvicorn
 
 from bookside.errors import BooksideError
 from bookside_gateway.app import open_app
-from bookside_gateway.connections import LimitedConnection
+from bookside_gateway.http.connections import LimitedConnection
 from bookside_gateway.settings import GatewaySettings
 
 # With the outbox to drain afterwards, within the 30 seconds that Kubernetes gives by default.

@@ -8,15 +8,15 @@ import limits
 from pydantic import Field, SecretStr, field_validator
 from pydantic_settings import NoDecode
 
-from bookside_gateway.journal.settings import JournalSettings
-from bookside_gateway.origins import origin_of
+from bookside_gateway.http.cors import origin_of
+from bookside_gateway.recording.settings import RecordingSettings
 
 OFF = "off"
 # A class of thirty behind one address can each ask six questions a minute.
 SESSIONS_AN_ADDRESS = 20
 
 
-class GatewaySettings(JournalSettings):
+class GatewaySettings(RecordingSettings):
     rate_limit: str = Field(
         "10/minute",
         description="Questions that one session may ask, or `off` for no rate limits at all.",

@@ -12,13 +12,13 @@ from typing import Any
 from google.protobuf.timestamp_pb2 import Timestamp
 
 from bookside.errors import InvalidInputError
+from bookside.limits import MAX_ANSWER_CHARACTERS
 from bookside.v1.common_pb2 import Citation, Outcome
 from bookside.v1.logger_pb2 import Turn
 from bookside_logger.tables import EXPIRES_AFTER
 
 Row = dict[str, Any]
 
-MAX_CONTENT = 10_000
 MAX_LABEL = 500
 # Postgres limits the size of an index entry.
 MAX_COUNTED_CITATIONS = 100
@@ -36,11 +36,11 @@ class TurnRows:
 
 def rows_of(turn: Turn, now: datetime) -> TurnRows:
     query_id, session_id = parse_id(turn.query_id), parse_id(turn.session_id)
-    question = clean(turn.question, MAX_CONTENT)
+    question = clean(turn.question, MAX_ANSWER_CHARACTERS)
     if not question or turn.outcome not in OUTCOMES:
         raise InvalidInputError("a turn needs a question and an outcome")
     outcome = OUTCOMES[turn.outcome]
-    answer = "" if outcome in ("failed", "abandoned") else clean(turn.answer, MAX_CONTENT)
+    answer = "" if outcome in ("failed", "abandoned") else clean(turn.answer, MAX_ANSWER_CHARACTERS)
     asked_at = parse_time(turn.asked_at, now)
     elapsed = max(turn.response_time_ms, 0)
     citations = [_citation(citation) for citation in turn.citations] if answer else []

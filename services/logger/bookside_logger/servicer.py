@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
+from bookside.limits import MAX_ANSWER_CHARACTERS
 from bookside.v1 import logger_pb2 as pb
 from bookside.v1.logger_pb2_grpc import LoggerServiceServicer
 from bookside_logger import conversations, rows, votes
@@ -48,7 +49,7 @@ class Servicer(LoggerServiceServicer):
             votes.record,
             query_id=rows.parse_id(request.query_id),
             helpful=request.helpful,
-            comment=rows.clean(request.comment, rows.MAX_CONTENT) or None,
+            comment=rows.clean(request.comment, MAX_ANSWER_CHARACTERS) or None,
             at=rows.parse_time(request.voted_at, datetime.now(UTC)),
         )
         await self._database.write(vote, alone=True)

@@ -13,10 +13,10 @@ from bookside.rpc.client import connect
 from bookside.rpc.server import serve
 from bookside.v1.embedder_pb2_grpc import EmbedderServiceStub
 from bookside.v1.retriever_pb2_grpc import add_RetrieverServiceServicer_to_server
-from bookside_retriever.rebuild import rebuild_if_stale
+from bookside_retriever.indexing.rebuild import rebuild_if_stale
 from bookside_retriever.servicer import Retriever
 from bookside_retriever.settings import RetrieverSettings
-from bookside_retriever.store import Store
+from bookside_retriever.store.protocol import Store
 
 PASSAGES = Gauge("bookside_index_passages", "Passages in the index; 0 until a book is indexed.")
 AGE = Gauge("bookside_index_age_seconds", "Time since the index last changed; NaN without one.")
@@ -25,10 +25,10 @@ AGE = Gauge("bookside_index_age_seconds", "Time since the index last changed; Na
 def open_store(settings: RetrieverSettings) -> AbstractAsyncContextManager[Store]:
     # Each library costs time and memory to import, so only the one in use is.
     if settings.qdrant_url:
-        from bookside_retriever.remote.alias import open_remote
+        from bookside_retriever.store.remote.alias import open_remote
 
         return open_remote(settings.qdrant_url, settings.qdrant_api_key, settings.qdrant_collection)
-    from bookside_retriever.edge.folder import open_edge
+    from bookside_retriever.store.edge.folder import open_edge
 
     return open_edge(settings.data_dir)
 

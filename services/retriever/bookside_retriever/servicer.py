@@ -11,12 +11,12 @@ from bookside.v1 import retriever_pb2 as pb
 from bookside.v1.common_pb2 import Citation, Passage
 from bookside.v1.retriever_pb2_grpc import RetrieverServiceServicer
 from bookside.v1.search_pb2 import SearchRequest, SearchResponse
-from bookside_retriever.index import Index
-from bookside_retriever.points import PASSAGE_ID
-from bookside_retriever.search import search
+from bookside_retriever.indexing.sync import sync
+from bookside_retriever.ranking.search import search
 from bookside_retriever.settings import MAX_RESULTS, RetrieverSettings
-from bookside_retriever.store import Store
-from bookside_retriever.sync import sync
+from bookside_retriever.store.index import Index
+from bookside_retriever.store.points import PASSAGE_ID
+from bookside_retriever.store.protocol import Store
 
 if TYPE_CHECKING:
     from bookside.v1.embedder_pb2_grpc import EmbedderServiceAsyncStub
@@ -114,7 +114,7 @@ class Retriever(RetrieverServiceServicer):
             self._on_new_book()
             yield pb.SyncResponse(stage=pb.SYNC_STAGE_WAITING)
             async with (
-                self._store.turn(),
+                self._store.write_lock(),
                 aclosing(sync(passages, end, self._store, self._embedder)) as steps,
             ):
                 async for step in steps:

@@ -70,13 +70,13 @@ async def test_a_question_asked_before_is_not_embedded_again(embedder):
 
 
 @pytest.mark.parametrize("embedder", [True], indirect=True)
-async def test_the_second_look_ranks_texts(embedder):
+async def test_the_rerank_best_ranks_texts(embedder):
     asked = {"query": "How far does sonar reach?", "texts": [BREAD, SONAR, ""]}
     bread, sonar, _ = (await embedder.Rerank(pb.RerankRequest(**asked))).scores
     assert sonar > 0 > bread
 
 
-async def test_switched_off_the_second_look_gives_nothing(embedder):
+async def test_switched_off_the_rerank_best_gives_nothing(embedder):
     assert not (await embedder.Embed(pb.EmbedRequest(texts=["a"]))).reranks
     assert not (await embedder.Rerank(pb.RerankRequest(query="a", texts=["b"]))).scores
 

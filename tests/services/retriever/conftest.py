@@ -38,8 +38,8 @@ def edge_settings(embedder, tmp_path):
 @pytest.fixture
 def settings_for(embedder, tmp_path, monkeypatch):
     """Makes settings for a Qdrant server, with an alias of the test's own and short waits."""
-    monkeypatch.setattr("bookside_retriever.remote.alias.FOLLOW_SECONDS", 0.05)
-    monkeypatch.setattr("bookside_retriever.remote.lease.BEAT_SECONDS", 0.05)
+    monkeypatch.setattr("bookside_retriever.store.remote.alias.FOLLOW_SECONDS", 0.05)
+    monkeypatch.setattr("bookside_retriever.store.remote.lease.BEAT_SECONDS", 0.05)
     alias = f"bookside_test_{uuid.uuid4().hex[:8]}"
     return lambda url, key: RetrieverSettings(
         _env_file=None,

@@ -1,0 +1,1 @@
+"""Cutting sections into passages."""

@@ -1,0 +1,1 @@
+"""The one tree that every format yields, and its blocks and sections."""

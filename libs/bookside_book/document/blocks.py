@@ -1,0 +1,215 @@
+"""The tree as a flat run of paragraphs, code, tables and headings, and those as Markdown."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from bookside_book.document.inline import (
+    INLINE,
+    Span,
+    as_paragraph,
+    backticks_around,
+    joined,
+    spans_of,
+    text_span,
+)
+from bookside_book.document.tree import HEADINGS, UNSEEN, Element, Node
+
+_LANGUAGE = re.compile(r"[{ .]*([\w+#-]+)(?![\w=])")
+_CODE_TITLE = re.compile(r"""\btitle=(["'])(.+?)\1""")
+# `** Name **` opening a paragraph is not bold to CommonMark, but it is to its author.
+_LOOSE_BOLD = re.compile(r"\*\* ?([^*\s](?:[^*\n]{0,100}[^*\s])?) ?\*\*")
+_MAX_COLSPAN = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Container:
+    """One list item or quotation. Blocks that lie in the same one share the object."""
+
+    marker: str
+
+    @property
+    def indent(self) -> str:
+        return self.marker if self.marker == "> " else " " * len(self.marker)
+
+
+@dataclass(slots=True, eq=False)
+class Block:
+    kind: Literal["paragraph", "code", "table"]
+    spans: list[Span]
+    """A paragraph's runs of text, a table's rows, or code in one piece."""
+    containers: tuple[Container, ...] = ()
+    head: Span = Span("", "")  # noqa: RUF009
+    """What every part of the block starts with: the fence, or the header row."""
+    foot: str = ""
+    cells: Sequence[Sequence[Span]] = ()
+    """A table's cells, the header's first."""
+
+    def markdown(self, body: str) -> str:
+        if self.kind == "paragraph":
+            return as_paragraph(body)
+        return self.head.markdown + body.removesuffix("\n") + self.foot
+
+
+@dataclass(frozen=True)
+class Heading:
+    level: int
+    text: str
+    anchor: str
+
+
+def blocks_of(
+    nodes: Iterable[Node], containers: tuple[Container, ...] = ()
+) -> Iterator[Block | Heading]:
+    run: list[Node] = []
+    for node in _opened(nodes):
+        if isinstance(node, str) or node.tag in INLINE:
+            run.append(node)
+        elif node.tag not in UNSEEN:
+            if run:
+                yield from paragraph(run, containers)
+                run = []
+            yield from _block(node, containers)
+    if run:
+        yield from paragraph(run, containers)
+
+
+def _opened(nodes: Iterable[Node]) -> Iterator[Node]:
+    """Drops an inline tag that is wrapped round whole blocks, as a link round a card is."""
+    for node in nodes:
+        if isinstance(node, str) or node.markdown or node.tag not in INLINE:
+            yield node
+        elif any(isinstance(c, Element) and c.tag not in INLINE for c in node.children):
+            yield from _opened(node.children)
+        else:
+            yield node
+
+
+def paragraph(nodes: Iterable[Node], containers: tuple[Container, ...] = ()) -> list[Block]:
+    spans = spans_of(nodes)
+    if spans and not spans[0].whole and (loose := _LOOSE_BOLD.match(spans[0].plain)):
+        rest = spans[0].plain[loose.end() :]
+        bold = Span(f"**{text_span(loose[1]).markdown}**", loose[1], True)
+        spans[:1] = [bold, text_span(rest)] if rest else [bold]
+    return [Block("paragraph", spans, containers)] if spans else []
+
+
+def _block(element: Element, containers: tuple[Container, ...]) -> Iterator[Block | Heading]:
+    tag = element.tag
+    if tag in HEADINGS and not containers:
+        if text := " ".join(joined(spans_of(element.children)).plain.split()):
+            yield Heading(int(tag[1]), text, element.attrs.get("id", ""))
+    elif tag in HEADINGS or tag in ("summary", "dt"):
+        yield from paragraph([Element("strong", element.children)], containers)
+    elif tag == "pre":
+        yield from _code(element, containers)
+    elif tag in ("ul", "ol"):
+        yield from _list(element, containers)
+    elif tag == "blockquote":
+        yield from blocks_of(element.children, (*containers, Container("> ")))
+    elif tag == "table":
+        yield from _table(element, containers)
+    else:
+        yield from blocks_of(element.children, containers)
+
+
+def _code(element: Element, containers: tuple[Container, ...]) -> Iterator[Block]:
+    info, code = element.attrs.get("info", ""), _code_text(element)
+    if not element.markdown:
+        code = code.lstrip("\n").rstrip() + "\n"
+    if title := _CODE_TITLE.search(info):
+        yield from paragraph([Element("strong", [title[2]])], containers)
+    if code.strip():
+        language = found[1] if (found := _LANGUAGE.match(info)) else ""
+        fence = backticks_around(code, 3)
+        head = Span(f"{fence}{language}\n", "")
+        yield Block("code", [Span(code, code)], containers, head, f"\n{fence}")
+
+
+def _code_text(node: Node) -> str:
+    if isinstance(node, str):
+        return node
+    return "".join(map(_code_text, node.children)) + "\n" * (node.tag in ("br", "p"))
+
+
+def _members(element: Element, tags: tuple[str, ...], strays: list[Node]) -> Iterator[Element]:
+    """A list's items or a row's cells, through the paragraphs that Markdown may wrap them in."""
+    for child in element.children:
+        if isinstance(child, Element) and child.tag in tags:
+            yield child
+        elif isinstance(child, Element) and child.tag in ("p", "div"):
+            yield from _members(child, tags, strays)
+            strays.append(" ")
+        else:
+            strays.append(child)
+
+
+def _list(element: Element, containers: tuple[Container, ...]) -> Iterator[Block | Heading]:
+    start = element.attrs.get("start", "")
+    first = int(start) if start.isdecimal() and len(start) < 9 else 1
+    strays: list[Node] = []
+    for number, item in enumerate(_members(element, ("li",), strays), first):
+        yield from blocks_of(strays, containers)
+        strays.clear()
+        marker = f"{number}. " if element.tag == "ol" else "- "
+        yield from blocks_of(item.children, (*containers, Container(marker)))
+    yield from blocks_of(strays, containers)
+
+
+def _table(element: Element, containers: tuple[Container, ...]) -> Iterator[Block | Heading]:
+    strays: list[Node] = []
+    rows = [_cells(row, strays) for row in _members(element, ("tr",), strays)]
+    yield from blocks_of(strays, containers)
+    rows = rows[:1] + [row for row in rows[1:] if any(cell.plain for cell in row)]
+    if len(rows) == 1:
+        rows.insert(0, [])
+    if any(cell.plain for row in rows for cell in row):
+        width = max(map(len, rows))
+        rows[0] += [Span("", "")] * (width - len(rows[0]))
+        header, *body = map(_row, rows)
+        head = Span(header.markdown + "|" + " --- |" * width + "\n", header.plain)
+        yield Block("table", body, containers, head, cells=rows)
+
+
+def _cells(row: Element, strays: list[Node]) -> list[Span]:
+    cells: list[Span] = []
+    for cell in _members(row, ("td", "th"), strays):
+        markdown, plain, _ = joined(spans_of(cell.children))
+        cells.append(
+            Span(markdown.replace("  \n", " "), plain.replace("\n", " "), markdown != plain)
+        )
+        span = cell.attrs.get("colspan", "")[:3]
+        cells += [Span("", "")] * (min(int(span), _MAX_COLSPAN) - 1 if span.isdecimal() else 0)
+    return cells
+
+
+def _row(cells: Sequence[Span]) -> Span:
+    markdown = " | ".join(cell.markdown.replace("|", "\\|") for cell in cells)
+    return Span(f"| {markdown} |\n", "; ".join(cell.plain for cell in cells if cell.plain) + "\n")
+
+
+def to_markdown(parts: Iterable[tuple[Block, str]], begun: Iterable[Container] = ()) -> str:
+    """Joins blocks, or parts of them. List items that an earlier passage began are unwrapped."""
+    unwrapped = {container for container in begun if container.marker != "> "}
+    lines: list[str] = []
+    before: tuple[Container, ...] = ()
+    for block, body in parts:
+        inside = tuple(c for c in block.containers if c not in unwrapped)
+        shared = "".join(c.indent for c in inside if c in before)
+        opened = [c.marker for c in inside if c not in before]
+        # An item may follow another without a blank line, but only `-` and `1.` may start a list.
+        sibling = any(c not in inside for c in before)
+        is_item = opened and opened[0] != "> " and (sibling or opened[0] in ("- ", "1. "))
+        if lines and not (is_item and before and before[-1].marker != "> "):
+            lines.append(shared.rstrip())
+        text = block.markdown(body)
+        if inside:
+            indent = "".join(c.indent for c in inside)
+            first, *rest = text.split("\n")
+            lines.append(shared + "".join(opened) + first)
+            lines.extend(indent + line if line else indent.rstrip() for line in rest)
+        else:
+            lines.append(text)
+        before = inside
+    return "\n".join(lines)

@@ -1,0 +1,127 @@
+"""Running text, as Markdown and as plain text side by side."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from bookside_book.document.tree import UNSEEN, Element, Node, names
+
+_MARKS = {"strong": "**", "b": "**", "em": "*", "i": "*", "del": "~~", "s": "~~"}
+_CODE = names("code kbd tt samp")
+INLINE = frozenset(_MARKS) | _CODE | names("a img br sup math span props")
+
+_SPACES = re.compile(r"\s{2,}|[^\S ]")
+# A NUL stands for a line break while spaces are collapsed; pages hold none by now.
+_LINE_BREAK = re.compile(r" ?\0[ \0]*")
+_MAY_NEED_ESCAPE = re.compile(r"[\\`*_\[&~]")
+# Only what a Markdown parser would otherwise take for markup.
+_NEEDS_ESCAPE = re.compile(
+    r"\\(?![\w ])|\\(?=_)|`|(?<! )\*|\*(?! )|(?<![^\W_])_(?=[^ ].{0,200}?_(?![^\W_]))"
+    r"|\[(?=[^\[\]]*\][(:])|&(?=#?\w+;)|~(?=~)"
+)
+_OPENS_BLOCK = re.compile(
+    r"^(?:\d{1,9}(?=[.)](?: |$))|(?=#{1,6}(?: |$)|>|[-+](?: |$)|[-=_]+ *$))", re.M
+)
+_BACKTICKS = re.compile(r"`+")
+_UNSAFE_IN_TARGET = str.maketrans({c: f"%{ord(c):02X}" for c in " ()<>|\\\n"})
+
+
+class Span(NamedTuple):
+    markdown: str
+    plain: str
+    whole: bool = False
+    """Cutting it would break its markup."""
+
+
+def text_span(text: str) -> Span:
+    escaped = _NEEDS_ESCAPE.sub(r"\\\g<0>", text) if _MAY_NEED_ESCAPE.search(text) else text
+    return Span(escaped.replace("\n", "  \n"), text)
+
+
+def joined(spans: Iterable[Span]) -> Span:
+    spans = list(spans)
+    if len(spans) == 1:
+        return spans[0]
+    return Span("".join([s.markdown for s in spans]), "".join([s.plain for s in spans]), True)
+
+
+def as_paragraph(markdown: str) -> str:
+    """Keeps a line that starts like a heading, a quotation or a list item from becoming one."""
+    return _OPENS_BLOCK.sub(r"\g<0>\\", markdown.strip())
+
+
+def backticks_around(code: str, least: int) -> str:
+    return "`" * max([least, *(len(run) + 1 for run in _BACKTICKS.findall(code))])
+
+
+def spans_of(nodes: Iterable[Node]) -> list[Span]:
+    """The nodes as one run of text, with single spaces and none at either end."""
+    run = _Run()
+    run.add(nodes, "")
+    return run.finish()
+
+
+class _Run:
+    def __init__(self) -> None:
+        self.spans: list[Span] = []
+        self.pending: list[str] = []
+        self.leading_space = self.trailing_space = False
+
+    def add(self, nodes: Iterable[Node], marks: str) -> None:
+        for node in nodes:
+            if isinstance(node, str):
+                self.pending.append(node)
+            elif node.tag == "br":
+                self.pending.append("\0")
+            elif node.tag == "math":
+                self.whole(Span(text := _SPACES.sub(" ", node.text()), text, True))
+            elif node.tag in _CODE or node.tag == "pre":
+                self.code(node.text().replace("\n", " "))
+            elif node.tag in _MARKS and _MARKS[node.tag] not in marks.split():
+                mark = _MARKS[node.tag]
+                self.wrap(node, mark, mark, f"{marks} {mark}")
+            elif node.tag == "a" and node.attrs.get("href", "").startswith(("http://", "https://")):
+                self.wrap(node, "[", f"]({node.attrs['href'].translate(_UNSAFE_IN_TARGET)})", marks)
+            elif node.tag == "sup" and node.text().isdigit():
+                self.pending.append(f"^{node.text()}")
+            elif node.tag in INLINE:
+                self.add(node.children, marks)
+            elif node.tag not in UNSEEN:
+                self.add([" ", *node.children, " "], marks)
+
+    def code(self, text: str) -> None:
+        if text.strip():
+            ticks = backticks_around(text, 1)
+            pad = " " if "`" in text else ""
+            self.whole(Span(f"{ticks}{pad}{text}{pad}{ticks}", text, True))
+
+    def wrap(self, element: Element, before: str, after: str, marks: str) -> None:
+        inner = _Run()
+        inner.add(element.children, marks)
+        span = joined(inner.finish())
+        self.pending.append(" " * inner.leading_space)
+        if before == "[" and span.markdown.count("[") != span.markdown.count("]"):
+            before = after = ""
+        if span.plain:
+            self.whole(Span(before + span.markdown + after, span.plain, True))
+        self.pending.append(" " * inner.trailing_space)
+
+    def whole(self, span: Span) -> None:
+        self.flush(last=False)
+        self.spans.append(span)
+
+    def flush(self, *, last: bool) -> None:
+        text = _SPACES.sub(" ", "".join(self.pending))
+        self.pending.clear()
+        if not self.spans:
+            self.leading_space = text.startswith((" ", "\0"))
+            text = text.lstrip(" \0")
+        if last:
+            self.trailing_space = text.endswith((" ", "\0"))
+            text = text.rstrip(" \0")
+        if text:
+            self.spans.append(text_span(_LINE_BREAK.sub("\n", text) if "\0" in text else text))
+
+    def finish(self) -> list[Span]:
+        self.flush(last=True)
+        return self.spans

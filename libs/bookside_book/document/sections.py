@@ -1,0 +1,76 @@
+"""A page's blocks grouped under their headings."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from bookside_book.document.blocks import Block, Heading, blocks_of, paragraph
+from bookside_book.document.tree import Element
+
+
+@dataclass
+class Section:
+    trail: tuple[str, ...]
+    anchor: str = ""
+    blocks: list[Block] = field(default_factory=list)
+
+
+def sections_of(page: Element, *, title: str, fallback_title: str) -> list[Section]:
+    """The sections that hold text. `title` is the front matter's, and wins over a first heading."""
+    items = list(blocks_of(page.children))
+    top = next((item for item in items if isinstance(item, Heading)), None)
+    if top and top.level > 1:
+        top = None
+    title = title or (top.text if top else fallback_title)
+    sections = [Section((title,))]
+    above: list[Heading] = []
+    for item in items:
+        if isinstance(item, Block):
+            sections[-1].blocks.append(item)
+        elif item is not top or not _words(item.text) <= _words(title):
+            above = [*(heading for heading in above if heading.level < item.level), item]
+            # A heading that has no anchor of its own is reached by the nearest one above it.
+            anchors = [heading.anchor for heading in above if heading.anchor and heading is not top]
+            trail = (title, *(heading.text for heading in above))
+            sections.append(Section(trail, anchors[-1] if anchors else ""))
+    return _without_empty(sections) if items else []
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.casefold()))
+
+
+def _without_empty(sections: list[Section]) -> list[Section]:
+    """A heading with no text under it, nor under a subheading, ends the section before it."""
+    kept: list[Section] = []
+    waiting: list[Section] = []
+    for section in sections:
+        if not section.blocks:
+            waiting.append(section)
+            continue
+        orphans = [s for s in waiting if s.trail != section.trail[: len(s.trail)]]
+        if kept:
+            kept[-1].blocks += _as_labels(orphans)
+        else:
+            section.blocks[:0] = _as_labels(orphans)
+        kept.append(section)
+        waiting = []
+    if not kept:
+        return [Section(sections[0].trail, blocks=_as_labels(waiting[1:] or waiting))]
+    kept[-1].blocks += _as_labels(waiting)
+    return kept
+
+
+def _as_labels(sections: list[Section]) -> list[Block]:
+    return [block for s in sections for block in paragraph([Element("strong", [s.trail[-1]])])]
+
+
+def trail_line(trail: tuple[str, ...], count_tokens: Callable[[str], int], limit: int) -> str:
+    """The trail on one line. Past `limit` tokens it loses its middle, its start, then its end."""
+    names = list(trail)
+    while len(names) > 1 and count_tokens(" > ".join(names)) > limit:
+        del names[1 if len(names) > 2 else 0]
+    line = " > ".join(names)[: limit * 16]
+    while line and count_tokens(line) > limit:
+        line = line[: len(line) * 3 // 4]
+    return line

@@ -1,0 +1,58 @@
+"""A page of any format as one tree of elements, named as in HTML."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+MAX_NESTING = 100
+
+
+def names(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+HEADINGS = names("h1 h2 h3 h4 h5 h6")
+UNSEEN = names("script style template svg iframe video audio object noscript head")
+# These tags shape the text. Of the rest, BREAKS end a paragraph and SPANS change nothing.
+SHAPING = HEADINGS | UNSEEN | names(
+    "a b strong i em del s code kbd tt samp sup pre p ul ol li dt summary blockquote table tr td th"
+)  # fmt: skip
+BREAKS = names(
+    "div section article aside header footer main nav details figure figcaption center hr dl dd"
+    " caption form fieldset address body html"
+)
+SPANS = names(
+    "span u sub small big mark abbr cite q var ins font wbr thead tbody tfoot col colgroup picture"
+    " source track embed time dfn strike meta"
+)
+
+
+@dataclass(slots=True)
+class Element:
+    tag: str
+    children: list["Node"] = field(default_factory=list)
+    attrs: dict[str, str] = field(default_factory=dict)
+    markdown: bool = False
+    """Written in Markdown rather than as a tag: only such headings are given anchors."""
+
+    def text(self, *, without: tuple[str, ...] = ()) -> str:
+        return "".join(
+            child if isinstance(child, str) else child.text(without=without)
+            for child in self.children
+            if isinstance(child, str) or not (child.tag in without or child.tag in UNSEEN)
+        )
+
+    def headings(self) -> Iterator["Element"]:
+        """The Markdown headings in order, but for those of imported pages, which have anchors."""
+        for child in self.children:
+            if isinstance(child, Element) and child.tag != "imported":
+                if child.tag not in HEADINGS:
+                    yield from child.headings()
+                elif child.markdown:
+                    yield child
+
+
+Node = Element | str
+
+
+def label(text: str) -> Element:
+    return Element("p", [Element("strong", [text])])

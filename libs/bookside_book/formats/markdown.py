@@ -1,0 +1,270 @@
+"""Markdown, and the HTML inside it, as a document tree."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from html.parser import HTMLParser
+from typing import Any
+
+import pyromark
+from pyromark import Options
+from pyromark.event import BrokenLink
+
+from bookside_book.document.tree import (
+    BREAKS,
+    HEADINGS,
+    MAX_NESTING,
+    SHAPING,
+    SPANS,
+    UNSEEN,
+    Element,
+    Node,
+    label,
+)
+from bookside_book.model import PageError
+
+COMMON = (
+    Options.ENABLE_TABLES
+    | Options.ENABLE_FOOTNOTES
+    | Options.ENABLE_STRIKETHROUGH
+    | Options.ENABLE_TASKLISTS
+    | Options.ENABLE_MATH
+    | Options.ENABLE_GFM
+)
+
+
+_KNOWN = SHAPING | BREAKS | SPANS | {"br", "img"}
+# An opening tag ends an open element of the first kinds, looking no further up than the second.
+_IMPLIED_ENDS = {
+    "li": (("li",), ("ul", "ol")),
+    "td": (("td", "th"), ("tr", "table")),
+    "th": (("td", "th"), ("tr", "table")),
+    "tr": (("tr",), ("table",)),
+    "p": (("p",), ("li", "td", "th", "blockquote")),
+    "a": (("a",), ()),
+}
+_TAGS = {
+    "Paragraph": "p",
+    "Item": "li",
+    "Emphasis": "em",
+    "Strong": "strong",
+    "Strikethrough": "del",
+    "TableHead": "tr",
+    "TableRow": "tr",
+    "TableCell": "td",
+    "Table": "table",
+    "DefinitionListTitle": "dt",
+}
+_CLOSING_TAG = re.compile(r"</([A-Za-z][\w.:-]*)\s*>")
+_PLACEHOLDER = re.compile(r"<bookside-(\d+)>")
+_ID_COMMENT = re.compile(r"\s*(#\S+)\s*")
+
+
+@dataclass(frozen=True)
+class Embedded:
+    """What stands behind a placeholder: a piece of JSX that the Markdown parser cannot read."""
+
+    source: str
+    nodes: Sequence[Node] = ()
+    opens: str = ""
+    closes: str = ""
+    attrs: dict[str, str] = field(default_factory=dict)
+
+
+def placeholder(index: int) -> str:
+    return f"<bookside-{index}>"
+
+
+def parse_markdown(
+    text: str,
+    *,
+    options: Options = COMMON,
+    embedded: Sequence[Embedded] = (),
+    indented_code: bool = True,
+) -> Element:
+    builder = _Builder(text, options, embedded, indented_code)
+    builder.read(text, 0)
+    return builder.stack[0]
+
+
+class _Builder(HTMLParser):
+    """Builds the tree from the Markdown parser's events and, within raw HTML, from its tags."""
+
+    def __init__(
+        self, text: str, options: Options, embedded: Sequence[Embedded], indented_code: bool
+    ) -> None:
+        super().__init__()
+        self.stack = [Element("div", markdown=True)]
+        self.options, self.embedded, self.indented_code = options, embedded, indented_code
+        self.page = text
+        self.closed_tags = {name.lower() for name in _CLOSING_TAG.findall(text)}
+
+    def read(self, text: str, depth: int) -> None:
+        if depth > MAX_NESTING:
+            raise _too_deep()
+        events: Iterator[Any] = pyromark.events(
+            text, options=self.options, broken_link_callback=self.defined_link if depth else None
+        )
+        for event in events:
+            if isinstance(event, str):
+                self.add(" " if event == "SoftBreak" else Element(_BARE[event]))
+                continue
+            ((kind, value),) = event.items()
+            if kind == "Text":
+                self.stack[-1].children.append(value)
+            elif kind == "End":
+                while not self.stack.pop().markdown:
+                    pass
+            elif kind != "Start":
+                self.leaf(kind, value)
+            elif value == "HtmlBlock":
+                self.html(_text_until_end(events))
+                self.add(Element("hr"))
+            elif isinstance(value, str):
+                self.push(Element(_TAGS.get(value, "div"), markdown=True))
+            elif "CodeBlock" not in value:
+                self.push(_element(*value.popitem()))
+            elif value["CodeBlock"] == "Indented" and not self.indented_code:
+                self.read(_text_until_end(events), depth + 1)
+            else:
+                info = "" if value["CodeBlock"] == "Indented" else value["CodeBlock"]["Fenced"]
+                code = self.restored(_text_until_end(events))
+                self.add(Element("pre", [code], {"info": info}, markdown=True))
+
+    @cached_property
+    def links(self) -> dict[str, str]:
+        defined = pyromark.reference_definitions(self.page, options=self.options)
+        return {name.casefold(): link["dest"] for name, link in defined.items()}
+
+    def defined_link(self, link: BrokenLink) -> tuple[str, str] | None:
+        """Indented text is parsed apart from the page, whose link definitions still hold."""
+        target = self.links.get(link["reference"].casefold())
+        return (target, "") if target else None
+
+    def leaf(self, kind: str, value: Any) -> None:
+        if kind == "Code":
+            self.add(Element("code", [self.restored(value)]))
+        elif kind in ("InlineHtml", "Html"):
+            self.html(value)
+        elif kind == "InlineMath":
+            self.add(Element("math", [f"${self.restored(value)}$"]))
+        elif kind == "DisplayMath":
+            self.add(Element("math", [f"$${self.restored(value)}$$"]))
+        elif kind == "TaskListMarker":
+            self.add(Element("math", ["[x] " if value else "[ ] "]))
+
+    def restored(self, code: str) -> str:
+        if not self.embedded:
+            return code
+        return _PLACEHOLDER.sub(lambda tag: self.behind(tag).source, code)
+
+    def behind(self, tag: re.Match[str]) -> Embedded:
+        index = int(tag[1][:9])
+        return self.embedded[index] if index < len(self.embedded) else Embedded(tag[0])
+
+    def html(self, text: str) -> None:
+        # The standard parser asserts on a marked section that it does not know.
+        self.feed(text.replace("<![", "&lt;!["))
+        self.close()
+        self.reset()
+
+    def add(self, node: Node) -> None:
+        self.stack[-1].children.append(node)
+
+    def push(self, element: Element) -> None:
+        if len(self.stack) > MAX_NESTING:
+            raise _too_deep()
+        self.add(element)
+        self.stack.append(element)
+
+    def end(self, tags: tuple[str, ...], within: tuple[str, ...] = ()) -> None:
+        for at in range(len(self.stack) - 1, 0, -1):
+            element = self.stack[at]
+            if element.markdown or element.tag in within:
+                return
+            if element.tag in tags:
+                del self.stack[at:]
+                return
+
+    def open(self, tag: str, attrs: dict[str, str]) -> None:
+        if tag in _IMPLIED_ENDS:
+            self.end(*_IMPLIED_ENDS[tag])
+        if tag in SHAPING:
+            self.push(Element(tag, attrs=attrs))
+        elif tag in ("br", "img"):
+            self.add(Element(tag, [attrs.get("alt", "")]))
+        elif tag in BREAKS:
+            self.add(Element("hr"))
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        written = self.get_starttag_text() or ""
+        if found := _PLACEHOLDER.fullmatch(written):
+            embedded = self.behind(found)
+            self.stack[-1].children.extend(embedded.nodes)
+            self.open(embedded.opens, embedded.attrs)
+            self.handle_endtag(embedded.closes)
+        elif tag in self.closed_tags or written.endswith("/>") or _is_markup(tag, written):
+            self.open(tag, {name: value or "" for name, value in attrs})
+        else:
+            self.add(written)
+
+    def handle_endtag(self, tag: str) -> None:
+        if tag in BREAKS:
+            self.add(Element("hr"))
+        elif tag in SHAPING:
+            self.end((tag,))
+
+    def set_cdata_mode(self, elem: str, **options: Any) -> None:
+        # A `<script>` that is never closed would swallow the text after it.
+        if elem in self.closed_tags:
+            super().set_cdata_mode(elem, **options)
+
+    def handle_data(self, data: str) -> None:
+        self.add(data)
+
+    def handle_comment(self, data: str) -> None:
+        if self.stack[-1].tag in HEADINGS and (found := _ID_COMMENT.fullmatch(data)):
+            self.stack[-1].attrs["comment"] = found[1][1:]
+
+
+_BARE = {"HardBreak": "br", "Rule": "hr"}
+
+
+def _is_markup(tag: str, written: str) -> bool:
+    """Whether a tag that the page never closes is HTML, unlike `List<T>` or `<your-name>`."""
+    if tag in ("br", "hr", "wbr", "p", "li", "tr", "td", "th", "dd", "dt"):
+        return True
+    return "=" in written and (tag in _KNOWN or tag in ("input", "link")) and tag not in UNSEEN
+
+
+def _element(kind: str, value: Any) -> Element:
+    element = Element(_TAGS.get(kind, "div"), markdown=True)
+    if kind == "Heading":
+        element.tag = value["level"].lower()
+        if value["id"]:
+            element.attrs["id"] = value["id"]
+    elif kind == "List":
+        element.tag, element.attrs["start"] = "ul" if value is None else "ol", str(value)
+    elif kind == "Link":
+        element.tag, element.attrs["href"] = "a", value["dest_url"]
+    elif kind == "Image":
+        element.tag = "img"
+    elif kind == "BlockQuote" and value:
+        element.children.append(label(value))
+    elif kind == "BlockQuote":
+        element.tag = "blockquote"
+    return element
+
+
+def _text_until_end(events: Iterator[Any]) -> str:
+    parts: list[str] = []
+    for event in events:
+        if "End" in event:
+            break
+        parts.extend(event.values())
+    return "".join(parts)
+
+
+def _too_deep() -> PageError:
+    return PageError(f"it nests more than {MAX_NESTING} levels deep (flatten it)")

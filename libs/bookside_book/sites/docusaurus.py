@@ -1,0 +1,143 @@
+"""Docusaurus: which files are pages, their addresses and anchors, and its admonitions."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import regex
+from wcmatch import glob
+
+from bookside_book.document.tree import Element
+from bookside_book.formats.fences import Fences
+from bookside_book.formats.javascript import Value
+from bookside_book.formats.markdown import parse_markdown
+from bookside_book.formats.mdx import Mdx, looks_like_mdx
+from bookside_book.sites.docusaurus_config import Config, Docs
+from bookside_book.sites.files import SourceFile, find_files
+from bookside_book.sites.site import Page, PageFile, Repeats, take_suffix
+
+_NUMBER_PREFIX = re.compile(r"^(?!\d+[-_.]\d)\d+\s*[-_.]+\s*(?=[^-_.\s])")
+_NOT_IN_SLUG = regex.compile(r"[^\p{Alphabetic}\p{M}\p{Nd}\p{Pc}-]")
+_EXPLICIT_ID = re.compile(r"\{#([^{}]+)\}$")
+_ADMONITION = re.compile(
+    r"([ \t>]*+):{3,}+(?:[ \t]*([A-Za-z][\w-]*+)(?:\[(.*)\])?(?:\{[^}]*\})?(.*))?[ \t]*"
+)
+_GLOB = glob.GLOBSTAR | glob.BRACE | glob.EXTGLOB | glob.FORCEUNIX
+
+
+class Docusaurus:
+    def __init__(self, root: Path, config: Config) -> None:
+        self.root, self.config = root, config
+        self.title, self.origin = config.title, config.origin
+        self.pages_dir = config.docs[0].folder
+        self.folders = (root.resolve(), *(docs.folder.resolve() for docs in config.docs))
+        self._docs_of: dict[PageFile, Docs] = {}
+
+    def files(self) -> Iterator[PageFile]:
+        suffixes = (".md", ".mdx") if self.config.format else (".md", ".mdx", ".markdown")
+        for docs in self.config.docs:
+            include = glob.compile(docs.include or "**", flags=_GLOB)
+            exclude = glob.compile(docs.exclude, flags=_GLOB)
+            for file in find_files(docs.folder, suffixes):
+                path = file.relative_to(docs.folder).as_posix()
+                if include.match(path) and not exclude.match(path):
+                    name = _NUMBER_PREFIX.sub("", file.stem)
+                    if name.lower() in ("index", "readme") and "/" in path:
+                        name = _NUMBER_PREFIX.sub("", file.parent.name)
+                    page = PageFile(file, docs.path_prefix + path, docs.version, name)
+                    self._docs_of[page] = docs
+                    yield page
+
+    def read(self, page: PageFile, source: SourceFile) -> Page | None:
+        front_matter, text = source.split_front_matter(source.read(page.file))
+        if any(front_matter.get(key) in (True, "true") for key in ("draft", "unlisted")):
+            return None
+        tree = self._parse(text, page.file, source, {"frontMatter": front_matter}, 0)
+        return Page(self._url_path(page, front_matter), tree, front_matter)
+
+    def _url_path(self, page: PageFile, front_matter: dict[str, Any]) -> str:
+        docs = self._docs_of[page]
+        slug = _slug(PurePosixPath(page.path.removeprefix(docs.path_prefix)), front_matter, docs)
+        path = re.sub("/+", "/", f"{self.config.base}/{docs.route}/{slug}")
+        if self.config.trailing_slash is None or path == self.config.base:
+            return path
+        return path.rstrip("/") + "/" * self.config.trailing_slash
+
+    def _parse(
+        self, text: str, file: Path, source: SourceFile, names: dict[str, Value], depth: int
+    ) -> Element:
+        def locate(path: str) -> Path:
+            return self.root / path[6:] if path.startswith("@site/") else file.parent / path
+
+        def import_text(path: str) -> str:
+            return source.include(locate(path), depth)
+
+        def import_page(path: str, props: dict[str, Value]) -> Element:
+            front_matter, text = source.split_front_matter(import_text(path))
+            names: dict[str, Value] = {"frontMatter": front_matter, "props": props}
+            return self._parse(text, locate(path), source, names, depth + 1)
+
+        text = _with_admonitions_as_labels(text)
+        if self._is_mdx(file, text, names["frontMatter"]):
+            mdx = Mdx(
+                names=names, warn=source.warn, import_text=import_text, import_page=import_page
+            )
+            tree = mdx.parse(text)
+        else:
+            tree = parse_markdown(text)
+        _set_anchors(tree, self.config)
+        return tree
+
+    def _is_mdx(self, file: Path, text: str, front_matter: Value) -> bool:
+        options = front_matter.get("mdx") if isinstance(front_matter, dict) else None
+        given = (options.get("format") if isinstance(options, dict) else None) or self.config.format
+        if given in ("md", "mdx"):
+            return given == "mdx"
+        return file.suffix.lower() == ".mdx" or (not given and looks_like_mdx(text))
+
+
+def _slug(path: PurePosixPath, front_matter: dict[str, Any], docs: Docs) -> str:
+    def bare(name: str) -> str:
+        strip = docs.number_prefixes and front_matter.get("parse_number_prefixes") is not False
+        return _NUMBER_PREFIX.sub("", name) if strip else name
+
+    folder = "/".join(["", *map(bare, path.parent.parts), ""])
+    slug = front_matter.get("slug")
+    if not (slug and isinstance(slug, str)):
+        if path.stem.lower() in ("index", "readme", path.parent.name.lower()):
+            return folder
+        given = front_matter.get("id")
+        slug = given if given and isinstance(given, str) else bare(path.stem)
+    if slug.startswith("/"):
+        return slug
+    is_folder = slug.rpartition("/")[2] in ("", ".", "..")
+    return posixpath.normpath(folder + slug) + "/" * is_folder
+
+
+def _set_anchors(tree: Element, config: Config) -> None:
+    repeats = Repeats()
+    for heading in tree.headings():
+        explicit = take_suffix(heading, _EXPLICIT_ID)
+        commented = heading.attrs.get("comment") if config.comment_ids else None
+        anchor = explicit[1] if explicit else commented
+        if not anchor:
+            text = heading.text(without=("props",)).replace(" ", "-")
+            anchor = repeats.unique(
+                _NOT_IN_SLUG.sub("", text if config.keep_case else text.lower())
+            )
+        # An h1 uses up its slug, but the theme gives it no anchor.
+        heading.attrs["id"] = "" if heading.tag == "h1" else anchor
+
+
+def _with_admonitions_as_labels(text: str) -> str:
+    if ":::" not in text:
+        return text
+    fences, lines = Fences(), text.split("\n")
+    for at, line in enumerate(lines):
+        if not fences.holds(line) and (found := _ADMONITION.fullmatch(line)):
+            margin, kind, title = found[1], found[2], (found[3] or found[4] or "").strip()
+            name = f"{kind.capitalize()}: {title}".removesuffix(": ") if kind else ""
+            lines[at] = f"{margin}\n{margin}**{name}**\n{margin}" if name else margin
+    return "\n".join(lines)

@@ -1,0 +1,144 @@
+"""Files as text: finding pages, decoding them, their front matter, and what they include."""
+
+import os
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from bookside_book.model import BookError, PageError
+
+MAX_PAGE_BYTES = 2_000_000
+MAX_INCLUDE_DEPTH = 10
+MAX_INCLUDES = 1000
+
+_CONTROL = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
+_FRONT_MATTER = re.compile(
+    r"\A\s*---[ \t]*\n(?!\n[^:\n]*\n)(.*?)^(?:---|\.\.\.)[ \t]*$", re.S | re.M
+)
+_MAX_FRONT_MATTER = 50_000
+
+
+def find_files(folder: Path, suffixes: tuple[str, ...]) -> Iterator[Path]:
+    """The pages under a folder in a fixed order, without hidden files and installed packages."""
+    for parent, folders, names in os.walk(folder, onerror=_unreadable, followlinks=True):
+        here = Path(parent)
+        folders[:] = sorted(
+            name
+            for name in folders
+            if not name.startswith(".") and name != "node_modules" and not _loops(here / name)
+        )
+        for name in sorted(names):
+            if name.lower().endswith(suffixes) and not name.startswith("."):
+                yield here / name
+
+
+def _unreadable(error: OSError) -> None:
+    """Going on without the folder would drop its pages from the index unnoticed."""
+    if isinstance(error, PermissionError):
+        raise BookError(f"{error.filename}: it cannot be read; check its permissions")
+
+
+def _loops(folder: Path) -> bool:
+    return folder.is_symlink() and any(
+        parent.resolve().is_relative_to(folder.resolve()) for parent in folder.parents
+    )
+
+
+def read_text(file: Path) -> str:
+    """A UTF-8 file with plain newlines, or a PageError that says what is wrong with it."""
+    try:
+        if not file.is_file():
+            raise PageError("there is no such file")
+        if file.stat().st_size > MAX_PAGE_BYTES:
+            raise PageError(f"it is larger than {MAX_PAGE_BYTES // 10**6} MB (split it)")
+        text = file.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise PageError("it is not UTF-8 (save it as UTF-8)") from None
+    except OSError as error:
+        raise PageError(f"it cannot be read ({error.strerror})") from None
+    # UTF-16 without a byte-order mark decodes, with a NUL beside every letter.
+    if text.count("\0") * 3 > len(text):
+        raise PageError("it is not UTF-8 (save it as UTF-8)")
+    return text
+
+
+def read_config(file: Path) -> str:
+    try:
+        return read_text(file)
+    except PageError as error:
+        raise BookError(f"{file}: {error}") from None
+
+
+@dataclass
+class SourceFile:
+    """One page being read: its file, where it may include from, and where its warnings go."""
+
+    file: Path
+    folders: tuple[Path, ...]
+    """Resolved folders outside which nothing is read."""
+    warn: Callable[[str], None]
+    _bytes_read: int = field(default=0, init=False)
+    _includes: int = field(default=0, init=False)
+
+    def read(self, file: Path) -> str:
+        real = Path(os.path.realpath(file))
+        if not any(real.is_relative_to(folder) for folder in self.folders):
+            raise PageError("it lies outside the site's folder")
+        text, stray = _CONTROL.subn(" ", read_text(real))
+        if stray:
+            self.warn(f"{stray} stray control bytes are read as spaces")
+        self._bytes_read += len(text)
+        return text
+
+    def include(self, file: Path, depth: int) -> str:
+        """An included file's text, or nothing and a warning."""
+        self._includes += 1
+        if depth >= MAX_INCLUDE_DEPTH:
+            raise PageError(
+                f"its includes nest more than {MAX_INCLUDE_DEPTH} deep (is one a loop?)"
+            )
+        if self._includes > MAX_INCLUDES:
+            raise PageError(f"it has more than {MAX_INCLUDES} includes (split it)")
+        # Snippets often take a few lines from each of many long files.
+        if self._bytes_read > 5 * MAX_PAGE_BYTES:
+            raise PageError(f"it includes more than {5 * MAX_PAGE_BYTES // 10**6} MB (split it)")
+        try:
+            return self.read(file)
+        except PageError as error:
+            self.warn(f"{os.path.relpath(file, self.file.parent)} is not included: {error}")
+            return ""
+
+    def split_front_matter(self, text: str) -> tuple[dict[str, Any], str]:
+        found = _FRONT_MATTER.match(text[:_MAX_FRONT_MATTER])
+        if not found:
+            return {}, text
+        body = text[found.end() :]
+        try:
+            values = yaml.load(found[1], _FrontMatterLoader)
+        except (yaml.YAMLError, ValueError, RecursionError) as error:
+            mark = getattr(error, "problem_mark", None)
+            line = text.count("\n", 0, found.start(1)) + 1 + (mark.line if mark else 0)
+            self.warn(
+                f"front matter is not valid YAML (line {line}); the page is indexed without it"
+            )
+            return {}, body
+        if isinstance(values, dict):
+            return values, body
+        # Text between two horizontal rules is no front matter.
+        return {}, text if values else body
+
+
+class _FrontMatterLoader(yaml.SafeLoader):
+    """Keeps `title: No`, `id: 010` and dates as they are written."""
+
+
+for _kind in ("int", "float", "timestamp"):
+    _FrontMatterLoader.add_constructor(f"tag:yaml.org,2002:{_kind}", lambda _, node: node.value)
+_FrontMatterLoader.add_constructor(
+    "tag:yaml.org,2002:bool",
+    lambda _, node: {"true": True, "false": False}.get(node.value.lower(), node.value),
+)

@@ -1,0 +1,214 @@
+"""MkDocs: its config, which files are pages, and their addresses and anchors."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import yaml
+from pathspec import GitIgnoreSpec
+from pyromark import Options
+
+from bookside_book.document.tree import Element, Node
+from bookside_book.formats.markdown import COMMON, parse_markdown
+from bookside_book.formats.mkdocs_syntax import as_commonmark, drop_decoration, with_snippets
+from bookside_book.model import BookError
+from bookside_book.sites.files import SourceFile, find_files, read_config
+from bookside_book.sites.site import Flags, Page, PageFile, split_url, take_suffix
+
+CONFIG_NAMES = ("mkdocs.yml", "mkdocs.yaml")
+_SUFFIXES = (".md", ".markdown", ".mdown", ".mkdn", ".mkd")
+_HEADING_ATTRIBUTES = re.compile(r"(?:^|(?<= ))\{:?([^{}]*)\}$")
+_EMOJI = re.compile(r"(?<!\w):[a-z][a-z0-9_+-]+:(?!\w)")
+
+
+@dataclass(frozen=True)
+class _Tagged:
+    """A value such as `!ENV` or `!!python/name:`, which only running MkDocs would give."""
+
+    tag: str
+    value: Any
+
+
+class _Loader(yaml.SafeLoader):
+    pass
+
+
+def _tagged(loader: _Loader, tag: str, node: yaml.Node) -> _Tagged:
+    if isinstance(node, yaml.MappingNode):
+        return _Tagged(tag, loader.construct_mapping(node, deep=True))
+    return _Tagged(tag, node.value)
+
+
+_Loader.add_multi_constructor("", _tagged)
+
+
+class MkDocs:
+    def __init__(self, file: Path, flags: Flags, warn: Callable[[str], None]) -> None:
+        self.root, self.config = file.parent, _load(file)
+        url = self.config.get("site_url") or ""
+        if not isinstance(url, str) and not (flags.origin or flags.base):
+            raise BookError(
+                f"{file}: site_url is an expression, which Bookside does not run; give the site's"
+                " origin with --site-url and its base path with --base-url"
+            )
+        origin, base = split_url(url if isinstance(url, str) else "")
+        self.origin, self.base = flags.origin or origin, flags.base or base
+        for key in ("docs_dir", "use_directory_urls"):
+            if isinstance(self.config.get(key), _Tagged):
+                warn(f"{file.name}: {key} is an expression, so its default is assumed")
+                del self.config[key]
+        name = self.config.get("site_name")
+        self.title = name if isinstance(name, str) else ""
+        self.pages_dir = self.root / str(self.config.get("docs_dir") or "docs")
+        self.folders: tuple[Path, ...] = (self.root.resolve(), self.pages_dir.resolve())
+        self.extensions = _by_name(self.config.get("markdown_extensions"))
+        self.slugify = _slugifier(self.extensions.get("toc", {}))
+        if not self.slugify:
+            warn(
+                f"{file.name}: toc.slugify is not one that Bookside knows; links go to pages' tops"
+            )
+        self.excluded = [str(self.config.get(key) or "") for key in ("exclude_docs", "draft_docs")]
+        plugins = _by_name(self.config.get("plugins"))
+        if "i18n" in plugins:
+            warn(f"{file.name}: the i18n plugin moves pages, so links to them may be wrong")
+        if (blog := plugins.get("blog")) is not None:
+            self.excluded.append(f"/{blog.get('blog_dir', 'blog')}/posts/".replace("/./", "/"))
+            warn(f"{file.name}: the blog's posts are left out, as the plugin makes their addresses")
+
+    def files(self) -> Iterator[PageFile]:
+        excluded = GitIgnoreSpec.from_lines("\n".join(["/templates/", *self.excluded]).splitlines())
+        names = dict(_navigation(self.config.get("nav")))
+        for file in find_files(self.pages_dir, _SUFFIXES):
+            path = file.relative_to(self.pages_dir).as_posix()
+            shadowed = file.stem == "README" and file.with_name("index.md").exists()
+            if not shadowed and not excluded.match_file(path):
+                name = re.sub("[-_]", " ", file.stem)
+                yield PageFile(file, path, listed_as=names.get(path, name[:1].upper() + name[1:]))
+
+    def read(self, page: PageFile, source: SourceFile) -> Page:
+        front_matter, text = source.split_front_matter(source.read(page.file))
+        if (snippets := self.extensions.get("pymdownx.snippets")) is not None:
+            text = with_snippets(text, source, self._snippet_folders(snippets))
+        text = as_commonmark(text, tight_headings="pymdownx.saneheaders" not in self.extensions)
+        tree = parse_markdown(text, options=COMMON | Options.ENABLE_DEFINITION_LIST)
+        attributes = not {"attr_list", "extra", "pymdownx.extra"}.isdisjoint(self.extensions)
+        self._set_anchors(tree, attributes=attributes)
+        drop_decoration(tree, attributes=attributes)
+        return Page(self._url_path(PurePosixPath(page.path)), tree, front_matter)
+
+    def _snippet_folders(self, options: dict[str, Any]) -> list[Path]:
+        given = options.get("base_path") or "."
+        folders = []
+        for base in given if isinstance(given, list) else [given]:
+            name = str(base.value if isinstance(base, _Tagged) else base)
+            name = name.replace("$config_dir", ".").replace("$docs_dir", str(self.folders[1]))
+            folders.append(self.root / name)
+        return folders
+
+    def _url_path(self, path: PurePosixPath) -> str:
+        stem = "index" if path.stem == "README" else path.stem
+        folder = self.base + "".join(f"{name}/" for name in path.parent.parts)
+        if self.config.get("use_directory_urls") is False:
+            return f"{folder}{stem}.html"
+        return folder if stem == "index" else f"{folder}{stem}/"
+
+    def _set_anchors(self, tree: Element, *, attributes: bool) -> None:
+        headings = list(tree.headings())
+        for heading in headings if attributes else ():
+            found = take_suffix(heading, _HEADING_ATTRIBUTES)
+            if found and (given := re.search(r"""(?:^| )(?:#|id=["']?)([^\s"']+)""", found[1])):
+                heading.attrs["id"] = given[1]
+        used = {heading.attrs["id"] for heading in headings if "id" in heading.attrs}
+        repeats: dict[str, str] = {}
+        for heading in headings:
+            if "id" in heading.attrs or not self.slugify:
+                continue
+            drop_decoration(heading, attributes=attributes)
+            if "smarty" in self.extensions:
+                heading.children = [_with_dashes(child) for child in heading.children]
+            text = " ".join(heading.text(without=("img",)).split())
+            slug = self.slugify(
+                _EMOJI.sub("", text) if "pymdownx.emoji" in self.extensions else text
+            )
+            anchor = repeats.get(slug, slug)
+            while anchor in used or not anchor:
+                numbered = re.fullmatch(r"(.*)_([0-9]{1,9})", anchor)
+                anchor = f"{numbered[1]}_{int(numbered[2]) + 1}" if numbered else f"{anchor}_1"
+            used.add(anchor)
+            heading.attrs["id"] = repeats[slug] = anchor
+
+
+def _with_dashes(node: Node) -> Node:
+    return node.replace("---", "—").replace("--", "–") if isinstance(node, str) else node
+
+
+def _load(file: Path, depth: int = 0) -> dict[str, Any]:
+    try:
+        config = yaml.load(read_config(file), _Loader) or {}
+    except (yaml.YAMLError, ValueError) as error:
+        mark = getattr(error, "problem_mark", None)
+        where = f" (line {mark.line + 1})" if mark else ""
+        raise BookError(f"{file}: it is not valid YAML{where}; correct it") from None
+    if not isinstance(config, dict):
+        raise BookError(f"{file}: it is not a YAML mapping of settings; correct it")
+    if not isinstance(parent := config.get("INHERIT"), str):
+        return config
+    if depth > 10:
+        raise BookError(f"{file}: INHERIT goes round in a loop; correct it")
+    return _merged(_load(file.parent / parent, depth + 1), config)
+
+
+def _merged(parent: dict[str, Any], child: dict[str, Any]) -> dict[str, Any]:
+    return parent | {
+        key: _merged(parent[key], value)
+        if isinstance(value, dict) and isinstance(parent.get(key), dict)
+        else value
+        for key, value in child.items()
+    }
+
+
+def _by_name(entries: Any) -> dict[str, dict[str, Any]]:
+    """Extensions or plugins with their options, whether written as a list or as a mapping."""
+    found: dict[str, dict[str, Any]] = {}
+    for entry in entries if isinstance(entries, list) else [entries]:
+        for name, options in entry.items() if isinstance(entry, dict) else [(entry, None)]:
+            short = str(name).removeprefix("markdown.extensions.").removeprefix("material/")
+            found[short] = options if isinstance(options, dict) else {}
+    return found
+
+
+def _navigation(nav: Any) -> Iterator[tuple[str, str]]:
+    for entry in nav if isinstance(nav, list) else ():
+        for name, target in entry.items() if isinstance(entry, dict) else ():
+            yield from [(target, str(name))] if isinstance(target, str) else _navigation(target)
+
+
+def _slugifier(toc: dict[str, Any]) -> Callable[[str], str] | None:
+    separator, given = str(toc.get("separator", "-")), toc.get("slugify")
+    name = given.tag.rpartition(":")[2] if isinstance(given, _Tagged) else given or "toc.slugify"
+
+    def standard(text: str) -> str:
+        if name.endswith("toc.slugify"):
+            text = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
+        text = re.sub(r"[^\w\s-]", "", text).strip().lower()
+        return re.sub(rf"[{re.escape(separator)}\s]+", separator, text)
+
+    if str(name).endswith(("toc.slugify", "toc.slugify_unicode")):
+        return standard
+    if name not in ("pymdownx.slugs.slugify", "pymdownx.slugs.uslugify"):
+        return None
+    call = given.value if isinstance(given, _Tagged) else None
+    options: Any = call.get("kwds", {}) if isinstance(call, dict) else {"case": "lower"}
+
+    def pymdownx(text: str) -> str:
+        text = unicodedata.normalize(options.get("normalize", "NFC"), text).strip()
+        if options.get("case") == "lower-ascii":
+            text = re.sub("[A-Z]", lambda letter: letter[0].lower(), text)
+        elif options.get("case") in ("lower", "fold"):
+            text = text.lower() if options["case"] == "lower" else text.casefold()
+        return re.sub(r"[^\w\- ]", "", text).replace(" ", separator)
+
+    return None if options.get("percent_encode") else pymdownx

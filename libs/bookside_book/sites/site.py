@@ -1,0 +1,109 @@
+"""What Bookside needs from a site generator, and the rules for addresses that all share."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+from urllib.parse import quote, unquote, urlsplit
+
+from bookside_book.document.tree import Element
+from bookside_book.model import BookError
+from bookside_book.sites.files import SourceFile
+
+_UNSAFE_IN_URL = re.compile(r"""[\s%#?"'()<>\[\]\\^`{|}]""")
+
+
+@dataclass(frozen=True)
+class PageFile:
+    file: Path
+    path: str
+    """Relative to the pages' folder."""
+    version: str = ""
+    listed_as: str = ""
+    """Its name in the site's navigation."""
+
+
+@dataclass(frozen=True)
+class Page:
+    url_path: str
+    """Not yet percent-encoded."""
+    tree: Element
+    """Its headings carry the built site's anchors as `id`."""
+    front_matter: dict[str, Any]
+
+
+class Site(Protocol):
+    title: str
+    origin: str
+    pages_dir: Path
+    folders: tuple[Path, ...]
+    """Where pages and their includes may lie."""
+
+    def files(self) -> Iterator[PageFile]: ...
+
+    def read(self, page: PageFile, source: SourceFile) -> Page | None:
+        """None for a page that readers are not shown."""
+
+
+@dataclass(frozen=True)
+class Flags:
+    """`--site-url` and `--base-url`, tidied; None where not given."""
+
+    origin: str | None
+    base: str | None
+
+    @classmethod
+    def of(cls, site_url: str | None, base_url: str | None) -> "Flags":
+        origin, base = None, None
+        if site_url:
+            origin, path = split_url(site_url)
+            if not origin:
+                raise BookError(
+                    f"--site-url {site_url!r} is not a web address; write it as https://example.org"
+                )
+            base = path if path != "/" else None
+        return cls(origin, split_url(base_url)[1] if base_url else base)
+
+
+def split_url(url: str) -> tuple[str, str]:
+    """An address's origin (empty if it has none), and its path with a slash at both ends."""
+    try:
+        parts = urlsplit(url.strip())
+    except ValueError:
+        return "", "/"
+    is_web = parts.scheme in ("http", "https") and parts.netloc
+    folders = [name for name in unquote(parts.path).split("/") if name not in ("", ".")]
+    return f"{parts.scheme}://{parts.netloc.lower()}" if is_web else "", "/".join(
+        ["", *folders, ""]
+    )
+
+
+def address(path: str, anchor: str) -> str:
+    """Letters of any script stay readable; what would end or break a link is encoded."""
+    path, anchor = (_UNSAFE_IN_URL.sub(lambda c: quote(c[0]), part) for part in (path, anchor))
+    return f"{path}#{anchor}" if anchor else path
+
+
+def take_suffix(heading: Element, pattern: re.Pattern[str]) -> re.Match[str] | None:
+    """Removes what the pattern matches from the end of a heading's text, and returns the match."""
+    last = heading.children[-1] if heading.children else None
+    if not isinstance(last, str) or not (found := pattern.search(last)):
+        return None
+    heading.children[-1] = last[: found.start()].rstrip()
+    return found
+
+
+class Repeats:
+    """Numbers repeated anchors `-1`, `-2`, as Docusaurus and mdBook do."""
+
+    def __init__(self) -> None:
+        self._seen: dict[str, int] = {}
+
+    def unique(self, slug: str) -> str:
+        anchor = slug
+        while anchor in self._seen:
+            self._seen[slug] += 1
+            anchor = f"{slug}-{self._seen[slug]}"
+        self._seen[anchor] = 0
+        return anchor

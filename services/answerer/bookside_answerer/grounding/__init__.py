@@ -1,0 +1,1 @@
+"""Checking a written answer against the passages that it cites."""

@@ -1,1 +1,0 @@
-"""The steps from ranked passages to an answer in the book's own words."""

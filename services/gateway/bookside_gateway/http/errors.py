@@ -1,0 +1,139 @@
+"""The one shape of an error, and the status that each kind of exception gets."""
+
+import asyncio
+import logging
+from collections.abc import Mapping
+from typing import Any
+
+import grpc
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from starlette.exceptions import HTTPException
+from typing_extensions import TypedDict
+
+from bookside import errors
+from bookside_gateway import metrics
+
+log = logging.getLogger(__name__)
+
+RETRY_SECONDS = 2
+BUSY = "The tutor is busy. Try again in a few seconds."
+STOPPING = "The gateway is stopping. Try again shortly."
+STATUSES = {
+    400: ("invalid_request", "The request is not valid HTTP."),
+    401: ("unauthorized", "The admin token is missing or wrong."),
+    403: ("forbidden", "The request is not allowed, as when its origin is not listed."),
+    404: ("not_found", "What the request names does not exist."),
+    405: ("method_not_allowed", "The route does not take this method."),
+    408: ("timeout", "The body did not arrive in time."),
+    413: ("too_large", "The body is past the limit."),
+    422: ("invalid_request", "The body is not JSON, or a field is wrong."),
+    429: ("rate_limited", "Too many requests. `Retry-After` gives the seconds to wait."),
+    431: ("too_large", "The headers are past the limit."),
+    499: ("abandoned", "The client left."),
+    500: ("internal_error", "A fault in Bookside."),
+    503: ("unavailable", "A service is down or overloaded. `Retry-After` says when to try again."),
+}
+
+
+class Failure(TypedDict):
+    """`error` is a fixed word for programs, and `detail` is a sentence for people."""
+
+    error: str
+    detail: str
+
+
+class Refusal(HTTPException):
+    """A limit turned the request away."""
+
+
+def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    """OpenAPI entries for the errors that a route can give."""
+    return {status: {"model": Failure, "description": STATUSES[status][1]} for status in statuses}
+
+
+def refusal(reason: str, status: int, detail: str, *, wait: int | None = None) -> HTTPException:
+    """Count a request that a limit turns away, and make its error."""
+    metrics.REFUSALS.labels(reason).inc()
+    return Refusal(status, detail, None if wait is None else {"Retry-After": str(wait)})
+
+
+def overloaded() -> HTTPException:
+    return refusal("overload", 503, BUSY, wait=RETRY_SECONDS)
+
+
+def unavailable(detail: str) -> HTTPException:
+    return HTTPException(503, detail, {"Retry-After": str(RETRY_SECONDS)})
+
+
+def explain(error: BaseException) -> HTTPException:
+    """What to tell the client. What only the operator should read is logged instead."""
+    match error:
+        case HTTPException(status_code=400):
+            # FastAPI's reply to a body that its JSON parser cannot even start or finish on.
+            return HTTPException(422, "The body is not JSON in UTF-8, or is nested too deeply.")
+        case HTTPException():
+            return error
+        case RequestValidationError():
+            return HTTPException(422, " ".join(map(describe, error.errors()[:5])))
+        case asyncio.CancelledError():
+            # Only the end of a stop's grace cancels a whole request.
+            return unavailable(STOPPING)
+        case errors.InvalidInputError():
+            return HTTPException(422, str(error))
+        case errors.NotFoundError():
+            return HTTPException(404, str(error))
+        case errors.OverloadedError():
+            return overloaded()
+        case errors.BooksideError():
+            return unavailable(str(error))
+        case grpc.aio.AioRpcError() if error.code() != grpc.StatusCode.INTERNAL:
+            return explain_rpc(error, "A service is unavailable. Try again shortly.")
+    log.error("unexpected error", exc_info=error)
+    return HTTPException(500, "Something went wrong. The gateway's log has the cause.")
+
+
+def explain_rpc(error: grpc.aio.AioRpcError, when_down: str) -> HTTPException:
+    match error.code():
+        case grpc.StatusCode.INVALID_ARGUMENT:
+            return HTTPException(422, error.details())
+        case grpc.StatusCode.NOT_FOUND:
+            return HTTPException(404, error.details())
+        case grpc.StatusCode.RESOURCE_EXHAUSTED:
+            return overloaded()
+    # These details can hold the services' addresses.
+    log.warning("%s (%s: %s)", when_down, error.code().name, error.details())
+    return unavailable(when_down)
+
+
+def describe(fault: Mapping[str, Any]) -> str:
+    """One validation fault, without the input, which can be huge or unprintable."""
+    if fault["type"] == "json_invalid":
+        return f"The body is not valid JSON (at character {fault['loc'][-1]})."
+    if len(fault["loc"]) < 2:
+        return "The body should be a JSON object."
+    if fault["type"] == "missing":
+        return f"{fault['loc'][1]} is required and cannot be empty."
+    return f"{fault['loc'][1]}: {fault['msg'].removeprefix('Value error, ')}."
+
+
+def failure(status: int, detail: str) -> Failure:
+    word, _ = STATUSES.get(status, ("error", ""))
+    return {"error": word, "detail": str(detail)}
+
+
+def response_for(error: BaseException) -> JSONResponse:
+    explained = explain(error)
+    body = failure(explained.status_code, explained.detail)
+    return JSONResponse(body, explained.status_code, explained.headers)
+
+
+def handle_in(app: FastAPI) -> None:
+    """Replace FastAPI's own error replies. `BodyLimit` catches every other exception."""
+
+    async def handle(_: Request, error: Exception) -> JSONResponse:
+        return response_for(error)
+
+    app.add_exception_handler(HTTPException, handle)
+    app.add_exception_handler(RequestValidationError, handle)

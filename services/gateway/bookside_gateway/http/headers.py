@@ -1,0 +1,48 @@
+"""The outermost middleware: one spelling of each path, security headers, and metrics."""
+
+import time
+
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from bookside_gateway import metrics
+from bookside_gateway.http.cors import API_PATHS
+from bookside_gateway.limits.admission import QUEUED_PATHS
+
+# A route that sets one of these itself, as the pages do, keeps its own.
+DEFAULT_HEADERS = [
+    (b"x-content-type-options", b"nosniff"),
+    (b"referrer-policy", b"no-referrer"),
+    (b"content-security-policy", b"default-src 'none'; frame-ancestors 'none'"),
+    (b"cache-control", b"no-store"),
+]
+METHODS = {"GET", "HEAD", "POST", "DELETE", "OPTIONS"}
+
+
+class ResponseHeaders:
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        start = time.perf_counter()
+        status = 499
+        # A base URL joined to a route often leaves a slash too many.
+        if (path := f"/{scope['path'].strip('/')}").startswith(API_PATHS):
+            scope["path"] = path
+
+        async def with_headers(message: Message) -> None:
+            nonlocal status
+            if message["type"] == "http.response.start":
+                status = message["status"]
+                headers = list(message.get("headers", ()))
+                given = {name for name, _ in headers}
+                message["headers"] = headers + [h for h in DEFAULT_HEADERS if h[0] not in given]
+            await send(message)
+
+        try:
+            await self.app(scope, receive, with_headers)
+        finally:
+            # The route's pattern, because the path itself can hold a session id.
+            route = path if path in QUEUED_PATHS else getattr(scope.get("route"), "path", "other")
+            method = scope["method"] if scope["method"] in METHODS else "other"
+            metrics.REQUESTS.labels(route, method, status).inc()
+            metrics.LATENCY.labels(route).observe(time.perf_counter() - start)

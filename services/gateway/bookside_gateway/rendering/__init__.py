@@ -1,0 +1,1 @@
+"""An answer's Markdown, made ready for the widget to show."""

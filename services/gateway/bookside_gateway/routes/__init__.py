@@ -1,0 +1,1 @@
+"""The routes that readers and their programs call."""

@@ -1,0 +1,163 @@
+"""The replies that the API gives. They are plain dicts, typed here for mypy and for OpenAPI."""
+
+from collections.abc import Iterable
+from typing import Annotated, Any
+
+from pydantic import Field
+from pydantic_core import to_json
+from starlette.responses import Response
+from typing_extensions import TypedDict
+
+from bookside.citations import cite
+from bookside.limits import MAX_ANSWER_CHARACTERS
+from bookside.v1 import common_pb2
+from bookside.v1.answerer_pb2 import Answer
+from bookside.v1.logger_pb2 import Turn
+
+Id = Annotated[str, Field(json_schema_extra={"format": "uuid"})]
+Score = Annotated[float, Field(ge=0, le=1)]
+Count = Annotated[int, Field(ge=0)]
+Markdown = Annotated[
+    str,
+    Field(
+        max_length=MAX_ANSWER_CHARACTERS,
+        description="Markdown, in which mark `[n]` is the nth link.",
+    ),
+]
+Answered = Annotated[bool, Field(description="Whether the answer comes from the book.")]
+
+
+class Citation(TypedDict):
+    """A link to a section. `url` is a path on the book's site."""
+
+    title: str
+    url: str
+    chapter_id: str
+
+
+class Source(TypedDict):
+    """A passage of the book."""
+
+    id: Id
+    chunk_id: str
+    content: str
+    title: str
+    section_title: str
+    url: str
+    chapter_id: str
+    module_id: str
+    file_path: str
+    similarity_score: Annotated[Score, Field(description="Cosine; 0 with no vector to compare.")]
+    source_rank: Annotated[int, Field(ge=1, description="Its place in the list, from 1.")]
+    supporting_text: Annotated[
+        str, Field(description="In an answer, the passage's sentence that backs it; else empty.")
+    ]
+
+
+class TokenUsage(TypedDict):
+    """What a language model read and wrote."""
+
+    input: Count
+    output: Count
+    total: Count
+
+
+class ChatReply(TypedDict):
+    answer: Markdown
+    answered: Answered
+    tokens_used: Count
+    citations: list[Citation]
+    suggestions: Annotated[
+        list[Citation], Field(description="If unanswered, the nearest sections.")
+    ]
+    session_id: Id
+    query_id: Id
+
+
+class QueryReply(TypedDict):
+    answer: Markdown
+    answered: Answered
+    sources: list[Source]
+    suggestions: Annotated[
+        list[Citation], Field(description="If unanswered, the nearest sections.")
+    ]
+    confidence_score: Score
+    retrieved_content_ids: Annotated[list[Id], Field(description="Every passage that was found.")]
+    token_usage: TokenUsage
+    response_time_ms: Count
+    session_id: Id
+    query_id: Id
+    answer_id: Id
+
+
+class SearchReply(TypedDict):
+    results: list[Source]
+
+
+def json_response(reply: Any) -> Response:
+    """A route that returns this is spared FastAPI's second validation of its own reply."""
+    return Response(to_json(reply), media_type="application/json")
+
+
+def score(value: float) -> float:
+    """Within 0 and 1, NaN included, and without the false digits of a 32-bit float."""
+    return round(min(value, 1.0), 4) if value > 0 else 0.0
+
+
+def citations(links: Iterable[common_pb2.Citation]) -> list[Citation]:
+    return [{"title": link.title, "url": link.url, "chapter_id": link.chapter_id} for link in links]
+
+
+def sources(found: Iterable[common_pb2.Source]) -> list[Source]:
+    return [_source(source, rank) for rank, source in enumerate(found, 1)]
+
+
+def _source(source: common_pb2.Source, rank: int) -> Source:
+    passage = source.passage
+    return {
+        "id": passage.id,
+        "chunk_id": passage.chunk_id,
+        "content": passage.content,
+        "title": passage.title,
+        "section_title": passage.section_title,
+        "url": passage.url,
+        "chapter_id": passage.chapter_id,
+        "module_id": passage.module_id,
+        "file_path": passage.file_path,
+        "similarity_score": score(source.similarity_score),
+        "source_rank": rank,
+        "supporting_text": source.supporting_text,
+    }
+
+
+def chat_reply(turn: Turn, answer: Answer) -> ChatReply:
+    return {
+        "answer": answer.text,
+        "answered": answer.outcome == common_pb2.OUTCOME_ANSWERED,
+        "tokens_used": answer.usage.input + answer.usage.output,
+        "citations": citations(cite(source.passage) for source in answer.sources),
+        "suggestions": citations(answer.suggestions),
+        "session_id": turn.session_id,
+        "query_id": turn.query_id,
+    }
+
+
+def query_reply(turn: Turn, answer: Answer) -> QueryReply:
+    usage = answer.usage
+    return {
+        "answer": answer.text,
+        "answered": answer.outcome == common_pb2.OUTCOME_ANSWERED,
+        "sources": sources(answer.sources),
+        "suggestions": citations(answer.suggestions),
+        "confidence_score": score(answer.confidence),
+        "retrieved_content_ids": [passage.id for passage in turn.retrieved],
+        "token_usage": {
+            "input": usage.input,
+            "output": usage.output,
+            "total": usage.input + usage.output,
+        },
+        "response_time_ms": turn.response_time_ms,
+        "session_id": turn.session_id,
+        "query_id": turn.query_id,
+        "answer_id": turn.answer_id,
+    }

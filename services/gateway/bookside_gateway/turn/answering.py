@@ -1,0 +1,65 @@
+"""Getting one answer out of the answerer's replicas, or doing without them."""
+
+import logging
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING
+
+import grpc
+
+from bookside.citations import nearest_sections
+from bookside.v1.answerer_pb2 import Answer, AnswerRequest
+from bookside.v1.common_pb2 import OUTCOME_FAILED
+from bookside_gateway.http import errors
+
+if TYPE_CHECKING:
+    from bookside.v1.answerer_pb2_grpc import AnswererServiceAsyncStub
+
+log = logging.getLogger(__name__)
+
+ATTEMPTS = 3
+# What a call gets when its replica is killed, or is stopped before it can finish.
+REPLICA_LOST = {grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED}
+NO_ANSWERER = (
+    "I can't answer just now. These sections of the book are the closest to your question."
+)
+
+
+async def fetch_answer(
+    answerer: "AnswererServiceAsyncStub",
+    request: AnswerRequest,
+    say: Callable[[str], Awaitable[None]],
+) -> Answer:
+    """The final answer, with provisional text passed to `say` on the way.
+
+    A replica that is lost midway is replaced in silence: the final answer supersedes whatever
+    it had said, while a second telling would be appended to it.
+    """
+    said = False
+    for _ in range(ATTEMPTS):
+        silent = said
+        call = answerer.Answer(request)
+        try:
+            answer = None
+            # Read to the end, or the answerer would count the call as cancelled.
+            async for event in call:
+                if event.HasField("done"):
+                    answer = event.done
+                elif event.delta and not silent:
+                    said = True
+                    await say(event.delta)
+            if answer is not None:
+                return answer
+            cause = "the stream ended without an answer"
+        except grpc.aio.AioRpcError as error:
+            if answer is not None:
+                return answer
+            if error.code() == grpc.StatusCode.RESOURCE_EXHAUSTED:
+                raise errors.overloaded() from None
+            cause = f"{error.code().name}: {error.details()}"
+            if error.code() not in REPLICA_LOST:
+                break
+        finally:
+            call.cancel()
+    log.warning("the answerer failed, so the reader gets the nearest sections (%s)", cause)
+    suggestions = nearest_sections(request.found.sources)
+    return Answer(text=NO_ANSWERER, outcome=OUTCOME_FAILED, suggestions=suggestions)

@@ -1,0 +1,68 @@
+"""The book as the retriever serves it, with failures turned into what a client is told."""
+
+import asyncio
+import math
+import time
+from collections.abc import Awaitable
+from contextlib import suppress
+from typing import TYPE_CHECKING, TypeVar
+
+import grpc
+from starlette.exceptions import HTTPException
+
+from bookside.v1.retriever_pb2 import (
+    GetPageRequest,
+    GetPageResponse,
+    RetrieverServiceDescribeRequest,
+    RetrieverServiceDescribeResponse,
+)
+from bookside.v1.search_pb2 import SearchRequest, SearchResponse
+from bookside_gateway.http import errors
+
+if TYPE_CHECKING:
+    from bookside.v1.retriever_pb2_grpc import RetrieverServiceAsyncStub
+
+Reply = TypeVar("Reply")
+
+SEARCH_SECONDS = 20
+DESCRIBE_SECONDS = 2
+SITE_FRESH_SECONDS = 2
+DOWN = "The book cannot be searched now: the retriever is down, or has no book indexed yet."
+
+
+class Book:
+    def __init__(self, retriever: "RetrieverServiceAsyncStub") -> None:
+        self._retriever = retriever
+        self._site_url: str | None = None
+        self._site_read_at = -math.inf
+        self._reading_site = asyncio.Lock()
+
+    async def search(self, request: SearchRequest) -> SearchResponse:
+        return await _explained(self._retriever.Search(request, timeout=SEARCH_SECONDS))
+
+    async def page(self, page: str) -> GetPageResponse:
+        request = GetPageRequest(page=page)
+        return await _explained(self._retriever.GetPage(request, timeout=SEARCH_SECONDS))
+
+    async def describe(self, *, with_pages: bool = False) -> RetrieverServiceDescribeResponse:
+        request = RetrieverServiceDescribeRequest(with_pages=with_pages)
+        return await _explained(self._retriever.Describe(request, timeout=DESCRIBE_SECONDS))
+
+    async def site_url(self) -> str | None:
+        """The site's origin, which a sync can change; in an outage the last one known, if any."""
+        async with self._reading_site:
+            if time.monotonic() - self._site_read_at > SITE_FRESH_SECONDS:
+                with suppress(HTTPException):
+                    if (book := await self.describe()).passages:
+                        self._site_url = book.site_url
+                self._site_read_at = time.monotonic()
+        return self._site_url
+
+
+async def _explained(call: Awaitable[Reply]) -> Reply:
+    try:
+        return await call
+    except grpc.aio.AioRpcError as error:
+        if error.code() == grpc.StatusCode.INTERNAL:
+            raise
+        raise errors.explain_rpc(error, DOWN) from None

@@ -1,0 +1,207 @@
+"""One turn: admit it, read the history, search, answer, and record it."""
+
+import asyncio
+import logging
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+from uuid import uuid4
+
+from bookside import logs
+from bookside.citations import cite
+from bookside.rpc import context
+from bookside.tracing import OpenSpan
+from bookside.v1.answerer_pb2 import Answer, AnswerRequest
+from bookside.v1.common_pb2 import OUTCOME_ABANDONED, OUTCOME_FAILED, Outcome
+from bookside.v1.logger_pb2 import RetrievedPassage, Turn
+from bookside.v1.search_pb2 import SearchRequest, SearchResponse
+from bookside_gateway import metrics
+from bookside_gateway.http import errors
+from bookside_gateway.limits.admission import Admission
+from bookside_gateway.limits.budget import TokenBudget
+from bookside_gateway.limits.rates import RateLimits
+from bookside_gateway.recording.recorder import Recorder
+from bookside_gateway.schemas.fields import clean
+from bookside_gateway.schemas.replies import score
+from bookside_gateway.schemas.requests import QueryRequest, as_json
+from bookside_gateway.turn.answering import fetch_answer
+from bookside_gateway.turn.book import Book
+
+if TYPE_CHECKING:
+    from bookside.v1.answerer_pb2_grpc import AnswererServiceAsyncStub
+
+log = logging.getLogger(__name__)
+
+TURN_SECONDS = 120
+MAX_USER_AGENT = 300
+CHARACTERS_A_TOKEN = 4
+
+
+async def _ignore(_: str) -> None:
+    pass
+
+
+@dataclass(frozen=True)
+class Reader:
+    """Who asks, and where provisional text goes. An empty text says that an answer is coming."""
+
+    address: str
+    user_agent: str
+    say: Callable[[str], Awaitable[None]] = _ignore
+
+
+class _Meter:
+    """Passes an answer's text on to its reader, and measures its time and size."""
+
+    def __init__(self, reader: Reader) -> None:
+        self._reader = reader
+        self._start = time.perf_counter()
+        self._request: AnswerRequest | None = None
+        self._written = 0
+
+    @property
+    def seconds(self) -> float:
+        return time.perf_counter() - self._start
+
+    @property
+    def estimated_tokens(self) -> int:
+        """A cut stream reports no usage, and leaving early must not be a way round the budget."""
+        if self._request is None or self._request.quote_only:
+            return 0
+        read = sum(len(source.passage.content) for source in self._request.found.sources)
+        return (self._request.question.ByteSize() + read + self._written) // CHARACTERS_A_TOKEN
+
+    async def begin(self, request: AnswerRequest) -> None:
+        self._request = request
+        await self._reader.say("")
+
+    async def say(self, text: str) -> None:
+        if not self._written:
+            metrics.FIRST_WORD.observe(self.seconds)
+        self._written += len(text)
+        await self._reader.say(text)
+
+
+@dataclass(frozen=True)
+class Tutor:
+    book: Book
+    answerer: "AnswererServiceAsyncStub"
+    recorder: Recorder
+    admission: Admission
+    rates: RateLimits
+    budget: TokenBudget
+    span: OpenSpan
+    _recording: set[asyncio.Task[None]] = field(default_factory=set)
+
+    @asynccontextmanager
+    async def looking_up(self, address: str) -> AsyncIterator[Book]:
+        """The book, for a request that is no question, within the limits."""
+        self.admission.check()
+        await self.rates.admit_request(address)
+        with self.span("search"):
+            async with self.admission.search():
+                yield self.book
+
+    async def take_turn(self, asked: QueryRequest, reader: Reader) -> tuple[Turn, Answer]:
+        """The turn's record and its answer. Cancelling this abandons the turn."""
+        with self.admission.turn(), self.span("turn"):
+            turn = _begin(asked, reader)
+            meter = _Meter(reader)
+            await self.rates.admit_question(reader.address, turn.session_id)
+            logs.query_id.set(turn.query_id)
+            context.limit_to(TURN_SECONDS)
+            try:
+                answer = await self._answer(turn, asked, meter)
+            except asyncio.CancelledError:
+                turn.outcome, turn.status_code = OUTCOME_ABANDONED, 499
+                await self._record(turn, meter, meter.estimated_tokens)
+                raise
+            except Exception as error:
+                failure = errors.explain(error)
+                # A refusal is no turn, and recording each would add to an overload.
+                if failure.status_code >= 500 and not isinstance(failure, errors.Refusal):
+                    turn.outcome, turn.status_code = OUTCOME_FAILED, failure.status_code
+                    await self._record(turn, meter, 0)
+                raise failure from None
+            await self._record(turn, meter, answer.usage.input + answer.usage.output)
+            return turn, answer
+
+    async def finish(self) -> None:
+        """Wait for the records of turns whose requests are gone."""
+        await asyncio.gather(*self._recording)
+
+    async def _answer(self, turn: Turn, asked: QueryRequest, meter: _Meter) -> Answer:
+        async with self.admission.search():
+            question = SearchRequest(
+                query=asked.question,
+                module_filter=asked.module_filter or "",
+                chapter_context=asked.chapter_context or "",
+                selected_text=asked.selected_text or "",
+                history=await self.recorder.history(turn.session_id) if asked.session_id else (),
+            )
+            found = await self.book.search(question)
+        _note_search(turn, found)
+        quote_only = await self.budget.is_spent()
+        request = AnswerRequest(question=question, found=found, quote_only=quote_only)
+        await meter.begin(request)
+        answer = await fetch_answer(self.answerer, request, meter.say)
+        _note_answer(turn, answer)
+        return answer
+
+    async def _record(self, turn: Turn, meter: _Meter, tokens: int) -> None:
+        turn.response_time_ms = round(meter.seconds * 1000)
+        outcome = Outcome.Name(turn.outcome).removeprefix("OUTCOME_").lower()
+        metrics.TURNS.labels(outcome).inc()
+        log.info("turn %s in %d ms", outcome, turn.response_time_ms)
+        # A turn that ran out of time, or whose reader has left, is still recorded.
+        context.limit_to(None)
+        recording = asyncio.create_task(self._store(turn, tokens))
+        self._recording.add(recording)
+        recording.add_done_callback(self._recording.discard)
+        await asyncio.shield(recording)
+
+    async def _store(self, turn: Turn, tokens: int) -> None:
+        await self.budget.spend(tokens)
+        await self.recorder.record(turn)
+
+
+def _begin(asked: QueryRequest, reader: Reader) -> Turn:
+    turn = Turn(
+        query_id=str(uuid4()),
+        session_id=str(asked.session_id or uuid4()),
+        answer_id=str(uuid4()),
+        question=asked.question,
+        user_id=asked.user_id or "",
+        chapter_context=asked.chapter_context or "",
+        user_agent=clean(reader.user_agent[:MAX_USER_AGENT]),
+        metadata_json=as_json(asked.metadata) if asked.metadata else "",
+    )
+    turn.asked_at.GetCurrentTime()
+    return turn
+
+
+def _note_search(turn: Turn, found: SearchResponse) -> None:
+    for source in found.sources:
+        turn.retrieved.add(id=source.passage.id, similarity_score=score(source.similarity_score))
+    if found.sources:
+        turn.nearest_section.CopyFrom(cite(found.sources[0].passage))
+    if found.query_vector.values:
+        turn.question_vector.CopyFrom(found.query_vector)
+        turn.embedding_model = found.embedding_model
+
+
+def _note_answer(turn: Turn, answer: Answer) -> None:
+    turn.outcome, turn.status_code = answer.outcome, 200
+    turn.answer = "" if answer.outcome == OUTCOME_FAILED else answer.text
+    turn.confidence = score(answer.confidence)
+    turn.usage.CopyFrom(answer.usage)
+    turn.citations.extend(cite(source.passage) for source in answer.sources)
+    retrieved: dict[str, RetrievedPassage] = {passage.id: passage for passage in turn.retrieved}
+    for source in (*answer.also_retrieved, *answer.sources):
+        if (id_ := source.passage.id) not in retrieved:
+            similarity = score(source.similarity_score)
+            retrieved[id_] = turn.retrieved.add(id=id_, similarity_score=similarity)
+    for mark, source in enumerate(answer.sources, 1):
+        retrieved[source.passage.id].mark = mark

@@ -1,0 +1,1 @@
+"""Finding the passages for a request, best first."""

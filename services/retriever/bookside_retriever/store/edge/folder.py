@@ -1,0 +1,204 @@
+"""Editions as folders, and a small file that names the current one."""
+
+import asyncio
+import json
+import logging
+import shutil
+import time
+import uuid
+from collections import Counter
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import ExitStack, asynccontextmanager, closing, contextmanager
+from pathlib import Path
+
+import filelock
+
+from bookside.errors import BooksideError
+from bookside_retriever.store.catalog import FORMAT, Catalog, check_format
+from bookside_retriever.store.edge.files import copy_shard, write_whole
+from bookside_retriever.store.edge.optimize import optimize
+from bookside_retriever.store.edge.shard import Shard
+from bookside_retriever.store.protocol import Collection, Edition, Point
+
+log = logging.getLogger(__name__)
+
+MIN_FLUSH_SECONDS, MAX_FLUSH_SECONDS = 1.0, 8.0
+"""A kill loses the work since the last flush, but a flush holds up questions. So the time between
+flushes starts short, and grows with the work that is already safe."""
+PUT_STEP = 16
+
+
+@contextmanager
+def _explaining_failed_writes(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        if not (isinstance(error, OSError) or type(error) is Exception):  # The latter is Edge's.
+            raise
+        raise BooksideError(
+            f"cannot write the index in {folder} ({str(error)[:300]}); "
+            "check its disk space and permissions, then ingest again"
+        ) from None
+
+
+class EdgeStore:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.current: Edition | None = None
+        self._shards: dict[str, Shard] = {}
+        self._readers: Counter[str] = Counter()
+        self._writer = asyncio.Lock()
+
+    @property
+    def ready(self) -> bool:
+        return self.current is not None
+
+    def open(self) -> None:
+        pointer = self.folder / "current.json"
+        if not pointer.exists():
+            return
+        try:
+            named = json.loads(pointer.read_bytes())
+            check_format(named["format"], str(self.folder))
+            text = (self.folder / named["edition"] / "catalog.json").read_text("utf-8")
+            self.current = self._load(named["edition"], Catalog.from_json(text, str(self.folder)))
+        except BooksideError:
+            raise
+        except Exception as error:  # Edge raises nothing narrower.
+            raise BooksideError(
+                f"the index in {self.folder} cannot be read ({error}); "
+                "delete that folder, and index the book again"
+            ) from None
+
+    def close(self) -> None:
+        while self._shards:
+            self._shards.popitem()[1].close()
+
+    def _load(self, name: str, catalog: Catalog) -> Edition:
+        shard = Shard.load(self.folder / name / "shard")
+        if (count := shard.count()) != catalog.size:
+            shard.close()
+            raise OSError(f"it holds {count} of {catalog.size} passages")
+        self._shards[name] = shard
+        return Edition(name, catalog, shard)
+
+    def unused(self) -> list[Path]:
+        return [path for path in self.folder.glob("edition-*") if path.name not in self._shards]
+
+    def _release(self, edition: Edition) -> None:
+        if edition is not self.current and not self._readers[edition.name]:
+            self._readers.pop(edition.name, None)
+            self._shards.pop(edition.name).close()
+            shutil.rmtree(self.folder / edition.name, ignore_errors=True)
+
+    def switch_to(self, name: str, catalog: Catalog) -> None:
+        old, new = self.current, self._load(name, catalog)
+        write_whole(self.folder / "current.json", json.dumps({"format": FORMAT, "edition": name}))
+        self.current = new
+        if old:
+            self._release(old)
+
+    @asynccontextmanager
+    async def pinned(self) -> AsyncIterator[Edition | None]:
+        if (edition := self.current) is None:
+            yield None
+            return
+        self._readers[edition.name] += 1
+        try:
+            yield edition
+        finally:
+            self._readers[edition.name] -= 1
+            self._release(edition)
+
+    def write_lock(self) -> asyncio.Lock:
+        return self._writer
+
+    @asynccontextmanager
+    async def draft(self, dimensions: int, *, may_copy: bool) -> AsyncIterator["EdgeDraft"]:
+        folder = self.folder / f"edition-{uuid.uuid4().hex[:12]}"
+        original = self.current if may_copy else None
+        with _explaining_failed_writes(self.folder):
+            if original:
+                source = self.folder / original.name / "shard"
+                await asyncio.to_thread(copy_shard, source, folder / "shard")
+                shard = Shard.load(folder / "shard")
+            else:
+                shard = Shard.create(folder / "shard", dimensions)
+            with closing(EdgeDraft(self, folder, shard, is_copy=bool(original))) as draft:
+                yield draft
+
+
+class EdgeDraft:
+    def __init__(self, store: EdgeStore, folder: Path, shard: Shard, *, is_copy: bool) -> None:
+        self.is_copy = is_copy
+        self._store, self._folder, self._shard = store, folder, shard
+        self._open = True
+        self._started = self._flushed = time.monotonic()
+
+    async def put(self, points: Sequence[Point]) -> None:
+        for start in range(0, len(points), PUT_STEP):
+            self._shard.put(points[start : start + PUT_STEP])
+            await asyncio.sleep(0)
+        interval = min(max(self._flushed - self._started, MIN_FLUSH_SECONDS), MAX_FLUSH_SECONDS)
+        if time.monotonic() - self._flushed > interval:
+            self._shard.flush()
+            self._flushed = time.monotonic()
+
+    async def delete(self, ids: Sequence[str]) -> None:
+        self._shard.delete(ids)
+        await asyncio.sleep(0)
+
+    @asynccontextmanager
+    async def leftovers(self) -> AsyncIterator[list[Collection]]:
+        folders = [folder for folder in self._store.unused() if folder != self._folder]
+        with ExitStack() as stack:
+            shards: list[Collection] = []
+            for folder in folders:
+                try:
+                    shards.append(stack.enter_context(closing(Shard.load(folder / "shard"))))
+                except Exception as error:  # It was cut off at any point, so any fault may show.
+                    log.info("not reusing %s: %s", folder, error)
+            yield shards
+        for folder in folders:
+            self._shard.flush()
+            await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)
+
+    def close(self) -> None:
+        if self._open:
+            self._open = False
+            self._shard.flush()
+            self._shard.close()
+
+    async def publish(self, catalog: Catalog) -> None:
+        needs_graph = self._shard.needs_graph(catalog.dimensions)
+        self.close()
+        if needs_graph:
+            await optimize(self._folder / "shard")
+        await asyncio.to_thread(write_whole, self._folder / "catalog.json", catalog.to_json())
+        self._store.switch_to(self._folder.name, catalog)
+
+
+@asynccontextmanager
+async def open_edge(data_dir: Path) -> AsyncIterator[EdgeStore]:
+    store = EdgeStore(data_dir.absolute() / "index")
+    with ExitStack() as stack:
+        try:
+            store.folder.mkdir(parents=True, exist_ok=True)
+            stack.enter_context(filelock.FileLock(store.folder / "lock", blocking=False))
+        except filelock.Timeout:
+            raise BooksideError(
+                f"the data folder {data_dir} is in use by another Bookside; "
+                "stop that one, or pass another --data-dir"
+            ) from None
+        except OSError as error:
+            raise BooksideError(
+                f"cannot write to the data folder {data_dir} ({error.strerror}); "
+                "pass another --data-dir"
+            ) from None
+        stack.callback(store.close)
+        store.open()
+        try:
+            yield store
+        finally:
+            async with store.write_lock():  # A cancelled sync closes its draft first.
+                pass

@@ -1,0 +1,72 @@
+"""What searching needs of an indexed book, wherever it is stored."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from bookside.v1.common_pb2 import Passage
+from bookside_retriever.store.catalog import Catalog, Page
+from bookside_retriever.store.points import PASSAGE_ID, passage_of
+from bookside_retriever.store.protocol import Edition, Where
+
+__all__ = ["Catalog", "Index", "Page", "Scope"]
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The passages that a search may return. An empty module or page means any."""
+
+    version: str = ""
+    module_id: str = ""
+    file_path: str = ""
+
+
+class Index:
+    """One whole edition of the book. It does not change while a search uses it."""
+
+    def __init__(self, edition: Edition) -> None:
+        self.catalog = edition.catalog
+        self._collection = edition.collection
+
+    def _where(self, scope: Scope) -> Where:
+        where = {"module_id": scope.module_id, "file_path": scope.file_path}
+        where = {field: value for field, value in where.items() if value}
+        # A filter that every point passes would still be paid for on each one.
+        if self.catalog.versions != {scope.version}:
+            where["version"] = scope.version
+        return where
+
+    async def nearest(
+        self, vector: Sequence[float], scope: Scope, limit: int
+    ) -> list[tuple[str, float]]:
+        """Passage ids with their cosines, best first."""
+        return await self._collection.nearest(vector, self._where(scope), limit)
+
+    async def matching(
+        self, weights: Mapping[int, float], scope: Scope, limit: int
+    ) -> list[tuple[str, float]]:
+        """Passage ids with the dot product of their sparse vector and `weights`, best first."""
+        if not weights:
+            return []
+        return await self._collection.matching(weights, self._where(scope), limit)
+
+    async def similarities(self, vector: Sequence[float], ids: Sequence[str]) -> dict[str, float]:
+        """The cosines of the given passages, leaving out unknown ids."""
+        ids = _possible(ids)
+        return await self._collection.similarities(vector, ids) if ids else {}
+
+    async def passages(self, ids: Sequence[str]) -> list[Passage]:
+        """The passages in the order asked for, leaving out unknown ids."""
+        ids = _possible(ids)
+        found = await self._collection.payloads(ids) if ids else {}
+        return [passage_of(key, found[key]) for key in ids if key in found]
+
+    async def page(self, page: Page) -> list[Passage]:
+        """A page's passages in reading order."""
+        where = self._where(Scope(page.version, file_path=page.file_path))
+        passages = [passage_of(*point) async for point in self._collection.scan(where)]
+        return sorted(passages, key=lambda passage: passage.position)
+
+
+def _possible(ids: Sequence[str]) -> list[str]:
+    """Qdrant refuses a whole request for one id that is no UUID, and ids come from callers."""
+    return [key for key in ids if PASSAGE_ID.fullmatch(key)]

@@ -1,0 +1,163 @@
+"""Editions as collections, and an alias that names the current one."""
+
+import asyncio
+import logging
+import re
+import uuid
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, suppress
+
+from pydantic import HttpUrl, SecretStr
+from qdrant_client import AsyncQdrantClient, models
+
+from bookside.errors import BooksideError, OverloadedError, UnavailableError
+from bookside_retriever.store.catalog import Catalog
+from bookside_retriever.store.protocol import Collection, Edition, Point
+from bookside_retriever.store.remote.client import client_for, explained
+from bookside_retriever.store.remote.collection import RemoteCollection
+from bookside_retriever.store.remote.lease import Lease
+
+log = logging.getLogger(__name__)
+
+FOLLOW_SECONDS = 1.0
+ANSWER_SECONDS = 5.0
+"""A server that is silent for longer is taken to be down."""
+
+
+class RemoteStore:
+    def __init__(self, client: AsyncQdrantClient, alias: str) -> None:
+        self.current: Edition | None = None
+        self._client, self._alias = client, alias
+        self._lease = Lease(client, f"{alias}-turn")
+        self._writer, self._follower = asyncio.Lock(), asyncio.Lock()
+        self._fault: BooksideError | None = None
+
+    @property
+    def ready(self) -> bool:
+        return self.current is not None and self._fault is None
+
+    async def _collections(self) -> list[str]:
+        with explained():
+            return [found.name for found in (await self._client.get_collections()).collections]
+
+    async def _target(self) -> str | None:
+        try:
+            async with asyncio.timeout(ANSWER_SECONDS):
+                with explained():
+                    aliases = (await self._client.get_aliases()).aliases
+        except TimeoutError:
+            raise UnavailableError(
+                "the Qdrant server did not answer in time; check it and QDRANT_URL"
+            ) from None
+        return next((a.collection_name for a in aliases if a.alias_name == self._alias), None)
+
+    async def _read_alias(self) -> Edition | None:
+        if (name := await self._target()) is None:
+            if self._alias in await self._collections():
+                raise BooksideError(
+                    f"the Qdrant server has a collection {self._alias} that Bookside did not make; "
+                    "delete it, or set BOOKSIDE_QDRANT_COLLECTION to a free name"
+                )
+            return None
+        if self.current and self.current.name == name:
+            return self.current
+        collection = RemoteCollection(self._client, name)
+        return Edition(name, await collection.read_catalog(), collection)
+
+    async def refresh(self) -> None:
+        async with self._follower:
+            try:
+                self.current, self._fault = await self._read_alias(), None
+            except BooksideError as error:
+                self._fault = error
+                raise
+
+    async def follow(self) -> None:
+        logged = ""
+        while True:
+            try:
+                await self.refresh()
+                logged = ""
+            except BooksideError as error:
+                if logged != str(error):
+                    log.warning("%s", logged := str(error))
+            await asyncio.sleep(FOLLOW_SECONDS)
+
+    @asynccontextmanager
+    async def pinned(self) -> AsyncIterator[Edition | None]:
+        if self._fault:
+            raise UnavailableError(str(self._fault))
+        yield self.current
+
+    @asynccontextmanager
+    async def write_lock(self) -> AsyncIterator[None]:
+        await self.refresh()  # An index that must be refused is refused before any write.
+        async with self._writer, self._lease.held():
+            await self.refresh()
+            yield
+
+    @asynccontextmanager
+    async def draft(self, dimensions: int, *, may_copy: bool) -> AsyncIterator["RemoteDraft"]:
+        name = f"{self._alias}-edition-{uuid.uuid4().hex[:12]}"
+        yield RemoteDraft(self, await RemoteCollection.create(self._client, name, dimensions))
+
+    @asynccontextmanager
+    async def leftovers(self, draft: str) -> AsyncIterator[list[Collection]]:
+        ours = re.compile(rf"{re.escape(self._alias)}-edition-[0-9a-f]{{12}}")
+        names = set(filter(ours.fullmatch, await self._collections()))
+        names -= {draft, await self._target()}
+        yield [RemoteCollection(self._client, name) for name in names]
+        await self._lease.confirm()
+        with explained():
+            for name in names - {await self._target()}:
+                await self._client.delete_collection(name)
+
+    async def switch_to(self, name: str) -> None:
+        """The old edition stays until the next sync, for searches that are still reading it."""
+        await self._lease.confirm()
+        old = models.DeleteAlias(alias_name=self._alias)
+        new = models.CreateAlias(collection_name=name, alias_name=self._alias)
+        changes: list[models.AliasOperations] = [models.CreateAliasOperation(create_alias=new)]
+        if self.current:
+            changes.insert(0, models.DeleteAliasOperation(delete_alias=old))
+        with explained():
+            await self._client.update_collection_aliases(changes)
+        await self.refresh()
+        await asyncio.sleep(2 * FOLLOW_SECONDS)  # By then the other replicas have followed.
+
+
+class RemoteDraft:
+    is_copy = False
+
+    def __init__(self, store: RemoteStore, collection: RemoteCollection) -> None:
+        self._store, self._collection = store, collection
+
+    async def put(self, points: Sequence[Point]) -> None:
+        await self._collection.put(points)
+
+    async def delete(self, ids: Sequence[str]) -> None:
+        await self._collection.delete(ids)
+
+    def leftovers(self) -> AbstractAsyncContextManager[list[Collection]]:
+        return self._store.leftovers(self._collection.name)
+
+    async def publish(self, catalog: Catalog) -> None:
+        await self._collection.write_catalog(catalog)
+        await self._store.switch_to(self._collection.name)
+
+
+@asynccontextmanager
+async def open_remote(
+    url: HttpUrl, api_key: SecretStr | None, alias: str
+) -> AsyncIterator[RemoteStore]:
+    """A server that is down is waited for. One that refuses us, or that we refuse, is an error."""
+    client = client_for(url, api_key)
+    store = RemoteStore(client, alias)
+    async with AsyncExitStack() as stack:
+        stack.push_async_callback(client.close)
+        with suppress(UnavailableError, OverloadedError):
+            await store.refresh()
+        following = asyncio.create_task(store.follow())
+        stack.push_async_callback(asyncio.wait, [following])
+        stack.callback(following.cancel)
+        yield store

@@ -1,0 +1,1 @@
+"""Turning a reader's message into a request."""

@@ -1,0 +1,145 @@
+"""What a quoted answer looks like, whatever the passage."""
+
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from bookside.v1.answerer_pb2 import AnswerRequest
+from bookside.v1.common_pb2 import Outcome, Passage, Source
+from bookside.v1.retriever_pb2 import GetPageResponse
+from bookside.v1.search_pb2 import Intent, SearchRequest, SearchResponse, Term
+from bookside.words import letters, stems
+from bookside_answerer.quoted.answer import quoted_answer
+from bookside_answerer.quoted.excerpts import excerpts
+from bookside_answerer.quoted.small_talk import small_talk
+
+FILLER = " ".join(f"Shelf {n} holds some spare cables and a few screws." for n in range(14))
+TABLE = "| Motor | Torque |\n| --- | --- |\n" + "\n".join(
+    f"| {name} | {n} Nm, measured on the bench at room temperature |"
+    for n, name in enumerate([*"ABCDEFGHIJKLMN", "Stepper"])
+)
+MAKEFILE = "```make\nflash:\n\tavrdude -U main.hex\n```"
+
+
+class NoMore:
+    async def GetPage(self, request, timeout):
+        return GetPageResponse()
+
+
+async def quote(question, *contents):
+    sources = [
+        Source(passage=Passage(id=str(n), url=f"/{n}", content=text, search_text=text))
+        for n, text in enumerate(contents)
+    ]
+    found = SearchResponse(
+        sources=sources,
+        standalone_query=question,
+        terms=[Term(stem=stem, rarity=0.5) for stem in stems(question)],
+        intent=Intent.INTENT_NEW_TOPIC,
+    )
+    request = AnswerRequest(question=SearchRequest(query=question), found=found)
+    return await quoted_answer(request, retriever=NoMore(), min_confidence=0)
+
+
+@pytest.mark.parametrize(
+    ("question", "content", "wanted"),
+    [
+        ("stepper torque", TABLE, "| Motor | Torque |\n| --- | --- |\n"),
+        (
+            "stepper torque",
+            TABLE,
+            "| Stepper | 14 Nm, measured on the bench at room temperature |\n\n[1]",
+        ),
+        ("flash", f"Flash it so:\n\n{MAKEFILE}", f"Flash it so:\n\n{MAKEFILE}\n\n[1]"),
+        (
+            "calibrate",
+            f"{FILLER}\n\nTo calibrate:\n\n1. Lift.\n2. Wait.",
+            ":\n\n1. Lift.\n2. Wait. [1]",
+        ),
+        (
+            "kilograms",
+            f"{FILLER} The arm is steel. It weighs two kilograms.",
+            "steel. It weighs two",
+        ),
+        ("gain", "The gain [2] is `k[2]` or `[3]`.", "The gain \\[2] is `k[2]` or `[3]`. [1]"),
+        ("gain", "Use a low gain, e.g. Kp 2. Then wait.", "Use a low gain, e.g. Kp 2."),
+    ],
+)
+async def test_an_excerpt_comes_with_what_it_needs(question, content, wanted):
+    answer = await quote(question, content)
+    assert wanted in answer.text
+    assert len(answer.text) <= 800
+
+
+@pytest.mark.parametrize("ending", ["The gyro needs these:", "**1. Gyro (MEMS)**", "Gyro setup"])
+async def test_a_label_is_never_quoted_alone(ending):
+    answer = await quote("gyro", f"Sensors drift over time.\n\n{ending}")
+    assert answer.text == "Sensors drift over time. [1]"
+
+
+async def test_each_part_is_marked_with_its_source_and_its_sentence():
+    lidar, sonar = (
+        "A lidar sees as far as twelve **metres** away.",
+        "A sonar reaches only four metres in the open air.",
+    )
+    answer = await quote("lidar sonar metres", lidar, "Nothing of the kind is written here.", sonar)
+    assert answer.text == f"{lidar} [1]\n\n{sonar} [2]"
+    assert [(source.passage.id, source.supporting_text) for source in answer.sources] == [
+        ("0", "A lidar sees as far as twelve metres away."),
+        ("2", sonar),
+    ]
+
+
+async def test_with_nothing_found_the_question_is_declined():
+    assert (await quote("gyro")).outcome == Outcome.OUTCOME_DECLINED
+
+
+@pytest.mark.parametrize(
+    ("said", "chat"),
+    [
+        ("hi", True),
+        ("Thanks a lot!", True),
+        ("ok, got it", True),
+        ("hi, what is lidar?", False),
+        ("👍", True),
+    ],
+)
+def test_small_talk_is_told_from_a_question(said, chat):
+    assert (small_talk(said) is not None) == chat
+
+
+WORDS = st.lists(
+    st.sampled_from(["gyro", "naïve", "`a. B`", "**bold. Text**", "[1]", "x"]),
+    min_size=1,
+    max_size=12,
+).map(" ".join)
+BLOCKS = st.one_of(
+    st.lists(WORDS.map("The {}.".format), min_size=1, max_size=5).map(" ".join),
+    st.lists(WORDS.map("- {}".format), min_size=1, max_size=8)
+    .map("\n".join)
+    .map("Parts:\n\n{}".format),
+    WORDS.map("```sh\n# {}\n\n\trun\n```".format),
+    st.just(TABLE),
+)
+
+
+@given(st.lists(BLOCKS, min_size=1, max_size=5).map("\n\n".join))
+async def test_an_answer_is_the_books_words_in_order_with_whole_code(content):
+    text = (await quote("gyro", content)).text
+    assert text.endswith("[1]")
+    at = 0
+    for line in re.split(r"\n| … ", text.removesuffix("[1]")):
+        at = letters(content).index(letters(line), at)
+    parsed = MarkdownIt().parse(text)
+    assert all(f"```sh\n{token.content}```" in content for token in parsed if token.type == "fence")
+    assert not text.removesuffix("[1]").rstrip().endswith(":")
+
+
+@given(st.text("ab \n.:-|`*>#1[]é", max_size=80))
+def test_any_text_can_be_cut_into_excerpts(content):
+    assert all(
+        excerpt.markdown in content for excerpt in excerpts(content) if excerpt.kind != "whole"
+    )

@@ -1,0 +1,57 @@
+"""Fitting a request to its budget."""
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bookside.v1.common_pb2 import Passage, PastTurn, Source
+from bookside.v1.search_pb2 import SearchRequest
+from bookside_answerer.written.messages import Conversation, Result
+
+
+def count(text):
+    return len(text.split())
+
+
+def sources(name, sizes):
+    return [
+        Source(passage=Passage(id=f"{name}{n}", content="word " * size))
+        for n, size in enumerate(sizes)
+    ]
+
+
+def conversation(budget, passages, answers=()):
+    history = [PastTurn(question=f"q{n}", answer="a " * size) for n, size in enumerate(answers)]
+    made = Conversation("Teach.", SearchRequest(query="Why?", history=history), count, budget)
+    made.begin(sources("first", passages))
+    return made
+
+
+SIZES = st.lists(st.integers(1, 100), max_size=6)
+
+
+@given(st.integers(150, 900), SIZES, SIZES)
+def test_a_request_fits_and_keeps_the_latest_whole_turns(budget, passages, answers):
+    made = conversation(budget, passages, answers)
+    messages = made.messages([])
+    assert made.size(messages, []) <= budget
+    kept = len(messages) // 2 - 1
+    assert [m["role"] for m in messages] == ["system", *["user", "assistant"] * kept, "user"]
+    assert [count(m["content"]) for m in messages[2:-1:2]] == answers[len(answers) - kept :]
+    assert (1 in made.shown) == bool(passages)
+
+
+def test_history_goes_before_any_passage_and_the_worst_passage_first():
+    made = conversation(250, [100, 100, 100], [50])
+    assert len(made.messages([])) == 2
+    assert list(made.shown) == [1, 2]
+
+
+def test_new_searches_displace_earlier_passages_which_can_still_be_cited():
+    made = conversation(300, [100, 100])
+    made.messages([])
+    results = [Result(name, made.number(sources(name, [100, 100]))) for name in "ab"]
+    made.searched({"role": "assistant", "content": None}, results)
+    _, asking, _, one, other = (message["content"] for message in made.messages([]))
+    assert "<passage>" not in asking
+    assert ("[3]" in one, "[4]" in one, "[5]" in other) == (True, False, True)
+    assert list(made.shown) == [1, 2, 3, 5]

@@ -1,0 +1,73 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bookside_gateway.rendering.blocks import ANY_MARK, TAGS, StreamedBlocks, render
+
+PIECES = ["[1]", "[", "]", "(", ")", "*", "_", "`", "```", "\n", "\n\n", "- ", "1. ", "> ", "# "]
+PIECES += ["|a|\n|-|\n", "<b>", "<br>", "![", "](http://a)", "](javascript:a)", "$", "a", " ", "\\"]
+markdown = st.lists(st.sampled_from(PIECES), max_size=30)
+
+
+@pytest.mark.parametrize(
+    ("text", "children"),
+    [
+        ("Far. [1]", ["Far. ", 1]),
+        ("[2][1].", [2, 1, "."]),
+        ("距離[1]", ["距離", 1]),
+        ("None [3] or [0]", ["None [3] or [0]"]),
+        ("angles[1] and m[0][1]", ["angles[1] and m[0][1]"]),
+        (r"A paper \[1]", ["A paper [1]"]),
+        ("`home = [1]`", [["code", {}, "home = [1]"]]),
+        ("create_subscription and ros_domain_id", ["create_subscription and ros_domain_id"]),
+        ("List<T>, a < b, ~/a and ~/b", ["List<T>, a < b, ~/a and ~/b"]),
+        ("$a*b*c$ costs $5", ["$a*b*c$ costs $5"]),
+        ("![A *robot*](http://a/b.png)", ["A ", ["em", {}, "robot"]]),
+        ("[CAN](can.md) [x](javascript:x)", ["CAN x"]),
+        ("a<br>b", ["a", ["br", {}], "b"]),
+        ("<script>x</script>", ["<script>x</script>"]),
+    ],
+)
+def test_a_paragraph(text, children):
+    assert render(text, marks=2) == [["p", {}, *children]]
+
+
+def test_code_is_kept_byte_for_byte():
+    code = "all:\n\tcc  a.c\n}\n\n``\nhome = [1]\n"
+    assert render(f"~~~make\n{code}~~~", marks=1) == [["pre", {}, code]]
+
+
+def test_deep_nesting_is_flattened_and_keeps_its_text():
+    assert "deep" in json.dumps(render(">" * 9000 + " deep"))
+
+
+@given(markdown)
+def test_only_known_tags_and_web_links_appear(pieces):
+    def check(node):
+        if isinstance(node, list):
+            tag, attributes, *children = node
+            assert tag in {*TAGS.values(), "a", "ul", "ol", "th", "code", "br", "hr"}
+            assert set(attributes) <= {"href", "target", "rel", "start"}
+            assert attributes.get("href", "http").startswith("http")
+            for child in children:
+                check(child)
+
+    for block in render("".join(pieces), marks=1):
+        check(block)
+
+
+@given(markdown)
+def test_a_drafts_changes_add_up_to_the_whole(pieces):
+    draft, shown = StreamedBlocks(), []
+    for piece in pieces:
+        change = draft.add(piece)
+        shown[change["keep"] :] = change["blocks"]
+    assert shown == render("".join(pieces), marks=ANY_MARK)
+
+
+def test_a_draft_does_not_resend_finished_blocks():
+    draft = StreamedBlocks()
+    draft.add("One.\n\nTw")
+    assert draft.add("o.") == {"keep": 1, "blocks": [["p", {}, "Two."]]}
