@@ -8,9 +8,9 @@ from urllib.parse import unquote
 import pytest
 
 from tests import stack
-from tests.libs.bookside_book import sites
 from tests.libs.bookside_book.books import write
 from tests.libs.bookside_book.built import built_page, dead_links
+from tests.libs.bookside_book.sites import awkward
 from tests.sites.build import build_docusaurus, build_mdbook, build_mkdocs
 
 MARKER = re.compile(r"marker\d+x")
@@ -19,10 +19,10 @@ MARKER = re.compile(r"marker\d+x")
 @pytest.mark.parametrize(
     ("files", "build", "base"),
     [
-        pytest.param(sites.DOCUSAURUS, build_docusaurus, "/book/", id="docusaurus"),
-        pytest.param(sites.MKDOCS, build_mkdocs, "/book/", id="mkdocs"),
-        pytest.param(sites.MKDOCS_FLAT, build_mkdocs, "/", id="mkdocs-flat"),
-        pytest.param(sites.MDBOOK, build_mdbook, "/book/", id="mdbook"),
+        pytest.param(awkward.DOCUSAURUS, build_docusaurus, "/book/", id="docusaurus"),
+        pytest.param(awkward.MKDOCS, build_mkdocs, "/book/", id="mkdocs"),
+        pytest.param(awkward.MKDOCS_FLAT, build_mkdocs, "/", id="mkdocs-flat"),
+        pytest.param(awkward.MDBOOK, build_mdbook, "/book/", id="mdbook"),
     ],
 )
 def test_every_link_opens_its_own_section(tmp_path, files, build, base):

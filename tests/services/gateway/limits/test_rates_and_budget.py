@@ -8,7 +8,7 @@ import subprocess
 import pytest
 import valkey
 
-from bookside_gateway.limits import counters, rates
+from bookside_gateway.limits import counters
 from tests.programs import need
 from tests.services.gateway.rig import assert_error, client, metric, session, until
 from tests.stack import free_port, wait_for
@@ -94,7 +94,7 @@ async def test_a_spent_budget_means_quoting_until_tomorrow(start_gateway, paced,
     http = await start_gateway(daily_token_budget=150)
     assert await statuses(http, 3) == [200] * 3
     assert metric("bookside_token_budget_spent_ratio") == 200 / 150
-    monkeypatch.setattr(rates, "_today", lambda: "tomorrow")
+    monkeypatch.setattr(budget, "_today", lambda: "tomorrow")
     await http.ask()
     assert [request.quote_only for request in paced.requests] == [False, False, True, False]
 
