@@ -97,12 +97,16 @@ class Answer(_message.Message):
     CONFIDENCE_FIELD_NUMBER: _builtins.int
     USAGE_FIELD_NUMBER: _builtins.int
     ALSO_RETRIEVED_FIELD_NUMBER: _builtins.int
+    REQUEST_TYPE_FIELD_NUMBER: _builtins.int
+    FOLLOW_UPS_FIELD_NUMBER: _builtins.int
     text: _builtins.str
     """Markdown of at most 10,000 characters, in which mark `[n]` is the nth of `sources`."""
     outcome: _common_pb2.Outcome.ValueType
     """Answered, declined or small talk."""
     confidence: _builtins.float
     """The estimated chance, from 0 to 1, that an answer from these passages is right."""
+    request_type: _common_pb2.RequestType.ValueType
+    """What the message was taken to ask for."""
     @_builtins.property
     def sources(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.Source]:
         """The passages cited, in order of first use; none unless answered."""
@@ -119,6 +123,10 @@ class Answer(_message.Message):
     def also_retrieved(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.Source]:
         """Passages that the model's own searches found, beyond those of the request."""
 
+    @_builtins.property
+    def follow_ups(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Up to three messages that the reader could send next, and that the book can answer."""
+
     def __init__(
         self,
         *,
@@ -129,10 +137,12 @@ class Answer(_message.Message):
         confidence: _builtins.float = ...,
         usage: _common_pb2.TokenUsage | None = ...,
         also_retrieved: _abc.Iterable[_common_pb2.Source] | None = ...,
+        request_type: _common_pb2.RequestType.ValueType = ...,
+        follow_ups: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["usage", b"usage"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["also_retrieved", b"also_retrieved", "confidence", b"confidence", "outcome", b"outcome", "sources", b"sources", "suggestions", b"suggestions", "text", b"text", "usage", b"usage"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["also_retrieved", b"also_retrieved", "confidence", b"confidence", "follow_ups", b"follow_ups", "outcome", b"outcome", "request_type", b"request_type", "sources", b"sources", "suggestions", b"suggestions", "text", b"text", "usage", b"usage"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

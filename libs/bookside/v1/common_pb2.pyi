@@ -19,6 +19,102 @@ else:
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
+class _Role:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _RoleEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Role.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    ROLE_UNSPECIFIED: _Role.ValueType  # 0
+    """Unknown: the book was indexed by release 1.0."""
+    ROLE_EXPLANATION: _Role.ValueType  # 1
+    """The book's running text, with any code that it holds."""
+    ROLE_CODE: _Role.ValueType  # 2
+    """Code, with at most the lines that introduce it."""
+    ROLE_OUTPUT: _Role.ValueType  # 3
+    """What a program printed."""
+    ROLE_EXERCISE: _Role.ValueType  # 4
+    """A task or question for the reader."""
+    ROLE_SOLUTION: _Role.ValueType  # 5
+    """The answer to an exercise."""
+    ROLE_CAPTION: _Role.ValueType  # 6
+    """A figure and its caption."""
+
+class Role(_Role, metaclass=_RoleEnumTypeWrapper):
+    """What a passage is for."""
+
+ROLE_UNSPECIFIED: Role.ValueType  # 0
+"""Unknown: the book was indexed by release 1.0."""
+ROLE_EXPLANATION: Role.ValueType  # 1
+"""The book's running text, with any code that it holds."""
+ROLE_CODE: Role.ValueType  # 2
+"""Code, with at most the lines that introduce it."""
+ROLE_OUTPUT: Role.ValueType  # 3
+"""What a program printed."""
+ROLE_EXERCISE: Role.ValueType  # 4
+"""A task or question for the reader."""
+ROLE_SOLUTION: Role.ValueType  # 5
+"""The answer to an exercise."""
+ROLE_CAPTION: Role.ValueType  # 6
+"""A figure and its caption."""
+Global___Role: _TypeAlias = Role  # noqa: Y015
+
+class _RequestType:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _RequestTypeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_RequestType.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    REQUEST_TYPE_UNSPECIFIED: _RequestType.ValueType  # 0
+    """Unknown, as for a turn that release 1.0 stored."""
+    REQUEST_TYPE_QUESTION: _RequestType.ValueType  # 1
+    """A fact, a reason or a way to do something."""
+    REQUEST_TYPE_EXPLAIN: _RequestType.ValueType  # 2
+    """What a thing is, or the same again in other words."""
+    REQUEST_TYPE_EXAMPLE: _RequestType.ValueType  # 3
+    """A listing or a case that shows a thing."""
+    REQUEST_TYPE_COMPARE: _RequestType.ValueType  # 4
+    """How two things differ."""
+    REQUEST_TYPE_ERROR: _RequestType.ValueType  # 5
+    """The cause and cure of an error or a symptom."""
+    REQUEST_TYPE_SUMMARY: _RequestType.ValueType  # 6
+    """The main points of a page or chapter."""
+    REQUEST_TYPE_LOCATE: _RequestType.ValueType  # 7
+    """Where the book covers a thing, or what to read next."""
+    REQUEST_TYPE_QUIZ: _RequestType.ValueType  # 8
+    """A question to practise on; or the reader's attempt at one."""
+    REQUEST_TYPE_CONTINUE: _RequestType.ValueType  # 9
+    """More of the last answer."""
+    REQUEST_TYPE_SMALL_TALK: _RequestType.ValueType  # 10
+    """Nothing: a greeting, thanks or a goodbye."""
+
+class RequestType(_RequestType, metaclass=_RequestTypeEnumTypeWrapper):
+    """What a reader's message asks for."""
+
+REQUEST_TYPE_UNSPECIFIED: RequestType.ValueType  # 0
+"""Unknown, as for a turn that release 1.0 stored."""
+REQUEST_TYPE_QUESTION: RequestType.ValueType  # 1
+"""A fact, a reason or a way to do something."""
+REQUEST_TYPE_EXPLAIN: RequestType.ValueType  # 2
+"""What a thing is, or the same again in other words."""
+REQUEST_TYPE_EXAMPLE: RequestType.ValueType  # 3
+"""A listing or a case that shows a thing."""
+REQUEST_TYPE_COMPARE: RequestType.ValueType  # 4
+"""How two things differ."""
+REQUEST_TYPE_ERROR: RequestType.ValueType  # 5
+"""The cause and cure of an error or a symptom."""
+REQUEST_TYPE_SUMMARY: RequestType.ValueType  # 6
+"""The main points of a page or chapter."""
+REQUEST_TYPE_LOCATE: RequestType.ValueType  # 7
+"""Where the book covers a thing, or what to read next."""
+REQUEST_TYPE_QUIZ: RequestType.ValueType  # 8
+"""A question to practise on; or the reader's attempt at one."""
+REQUEST_TYPE_CONTINUE: RequestType.ValueType  # 9
+"""More of the last answer."""
+REQUEST_TYPE_SMALL_TALK: RequestType.ValueType  # 10
+"""Nothing: a greeting, thanks or a goodbye."""
+Global___RequestType: _TypeAlias = RequestType  # noqa: Y015
+
 class _Outcome:
     ValueType = _typing.NewType("ValueType", _builtins.int)
     V: _TypeAlias = ValueType  # noqa: Y015
@@ -76,6 +172,7 @@ class Passage(_message.Message):
     VERSION_FIELD_NUMBER: _builtins.int
     STARTS_IN_LISTING_FIELD_NUMBER: _builtins.int
     ENDS_IN_LISTING_FIELD_NUMBER: _builtins.int
+    ROLE_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """A UUID, unique in the book and stable while other sections change."""
     chunk_id: _builtins.str
@@ -104,6 +201,8 @@ class Passage(_message.Message):
     """Whether it starts inside a listing of code that the passage before it began."""
     ends_in_listing: _builtins.bool
     """Whether it ends inside a listing of code that the next passage continues."""
+    role: Global___Role.ValueType
+    """What it is for. An exercise or a solution never shares a passage with anything else."""
     @_builtins.property
     def trail(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The page's title, then the headings down to this section."""
@@ -126,14 +225,55 @@ class Passage(_message.Message):
         version: _builtins.str = ...,
         starts_in_listing: _builtins.bool = ...,
         ends_in_listing: _builtins.bool = ...,
+        role: Global___Role.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["chapter_id", b"chapter_id", "chunk_id", b"chunk_id", "content", b"content", "ends_in_listing", b"ends_in_listing", "file_path", b"file_path", "id", b"id", "module_id", b"module_id", "position", b"position", "search_text", b"search_text", "section_title", b"section_title", "starts_in_listing", b"starts_in_listing", "title", b"title", "trail", b"trail", "url", b"url", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["chapter_id", b"chapter_id", "chunk_id", b"chunk_id", "content", b"content", "ends_in_listing", b"ends_in_listing", "file_path", b"file_path", "id", b"id", "module_id", b"module_id", "position", b"position", "role", b"role", "search_text", b"search_text", "section_title", b"section_title", "starts_in_listing", b"starts_in_listing", "title", b"title", "trail", b"trail", "url", b"url", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Passage: _TypeAlias = Passage  # noqa: Y015
+
+@_typing.final
+class OutlineEntry(_message.Message):
+    """A page of the book, or a group of pages, as its table of contents lists it."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TITLE_FIELD_NUMBER: _builtins.int
+    URL_FIELD_NUMBER: _builtins.int
+    FILE_PATH_FIELD_NUMBER: _builtins.int
+    NUMBER_FIELD_NUMBER: _builtins.int
+    CHILDREN_FIELD_NUMBER: _builtins.int
+    title: _builtins.str
+    """Its name."""
+    url: _builtins.str
+    """The page's address; empty for a group that has no page of its own."""
+    file_path: _builtins.str
+    """The page's `file_path`; empty for such a group."""
+    number: _builtins.str
+    """The number that the book shows for it, such as `4`, `4.2` or `B`; empty if it shows none."""
+    @_builtins.property
+    def children(self) -> _containers.RepeatedCompositeFieldContainer[Global___OutlineEntry]:
+        """What is listed under it, in reading order."""
+
+    def __init__(
+        self,
+        *,
+        title: _builtins.str = ...,
+        url: _builtins.str = ...,
+        file_path: _builtins.str = ...,
+        number: _builtins.str = ...,
+        children: _abc.Iterable[Global___OutlineEntry] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["children", b"children", "file_path", b"file_path", "number", b"number", "title", b"title", "url", b"url"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___OutlineEntry: _TypeAlias = OutlineEntry  # noqa: Y015
 
 @_typing.final
 class Source(_message.Message):
@@ -182,22 +322,26 @@ class Citation(_message.Message):
     TITLE_FIELD_NUMBER: _builtins.int
     URL_FIELD_NUMBER: _builtins.int
     CHAPTER_ID_FIELD_NUMBER: _builtins.int
+    EXCERPT_FIELD_NUMBER: _builtins.int
     title: _builtins.str
     """What to call the link."""
     url: _builtins.str
     """The section's address on the built site."""
     chapter_id: _builtins.str
     """The page's chapter id."""
+    excerpt: _builtins.str
+    """On a near miss, the closest that the book comes, as plain text; else empty."""
     def __init__(
         self,
         *,
         title: _builtins.str = ...,
         url: _builtins.str = ...,
         chapter_id: _builtins.str = ...,
+        excerpt: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["chapter_id", b"chapter_id", "title", b"title", "url", b"url"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["chapter_id", b"chapter_id", "excerpt", b"excerpt", "title", b"title", "url", b"url"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -212,10 +356,16 @@ class PastTurn(_message.Message):
     QUESTION_FIELD_NUMBER: _builtins.int
     ANSWER_FIELD_NUMBER: _builtins.int
     PASSAGE_IDS_FIELD_NUMBER: _builtins.int
+    SELECTED_TEXT_FIELD_NUMBER: _builtins.int
+    REQUEST_TYPE_FIELD_NUMBER: _builtins.int
     question: _builtins.str
     """What the reader asked."""
     answer: _builtins.str
     """What the reader was told."""
+    selected_text: _builtins.str
+    """Text that the reader had selected."""
+    request_type: Global___RequestType.ValueType
+    """What the question was taken to ask for."""
     @_builtins.property
     def passage_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The ids of the passages that the answer cited, in order; none if it was declined."""
@@ -226,10 +376,12 @@ class PastTurn(_message.Message):
         question: _builtins.str = ...,
         answer: _builtins.str = ...,
         passage_ids: _abc.Iterable[_builtins.str] | None = ...,
+        selected_text: _builtins.str = ...,
+        request_type: Global___RequestType.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "passage_ids", b"passage_ids", "question", b"question"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "passage_ids", b"passage_ids", "question", b"question", "request_type", b"request_type", "selected_text", b"selected_text"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

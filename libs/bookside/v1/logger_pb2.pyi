@@ -46,6 +46,8 @@ class Turn(_message.Message):
     CHAPTER_CONTEXT_FIELD_NUMBER: _builtins.int
     USER_AGENT_FIELD_NUMBER: _builtins.int
     METADATA_JSON_FIELD_NUMBER: _builtins.int
+    SELECTED_TEXT_FIELD_NUMBER: _builtins.int
+    REQUEST_TYPE_FIELD_NUMBER: _builtins.int
     query_id: _builtins.str
     """The turn's UUID."""
     session_id: _builtins.str
@@ -74,6 +76,10 @@ class Turn(_message.Message):
     """The client's User-Agent header."""
     metadata_json: _builtins.str
     """The request's metadata as a JSON object, or empty."""
+    selected_text: _builtins.str
+    """Text that the reader had selected."""
+    request_type: _common_pb2.RequestType.ValueType
+    """What the question was taken to ask for."""
     @_builtins.property
     def asked_at(self) -> _timestamp_pb2.Timestamp:
         """When the question arrived."""
@@ -121,10 +127,12 @@ class Turn(_message.Message):
         chapter_context: _builtins.str = ...,
         user_agent: _builtins.str = ...,
         metadata_json: _builtins.str = ...,
+        selected_text: _builtins.str = ...,
+        request_type: _common_pb2.RequestType.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["asked_at", b"asked_at", "nearest_section", b"nearest_section", "question_vector", b"question_vector", "usage", b"usage"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "answer_id", b"answer_id", "asked_at", b"asked_at", "chapter_context", b"chapter_context", "citations", b"citations", "confidence", b"confidence", "embedding_model", b"embedding_model", "metadata_json", b"metadata_json", "nearest_section", b"nearest_section", "outcome", b"outcome", "query_id", b"query_id", "question", b"question", "question_vector", b"question_vector", "response_time_ms", b"response_time_ms", "retrieved", b"retrieved", "session_id", b"session_id", "status_code", b"status_code", "usage", b"usage", "user_agent", b"user_agent", "user_id", b"user_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "answer_id", b"answer_id", "asked_at", b"asked_at", "chapter_context", b"chapter_context", "citations", b"citations", "confidence", b"confidence", "embedding_model", b"embedding_model", "metadata_json", b"metadata_json", "nearest_section", b"nearest_section", "outcome", b"outcome", "query_id", b"query_id", "question", b"question", "question_vector", b"question_vector", "request_type", b"request_type", "response_time_ms", b"response_time_ms", "retrieved", b"retrieved", "selected_text", b"selected_text", "session_id", b"session_id", "status_code", b"status_code", "usage", b"usage", "user_agent", b"user_agent", "user_id", b"user_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

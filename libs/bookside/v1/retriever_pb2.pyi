@@ -137,22 +137,32 @@ class BookEnd(_message.Message):
     PASSAGES_FIELD_NUMBER: _builtins.int
     TITLE_FIELD_NUMBER: _builtins.int
     SITE_URL_FIELD_NUMBER: _builtins.int
+    OUTLINE_FIELD_NUMBER: _builtins.int
+    LANGUAGE_FIELD_NUMBER: _builtins.int
     passages: _builtins.int
     """How many passages were sent, at least 1."""
     title: _builtins.str
     """The book's title, or empty if unknown."""
     site_url: _builtins.str
     """The origin of its site, or empty if unknown."""
+    language: _builtins.str
+    """Its language as a BCP 47 tag, such as `de` or `pt-BR`; empty if unknown, which reads as English."""
+    @_builtins.property
+    def outline(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.OutlineEntry]:
+        """Its table of contents, in the latest version. Without one, the pages' order stands in."""
+
     def __init__(
         self,
         *,
         passages: _builtins.int = ...,
         title: _builtins.str = ...,
         site_url: _builtins.str = ...,
+        outline: _abc.Iterable[_common_pb2.OutlineEntry] | None = ...,
+        language: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["passages", b"passages", "site_url", b"site_url", "title", b"title"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["language", b"language", "outline", b"outline", "passages", b"passages", "site_url", b"site_url", "title", b"title"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -225,12 +235,16 @@ class RetrieverServiceDescribeResponse(_message.Message):
     PAGES_FIELD_NUMBER: _builtins.int
     SITE_URL_FIELD_NUMBER: _builtins.int
     TITLE_FIELD_NUMBER: _builtins.int
+    LANGUAGE_FIELD_NUMBER: _builtins.int
+    OUTLINE_FIELD_NUMBER: _builtins.int
     passages: _builtins.int
     """How many passages it has; 0 until a book is indexed."""
     site_url: _builtins.str
     """The origin of its site, or empty if unknown."""
     title: _builtins.str
     """Its title, or empty if unknown."""
+    language: _builtins.str
+    """Its language as a BCP 47 tag; empty if unknown."""
     @_builtins.property
     def modules(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Its module ids, sorted."""
@@ -238,6 +252,10 @@ class RetrieverServiceDescribeResponse(_message.Message):
     @_builtins.property
     def pages(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.Citation]:
         """Its pages in the latest version, if asked for."""
+
+    @_builtins.property
+    def outline(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.OutlineEntry]:
+        """Its table of contents, if the pages were asked for."""
 
     def __init__(
         self,
@@ -247,10 +265,12 @@ class RetrieverServiceDescribeResponse(_message.Message):
         pages: _abc.Iterable[_common_pb2.Citation] | None = ...,
         site_url: _builtins.str = ...,
         title: _builtins.str = ...,
+        language: _builtins.str = ...,
+        outline: _abc.Iterable[_common_pb2.OutlineEntry] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["modules", b"modules", "pages", b"pages", "passages", b"passages", "site_url", b"site_url", "title", b"title"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["language", b"language", "modules", b"modules", "outline", b"outline", "pages", b"pages", "passages", b"passages", "site_url", b"site_url", "title", b"title"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
