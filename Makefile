@@ -6,7 +6,7 @@ UV := $(BIN)/uv
 INSTALL := $(UV) pip install --quiet --python $(BIN)/python --constraint constraints.txt
 export PATH := $(CURDIR)/$(BIN):$(PATH):$(CURDIR)/.tools/sbin:$(CURDIR)/.tools/bin
 
-.PHONY: demo test test-slow test-llama test-install lint protos widget check-generated pins bench
+.PHONY: demo test test-slow test-llama test-install lint protos widget check-generated pins bench eval
 
 demo: .venv/installed  ## Serve the sample book on http://127.0.0.1:8000
 	$(BIN)/bookside serve examples/book
@@ -51,6 +51,9 @@ pins: | $(UV)  ## Pin what pyproject.toml names, keeping the versions in constra
 
 bench: .venv/installed-dev .venv/peer  ## Measure Bookside beside Haystack; needs wrk
 	$(BIN)/python -m benchmarks.beside_peer "$(BOOK)" "$(QUESTIONS)" --peer .venv/peer/bin
+
+eval: .venv/installed-dev  ## Score the answers on the books and question sets under ROOT
+	$(BIN)/python -m benchmarks.quality "$(ROOT)" $(SETS) $(FLAGS)
 
 .venv/peer: benchmarks/peer/requirements.txt | $(UV)
 	$(UV) venv --quiet --clear --python $(BIN)/python $@

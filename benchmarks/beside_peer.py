@@ -22,11 +22,12 @@ from pathlib import Path
 import httpx
 import psutil
 
+from benchmarks.harness import stack
+from benchmarks.harness.waiting import wait_for
 from benchmarks.peer_report import write_report
 from bookside_cli.question_file import read_questions
 from bookside_embedder import hub, local_models
 from bookside_retriever.ranking.search import RERANK_DEPTH
-from tests import stack
 
 HERE = Path(__file__).parent.resolve()
 PEER = HERE / "peer"
@@ -63,7 +64,7 @@ def measure(process: psutil.Process, url: str, field: str, questions, seconds: i
     results = {}
     for name, readers, duration in [("warm-up", 2, 2), ("1", 1, seconds), ("32", 32, 2 * seconds)]:
         results[name] = load(url, field, questions, readers, duration)
-        stack.wait_for(lambda: process.cpu_percent(0.5) < 20, "the queue to empty")
+        wait_for(lambda: process.cpu_percent(0.5) < 20, "the queue to empty")
     return results
 
 
@@ -109,7 +110,7 @@ def peer(options, env: dict, *, rerank: bool) -> dict:
 
     with psutil.Popen(command, env=env, stdout=subprocess.DEVNULL) as process:
         try:
-            stack.wait_for(answers, "the peer")
+            wait_for(answers, "the peer")
             return {
                 "start_s": time.perf_counter() - start,
                 "search": measure(

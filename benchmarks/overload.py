@@ -22,9 +22,9 @@ from pathlib import Path
 
 import psutil
 
+from benchmarks.harness import stack
+from benchmarks.harness.cluster import Cluster
 from bookside_gateway.settings import GatewaySettings
-from tests import stack
-from tests.cluster.cluster import Cluster
 
 OVERLOAD = 5
 # Makes up for throughput that the overload costs, which also lowers the rate of asking.

@@ -21,10 +21,10 @@ from pathlib import Path
 
 import httpx
 
+from benchmarks.harness import stack
 from bookside_cli.indexing import load_book
 from bookside_embedder.local_models import Encoder
 from bookside_embedder.settings import EmbedderSettings
-from tests import stack
 
 BARE_SAMPLE = 600
 QUESTIONS = 200

@@ -20,7 +20,7 @@ import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from tests.postgres import Postgres
+from benchmarks.harness.postgres import Postgres
 from tests.services.logger.loggers import settings_for, started
 
 VECTORS = 3000

@@ -14,7 +14,7 @@ from pathlib import Path
 import psutil
 
 from benchmarks.beside_peer import variants
-from tests.cluster.cluster import Cluster, http
+from benchmarks.harness.cluster import Cluster, http
 
 WARM_UP, TURNS = 20, 150
 

@@ -3,7 +3,7 @@
 import hypothesis
 import pytest
 
-from tests import stack
+from benchmarks.harness import stack
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")

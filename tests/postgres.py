@@ -1,133 +1,24 @@
-"""A real Postgres, and a real pgbouncer in front of it, each on a free port in its own folder.
+"""Postgres for tests, which skip without it, and a real pgbouncer to put in front of it."""
 
-with Postgres() as server:
-    url = server.new_database()
-    server.kill()
-    server.start()
-"""
-
-import os
 import shutil
-import signal
-import subprocess
-import tempfile
-import time
-import uuid
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from contextlib import contextmanager
 
+from benchmarks.harness import postgres
+from benchmarks.harness.postgres import PASSWORD, USER, own_folder, spawn
+from benchmarks.harness.stack import free_port
+from benchmarks.harness.waiting import wait_for
 from tests.programs import need
-from tests.stack import free_port
-
-USER, PASSWORD = "bookside", "only-for-tests"
-# Postgres and pgbouncer refuse to run as root.
-OWNER = {"user": 65534, "group": 65534, "extra_groups": []} if os.geteuid() == 0 else {}
 
 
-def program(name):
-    """Debian keeps these off PATH."""
-    places = [*sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True), "/usr/sbin"]
-    return shutil.which(name, path=os.pathsep.join(map(str, places))) or need(name)
-
-
-def own_folder():
-    folder = Path(tempfile.mkdtemp(prefix="bookside-postgres-"))
-    if OWNER:
-        os.chown(folder, OWNER["user"], OWNER["group"])
-    return folder
-
-
-def spawn(command, folder):
-    with (folder / "log").open("a") as log:
-        return subprocess.Popen(command, cwd=folder, stdout=log, stderr=log, **OWNER)
-
-
-def is_ready(port):
-    command = [program("pg_isready"), "-q", "-h", "127.0.0.1", "-p", str(port), "-U", USER]
-    return subprocess.run([*command, "-d", "postgres"]).returncode == 0
-
-
-class Postgres:
-    """With `tls`, it has a self-signed certificate. Other keywords are server settings."""
-
-    def __init__(self, *, tls=False, **settings):
-        self.port = free_port()
-        self.tls = tls
-        # Without fsync, commits still survive the death of every process.
-        self.settings = {"fsync": "off", "shared_buffers": "32MB", "port": self.port} | settings
-        self.process = None
-
-    def __enter__(self):
-        initdb = [program("initdb"), "-D", "data", "-U", USER, "--pwfile=password", "--no-sync"]
-        self.folder = own_folder()
-        (self.folder / "password").write_text(PASSWORD)
-        (self.folder / "password").chmod(0o644)
-        self._run([*initdb, "-A", "scram-sha-256", "-E", "UTF8", "--locale=C"])
-        if self.tls:
-            openssl = [need("openssl"), "req", "-x509", "-nodes", "-subj", "/CN=localhost"]
-            openssl += ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1"]
-            self._run([*openssl, "-keyout", "data/server.key", "-out", "data/server.crt"])
-            self.settings["ssl"] = "on"
-        self.start()
-        return self
-
-    def __exit__(self, *_):
-        self.process.send_signal(signal.SIGQUIT)
-        self.process.wait()
-        shutil.rmtree(self.folder)
-
-    def start(self):
-        command = [program("postgres"), "-D", "data", "-h", "127.0.0.1", "-k", ""]
-        command += [f"--{name}={value}" for name, value in self.settings.items()]
-        deadline = time.monotonic() + 60
-        while time.monotonic() < deadline:
-            # After a kill it exits for as long as the old backends hold its shared memory.
-            if self.process is None or self.process.poll() is not None:
-                self.process = spawn(command, self.folder)
-            if is_ready(self.port):
-                return
-            time.sleep(0.05)
-        raise AssertionError(f"Postgres did not start:\n{self.log()[-2000:]}")
-
-    def kill(self):
-        """SIGKILL for the server and each of its backends."""
-        self.signal(signal.SIGSTOP)
-        self.signal(signal.SIGKILL)
-        self.process.wait()
-
-    def signal(self, number):
-        children = subprocess.run(["pgrep", "-P", str(self.process.pid)], capture_output=True)
-        for pid in [self.process.pid, *map(int, children.stdout.split())]:
-            with suppress(ProcessLookupError):
-                os.kill(pid, number)
-
-    def url(self, database="postgres"):
-        return f"postgresql://{USER}:{PASSWORD}@127.0.0.1:{self.port}/{database}"
-
-    def new_database(self):
-        """The URL of a new, empty database."""
-        name = f"test_{uuid.uuid4().hex}"
-        self.sql(f"CREATE DATABASE {name}")
-        return self.url(name)
-
-    def sql(self, query, url=None):
-        """The query's rows, as lists of strings."""
-        command = [program("psql"), "-XAtq", "-F", "\x1f", "-c", query, url or self.url()]
-        done = subprocess.run(command, capture_output=True, text=True)
-        assert done.returncode == 0, done.stderr
-        return [line.split("\x1f") for line in done.stdout.split("\n")[:-1]]
-
-    def log(self):
-        return (self.folder / "log").read_text()
-
-    def _run(self, command):
-        assert spawn(command, self.folder).wait() == 0, self.log()
+class Postgres(postgres.Postgres):
+    def program(self, name):
+        return postgres.find(name) or need(name)
 
 
 @contextmanager
 def pgbouncer(server):
     """A pooler in transaction mode. Yields a function from a database's URL to its pooled one."""
-    binary, folder, port = program("pgbouncer"), own_folder(), free_port()
+    binary, folder, port = server.program("pgbouncer"), own_folder(), free_port()
     (folder / "users").write_text(f'"{USER}" "{PASSWORD}"\n')
     (folder / "pgbouncer.ini").write_text(
         f"[databases]\n* = host=127.0.0.1 port={server.port}\n"
@@ -140,9 +31,8 @@ def pgbouncer(server):
         (folder / name).chmod(0o644)
     process = spawn([binary, "pgbouncer.ini"], folder)
     try:
-        while not is_ready(port):
-            assert process.poll() is None, (folder / "log").read_text()
-            time.sleep(0.05)
+        wait_for(lambda: process.poll() is not None or server.is_ready(port), "pgbouncer")
+        assert process.poll() is None, (folder / "log").read_text()
         yield lambda url: url.replace(f":{server.port}/", f":{port}/")
     finally:
         process.kill()

@@ -6,7 +6,7 @@ import uuid
 import httpx
 import pytest
 
-from tests import stack
+from benchmarks.harness import stack
 
 LIDAR, PID = "module-2-sensing/chapter-1-lidar.md", "module-3-control/chapter-1-pid.md"
 LISTING = (

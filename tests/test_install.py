@@ -10,7 +10,8 @@ from pathlib import Path
 import httpx
 import pytest
 
-from tests import stack, two_pages
+from benchmarks.harness import stack
+from tests import two_pages
 from tests.programs import need
 
 pytestmark = pytest.mark.slow

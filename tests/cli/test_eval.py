@@ -5,10 +5,10 @@ import re
 
 import pytest
 
+from benchmarks.harness import stack
 from bookside.errors import BooksideError
 from bookside_cli.eval import fault
 from bookside_cli.question_file import Question, read_questions
-from tests import stack
 
 WANTED = [("How far, at most?", ("lidar.md",), ("12 métres",)), ("Bread?", (), ())]
 CSV = 'question,page,text\n"How far, at most?",lidar.md,12 métres\nBread?,,\n'

@@ -11,12 +11,13 @@ import termios
 
 import pytest
 
+from benchmarks.harness import stack
+from benchmarks.harness.waiting import PATIENCE_SECONDS, until
 from bookside.errors import BooksideError
 from bookside_cli import indexing
 from bookside_retriever.server import running
 from bookside_retriever.settings import RetrieverSettings
-from tests import stack
-from tests.services.retriever.books import WordEmbedder, client_of, until
+from tests.services.retriever.books import WordEmbedder, client_of
 
 GEARS = """# Gears
 
@@ -140,7 +141,7 @@ async def test_services_that_are_down_are_named(book, tmp_path, monkeypatch):
     read = indexing.load_book(book, site_url=None, base_url=None)
     with pytest.raises(BooksideError, match=r"no retriever answers.*BOOKSIDE_RETRIEVER_ADDR"):
         await indexing.sync_book(read, down)
-    monkeypatch.setattr(indexing, "CONNECT_SECONDS", stack.PATIENCE_SECONDS)
+    monkeypatch.setattr(indexing, "CONNECT_SECONDS", PATIENCE_SECONDS)
     async with running(down, "127.0.0.1:0") as addr:
         with pytest.raises(BooksideError, match="BOOKSIDE_EMBEDDER_ADDR"):
             await indexing.sync_book(read, down.model_copy(update={"retriever_addr": addr}))

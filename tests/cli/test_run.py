@@ -6,7 +6,8 @@ from uuid import uuid4
 
 import httpx
 
-from tests import stack
+from benchmarks.harness import stack
+from benchmarks.harness.waiting import wait_for
 
 SERVICES = ["embedder", "retriever", "answerer", "logger"]
 VARYING = {"session_id", "query_id", "answer_id", "response_time_ms"}
@@ -37,9 +38,7 @@ def test_five_processes_answer_as_one_does(gateway, tmp_path):
         ingest = stack.bookside("ingest", stack.SAMPLE_BOOK, env=env)
         assert ingest.returncode == 0, ingest.stderr
         url = five["gateway"].url
-        stack.wait_for(
-            lambda: httpx.get(f"{url}/readyz", trust_env=False).json().get("status") == "ok"
-        )
+        wait_for(lambda: httpx.get(f"{url}/readyz", trust_env=False).json().get("status") == "ok")
 
         replies = conversation(url)
         assert replies == conversation(gateway)

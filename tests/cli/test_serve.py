@@ -10,7 +10,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import httpx
 import pytest
 
-from tests import stack
+from benchmarks.harness import stack
+from benchmarks.harness.waiting import wait_for
 
 WHEELS = "# Wheels\n\nThe rover has six wheels, and each wheel has a motor of its own.\n"
 QUESTION = "How many wheels does the rover have?"
@@ -51,7 +52,7 @@ def test_a_first_run_an_edit_and_a_restart(book, tmp_path, env):
         assert "six wheels" in asked["answer"]
 
         (book / "wheels.md").write_text(WHEELS.replace("six", "eight"))
-        stack.wait_for(lambda: "eight" in http.post("/api/search", json={"query": QUESTION}).text)
+        wait_for(lambda: "eight" in http.post("/api/search", json={"query": QUESTION}).text)
         second = stack.bookside("serve", book, "--data-dir", data_dir, "--port", 0, env=env)
         assert_one_line(second, data_dir, "--data-dir")
         assert first.stop(signal.SIGINT) == 0
@@ -128,7 +129,7 @@ def test_a_model_that_cannot_be_downloaded_is_one_line(book, hub):
 def test_ctrl_c_ends_a_download_that_hangs(tmp_path, hub):
     env = hub.env | {"HF_HUB_ETAG_TIMEOUT": 600}
     with stack.run("embedder", tmp_path, env=env, wait=False) as embedder:
-        stack.wait_for(hub.asked.is_set)
+        wait_for(hub.asked.is_set)
         assert embedder.stop(signal.SIGINT) == 0
         assert embedder.output == ""
 

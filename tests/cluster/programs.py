@@ -5,8 +5,8 @@ import subprocess
 from contextlib import contextmanager
 from pathlib import Path
 
+from benchmarks.harness.waiting import wait_for
 from tests.programs import need
-from tests.stack import wait_for
 
 
 @contextmanager

@@ -10,8 +10,8 @@ from uuid import uuid4
 
 import httpx
 
-from tests.cluster.cluster import QUESTION
-from tests.stack import wait_for
+from benchmarks.harness.cluster import QUESTION
+from benchmarks.harness.waiting import wait_for
 
 READERS = 4
 PAUSE_SECONDS = 0.1

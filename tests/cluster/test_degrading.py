@@ -4,9 +4,9 @@ from uuid import uuid4
 
 import pytest
 
-from tests import stack
-from tests.cluster.cluster import QUESTION, Cluster, http, total
-from tests.stack import wait_for
+from benchmarks.harness import stack
+from benchmarks.harness.cluster import QUESTION, Cluster, http, total
+from benchmarks.harness.waiting import wait_for
 
 
 @pytest.fixture(scope="module")

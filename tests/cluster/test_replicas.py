@@ -8,11 +8,12 @@ from uuid import uuid4
 import httpx
 import pytest
 
-from tests.cluster.cluster import SERVICES, Cluster, http, total
+from benchmarks.harness.cluster import SERVICES, Cluster, http, total
+from benchmarks.harness.stack import free_port
+from benchmarks.harness.waiting import wait_for
 from tests.cluster.programs import valkey
 from tests.cluster.readers import READERS, Readers
 from tests.postgres import Postgres
-from tests.stack import free_port, wait_for
 
 
 @pytest.fixture(scope="module")

@@ -20,8 +20,8 @@ def qdrant():
 @pytest.fixture(scope="module")
 def book(tmp_path_factory):
     """The sample book's pages on lidar and sonar, with the model that reads them in the cache."""
+    from benchmarks.harness.stack import SAMPLE_BOOK
     from bookside_embedder import hub
-    from tests.stack import SAMPLE_BOOK
 
     hub.EMBEDDING.tokenizer()
     hub.EMBEDDING.graph()

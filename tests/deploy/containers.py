@@ -7,7 +7,7 @@ are translated to those. An address that nothing listens on is an error.
 import re
 from contextlib import ExitStack
 
-from tests import stack
+from benchmarks.harness import stack
 from tests.deploy.files import DEPLOY
 
 

@@ -8,7 +8,9 @@ from urllib.parse import urlsplit
 import pytest
 import yaml
 
-from tests.cluster.cluster import QUESTION, http, total
+from benchmarks.harness.cluster import QUESTION, http, total
+from benchmarks.harness.stack import free_port
+from benchmarks.harness.waiting import wait_for
 from tests.cluster.programs import background, listening, valkey
 from tests.deploy.containers import Containers
 from tests.deploy.files import DEPLOY, SERVICES, alerts, compose_services, dashboard_queries
@@ -16,7 +18,6 @@ from tests.postgres import PASSWORD
 from tests.programs import need
 from tests.scripted_openai import ScriptedOpenAI, says
 from tests.services.retriever.qdrant_server import API_KEY
-from tests.stack import free_port, wait_for
 
 
 @pytest.fixture(scope="module")

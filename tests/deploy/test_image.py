@@ -9,8 +9,8 @@ import sys
 
 import pytest
 
-from tests import stack
-from tests.cluster.cluster import QUESTION, http
+from benchmarks.harness import stack
+from benchmarks.harness.cluster import QUESTION, http
 from tests.deploy.containers import image_settings
 from tests.deploy.files import DEPLOY
 

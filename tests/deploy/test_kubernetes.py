@@ -7,11 +7,12 @@ import pytest
 import trustme
 import yaml
 
+from benchmarks.harness.stack import free_port
+from benchmarks.harness.waiting import wait_for
 from bookside.rpc.server import GRACE_SECONDS
 from tests.cluster.programs import background
 from tests.deploy.files import SERVICES, manifests, named, pods
 from tests.programs import need
-from tests.stack import free_port, wait_for
 
 
 @pytest.fixture(scope="module")

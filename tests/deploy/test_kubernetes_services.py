@@ -11,14 +11,14 @@ from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
 from grpc_health.v1.health_pb2_grpc import HealthStub
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
+from benchmarks.harness.cluster import QUESTION, http
+from benchmarks.harness.waiting import wait_for
 from bookside.rpc import tls
 from bookside.settings import Settings
-from tests.cluster.cluster import QUESTION, http
 from tests.deploy.containers import Containers
 from tests.deploy.files import SERVICES, manifests, named, pods
 from tests.libs.bookside.scripted import certificates
 from tests.services.retriever.qdrant_server import API_KEY
-from tests.stack import wait_for
 
 
 class Collector(BaseHTTPRequestHandler):

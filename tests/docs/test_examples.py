@@ -8,8 +8,8 @@ import sys
 import click
 import pytest
 
+from benchmarks.harness import stack
 from bookside_cli import main
-from tests import stack
 from tests.docs.manual import PAGES, ROOT, commands, listings
 from tests.programs import need
 

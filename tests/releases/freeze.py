@@ -12,7 +12,8 @@ from pathlib import Path
 
 import httpx
 
-from tests import stack, two_pages
+from benchmarks.harness import stack
+from tests import two_pages
 from tests.releases.names import public_names
 
 HERE = Path(__file__).parent

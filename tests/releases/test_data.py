@@ -8,7 +8,9 @@ from contextlib import closing
 import httpx
 import pytest
 
-from tests import stack, two_pages
+from benchmarks.harness import stack
+from benchmarks.harness.waiting import wait_for
+from tests import two_pages
 from tests.releases.freeze import RELEASES
 
 
@@ -41,7 +43,7 @@ def test_a_released_data_folder_opens_whole(release, tmp_path, embedder_addr):
         for now, then in zip(session["messages"], made["session"]["messages"], strict=True):
             assert now.items() >= then.items()
 
-        stack.wait_for(lambda: waiting(data) == 0, "the outbox to be replayed")
+        wait_for(lambda: waiting(data) == 0, "the outbox to be replayed")
         period = {"since": made["day"], "until": made["day"]}
         report = http.get("/api/admin/report", params=period).raise_for_status()
         assert report.json()["totals"]["questions"] == 3  # Two were stored, and one waited.

@@ -5,7 +5,7 @@ from urllib.parse import unquote
 
 from playwright.sync_api import expect
 
-from tests.stack import wait_for
+from benchmarks.harness.waiting import wait_for
 from tests.widget.reader import PHONE, PLAIN_HOST, highlighted, select
 from tests.widget.scripted import MAKEFILE, RICH, SOURCE, done
 

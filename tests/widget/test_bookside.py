@@ -4,7 +4,7 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
-from tests import stack
+from benchmarks.harness import stack
 from tests.widget.reader import PHONE, PLAIN_HOST, Chat, select, violations
 
 

@@ -5,7 +5,8 @@ import shutil
 
 from playwright.sync_api import expect
 
-from tests import stack
+from benchmarks.harness import stack
+from benchmarks.harness.waiting import wait_for
 from tests.sites.build import build_docusaurus, build_mdbook, build_mkdocs
 from tests.widget.reader import DARK, LIGHT, ROOT, Chat, highlighted, hosted, violations
 
@@ -69,7 +70,7 @@ def test_docusaurus_from_a_selection_to_the_cited_heading(gateway, new_page, tmp
         expect(chat.questions).to_have_count(2)
         expect(page.locator("html")).to_have_attribute("data-has-hydrated", "true")
         cited = page.locator("main").get_by_text("Integral windup happens")
-        stack.wait_for(lambda: highlighted(cited), "the highlight", seconds=30)
+        wait_for(lambda: highlighted(cited), "the highlight", seconds=30)
 
         page.evaluate("window.sameDocument = true")
         page.get_by_role("link", name="Chapter 2: Motors").first.click()

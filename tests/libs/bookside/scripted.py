@@ -1,6 +1,5 @@
 """Real gRPC servers whose methods are written by the test."""
 
-import asyncio
 from contextlib import asynccontextmanager
 from functools import partial
 
@@ -41,12 +40,6 @@ async def stub(address, service="retriever", **settings):
 
 async def who(retriever):
     return (await retriever.Search(SearchRequest(), timeout=30)).standalone_query
-
-
-async def until(condition):
-    async with asyncio.timeout(30):
-        while not await condition():
-            await asyncio.sleep(0.02)
 
 
 def certificates(folder, *, authority=None, trusting=None, names=("localhost", "127.0.0.1")):

@@ -9,11 +9,12 @@ from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
 from grpc_health.v1.health_pb2_grpc import HealthStub
 from prometheus_client import REGISTRY
 
+from benchmarks.harness.waiting import until
 from bookside import errors, logs
 from bookside.rpc import context
 from bookside.v1.answerer_pb2 import AnswerRequest, AnswerResponse
 from bookside.v1.search_pb2 import SearchRequest, SearchResponse
-from tests.libs.bookside.scripted import replica, server, stub, until, who
+from tests.libs.bookside.scripted import replica, server, stub, who
 
 
 def sample(name, service="retriever", method="Search", **labels):

@@ -7,9 +7,9 @@ import subprocess
 from importlib import import_module
 from pathlib import Path
 
+from benchmarks.harness import stack
 from bookside.rpc.replicas import IDEMPOTENT
 from bookside.settings import DEFAULT_PORTS
-from tests import stack
 from tests.programs import need
 
 DOC = (Path(__file__).parents[3] / "docs" / "grpc.md").read_text("utf-8")

@@ -5,13 +5,14 @@ from collections import Counter
 import grpc
 import pytest
 
+from benchmarks.harness.stack import free_port
+from benchmarks.harness.waiting import until
 from bookside.errors import UnavailableError
 from bookside.rpc import replicas
 from bookside.v1.answerer_pb2 import AnswerRequest, AnswerResponse
 from bookside.v1.retriever_pb2 import SyncRequest
 from bookside.v1.search_pb2 import SearchRequest, SearchResponse
-from tests.libs.bookside.scripted import replica, server, stub, until, who
-from tests.stack import free_port
+from tests.libs.bookside.scripted import replica, server, stub, who
 
 
 async def reaches(retriever, *names):

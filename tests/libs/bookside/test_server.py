@@ -10,13 +10,14 @@ import trustme
 from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
 from grpc_health.v1.health_pb2_grpc import HealthStub
 
+from benchmarks.harness.stack import free_port
+from benchmarks.harness.waiting import until
 from bookside import metrics
 from bookside.errors import BooksideError
 from bookside.v1.retriever_pb2_grpc import RetrieverServiceStub
 from bookside.v1.search_pb2 import SearchResponse
-from tests.libs.bookside.scripted import certificates, replica, server, stub, until, who
+from tests.libs.bookside.scripted import certificates, replica, server, stub, who
 from tests.programs import need
-from tests.stack import free_port
 
 
 async def test_health_over_grpc_and_http_follows_readiness():

@@ -2,8 +2,8 @@ import threading
 
 import tiktoken
 
+from benchmarks.harness.waiting import wait_for
 from bookside.tokens import TokenCounter
-from tests.stack import wait_for
 
 # A vocabulary of our own, with a token for each byte, so that nothing is downloaded.
 BYTES = tiktoken.Encoding(

@@ -5,6 +5,7 @@ from contextlib import AsyncExitStack
 
 import pytest
 
+from benchmarks.harness import stack
 from bookside.rpc.client import connect
 from bookside.v1.answerer_pb2 import AnswerRequest
 from bookside.v1.answerer_pb2_grpc import AnswererServiceStub
@@ -12,7 +13,6 @@ from bookside.v1.retriever_pb2_grpc import RetrieverServiceStub
 from bookside.v1.search_pb2 import SearchRequest
 from bookside_answerer.server import running
 from bookside_answerer.settings import AnswererSettings
-from tests import stack
 from tests.scripted_openai import KEY, ScriptedOpenAI
 
 

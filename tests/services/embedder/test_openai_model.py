@@ -7,11 +7,11 @@ from types import SimpleNamespace
 import pytest
 import tiktoken
 
+from benchmarks.harness.waiting import wait_for
 from bookside.errors import BooksideError, UnavailableError
 from bookside_embedder import openai_model
 from bookside_embedder.openai_model import OpenAIModel
 from tests.scripted_openai import HANG, KEY, Refusal, ScriptedOpenAI, vector
-from tests.stack import wait_for
 
 
 @pytest.fixture

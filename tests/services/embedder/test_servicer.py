@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from prometheus_client import REGISTRY
 
+from benchmarks.harness import stack
 from bookside.errors import OverloadedError
 from bookside.rpc.client import connect
 from bookside.v1 import embedder_pb2 as pb
@@ -16,7 +17,6 @@ from bookside_embedder import workers
 from bookside_embedder.server import running
 from bookside_embedder.settings import EmbedderSettings
 from bookside_embedder.tokens import token_counter
-from tests import stack
 
 SONAR = "Naïve designs — like ours — use sonar, which reaches four metres."
 BREAD = "Let the dough rise overnight."

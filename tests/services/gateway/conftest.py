@@ -3,7 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests import stack
+from benchmarks.harness import stack
 from tests.services.gateway import rig
 
 

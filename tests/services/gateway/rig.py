@@ -3,7 +3,6 @@
 import asyncio
 import json
 import sqlite3
-import time
 from contextlib import AsyncExitStack, asynccontextmanager, closing
 from functools import partial
 from uuid import uuid4
@@ -96,17 +95,6 @@ async def gateway(**settings):
         await running.enter_async_context(server.running(settings, bound))
         http.stop = running.aclose
         yield http
-
-
-async def until(condition, seconds=60):
-    """Wait until `condition`, a plain or an async function, gives something true."""
-    deadline = time.monotonic() + seconds
-    while True:
-        result = condition()
-        if result := await result if asyncio.iscoroutine(result) else result:
-            return result
-        assert time.monotonic() < deadline, "gave up waiting"
-        await asyncio.sleep(0.02)
 
 
 def metric(name, **labels):

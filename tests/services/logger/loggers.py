@@ -1,6 +1,5 @@
 """A real logger on a real socket, turns to give it, and a look into its database."""
 
-import asyncio
 import uuid
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime, timedelta
@@ -109,10 +108,3 @@ async def started(settings, listen="127.0.0.1:0"):
         connect("logger", Settings(_env_file=None, logger_addr=address)) as channel,
     ):
         yield Logger(settings, address, channel)
-
-
-async def eventually(condition, seconds=60):
-    """Wait until the awaited `condition()` is true."""
-    async with asyncio.timeout(seconds):
-        while not await condition():
-            await asyncio.sleep(0.02)

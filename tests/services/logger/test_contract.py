@@ -12,6 +12,7 @@ import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
+from benchmarks.harness.waiting import until
 from bookside.errors import BooksideError
 from bookside.v1 import common_pb2 as common
 from bookside.v1.logger_pb2 import RetrievedPassage
@@ -21,7 +22,6 @@ from tests.services.logger.loggers import (
     LIDAR,
     ago,
     declined,
-    eventually,
     execute,
     new_id,
     on_connection,
@@ -210,7 +210,7 @@ async def test_the_cleanup_deletes_sessions_then_logs(settings):
         async def cleaned():
             return not await logger.rows(deleted_sessions)
 
-        await eventually(cleaned)
+        await until(cleaned)
         left = {log.question: log.session_id for log in await logger.rows(logs)}
         assert left == {"six days": kept.session_id, "expired": None, "a month": None}
         assert {row.session_id for row in await logger.rows(messages)} == {kept.session_id}

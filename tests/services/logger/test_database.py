@@ -10,11 +10,12 @@ import pytest
 from alembic.script import ScriptDirectory
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
+from benchmarks.harness.waiting import until
 from bookside.errors import BooksideError
 from bookside_logger import database, schema, upkeep
 from bookside_logger.tables import logs
 from tests.postgres import PASSWORD, Postgres
-from tests.services.logger.loggers import eventually, new_id, settings_for, started, turn
+from tests.services.logger.loggers import new_id, settings_for, started, turn
 
 
 def backends(postgres, url, columns):
@@ -131,7 +132,7 @@ async def test_an_idle_logger_lets_the_database_sleep_and_works_when_it_wakes(
     monkeypatch.setattr(upkeep, "clean_up", counted)
     url = postgres.new_database()
     async with started(settings_for(tmp_path, url)) as logger:
-        await eventually(lambda: asyncio.sleep(0, cleanups))
+        await until(lambda: cleanups)
         # As Neon does when it suspends.
         assert backends(postgres, url, "pg_terminate_backend(pid, 10000)")
         for _ in range(10):
@@ -140,7 +141,7 @@ async def test_an_idle_logger_lets_the_database_sleep_and_works_when_it_wakes(
         assert (backends(postgres, url, "pid"), cleanups) == ([], [1])
 
         assert await logger.messages((await logger.record(turn())).session_id)
-        await eventually(lambda: asyncio.sleep(0, cleanups[1:]))
+        await until(lambda: cleanups[1:])
 
 
 async def test_health_follows_a_database_that_is_late_dies_and_hangs(tmp_path, monkeypatch):
@@ -154,10 +155,10 @@ async def test_health_follows_a_database_that_is_late_dies_and_hangs(tmp_path, m
         async def not_serving():
             return not await serving(logger)
 
-        await eventually(not_serving)
+        await until(not_serving)
         monkeypatch.setattr(database, "TRANSACTION_SECONDS", 60)
         await asyncio.to_thread(mend)
-        await eventually(lambda: serving(logger))
+        await until(lambda: serving(logger))
         await logger.record(turn())
 
     with Postgres() as server:

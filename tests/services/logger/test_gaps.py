@@ -7,13 +7,13 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks.harness.stack import SAMPLE_BOOK
 from bookside.rpc.client import connect
 from bookside.settings import Settings
 from bookside.v1.embedder_pb2 import EmbedRequest
 from bookside.v1.embedder_pb2_grpc import EmbedderServiceStub
 from bookside_logger import gaps
 from tests.services.logger.loggers import declined, settings_for, started, turn
-from tests.stack import SAMPLE_BOOK
 
 TOPICS = json.loads(Path(__file__).with_name("gap_questions.json").read_text())["held_out"]
 

@@ -1,6 +1,5 @@
 """Small made-up books, an embedder that can be counted and held, and a client of a retriever."""
 
-import asyncio
 import re
 import uuid
 import zlib
@@ -11,6 +10,7 @@ import grpc
 import numpy as np
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
+from benchmarks.harness.waiting import until
 from bookside.rpc.client import connect
 from bookside.rpc.server import serve
 from bookside.v1 import embedder_pb2, embedder_pb2_grpc
@@ -20,7 +20,6 @@ from bookside.v1.retriever_pb2_grpc import RetrieverServiceStub
 from bookside.v1.search_pb2 import SearchRequest
 from bookside_retriever.server import running
 from bookside_retriever.settings import RetrieverSettings
-from tests.stack import PATIENCE_SECONDS
 
 
 def page(path, sections, version=""):
@@ -105,13 +104,6 @@ class WordEmbedder(embedder_pb2_grpc.EmbedderServiceServicer):
                 yield self
             finally:
                 self.allowance = float("inf")
-
-
-async def until(condition):
-    """Wait for a function, which may be async, to give something true."""
-    async with asyncio.timeout(PATIENCE_SECONDS):
-        while not (await result if asyncio.iscoroutine(result := condition()) else result):
-            await asyncio.sleep(0.01)
 
 
 class Client:

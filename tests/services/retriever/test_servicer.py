@@ -2,7 +2,8 @@ import grpc
 import pytest
 from prometheus_client import REGISTRY
 
-from tests.services.retriever.books import BOOK, LIDAR, SONAR, page, until
+from benchmarks.harness.waiting import until
+from tests.services.retriever.books import BOOK, LIDAR, SONAR, page
 
 CAFE = page("café au lait.md", {"größe": "a large cup", "milk": "warm milk"})
 OLD_SONAR = page("sensing/sonar.md", {"range": "sonar reaches two metres"}, version="1.0")

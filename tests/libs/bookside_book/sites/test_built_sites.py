@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 import pytest
 
-from tests import stack
+from benchmarks.harness import stack
 from tests.libs.bookside_book.books import write
 from tests.libs.bookside_book.built import built_page, dead_links
 from tests.libs.bookside_book.sites import awkward

@@ -6,8 +6,8 @@ import logging
 import pytest
 from prometheus_client import REGISTRY, generate_latest
 
+from benchmarks.harness import stack
 from bookside import provider
-from tests import stack
 from tests.scripted_openai import CUT, HANG, KEY, Refusal, chunk, says, words
 
 WRITTEN = "Indoors, a small lidar sees about 12 metres [1]."

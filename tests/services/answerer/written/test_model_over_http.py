@@ -8,7 +8,8 @@ from contextlib import contextmanager, suppress
 import httpx
 import pytest
 
-from tests import stack
+from benchmarks.harness import stack
+from benchmarks.harness.waiting import wait_for
 from tests.programs import need
 from tests.scripted_openai import HANG, KEY, Refusal, ScriptedOpenAI, says
 
@@ -122,7 +123,7 @@ def llama_url(tmp_path):
 
     with subprocess.Popen([program, "--model", file, *flags]) as server:
         try:
-            stack.wait_for(ready, "llama-server")
+            wait_for(ready, "llama-server")
             yield f"http://127.0.0.1:{port}/v1"
         finally:
             server.kill()

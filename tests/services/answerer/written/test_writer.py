@@ -7,10 +7,10 @@ import threading
 
 import pytest
 
+from benchmarks.harness import stack
 from bookside.errors import BooksideError
 from bookside.v1.common_pb2 import OUTCOME_ANSWERED, OUTCOME_DECLINED, OUTCOME_SMALL_TALK, PastTurn
 from bookside_answerer.settings import AnswererSettings
-from tests import stack
 from tests.scripted_openai import HANG, KEY, Refusal, calls, chunk, says, usage, words
 
 RANGE = "Indoors, a small lidar sees about 12 metres"

@@ -10,10 +10,11 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
+from benchmarks.harness import stack
+from benchmarks.harness.waiting import wait_for
 from bookside.rpc.client import connect
 from bookside.settings import Settings
 from bookside.v1.common_pb2 import Citation
-from tests import stack
 from tests.services.gateway.rig import assert_error
 from tests.services.logger.loggers import Logger, ago, declined, new_id, turn
 from tests.widget.reader import PHONE, chromium, violations
@@ -55,7 +56,7 @@ def admin(backends, tmp_path_factory):
     ):
         asyncio.run(fill(address))
         url = gateway.wait_ready().url
-        stack.wait_for(lambda: get(url, "/api/admin/report").is_success)
+        wait_for(lambda: get(url, "/api/admin/report").is_success)
         yield url
 
 

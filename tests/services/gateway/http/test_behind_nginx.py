@@ -7,9 +7,10 @@ import socket
 import subprocess
 from contextlib import contextmanager
 
+from benchmarks.harness.stack import free_port
+from benchmarks.harness.waiting import wait_for
 from tests.programs import need
 from tests.services.gateway.rig import client
-from tests.stack import free_port, wait_for
 
 CONFIG = """
 daemon off; master_process off; pid nginx.pid; user {user}; events {{}}

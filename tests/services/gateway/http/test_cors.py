@@ -2,11 +2,11 @@
 
 import pytest
 
+from benchmarks.harness.stack import free_port
 from bookside_gateway.schemas import replies
 from bookside_gateway.turn import book
 from bookside_gateway.turn.book import Book
 from tests.services.gateway.rig import assert_error, session
-from tests.stack import free_port
 
 SITE = "https://primer.example.org"
 FROM_SITE = {"Origin": SITE}

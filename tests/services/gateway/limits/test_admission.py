@@ -6,10 +6,11 @@ from contextlib import suppress
 
 import pytest
 
+from benchmarks.harness.waiting import until
 from bookside_gateway.http import body_limit, connections
 from bookside_gateway.limits import admission
 from bookside_gateway.turn.book import Book
-from tests.services.gateway.rig import assert_error, logged, metric, session, until
+from tests.services.gateway.rig import assert_error, logged, metric, session
 
 
 @pytest.fixture

@@ -8,10 +8,11 @@ import subprocess
 import pytest
 import valkey
 
-from bookside_gateway.limits import counters
+from benchmarks.harness.stack import free_port
+from benchmarks.harness.waiting import until, wait_for
+from bookside_gateway.limits import budget, counters
 from tests.programs import need
-from tests.services.gateway.rig import assert_error, client, metric, session, until
-from tests.stack import free_port, wait_for
+from tests.services.gateway.rig import assert_error, client, metric, session
 
 
 async def statuses(http, times, **fields):

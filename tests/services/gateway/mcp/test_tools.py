@@ -5,7 +5,8 @@ import asyncio
 import pytest
 from mcp import Client
 
-from tests.services.gateway.rig import LIDAR, session, until
+from benchmarks.harness.waiting import until
+from tests.services.gateway.rig import LIDAR, session
 
 PAGE = "/docs/module-2-sensing/chapter-1-lidar"
 SITE = "https://primer.example.org"

@@ -7,7 +7,8 @@ from contextlib import ExitStack
 
 import httpx
 
-from tests import stack
+from benchmarks.harness import stack
+from benchmarks.harness.waiting import until
 from tests.postgres import Postgres
 from tests.services.gateway import rig
 
@@ -40,7 +41,7 @@ async def test_every_turn_that_got_a_200_is_stored_once(backends, paced, tmp_pat
 
     async def more_turns():
         enough = len(answered) + TURNS_A_PHASE
-        await rig.until(lambda: len(answered) >= enough, 120)
+        await until(lambda: len(answered) >= enough)
 
     with Postgres() as postgres, ExitStack() as processes:
         async with (
@@ -63,7 +64,7 @@ async def test_every_turn_that_got_a_200_is_stored_once(backends, paced, tmp_pat
                 return asyncio.gather(start("logger", logger_port), start("gateway", gateway_port))
 
             async def drained():
-                await rig.until(lambda: number(gateway, "bookside_outbox_depth") == 0, 120)
+                await until(lambda: number(gateway, "bookside_outbox_depth") == 0)
 
             logger, gateway = await restart_both()
             readers = [asyncio.create_task(read(client)) for _ in range(READERS)]

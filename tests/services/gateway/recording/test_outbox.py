@@ -7,6 +7,8 @@ from functools import partial
 
 import pytest
 
+from benchmarks.harness import stack
+from benchmarks.harness.waiting import until
 from bookside.errors import BooksideError
 from bookside.rpc import context
 from bookside.rpc.server import serve
@@ -17,8 +19,7 @@ from bookside_gateway.recording.outbox import Outbox, outbox_path
 from bookside_gateway.recording.recorder import open_recorder
 from bookside_gateway.recording.settings import RecordingSettings
 from bookside_logger.tables import logs
-from tests import stack
-from tests.services.gateway.rig import assert_error, metric, until
+from tests.services.gateway.rig import assert_error, metric
 from tests.services.logger.loggers import new_id, settings_for, started, turn
 
 

@@ -5,13 +5,14 @@ import json
 
 import pytest
 
+from benchmarks.harness.stack import free_port
+from benchmarks.harness.waiting import until
 from bookside.errors import OverloadedError, UnavailableError
 from bookside_gateway.http import sse
 from bookside_gateway.turn import tutor
 from bookside_retriever import server as retriever
 from bookside_retriever.settings import RetrieverSettings
-from tests.services.gateway.rig import LIDAR, assert_error, logged, metric, session, until
-from tests.stack import free_port
+from tests.services.gateway.rig import LIDAR, assert_error, logged, metric, session
 
 
 async def test_a_turn_is_recorded_in_full(start_gateway, backends):

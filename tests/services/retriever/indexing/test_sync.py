@@ -6,6 +6,7 @@ import math
 import grpc
 import pytest
 
+from benchmarks.harness.waiting import until
 from bookside.errors import BooksideError, OverloadedError
 from bookside.v1 import retriever_pb2 as pb
 from bookside.v1.common_pb2 import Passage
@@ -23,7 +24,6 @@ from tests.services.retriever.books import (
     page,
     reach,
     retriever_with,
-    until,
 )
 
 

@@ -10,18 +10,11 @@ import time
 import grpc
 import pytest
 
+from benchmarks.harness import stack
+from benchmarks.harness.waiting import until
 from bookside.errors import BooksideError
 from bookside_retriever.store.edge import folder, shard
-from tests import stack
-from tests.services.retriever.books import (
-    BOOK,
-    SONAR,
-    client_of,
-    long_book,
-    reach,
-    retriever_with,
-    until,
-)
+from tests.services.retriever.books import BOOK, SONAR, client_of, long_book, reach, retriever_with
 
 
 def editions(settings):

@@ -8,19 +8,12 @@ import grpc
 import pytest
 from qdrant_client import models
 
+from benchmarks.harness.waiting import until
 from bookside.errors import BooksideError, UnavailableError
 from bookside.v1 import retriever_pb2 as pb
 from bookside_retriever.store.remote import lease
 from bookside_retriever.store.remote.client import client_for
-from tests.services.retriever.books import (
-    BOOK,
-    PID,
-    SONAR,
-    finish,
-    long_book,
-    retriever_with,
-    until,
-)
+from tests.services.retriever.books import BOOK, PID, SONAR, finish, long_book, retriever_with
 
 
 def collections(stand_in):

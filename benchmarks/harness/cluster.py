@@ -3,7 +3,7 @@
 import httpx
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests import stack
+from benchmarks.harness import stack
 
 SERVICES = ("embedder", "retriever", "answerer", "logger", "gateway")
 QUESTION = "How far can a lidar see?"

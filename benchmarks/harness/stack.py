@@ -1,4 +1,4 @@
-"""Real `bookside` processes for tests, each on free ports and with only the settings given."""
+"""Real `bookside` processes, each on free ports and with only the settings given."""
 
 import os
 import random
@@ -7,18 +7,18 @@ import socket
 import subprocess
 import sys
 import tempfile
-import time
 from itertools import cycle, islice
 from pathlib import Path
 
 import httpx
 
-SAMPLE_BOOK = Path(__file__).parents[1] / "examples" / "book"
+from benchmarks.harness.waiting import PATIENCE_SECONDS, wait_for
+
+SAMPLE_BOOK = Path(__file__).parents[2] / "examples" / "book"
 BOOKSIDE = [sys.executable, "-m", "bookside_cli"]
 # Reranking takes most of a turn's time, so only tests of answer quality turn it on.
 DEFAULTS = {"BOOKSIDE_RATE_LIMIT": "off", "BOOKSIDE_RERANK": "off"}
 SETTINGS = ("BOOKSIDE_", "OPENAI_", "QDRANT_", "DATABASE_URL", "OTEL_")
-PATIENCE_SECONDS = 120
 
 # A port may stay unbound for a while after it is handed out, so none is handed out twice: each
 # parallel worker walks through a share of its own, from a random place.
@@ -37,15 +37,6 @@ def free_port():
             except OSError:
                 continue
             return port
-
-
-def wait_for(condition, what="the condition", seconds=PATIENCE_SECONDS):
-    """Call `condition` until it gives something true, and return that."""
-    deadline = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(0.05)
-    return result
 
 
 def environment(env=None):

@@ -1,0 +1,1 @@
+"""Real processes and databases, which benchmarks and tests both start."""
