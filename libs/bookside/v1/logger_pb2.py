@@ -26,7 +26,7 @@ from bookside.v1 import common_pb2 as bookside_dot_v1_dot_common__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x62ookside/v1/logger.proto\x12\x0b\x62ookside.v1\x1a\x18\x62ookside/v1/common.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x90\x05\n\x04Turn\x12\x10\n\x08query_id\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\x11\n\tanswer_id\x18\x03 \x01(\t\x12,\n\x08\x61sked_at\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x10\n\x08question\x18\x05 \x01(\t\x12\x0e\n\x06\x61nswer\x18\x06 \x01(\t\x12%\n\x07outcome\x18\x07 \x01(\x0e\x32\x14.bookside.v1.Outcome\x12\x13\n\x0bstatus_code\x18\x08 \x01(\x05\x12(\n\tcitations\x18\t \x03(\x0b\x32\x15.bookside.v1.Citation\x12\x30\n\tretrieved\x18\n \x03(\x0b\x32\x1d.bookside.v1.RetrievedPassage\x12\x12\n\nconfidence\x18\x0b \x01(\x02\x12&\n\x05usage\x18\x0c \x01(\x0b\x32\x17.bookside.v1.TokenUsage\x12\x18\n\x10response_time_ms\x18\r \x01(\x05\x12.\n\x0fnearest_section\x18\x0e \x01(\x0b\x32\x15.bookside.v1.Citation\x12,\n\x0fquestion_vector\x18\x0f \x01(\x0b\x32\x13.bookside.v1.Vector\x12\x17\n\x0f\x65mbedding_model\x18\x10 \x01(\t\x12\x0f\n\x07user_id\x18\x11 \x01(\t\x12\x17\n\x0f\x63hapter_context\x18\x12 \x01(\t\x12\x12\n\nuser_agent\x18\x13 \x01(\t\x12\x15\n\rmetadata_json\x18\x14 \x01(\t\x12\x15\n\rselected_text\x18\x15 \x01(\t\x12.\n\x0crequest_type\x18\x16 \x01(\x0e\x32\x18.bookside.v1.RequestType\"F\n\x10RetrievedPassage\x12\n\n\x02id\x18\x01 \x01(\t\x12\x18\n\x10similarity_score\x18\x02 \x01(\x02\x12\x0c\n\x04mark\x18\x03 \x01(\x05\"4\n\x11RecordTurnRequest\x12\x1f\n\x04turn\x18\x01 \x01(\x0b\x32\x11.bookside.v1.Turn\"\x14\n\x12RecordTurnResponse\"=\n\x11GetSessionRequest\x12\x12\n\nsession_id\x18\x01 \x01(\t\x12\x14\n\x0crecent_turns\x18\x02 \x01(\x05\"b\n\x12GetSessionResponse\x12&\n\x08messages\x18\x01 \x03(\x0b\x32\x14.bookside.v1.Message\x12$\n\x05turns\x18\x02 \x03(\x0b\x32\x15.bookside.v1.PastTurn\"\x93\x01\n\x07Message\x12\x0c\n\x04role\x18\x01 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x02 \x01(\t\x12(\n\tcitations\x18\x03 \x03(\x0b\x32\x15.bookside.v1.Citation\x12-\n\ttimestamp\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x10\n\x08query_id\x18\x05 \x01(\t\"*\n\x14\x44\x65leteSessionRequest\x12\x12\n\nsession_id\x18\x01 \x01(\t\"&\n\x15\x44\x65leteSessionResponse\x12\r\n\x05\x66ound\x18\x01 \x01(\x08\"y\n\x15RecordFeedbackRequest\x12\x10\n\x08query_id\x18\x01 \x01(\t\x12\x0f\n\x07helpful\x18\x02 \x01(\x08\x12\x0f\n\x07\x63omment\x18\x03 \x01(\t\x12,\n\x08voted_at\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\x18\n\x16RecordFeedbackResponse\"-\n\rReportRequest\x12\r\n\x05since\x18\x01 \x01(\t\x12\r\n\x05until\x18\x02 \x01(\t\"\xa4\x02\n\x0eReportResponse\x12$\n\x04\x64\x61ys\x18\x01 \x03(\x0b\x32\x16.bookside.v1.DayCounts\x12\x34\n\x10response_time_ms\x18\x02 \x01(\x0b\x32\x1a.bookside.v1.ResponseTimes\x12\x1e\n\x04gaps\x18\x03 \x03(\x0b\x32\x10.bookside.v1.Gap\x12\x35\n\x11popular_questions\x18\x04 \x03(\x0b\x32\x1a.bookside.v1.QuestionCount\x12\x31\n\x0e\x63ited_sections\x18\x05 \x03(\x0b\x32\x19.bookside.v1.SectionCount\x12\x13\n\x0b\x63ited_pages\x18\x06 \x03(\t\x12\x17\n\x0f\x61\x63tive_sessions\x18\x07 \x01(\x05\"\x94\x01\n\tDayCounts\x12\x0c\n\x04\x64\x61te\x18\x01 \x01(\t\x12\x10\n\x08\x61nswered\x18\x02 \x01(\x05\x12\x10\n\x08\x64\x65\x63lined\x18\x03 \x01(\x05\x12\x0e\n\x06\x66\x61iled\x18\x04 \x01(\x05\x12\x11\n\tabandoned\x18\x05 \x01(\x05\x12\x0e\n\x06tokens\x18\x06 \x01(\x03\x12\x0f\n\x07helpful\x18\x07 \x01(\x05\x12\x11\n\tunhelpful\x18\x08 \x01(\x05\":\n\rResponseTimes\x12\x0c\n\x04mean\x18\x01 \x01(\x01\x12\x0e\n\x06median\x18\x02 \x01(\x01\x12\x0b\n\x03p95\x18\x03 \x01(\x01\"~\n\x03Gap\x12\x10\n\x08\x64\x65\x63lined\x18\x01 \x01(\x05\x12\x11\n\tdownvoted\x18\x02 \x01(\x05\x12\x10\n\x08\x65xamples\x18\x03 \x03(\t\x12.\n\x0fnearest_section\x18\x04 \x01(\x0b\x32\x15.bookside.v1.Citation\x12\x10\n\x08\x63omments\x18\x05 \x03(\t\"0\n\rQuestionCount\x12\x10\n\x08question\x18\x01 \x01(\t\x12\r\n\x05\x63ount\x18\x02 \x01(\x05\"E\n\x0cSectionCount\x12&\n\x07section\x18\x01 \x01(\x0b\x32\x15.bookside.v1.Citation\x12\r\n\x05\x63ount\x18\x02 \x01(\x05\x32\xa3\x03\n\rLoggerService\x12M\n\nRecordTurn\x12\x1e.bookside.v1.RecordTurnRequest\x1a\x1f.bookside.v1.RecordTurnResponse\x12M\n\nGetSession\x12\x1e.bookside.v1.GetSessionRequest\x1a\x1f.bookside.v1.GetSessionResponse\x12V\n\rDeleteSession\x12!.bookside.v1.DeleteSessionRequest\x1a\".bookside.v1.DeleteSessionResponse\x12Y\n\x0eRecordFeedback\x12\".bookside.v1.RecordFeedbackRequest\x1a#.bookside.v1.RecordFeedbackResponse\x12\x41\n\x06Report\x12\x1a.bookside.v1.ReportRequest\x1a\x1b.bookside.v1.ReportResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x62ookside/v1/logger.proto\x12\x0b\x62ookside.v1\x1a\x18\x62ookside/v1/common.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xc7\x05\n\x04Turn\x12\x10\n\x08query_id\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\x11\n\tanswer_id\x18\x03 \x01(\t\x12,\n\x08\x61sked_at\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x10\n\x08question\x18\x05 \x01(\t\x12\x0e\n\x06\x61nswer\x18\x06 \x01(\t\x12%\n\x07outcome\x18\x07 \x01(\x0e\x32\x14.bookside.v1.Outcome\x12\x13\n\x0bstatus_code\x18\x08 \x01(\x05\x12(\n\tcitations\x18\t \x03(\x0b\x32\x15.bookside.v1.Citation\x12\x30\n\tretrieved\x18\n \x03(\x0b\x32\x1d.bookside.v1.RetrievedPassage\x12\x12\n\nconfidence\x18\x0b \x01(\x02\x12&\n\x05usage\x18\x0c \x01(\x0b\x32\x17.bookside.v1.TokenUsage\x12\x18\n\x10response_time_ms\x18\r \x01(\x05\x12.\n\x0fnearest_section\x18\x0e \x01(\x0b\x32\x15.bookside.v1.Citation\x12,\n\x0fquestion_vector\x18\x0f \x01(\x0b\x32\x13.bookside.v1.Vector\x12\x17\n\x0f\x65mbedding_model\x18\x10 \x01(\t\x12\x0f\n\x07user_id\x18\x11 \x01(\t\x12\x17\n\x0f\x63hapter_context\x18\x12 \x01(\t\x12\x12\n\nuser_agent\x18\x13 \x01(\t\x12\x15\n\rmetadata_json\x18\x14 \x01(\t\x12\x15\n\rselected_text\x18\x15 \x01(\t\x12.\n\x0crequest_type\x18\x16 \x01(\x0e\x32\x18.bookside.v1.RequestType\x12\x1b\n\x13standalone_question\x18\x17 \x01(\t\x12\x18\n\x10\x61uthor_answer_id\x18\x18 \x01(\t\"F\n\x10RetrievedPassage\x12\n\n\x02id\x18\x01 \x01(\t\x12\x18\n\x10similarity_score\x18\x02 \x01(\x02\x12\x0c\n\x04mark\x18\x03 \x01(\x05\"4\n\x11RecordTurnRequest\x12\x1f\n\x04turn\x18\x01 \x01(\x0b\x32\x11.bookside.v1.Turn\"\x14\n\x12RecordTurnResponse\"=\n\x11GetSessionRequest\x12\x12\n\nsession_id\x18\x01 \x01(\t\x12\x14\n\x0crecent_turns\x18\x02 \x01(\x05\"b\n\x12GetSessionResponse\x12&\n\x08messages\x18\x01 \x03(\x0b\x32\x14.bookside.v1.Message\x12$\n\x05turns\x18\x02 \x03(\x0b\x32\x15.bookside.v1.PastTurn\"\x93\x01\n\x07Message\x12\x0c\n\x04role\x18\x01 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x02 \x01(\t\x12(\n\tcitations\x18\x03 \x03(\x0b\x32\x15.bookside.v1.Citation\x12-\n\ttimestamp\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x10\n\x08query_id\x18\x05 \x01(\t\"*\n\x14\x44\x65leteSessionRequest\x12\x12\n\nsession_id\x18\x01 \x01(\t\"&\n\x15\x44\x65leteSessionResponse\x12\r\n\x05\x66ound\x18\x01 \x01(\x08\"y\n\x15RecordFeedbackRequest\x12\x10\n\x08query_id\x18\x01 \x01(\t\x12\x0f\n\x07helpful\x18\x02 \x01(\x08\x12\x0f\n\x07\x63omment\x18\x03 \x01(\t\x12,\n\x08voted_at\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\x18\n\x16RecordFeedbackResponse\"-\n\rReportRequest\x12\r\n\x05since\x18\x01 \x01(\t\x12\r\n\x05until\x18\x02 \x01(\t\"\xa4\x02\n\x0eReportResponse\x12$\n\x04\x64\x61ys\x18\x01 \x03(\x0b\x32\x16.bookside.v1.DayCounts\x12\x34\n\x10response_time_ms\x18\x02 \x01(\x0b\x32\x1a.bookside.v1.ResponseTimes\x12\x1e\n\x04gaps\x18\x03 \x03(\x0b\x32\x10.bookside.v1.Gap\x12\x35\n\x11popular_questions\x18\x04 \x03(\x0b\x32\x1a.bookside.v1.QuestionCount\x12\x31\n\x0e\x63ited_sections\x18\x05 \x03(\x0b\x32\x19.bookside.v1.SectionCount\x12\x13\n\x0b\x63ited_pages\x18\x06 \x03(\t\x12\x17\n\x0f\x61\x63tive_sessions\x18\x07 \x01(\x05\"\x94\x01\n\tDayCounts\x12\x0c\n\x04\x64\x61te\x18\x01 \x01(\t\x12\x10\n\x08\x61nswered\x18\x02 \x01(\x05\x12\x10\n\x08\x64\x65\x63lined\x18\x03 \x01(\x05\x12\x0e\n\x06\x66\x61iled\x18\x04 \x01(\x05\x12\x11\n\tabandoned\x18\x05 \x01(\x05\x12\x0e\n\x06tokens\x18\x06 \x01(\x03\x12\x0f\n\x07helpful\x18\x07 \x01(\x05\x12\x11\n\tunhelpful\x18\x08 \x01(\x05\":\n\rResponseTimes\x12\x0c\n\x04mean\x18\x01 \x01(\x01\x12\x0e\n\x06median\x18\x02 \x01(\x01\x12\x0b\n\x03p95\x18\x03 \x01(\x01\"~\n\x03Gap\x12\x10\n\x08\x64\x65\x63lined\x18\x01 \x01(\x05\x12\x11\n\tdownvoted\x18\x02 \x01(\x05\x12\x10\n\x08\x65xamples\x18\x03 \x03(\t\x12.\n\x0fnearest_section\x18\x04 \x01(\x0b\x32\x15.bookside.v1.Citation\x12\x10\n\x08\x63omments\x18\x05 \x03(\t\"0\n\rQuestionCount\x12\x10\n\x08question\x18\x01 \x01(\t\x12\r\n\x05\x63ount\x18\x02 \x01(\x05\"E\n\x0cSectionCount\x12&\n\x07section\x18\x01 \x01(\x0b\x32\x15.bookside.v1.Citation\x12\r\n\x05\x63ount\x18\x02 \x01(\x05\x32\xa3\x03\n\rLoggerService\x12M\n\nRecordTurn\x12\x1e.bookside.v1.RecordTurnRequest\x1a\x1f.bookside.v1.RecordTurnResponse\x12M\n\nGetSession\x12\x1e.bookside.v1.GetSessionRequest\x1a\x1f.bookside.v1.GetSessionResponse\x12V\n\rDeleteSession\x12!.bookside.v1.DeleteSessionRequest\x1a\".bookside.v1.DeleteSessionResponse\x12Y\n\x0eRecordFeedback\x12\".bookside.v1.RecordFeedbackRequest\x1a#.bookside.v1.RecordFeedbackResponse\x12\x41\n\x06Report\x12\x1a.bookside.v1.ReportRequest\x1a\x1b.bookside.v1.ReportResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,41 +34,41 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'bookside.v1.logger_pb2', _g
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_TURN']._serialized_start=101
-  _globals['_TURN']._serialized_end=757
-  _globals['_RETRIEVEDPASSAGE']._serialized_start=759
-  _globals['_RETRIEVEDPASSAGE']._serialized_end=829
-  _globals['_RECORDTURNREQUEST']._serialized_start=831
-  _globals['_RECORDTURNREQUEST']._serialized_end=883
-  _globals['_RECORDTURNRESPONSE']._serialized_start=885
-  _globals['_RECORDTURNRESPONSE']._serialized_end=905
-  _globals['_GETSESSIONREQUEST']._serialized_start=907
-  _globals['_GETSESSIONREQUEST']._serialized_end=968
-  _globals['_GETSESSIONRESPONSE']._serialized_start=970
-  _globals['_GETSESSIONRESPONSE']._serialized_end=1068
-  _globals['_MESSAGE']._serialized_start=1071
-  _globals['_MESSAGE']._serialized_end=1218
-  _globals['_DELETESESSIONREQUEST']._serialized_start=1220
-  _globals['_DELETESESSIONREQUEST']._serialized_end=1262
-  _globals['_DELETESESSIONRESPONSE']._serialized_start=1264
-  _globals['_DELETESESSIONRESPONSE']._serialized_end=1302
-  _globals['_RECORDFEEDBACKREQUEST']._serialized_start=1304
-  _globals['_RECORDFEEDBACKREQUEST']._serialized_end=1425
-  _globals['_RECORDFEEDBACKRESPONSE']._serialized_start=1427
-  _globals['_RECORDFEEDBACKRESPONSE']._serialized_end=1451
-  _globals['_REPORTREQUEST']._serialized_start=1453
-  _globals['_REPORTREQUEST']._serialized_end=1498
-  _globals['_REPORTRESPONSE']._serialized_start=1501
-  _globals['_REPORTRESPONSE']._serialized_end=1793
-  _globals['_DAYCOUNTS']._serialized_start=1796
-  _globals['_DAYCOUNTS']._serialized_end=1944
-  _globals['_RESPONSETIMES']._serialized_start=1946
-  _globals['_RESPONSETIMES']._serialized_end=2004
-  _globals['_GAP']._serialized_start=2006
-  _globals['_GAP']._serialized_end=2132
-  _globals['_QUESTIONCOUNT']._serialized_start=2134
-  _globals['_QUESTIONCOUNT']._serialized_end=2182
-  _globals['_SECTIONCOUNT']._serialized_start=2184
-  _globals['_SECTIONCOUNT']._serialized_end=2253
-  _globals['_LOGGERSERVICE']._serialized_start=2256
-  _globals['_LOGGERSERVICE']._serialized_end=2675
+  _globals['_TURN']._serialized_end=812
+  _globals['_RETRIEVEDPASSAGE']._serialized_start=814
+  _globals['_RETRIEVEDPASSAGE']._serialized_end=884
+  _globals['_RECORDTURNREQUEST']._serialized_start=886
+  _globals['_RECORDTURNREQUEST']._serialized_end=938
+  _globals['_RECORDTURNRESPONSE']._serialized_start=940
+  _globals['_RECORDTURNRESPONSE']._serialized_end=960
+  _globals['_GETSESSIONREQUEST']._serialized_start=962
+  _globals['_GETSESSIONREQUEST']._serialized_end=1023
+  _globals['_GETSESSIONRESPONSE']._serialized_start=1025
+  _globals['_GETSESSIONRESPONSE']._serialized_end=1123
+  _globals['_MESSAGE']._serialized_start=1126
+  _globals['_MESSAGE']._serialized_end=1273
+  _globals['_DELETESESSIONREQUEST']._serialized_start=1275
+  _globals['_DELETESESSIONREQUEST']._serialized_end=1317
+  _globals['_DELETESESSIONRESPONSE']._serialized_start=1319
+  _globals['_DELETESESSIONRESPONSE']._serialized_end=1357
+  _globals['_RECORDFEEDBACKREQUEST']._serialized_start=1359
+  _globals['_RECORDFEEDBACKREQUEST']._serialized_end=1480
+  _globals['_RECORDFEEDBACKRESPONSE']._serialized_start=1482
+  _globals['_RECORDFEEDBACKRESPONSE']._serialized_end=1506
+  _globals['_REPORTREQUEST']._serialized_start=1508
+  _globals['_REPORTREQUEST']._serialized_end=1553
+  _globals['_REPORTRESPONSE']._serialized_start=1556
+  _globals['_REPORTRESPONSE']._serialized_end=1848
+  _globals['_DAYCOUNTS']._serialized_start=1851
+  _globals['_DAYCOUNTS']._serialized_end=1999
+  _globals['_RESPONSETIMES']._serialized_start=2001
+  _globals['_RESPONSETIMES']._serialized_end=2059
+  _globals['_GAP']._serialized_start=2061
+  _globals['_GAP']._serialized_end=2187
+  _globals['_QUESTIONCOUNT']._serialized_start=2189
+  _globals['_QUESTIONCOUNT']._serialized_end=2237
+  _globals['_SECTIONCOUNT']._serialized_start=2239
+  _globals['_SECTIONCOUNT']._serialized_end=2308
+  _globals['_LOGGERSERVICE']._serialized_start=2311
+  _globals['_LOGGERSERVICE']._serialized_end=2730
 # @@protoc_insertion_point(module_scope)

@@ -48,6 +48,8 @@ class Turn(_message.Message):
     METADATA_JSON_FIELD_NUMBER: _builtins.int
     SELECTED_TEXT_FIELD_NUMBER: _builtins.int
     REQUEST_TYPE_FIELD_NUMBER: _builtins.int
+    STANDALONE_QUESTION_FIELD_NUMBER: _builtins.int
+    AUTHOR_ANSWER_ID_FIELD_NUMBER: _builtins.int
     query_id: _builtins.str
     """The turn's UUID."""
     session_id: _builtins.str
@@ -80,6 +82,10 @@ class Turn(_message.Message):
     """Text that the reader had selected."""
     request_type: _common_pb2.RequestType.ValueType
     """What the question was taken to ask for."""
+    standalone_question: _builtins.str
+    """The question as it was searched for: a follow-up has its subject added."""
+    author_answer_id: _builtins.str
+    """The id of the author's answer that the reader got, if any."""
     @_builtins.property
     def asked_at(self) -> _timestamp_pb2.Timestamp:
         """When the question arrived."""
@@ -129,10 +135,12 @@ class Turn(_message.Message):
         metadata_json: _builtins.str = ...,
         selected_text: _builtins.str = ...,
         request_type: _common_pb2.RequestType.ValueType = ...,
+        standalone_question: _builtins.str = ...,
+        author_answer_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["asked_at", b"asked_at", "nearest_section", b"nearest_section", "question_vector", b"question_vector", "usage", b"usage"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "answer_id", b"answer_id", "asked_at", b"asked_at", "chapter_context", b"chapter_context", "citations", b"citations", "confidence", b"confidence", "embedding_model", b"embedding_model", "metadata_json", b"metadata_json", "nearest_section", b"nearest_section", "outcome", b"outcome", "query_id", b"query_id", "question", b"question", "question_vector", b"question_vector", "request_type", b"request_type", "response_time_ms", b"response_time_ms", "retrieved", b"retrieved", "selected_text", b"selected_text", "session_id", b"session_id", "status_code", b"status_code", "usage", b"usage", "user_agent", b"user_agent", "user_id", b"user_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "answer_id", b"answer_id", "asked_at", b"asked_at", "author_answer_id", b"author_answer_id", "chapter_context", b"chapter_context", "citations", b"citations", "confidence", b"confidence", "embedding_model", b"embedding_model", "metadata_json", b"metadata_json", "nearest_section", b"nearest_section", "outcome", b"outcome", "query_id", b"query_id", "question", b"question", "question_vector", b"question_vector", "request_type", b"request_type", "response_time_ms", b"response_time_ms", "retrieved", b"retrieved", "selected_text", b"selected_text", "session_id", b"session_id", "standalone_question", b"standalone_question", "status_code", b"status_code", "usage", b"usage", "user_agent", b"user_agent", "user_id", b"user_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -17,7 +17,7 @@ _LIVE = sa.and_(
     sessions.c.session_id == sa.bindparam("session_id"), sessions.c.expires_at > sa.bindparam("now")
 )
 _TURNS = (
-    sa.select(logs.c.question, logs.c.answer, logs.c.retrieved)
+    sa.select(*logs.c["question", "answer", "retrieved", "selected_text", "request_type"])
     .join_from(sessions, logs)
     .where(_LIVE, (logs.c.outcome == "answered") | (logs.c.outcome == "declined"))
     .order_by(logs.c.timestamp.desc())
@@ -35,9 +35,17 @@ _MESSAGES = (
 def recent_turns(connection: sa.Connection, session_id: str, limit: int) -> GetSessionResponse:
     keys = {"session_id": session_id, "now": datetime.now(UTC), "limit": limit}
     turns = []
-    for question, answer, retrieved in connection.execute(_TURNS, keys):
-        cited = sorted((found["mark"], found["id"]) for found in retrieved if found["cited"])
-        turns.append(PastTurn(question=question, answer=answer, passage_ids=[i for _, i in cited]))
+    for row in connection.execute(_TURNS, keys):
+        cited = sorted((found["mark"], found["id"]) for found in row.retrieved if found["cited"])
+        turns.append(
+            PastTurn(
+                question=row.question,
+                answer=row.answer,
+                passage_ids=[passage_id for _, passage_id in cited],
+                selected_text=row.selected_text,
+                request_type=f"REQUEST_TYPE_{row.request_type or 'unspecified'}".upper(),
+            )
+        )
     return GetSessionResponse(turns=reversed(turns))
 
 

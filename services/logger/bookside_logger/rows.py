@@ -13,7 +13,7 @@ from google.protobuf.timestamp_pb2 import Timestamp
 
 from bookside.errors import InvalidInputError
 from bookside.limits import MAX_ANSWER_CHARACTERS
-from bookside.v1.common_pb2 import Citation, Outcome
+from bookside.v1.common_pb2 import Citation, Outcome, RequestType
 from bookside.v1.logger_pb2 import Turn
 from bookside_logger.tables import EXPIRES_AFTER
 
@@ -24,6 +24,11 @@ MAX_LABEL = 500
 MAX_COUNTED_CITATIONS = 100
 OUTCOMES = {
     number: name.removeprefix("OUTCOME_").lower() for name, number in Outcome.items() if number
+}
+REQUEST_TYPES = {
+    number: name.removeprefix("REQUEST_TYPE_").lower()
+    for name, number in RequestType.items()
+    if number
 }
 
 
@@ -41,6 +46,9 @@ def rows_of(turn: Turn, now: datetime) -> TurnRows:
         raise InvalidInputError("a turn needs a question and an outcome")
     outcome = OUTCOMES[turn.outcome]
     answer = "" if outcome in ("failed", "abandoned") else clean(turn.answer, MAX_ANSWER_CHARACTERS)
+    standalone = clean(turn.standalone_question, MAX_ANSWER_CHARACTERS)
+    if question_key(standalone) == question_key(question):
+        standalone = ""
     asked_at = parse_time(turn.asked_at, now)
     elapsed = max(turn.response_time_ms, 0)
     citations = [_citation(citation) for citation in turn.citations] if answer else []
@@ -110,6 +118,12 @@ def rows_of(turn: Turn, now: datetime) -> TurnRows:
         "metadata": metadata,
         "embedding_model": clean(turn.embedding_model) or None,
         "question_vector": _half_floats(list(turn.question_vector.values)),
+        "selected_text": clean(turn.selected_text, MAX_ANSWER_CHARACTERS) or None,
+        "page": session["chapter_context"],
+        "request_type": REQUEST_TYPES.get(turn.request_type),
+        "standalone_question": standalone or None,
+        "standalone_key": question_key(standalone) if standalone else None,
+        "author_answer_id": parse_id(turn.author_answer_id) if turn.author_answer_id else None,
     }
     return TurnRows(session, messages, log)
 

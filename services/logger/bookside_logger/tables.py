@@ -24,6 +24,12 @@ TIME = sa.DateTime(timezone=True).with_variant(
 
 metadata = sa.MetaData()
 
+
+def _partial_index(name: str, condition: str, *more: str) -> Index:
+    where = sa.text(condition)
+    return Index(name, "timestamp", *more, sqlite_where=where, postgresql_where=where)
+
+
 sessions = Table(
     "chat_sessions",
     metadata,
@@ -86,6 +92,13 @@ logs = Table(
     Column("metadata", JSON),
     Column("embedding_model", sa.Text),
     Column("question_vector", sa.LargeBinary),
+    Column("selected_text", sa.Text),
+    Column("page", sa.Text),
+    Column("request_type", sa.Text),
+    # The question as it was searched for, and its hash, where that is not the question as typed.
+    Column("standalone_question", sa.Text),
+    Column("standalone_key", sa.BigInteger),
+    Column("author_answer_id", ID),
     CheckConstraint(
         "outcome IN ('answered', 'declined', 'small_talk', 'failed', 'abandoned')",
         name="known_outcome",
@@ -105,6 +118,26 @@ logs = Table(
         *("timestamp", "outcome", "helpful", "response_time_ms", "tokens_used"),
         *("question_key", "citation_keys"),
     ),
+    Index("ix_query_logs_question", "question_key", "timestamp"),
+    _partial_index(
+        "ix_query_logs_declined",
+        "outcome = 'declined'",
+        *("helpful", "request_type", "question_key", "standalone_key"),
+    ),
+    _partial_index("ix_query_logs_voted", "helpful IS NOT NULL", "helpful"),
+    _partial_index("ix_query_logs_commented", "feedback_comment IS NOT NULL"),
+)
+
+author_answers = Table(
+    "author_answers",
+    metadata,
+    Column("id", ID, primary_key=True),
+    Column("question", sa.Text, nullable=False),
+    Column("other_wordings", JSON, nullable=False),
+    Column("answer", sa.Text, nullable=False),
+    Column("url", sa.Text),
+    Column("created_at", TIME, nullable=False),
+    Column("updated_at", TIME, nullable=False),
 )
 
 # Votes whose turn is still in some gateway's outbox.
@@ -131,6 +164,10 @@ WORDLESS: dict[str, Any] = {
     "question": "",
     "question_key": None,
     "question_vector": None,
+    "standalone_question": None,
+    "standalone_key": None,
+    "selected_text": None,
+    "page": None,
     "answer": "",
     "feedback_comment": None,
     "metadata": None,

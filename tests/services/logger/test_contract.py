@@ -29,6 +29,8 @@ from tests.services.logger.loggers import (
     turn,
 )
 
+EXPLAIN = common.REQUEST_TYPE_EXPLAIN
+
 
 async def test_a_turn_is_stored_whole_once_and_outlives_a_restart(settings):
     asked_at = ago(minutes=1)
@@ -88,7 +90,7 @@ async def test_history_is_the_last_real_turns_with_their_passages_in_mark_order(
     found = [RetrievedPassage(id=i, mark=mark) for i, mark in [("a", 2), ("b", 0), ("c", 1)]]
     asked = [
         turn("first", **mine),
-        turn("second", retrieved=found, **mine),
+        turn("second", retrieved=found, selected_text="PID", request_type=EXPLAIN, **mine),
         declined("third", **mine),
         turn("thanks", outcome=common.OUTCOME_SMALL_TALK, **mine),
         turn("broke", outcome=common.OUTCOME_FAILED, status_code=503, **mine),
@@ -99,6 +101,7 @@ async def test_history_is_the_last_real_turns_with_their_passages_in_mark_order(
 
     history = await logger.history(mine["session_id"], 2)
     assert [(t.question, t.passage_ids) for t in history] == [("second", ["c", "a"]), ("third", [])]
+    assert [(t.selected_text, t.request_type) for t in history] == [("PID", EXPLAIN), ("", 0)]
     assert not await logger.history(new_id())
     last = (await logger.messages(mine["session_id"]))[-3:]
     assert [(m.role, m.content) for m in last[1:]] == [("user", "broke"), ("user", "left")]
@@ -144,7 +147,7 @@ async def test_replicas_start_together_migrate_once_and_store_a_turn_once(settin
             )
         )
         assert [len(await replicas[0].rows(table)) for table in (messages, logs)] == [40, 20]
-    assert await execute(settings, "SELECT * FROM bookside_version") == [("1",)]
+    assert await execute(settings, "SELECT * FROM bookside_version") == [(schema.FORMATS[-1],)]
 
 
 @pytest.mark.filterwarnings("ignore::sqlalchemy.exc.SAWarning")
@@ -165,9 +168,9 @@ async def test_the_migrations_make_the_declared_tables(logger):
 
 async def test_a_newer_database_is_refused_untouched(settings):
     await execute(settings, "CREATE TABLE bookside_version (version_num TEXT)")
-    await execute(settings, "INSERT INTO bookside_version VALUES ('2')")
+    await execute(settings, "INSERT INTO bookside_version VALUES ('99')")
     files = {path: path.read_bytes() for path in settings.data_dir.iterdir()}
-    with pytest.raises(BooksideError, match="format 2, from a newer Bookside"):
+    with pytest.raises(BooksideError, match="format 99, from a newer Bookside"):
         async with started(settings):
             pass
     assert {path: path.read_bytes() for path in settings.data_dir.iterdir()} == files
@@ -219,7 +222,8 @@ async def test_the_cleanup_deletes_sessions_then_logs(settings):
 
 async def test_deleting_removes_the_words_and_no_replay_restores_them(logger):
     private = {"metadata_json": '{"a": "zebra"}', "question_vector": {"values": [1.0]}}
-    mine = {"session_id": new_id(), "answer": "zebra", **private}
+    words = ("answer", "selected_text", "standalone_question", "chapter_context")
+    mine = {"session_id": new_id(), **dict.fromkeys(words, "zebra"), **private}
     stored, late = declined("zebra one", **mine), declined("zebra two", **mine)
     unseen, other = turn("zebra three"), turn("another reader's")
     await logger.record(stored, other)

@@ -46,6 +46,10 @@ PRIVATE_FIELD = re.compile(
     r"|(?:^|[_-]|client|user|remote)ip(?:.?addr(?:ess)?)?$",
     re.IGNORECASE,
 )
+TEXT_FIELDS = (
+    *("question", "standalone_question", "selected_text", "answer"),
+    *("user_id", "chapter_context", "user_agent"),
+)
 
 
 def mask(text: str) -> str:
@@ -62,7 +66,7 @@ def masked(turn: Turn) -> Turn:
     """A copy that is fit to store."""
     copy = Turn()
     copy.CopyFrom(turn)
-    for field in ("question", "answer", "user_id", "chapter_context", "user_agent"):
+    for field in TEXT_FIELDS:
         if text := getattr(turn, field):
             # The id is the conversation's key, and questions are shown in the report.
             setattr(copy, field, mask(text.replace(turn.session_id or "[key]", "[key]")))

@@ -66,6 +66,7 @@ def test_every_text_of_a_turn_is_masked_and_private_metadata_is_dropped():
         session_id=session_id,
         metadata_json=json.dumps(metadata),
         **dict.fromkeys(["answer", "user_id", "chapter_context", "user_agent"], mail),
+        **dict.fromkeys(["selected_text", "standalone_question"], mail),
     )
     stored = masked(sent)
     assert mail.encode() not in stored.SerializeToString()
