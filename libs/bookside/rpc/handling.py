@@ -1,7 +1,6 @@
 """What happens round every RPC: a permit, context in, errors out as status codes, and metrics."""
 
 import asyncio
-import logging
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import aclosing
@@ -13,8 +12,7 @@ from prometheus_client import Counter, Gauge, Histogram
 
 from bookside import errors, logs, tracing
 from bookside.rpc import context, full_name
-
-log = logging.getLogger(__name__)
+from bookside.rpc.status import status_of
 
 BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60)
 REQUESTS = Counter("bookside_rpc_requests_total", "RPCs handled.", ["service", "method"])
@@ -28,31 +26,12 @@ LATENCY = Histogram(
     buckets=BUCKETS,
 )
 IN_FLIGHT = Gauge("bookside_rpc_in_flight", "RPCs being handled now.", ["service"])
-CODES = {
-    errors.InvalidInputError: grpc.StatusCode.INVALID_ARGUMENT,
-    errors.NotFoundError: grpc.StatusCode.NOT_FOUND,
-    errors.UnavailableError: grpc.StatusCode.UNAVAILABLE,
-    errors.OverloadedError: grpc.StatusCode.RESOURCE_EXHAUSTED,
-    errors.BooksideError: grpc.StatusCode.FAILED_PRECONDITION,
-}
 # These series exist from the start, or Prometheus's rate() would miss their first errors.
 WATCHED_CODES = ("INTERNAL", "UNAVAILABLE", "DEADLINE_EXCEEDED", "RESOURCE_EXHAUSTED")
-# Details travel in a header, at up to three bytes a byte. Past 8 KiB gRPC changes the status.
-MAX_DETAILS_BYTES = 2000
 # The caller's clock starts first, so its cancellation can arrive just before the deadline here.
 DEADLINE_SLACK_SECONDS = 0.02
 
 Behaviour = Callable[[Any, Any], Awaitable[Any]]
-
-
-def _status(error: Exception) -> tuple[grpc.StatusCode, str]:
-    if isinstance(error, grpc.aio.AioRpcError):
-        return error.code(), error.details() or ""
-    for kind, code in CODES.items():
-        if isinstance(error, kind):
-            return code, str(error)
-    log.error("unexpected error", exc_info=error)
-    return grpc.StatusCode.INTERNAL, "unexpected error; see the service's log"
 
 
 def _why_cancelled() -> str:
@@ -139,13 +118,12 @@ class Interceptor(grpc.aio.ServerInterceptor):
                 ERRORS.labels(*labels, rpc.code().name).inc()
                 raise
             except Exception as error:
-                code, details = _status(error)
+                status = status_of(error)
             finally:
                 self._in_flight -= 1
                 requests.inc()
                 latency.observe(time.perf_counter() - start)
-            ERRORS.labels(*labels, code.name).inc()
-            cut = details.encode(errors="replace")[:MAX_DETAILS_BYTES]
-            await rpc.abort(code, cut.decode(errors="ignore"))
+            ERRORS.labels(*labels, status.code.name).inc()
+            await rpc.abort(status.code, status.details, status.trailers)
 
         return handle

@@ -9,9 +9,11 @@ from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
 from grpc_health.v1.health_pb2_grpc import HealthStub
 from prometheus_client import REGISTRY
 
+from benchmarks.harness.stack import free_port
 from benchmarks.harness.waiting import until
 from bookside import errors, logs
 from bookside.rpc import context
+from bookside.rpc.status import raised_by_bookside
 from bookside.v1.answerer_pb2 import AnswerRequest, AnswerResponse
 from bookside.v1.search_pb2 import SearchRequest, SearchResponse
 from tests.libs.bookside.scripted import replica, server, stub, who
@@ -51,6 +53,22 @@ async def test_an_error_arrives_with_its_status_and_message(kind, code):
         error = await failure(who(retriever))
     assert (error.code(), error.details()) == (code, "no module “Ü”")
     assert sample("errors_total", code=code.name) > before
+    assert repr(raised_by_bookside(error)) == repr(kind("no module “Ü”"))
+
+
+async def test_an_error_that_is_passed_on_keeps_its_type_or_its_lack_of_one():
+    async def passed_on(address):
+        async with stub(address) as further:
+            first = server(Search=lambda request, rpc: further.Search(request))
+            async with first as address, stub(address) as retriever:
+                return await failure(who(retriever))
+
+    async with raising(errors.UnavailableError("Qdrant is down")) as address:
+        own = await passed_on(address)
+    refused = await passed_on(f"127.0.0.1:{free_port()}")
+    assert own.code() == refused.code() == StatusCode.UNAVAILABLE
+    assert repr(raised_by_bookside(own)) == "UnavailableError('Qdrant is down')"
+    assert raised_by_bookside(refused) is None
 
 
 @pytest.mark.parametrize("message", ["章" * 20_000, "bad name \udcff.md", "a\nb\0c"], ids=len)
