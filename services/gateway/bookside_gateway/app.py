@@ -1,9 +1,9 @@
 """The HTTP application: the routes, and the middleware round them."""
 
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 
-from fastapi import APIRouter, Depends, FastAPI, Request, Response
+from fastapi import Depends, FastAPI, Request, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from starlette.routing import Route
 from starlette.types import ASGIApp
@@ -13,6 +13,9 @@ from bookside.tracing import traced
 from bookside.v1.answerer_pb2_grpc import AnswererServiceStub
 from bookside.v1.logger_pb2_grpc import LoggerServiceStub
 from bookside.v1.retriever_pb2_grpc import RetrieverServiceStub
+from bookside_gateway.access import sign_in
+from bookside_gateway.access.code import AccessCode
+from bookside_gateway.access.middleware import RequireCode
 from bookside_gateway.console.routes import admin_routes
 from bookside_gateway.http import errors
 from bookside_gateway.http.body_limit import BodyLimit
@@ -31,13 +34,18 @@ from bookside_gateway.settings import GatewaySettings
 from bookside_gateway.turn.book import Book
 from bookside_gateway.turn.tutor import Tutor
 
-API_ERRORS = errors.documented(403, 408, 413, 422, 429, 500, 503)
+API_ERRORS = errors.documented(401, 403, 408, 413, 422, 429, 500, 503)
 
 
 @asynccontextmanager
 async def open_app(
-    settings: GatewaySettings, *, draining: Callable[[], bool], with_metrics: bool
+    settings: GatewaySettings,
+    *,
+    draining: Callable[[], bool],
+    with_metrics: bool,
+    site: ASGIApp | None = None,
 ) -> AsyncIterator[ASGIApp]:
+    """`site` serves the book's own pages: `/`, and each path that no route has."""
     async with AsyncExitStack() as stack:
         enter = stack.enter_async_context
         retriever = await enter(connect("retriever", settings))
@@ -60,25 +68,45 @@ async def open_app(
         )
         stack.push_async_callback(tutor.finish)
 
+        code = None
+        if settings.access_code:
+            code = AccessCode(settings.access_code.get_secret_value(), tutor.rates)
         delivery = tutor.recorder.delivery
-        app = _routes(
-            tutor,
-            reader_routes(logger, delivery),
-            admin_routes(logger, RetrieverServiceStub(retriever), delivery, settings),
-        )
+        limited = [Depends(_within_rate(tutor.rates))]
+        app = _new_app()
+
+        # These check a token of their own, or give out nothing of the book.
+        admin = admin_routes(logger, RetrieverServiceStub(retriever), delivery, settings)
+        app.include_router(admin, responses=API_ERRORS, dependencies=limited)
+        app.include_router(sign_in.router(code), responses=API_ERRORS)
         app.include_router(health.router(tutor.book, optional, draining))
-        app.router.routes.append(Route("/mcp", await enter(open_mcp(tutor)), methods=["POST"]))
+        app.add_route("/widget.js", static.widget, include_in_schema=False)
         if with_metrics:
             app.add_route("/metrics", _metrics, include_in_schema=False)
-        # BodyLimit gives errors their replies inside Cors, so that a page may read them.
-        app.add_middleware(BodyLimit)
-        shedding = Shedding(app, tutor.admission)
-        yield ResponseHeaders(
-            Cors(shedding, listed=settings.allowed_origins, site_url=tutor.book.site_url)
+        without_code = [*app.routes]
+
+        # All from here on needs the access code, if there is one.
+        app.include_router(ask.router(tutor), responses=API_ERRORS)
+        app.include_router(
+            reader_routes(logger, delivery), responses=API_ERRORS, dependencies=limited
         )
+        app.router.routes.append(Route("/mcp", await enter(open_mcp(tutor)), methods=["POST"]))
+        if site:
+            app.router.routes.append(Route("/", site, methods=["GET", "HEAD"]))
+            app.router.default = site
+        app.include_router(static.router, dependencies=[Depends(_within_rate(tutor.rates, "POST"))])
+
+        # From the inside out. Cors is outside all that refuses, so that a page can read why.
+        app.add_middleware(BodyLimit)
+        app.add_middleware(errors.ErrorReplies)
+        wrapped: ASGIApp = Shedding(app, tutor.admission)
+        if code:
+            wrapped = RequireCode(wrapped, code, exempt=without_code)
+        wrapped = Cors(wrapped, listed=settings.allowed_origins, site_url=tutor.book.site_url)
+        yield ResponseHeaders(wrapped)
 
 
-def _routes(tutor: Tutor, *rate_limited: APIRouter) -> FastAPI:
+def _new_app() -> FastAPI:
     app = FastAPI(
         title="Bookside",
         summary="Ask a book questions, and get answers that cite it.",
@@ -91,16 +119,15 @@ def _routes(tutor: Tutor, *rate_limited: APIRouter) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     errors.handle_in(app)
-
-    async def within_rate(request: Request) -> None:
-        await tutor.rates.admit_request(address_of(request))
-
-    app.include_router(ask.router(tutor), responses=API_ERRORS)
-    limited = [Depends(within_rate)]
-    for router in rate_limited:
-        app.include_router(router, responses=API_ERRORS, dependencies=limited)
-    app.include_router(static.router)
     return app
+
+
+def _within_rate(rates: RateLimits, only: str = "") -> Callable[[Request], Awaitable[None]]:
+    async def admit(request: Request) -> None:
+        if only in ("", request.method):
+            await rates.admit_request(address_of(request))
+
+    return admit
 
 
 async def _metrics(_: Request) -> Response:

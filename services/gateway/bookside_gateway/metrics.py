@@ -36,5 +36,14 @@ VALKEY_DOWN = Gauge(
 # A series that starts at 0 lets rate() see its first event.
 for _outcome in ("answered", "declined", "small_talk", "failed", "abandoned"):
     TURNS.labels(_outcome)
-for _reason in ("session_rate", "address_rate", "overload", "origin", "too_large", "too_slow"):
+for _reason in (
+    "session_rate",
+    "address_rate",
+    "guess_rate",
+    "access_code",
+    "overload",
+    "origin",
+    "too_large",
+    "too_slow",
+):
     REFUSALS.labels(_reason)

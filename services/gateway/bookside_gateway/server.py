@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 
 import uvicorn
+from starlette.types import ASGIApp
 
 from bookside.errors import BooksideError
 from bookside_gateway.app import open_app
@@ -41,11 +42,17 @@ def _listen(port: socket.socket) -> None:
 
 @asynccontextmanager
 async def running(
-    settings: GatewaySettings, port: socket.socket, *, with_metrics: bool = True
+    settings: GatewaySettings,
+    port: socket.socket,
+    *,
+    with_metrics: bool = True,
+    site: ASGIApp | None = None,
 ) -> AsyncIterator[None]:
     """Serve on a bound socket. On leaving, running requests get time to finish."""
     stopping = asyncio.Event()
-    async with open_app(settings, draining=stopping.is_set, with_metrics=with_metrics) as app:
+    async with open_app(
+        settings, draining=stopping.is_set, with_metrics=with_metrics, site=site
+    ) as app:
         server = _Server(
             uvicorn.Config(
                 app,

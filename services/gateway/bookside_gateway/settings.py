@@ -2,24 +2,34 @@
 
 import ipaddress
 import re
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 import limits
-from pydantic import Field, SecretStr, field_validator
+from pydantic import Field, SecretStr, field_validator, model_validator
 from pydantic_settings import NoDecode
 
 from bookside_gateway.http.cors import origin_of
 from bookside_gateway.recording.settings import RecordingSettings
 
 OFF = "off"
-# A class of thirty behind one address can each ask six questions a minute.
-SESSIONS_AN_ADDRESS = 20
+# With the default rate, a lecture hall of 300 behind one address can each ask four times a minute.
+SESSIONS_AN_ADDRESS = 120
+MAX_CODE_LENGTH = 200
 
 
 class GatewaySettings(RecordingSettings):
+    access_code: SecretStr | None = Field(
+        None,
+        description="Makes the book private. A browser is asked for this code once, and programs "
+        "send it as `Authorization: Bearer`.",
+    )
+    ingest_token: SecretStr | None = Field(
+        None,
+        description="Lets `bookside ingest --url` replace the book. Unset, that route is shut.",
+    )
     rate_limit: str = Field(
         "10/minute",
-        description="Questions that one session may ask, or `off` for no rate limits at all.",
+        description="Questions that one session may ask, or `off` to lift this limit and the next.",
     )
     address_rate_limit: str | None = Field(
         None,
@@ -62,6 +72,26 @@ class GatewaySettings(RecordingSettings):
         description="How long the gateway keeps serving after SIGTERM, with `/readyz` failing, "
         "so that a load balancer can stop sending to it.",
     )
+
+    @field_validator("access_code")
+    @classmethod
+    def _typable(cls, code: SecretStr | None) -> SecretStr | None:
+        if code is None:
+            return None
+        text = code.get_secret_value().strip()
+        if not (0 < len(text) <= MAX_CODE_LENGTH and text.isprintable()):
+            raise ValueError(f"should be 1 to {MAX_CODE_LENGTH} characters that a reader can type")
+        return SecretStr(text)
+
+    @model_validator(mode="after")
+    def _code_is_no_token(self) -> Self:
+        for name, token in self:
+            if name.endswith("_token") and token and token == self.access_code:
+                raise ValueError(
+                    f"BOOKSIDE_{name.upper()} should differ from BOOKSIDE_ACCESS_CODE, "
+                    "which every reader has"
+                )
+        return self
 
     @field_validator("rate_limit", "address_rate_limit")
     @classmethod

@@ -86,13 +86,15 @@ def client(url, *, source="127.0.0.1"):
 
 
 @asynccontextmanager
-async def gateway(**settings):
+async def gateway(*, site=None, with_metrics=True, **settings):
     """A client of a new gateway, whose `stop` drains the gateway while the client lives on."""
     bound = reserve_port("127.0.0.1", 0)
     url = f"http://127.0.0.1:{bound.getsockname()[1]}"
     async with AsyncExitStack() as running, client(url) as http:
         settings = GatewaySettings(_env_file=None, **{"rate_limit": "off"} | settings)
-        await running.enter_async_context(server.running(settings, bound))
+        await running.enter_async_context(
+            server.running(settings, bound, site=site, with_metrics=with_metrics)
+        )
         http.stop = running.aclose
         yield http
 

@@ -32,8 +32,8 @@ def test_origins_are_read_as_people_write_them(load, written):
 @pytest.mark.parametrize(
     ("written", "a_session", "an_address"),
     [
-        ("10/minute", "10 per 1 minute", "200 per 1 minute"),
-        ("5 per 10 Minutes", "5 per 10 minute", "100 per 10 minute"),
+        ("10/minute", "10 per 1 minute", "1200 per 1 minute"),
+        ("5 per 10 Minutes", "5 per 10 minute", "600 per 10 minute"),
         ("OFF", "None", "None"),
     ],
 )
@@ -56,9 +56,19 @@ def test_an_address_gets_more_than_a_session(load, written, a_session, an_addres
         ("VALKEY_URL", ":hunter2@valkey:6379"),
         ("VALKEY_URL", "valkey://:hunter2/x@valkey:6379"),
         ("DAILY_TOKEN_BUDGET", "-1"),
+        ("ACCESS_CODE", "  "),
+        ("ACCESS_CODE", "hunter2\nhunter3"),
+        ("ACCESS_CODE", "hunter2" * 30),
     ],
 )
 def test_a_bad_setting_is_named(load, name, value):
     with pytest.raises(BooksideError, match=f"^BOOKSIDE_{name}: ") as raised:
         load(name, value)
     assert "hunter2" not in str(raised.value)
+
+
+@pytest.mark.parametrize("token", ["ADMIN_TOKEN", "INGEST_TOKEN"])
+def test_the_class_is_not_handed_a_token_as_its_code(load, token):
+    load(token, "hunter2")
+    with pytest.raises(BooksideError, match=f"^BOOKSIDE_{token} should differ"):
+        load("ACCESS_CODE", "hunter2")

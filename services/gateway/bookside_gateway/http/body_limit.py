@@ -1,9 +1,11 @@
-"""Middleware that reads each body within limits, as JSON, and gives any exception a reply."""
+"""Middleware that reads each body before routing, within a size and a time, and as JSON."""
 
 import asyncio
 
-from starlette.datastructures import Headers
+from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from bookside_gateway.http import errors
@@ -13,53 +15,42 @@ MAX_BODY_BYTES = 1024 * 1024
 BODY_SECONDS = 10.0
 
 
+def is_upload(scope: Scope) -> bool:
+    """A whole book. Its route checks the token, then reads the body within limits of its own."""
+    return bool(scope["method"] == "PUT" and scope["path"] == "/api/ingest")
+
+
 class BodyLimit:
     def __init__(self, app: ASGIApp) -> None:
         self.app = app
+        self._limited = RequestBodyLimitMiddleware(self._read_first, MAX_BODY_BYTES)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        started = False
+        has_json = scope["method"] in ("POST", "PUT") and not is_upload(scope)
+        await (self._limited if has_json else self.app)(scope, receive, send)
 
-        async def noting_start(message: Message) -> None:
-            nonlocal started
-            started = True
-            await send(message)
+    async def _read_first(self, scope: Scope, receive: Receive, send: Send) -> None:
+        body = await _read(Request(scope, receive))
+        unread: list[Message] = [{"type": "http.request", "body": body}]
 
-        try:
-            if scope["method"] == "POST":
-                receive = _replaying(await _read_body(scope, receive), receive)
-                # A bare fetch() sends text/plain, and curl -d a form's type.
-                others = [header for header in scope["headers"] if header[0] != b"content-type"]
-                scope["headers"] = [*others, (b"content-type", b"application/json")]
-            await self.app(scope, receive, noting_start)
-        except (Exception, asyncio.CancelledError) as error:
-            if started:
-                raise
-            await errors.response_for(error)(scope, receive, send)
+        async def replay() -> Message:
+            return unread.pop() if unread else await receive()
+
+        # A bare fetch() sends text/plain, and curl -d a form's type.
+        MutableHeaders(scope=scope)["content-type"] = "application/json"
+        await self.app(scope, replay, send)
 
 
-async def _read_body(scope: Scope, receive: Receive) -> bytes:
-    declared = int(Headers(scope=scope).get("content-length", 0))
-    body = bytearray()
+async def _read(request: Request) -> bytes:
     try:
         async with asyncio.timeout(BODY_SECONDS):
-            while max(declared, len(body)) <= MAX_BODY_BYTES:
-                message = await receive()
-                if message["type"] == "http.disconnect":
-                    raise HTTPException(499, "The client left.")
-                body += message.get("body", b"")
-                if not message.get("more_body") and len(body) <= MAX_BODY_BYTES:
-                    return bytes(body)
+            return await request.body()
+    except ClientDisconnect:
+        raise HTTPException(499, "The client left.") from None
     except TimeoutError:
         detail = f"The body did not arrive within {BODY_SECONDS:g} seconds."
         raise errors.refusal("too_slow", 408, detail) from None
-    raise errors.refusal("too_large", 413, f"The body is over {MAX_BODY_BYTES:,} bytes.")
-
-
-def _replaying(body: bytes, receive: Receive) -> Receive:
-    unread: list[Message] = [{"type": "http.request", "body": body, "more_body": False}]
-
-    async def replay() -> Message:
-        return unread.pop() if unread else await receive()
-
-    return replay
+    except HTTPException:
+        # Left alone, Starlette's limit would reply in plain text.
+        detail = f"The body is over {MAX_BODY_BYTES:,} bytes."
+        raise errors.refusal("too_large", 413, detail) from None

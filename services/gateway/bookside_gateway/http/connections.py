@@ -9,6 +9,7 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from bookside_gateway import metrics
 from bookside_gateway.http import errors
+from bookside_gateway.http.body_limit import is_upload
 
 MAX_HEADER_BYTES = 64 * 1024
 # For a request to arrive whole. Longer than a body's own limit, which gives a proper 408.
@@ -73,6 +74,14 @@ class LimitedConnection(HttpToolsProtocol):
         self._header_bytes = None
         if not self.parser.should_upgrade():
             super().on_headers_complete()
+
+    def on_body(self, body: bytes) -> None:
+        # An upload may take longer, for as long as it keeps coming and has not been refused.
+        if self._arriving and is_upload(dict(self.scope)) and not self.cycle.response_complete:
+            self._arriving.cancel()
+            self._arriving = None
+            self._expect_request()
+        super().on_body(body)
 
     def on_message_complete(self) -> None:
         self._header_bytes = 0

@@ -1,5 +1,6 @@
 """Which sites may call from a browser."""
 
+import ipaddress
 import logging
 import re
 from collections.abc import Awaitable, Callable, Collection
@@ -59,7 +60,7 @@ class Cors:
         self._with_cors = CORSMiddleware(
             app,
             allow_origin_regex=".*",
-            allow_methods=["GET", "POST", "DELETE"],
+            allow_methods=["GET", "POST", "PUT", "DELETE"],
             allow_headers=["*"],
             allow_private_network=True,
             expose_headers=["Retry-After"],
@@ -69,7 +70,9 @@ class Cors:
         headers = Headers(scope=scope)
         origin = headers.get("origin")
         app = self.app
-        if origin is not None and not _is_own_page(origin, headers):
+        if origin is not None and (
+            not _is_own_page(origin, headers) or _may_be_rebound(origin, scope)
+        ):
             guarded = scope["path"].startswith(API_PATHS)
             try:
                 if await self._allows(origin):
@@ -98,3 +101,15 @@ def _is_own_page(origin: str, headers: Headers) -> bool:
     if verdict := headers.get("sec-fetch-site"):
         return verdict == "same-origin"
     return origin.partition("://")[2] in (headers.get("host"), headers.get("x-forwarded-host"))
+
+
+def _may_be_rebound(origin: str, scope: Scope) -> bool:
+    """Any site can point its name at loopback, and so pass for a page of the gateway's own.
+
+    A proxy that keeps `Host` looks the same, so only `/mcp`, which no such page calls, minds.
+    """
+    return (
+        scope["path"] == "/mcp"
+        and ipaddress.ip_address(scope["server"][0]).is_loopback
+        and not LOCALHOST.fullmatch(origin)
+    )

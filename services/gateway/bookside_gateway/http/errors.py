@@ -10,6 +10,7 @@ from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from typing_extensions import TypedDict
 
 from bookside import errors
@@ -22,7 +23,7 @@ BUSY = "The tutor is busy. Try again in a few seconds."
 STOPPING = "The gateway is stopping. Try again shortly."
 STATUSES = {
     400: ("invalid_request", "The request is not valid HTTP."),
-    401: ("unauthorized", "The admin token is missing or wrong."),
+    401: ("unauthorized", "The access code, or the route's own token, is missing or wrong."),
     403: ("forbidden", "The request is not allowed, as when its origin is not listed."),
     404: ("not_found", "What the request names does not exist."),
     405: ("method_not_allowed", "The route does not take this method."),
@@ -130,10 +131,32 @@ def response_for(error: BaseException) -> JSONResponse:
 
 
 def handle_in(app: FastAPI) -> None:
-    """Replace FastAPI's own error replies. `BodyLimit` catches every other exception."""
+    """Replace FastAPI's own error replies. `ErrorReplies` catches every other exception."""
 
     async def handle(_: Request, error: Exception) -> JSONResponse:
         return response_for(error)
 
     app.add_exception_handler(HTTPException, handle)
     app.add_exception_handler(RequestValidationError, handle)
+
+
+class ErrorReplies:
+    """Middleware that gives any exception its reply, unless one has begun."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        started = False
+
+        async def noting_start(message: Message) -> None:
+            nonlocal started
+            started = True
+            await send(message)
+
+        try:
+            await self.app(scope, receive, noting_start)
+        except (Exception, asyncio.CancelledError) as error:
+            if started:
+                raise
+            await response_for(error)(scope, receive, send)

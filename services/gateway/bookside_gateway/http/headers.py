@@ -15,7 +15,7 @@ DEFAULT_HEADERS = [
     (b"content-security-policy", b"default-src 'none'; frame-ancestors 'none'"),
     (b"cache-control", b"no-store"),
 ]
-METHODS = {"GET", "HEAD", "POST", "DELETE", "OPTIONS"}
+METHODS = {"GET", "HEAD", "POST", "PUT", "DELETE", "OPTIONS"}
 
 
 class ResponseHeaders:

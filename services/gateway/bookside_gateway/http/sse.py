@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from typing import Any
 
+from fastapi.sse import format_sse_event
 from pydantic_core import to_json
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
@@ -23,7 +24,7 @@ class EventStream(Response):
     """Runs `produce`, which sends events and returns the data of the last one, `done`.
 
     The 200 waits for `open`, so what fails before that keeps its own status. What fails after
-    it is an `error` event.
+    it is an `error` event. FastAPI's own stream sends the 200 before its generator starts.
     """
 
     media_type = "text/event-stream"
@@ -60,7 +61,7 @@ class EventStream(Response):
     async def _keep_alive(self) -> None:
         while True:
             await asyncio.sleep(KEEP_ALIVE_SECONDS)
-            await self._write(b": keep-alive\n\n")
+            await self._write(format_sse_event(comment="keep-alive"))
 
     async def _write(self, chunk: bytes) -> None:
         await self._send({"type": "http.response.body", "body": chunk, "more_body": True})
@@ -68,4 +69,4 @@ class EventStream(Response):
 
 def _frame(name: str, data: Any) -> bytes:
     # ASCII, because some clients also end a line at U+2028 or U+0085.
-    return b"event: %s\ndata: %s\n\n" % (name.encode(), to_json(data, ensure_ascii=True))
+    return format_sse_event(event=name, data_str=to_json(data, ensure_ascii=True).decode())

@@ -1,4 +1,4 @@
-"""How often a session and an address may ask."""
+"""How often a session and an address may ask, and an address guess at the access code."""
 
 import hashlib
 import ipaddress
@@ -6,7 +6,7 @@ import logging
 import math
 import time
 
-from limits import RateLimitItem
+from limits import RateLimitItem, RateLimitItemPerMinute
 from starlette.exceptions import HTTPException
 
 from bookside_gateway.http import errors
@@ -15,13 +15,18 @@ from bookside_gateway.settings import GatewaySettings
 
 log = logging.getLogger(__name__)
 
+# Lets a tenth of a hall of 300 mistype the code in the same minute.
+GUESS_RATE = RateLimitItemPerMinute(30)
+WARN_EVERY_SECONDS = 600
+
 
 class RateLimits:
     def __init__(self, counters: Counters, settings: GatewaySettings) -> None:
         self._counters = counters
         self._session = settings.session_rate
         self._address = settings.address_rate
-        self._hint_at_proxies = not settings.trusted_proxies
+        self._has_proxies = bool(settings.trusted_proxies)
+        self._warned_at: dict[str, float] = {}
 
     async def admit_question(self, address: str, session_id: str) -> None:
         """A question that its session may not ask costs the others at its address nothing."""
@@ -41,20 +46,41 @@ class RateLimits:
             key = _key("requests", _network(address))
             await self._count("address_rate", key, self._address, "requests from your network")
 
+    async def admit_guess(self, address: str) -> None:
+        """No setting lifts this limit, since the code is no secret without it."""
+        key = _key("guesses", _network(address))
+        if await self._counters.get(key) >= GUESS_RATE.amount:
+            raise await self._refusal("guess_rate", key, "wrong codes from your network")
+
+    async def count_wrong_guess(self, address: str) -> None:
+        await self._counters.add(_key("guesses", _network(address)), 1, GUESS_RATE.get_expiry())
+
     async def _count(self, reason: str, key: str, rate: RateLimitItem, what: str) -> None:
         if await self._counters.add(key, 1, rate.get_expiry()) > rate.amount:
             raise await self._refusal(reason, key, what)
 
     async def _refusal(self, reason: str, key: str, what: str) -> HTTPException:
-        if reason == "address_rate" and self._hint_at_proxies:
-            self._hint_at_proxies = False
-            log.warning(
-                "an address reached its rate limit; if readers come through a proxy, "
-                "name it in BOOKSIDE_TRUSTED_PROXIES, or they all share one allowance"
+        if reason == "address_rate":
+            self._warn(
+                f"an address reached its limit of {self._address}; "
+                "if a large class shares that address, raise BOOKSIDE_ADDRESS_RATE_LIMIT"
             )
+        elif reason == "guess_rate":
+            self._warn(f"an address reached its limit of wrong access codes, {GUESS_RATE}")
         wait = max(math.ceil(await self._counters.ends_at(key) - time.time()), 1)
         detail = f"Too many {what}. Try again in {wait} second{'s' * (wait != 1)}."
         return errors.refusal(reason, 429, detail, wait=wait)
+
+    def _warn(self, message: str) -> None:
+        if time.monotonic() - self._warned_at.get(message, -math.inf) < WARN_EVERY_SECONDS:
+            return
+        self._warned_at[message] = time.monotonic()
+        if not self._has_proxies:
+            message += (
+                "; if readers come through a proxy, name it in BOOKSIDE_TRUSTED_PROXIES, "
+                "or they all share one allowance"
+            )
+        log.warning(message)
 
 
 def _key(kind: str, name: str) -> str:

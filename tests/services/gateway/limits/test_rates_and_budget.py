@@ -11,6 +11,8 @@ import valkey
 from benchmarks.harness.stack import free_port
 from benchmarks.harness.waiting import until, wait_for
 from bookside_gateway.limits import budget, counters
+from bookside_gateway.limits.rates import RateLimits
+from bookside_gateway.settings import GatewaySettings
 from tests.programs import need
 from tests.services.gateway.rig import assert_error, client, metric, session
 
@@ -45,23 +47,30 @@ async def test_a_bad_request_costs_no_question(start_gateway):
     assert await statuses(http, 2, session_id=mine) == [200, 429]
 
 
-async def test_thirty_students_on_one_address_are_served_beside_a_flood(start_gateway):
-    http, flooder = await start_gateway(rate_limit="2/hour"), session()
-    assert (await statuses(http, 50, session_id=flooder)).count(200) == 2
-    replies = await asyncio.gather(*(http.ask(session_id=session()) for _ in range(30)))
-    assert {reply.status_code for reply in replies} == {200}
+async def test_the_defaults_carry_a_lecture_hall_on_one_address_beside_a_flood():
+    rates = RateLimits(counters.Counters(), GatewaySettings(_env_file=None))
+
+    async def admitted(session_ids):
+        asked = [rates.admit_question("203.0.113.1", each) for each in session_ids]
+        return (await asyncio.gather(*asked, return_exceptions=True)).count(None)
+
+    assert await admitted([session()] * 2000) == 10
+    assert await admitted([session() for _ in range(290)] * 4) == 1160
+    assert await admitted([session() for _ in range(100)]) == 30
 
 
 async def test_new_ids_and_forwarded_addresses_do_not_escape_the_address_limit(
     start_gateway, caplog
 ):
-    http = await start_gateway(rate_limit="1/hour")
+    http = await start_gateway(rate_limit="1/hour", address_rate_limit="3/hour")
     replies = [
         await http.ask(session_id=session(), headers={"X-Forwarded-For": f"203.0.113.{n}"})
-        for n in range(22)
+        for n in range(5)
     ]
-    assert [reply.status_code for reply in replies] == [200] * 20 + [429] * 2
-    assert caplog.text.count("BOOKSIDE_TRUSTED_PROXIES") == 1
+    assert [reply.status_code for reply in replies] == [200] * 3 + [429] * 2
+    (line,) = [line for line in caplog.messages if "BOOKSIDE_ADDRESS_RATE_LIMIT" in line]
+    assert "3 per 1 hour" in line
+    assert "BOOKSIDE_TRUSTED_PROXIES" in line
     async with client(http.base_url, source="127.0.0.2") as neighbour:
         assert (await neighbour.ask()).status_code == 200
 
@@ -87,8 +96,10 @@ async def test_other_requests_have_an_allowance_of_their_own(start_gateway):
     http = await start_gateway(rate_limit="1/hour", address_rate_limit="2/hour")
     assert await statuses(http, 3, route="/api/search", query="lidar") == [200, 200, 429]
     assert_error(await http.get(f"/api/sessions/{session()}"), 429)
+    assert_error(await http.post("/page/blocks", content="A passage."), 429)
     assert (await http.ask()).status_code == 200
-    assert (await http.get("/widget.js")).status_code == 200
+    for page in ("/", "/widget.js"):
+        assert (await http.get(page)).status_code == 200
 
 
 async def test_a_spent_budget_means_quoting_until_tomorrow(start_gateway, paced, monkeypatch):

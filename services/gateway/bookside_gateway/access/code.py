@@ -1,0 +1,77 @@
+"""Checking the access code, and the tokens that browsers keep in its place."""
+
+import asyncio
+import hmac
+import logging
+import re
+import secrets
+import unicodedata
+
+from cachetools import LRUCache, TTLCache
+from starlette.exceptions import HTTPException
+
+from bookside_gateway.http import errors
+from bookside_gateway.limits.rates import GUESS_RATE, RateLimits
+
+log = logging.getLogger(__name__)
+
+# The code's digest, which any replica can check, and a random part that no guesser can know.
+TOKEN = re.compile(r"([0-9a-f]{64})\.[0-9a-f]{32}")
+REMEMBERED = 20_000
+# At the allowed rate, one address tries every code of four small letters in eleven days, and of
+# eight in thousands of years.
+SAFE_LENGTH = 8
+
+
+def unauthorized(detail: str) -> HTTPException:
+    refusal = errors.refusal("access_code", 401, detail)
+    refusal.headers = {"WWW-Authenticate": "Bearer"}
+    return refusal
+
+
+def _digest(code: str) -> str:
+    # Keyboards differ in how they compose accents, and in the width of digits.
+    typed = unicodedata.normalize("NFKC", code).strip()
+    return hmac.new(b"bookside access", typed.encode(errors="replace"), "sha256").hexdigest()
+
+
+class AccessCode:
+    """Past its allowance of guesses an address is refused even the right code, or it could go on
+    guessing. A campus is one address, so tokens that this gateway has seen work all the same.
+    """
+
+    def __init__(self, code: str, rates: RateLimits) -> None:
+        if len(code) < SAFE_LENGTH:
+            log.warning(
+                "BOOKSIDE_ACCESS_CODE is easy to guess; use %d characters or more", SAFE_LENGTH
+            )
+        self._digest = _digest(code)
+        self._rates = rates
+        self._seen_tokens: LRUCache[str, bool] = LRUCache(REMEMBERED)
+        # After a change of code, the whole class sends the same wrong one. That is one guess.
+        self._counted: TTLCache[tuple[str, str], bool] = TTLCache(
+            REMEMBERED, GUESS_RATE.get_expiry()
+        )
+        # Or a burst of guesses would all be checked before the first was counted.
+        self._checking = asyncio.Lock()
+
+    async def check(self, given: str, address: str) -> None:
+        """Raise a 401 or a 429 unless `given` is the code, or a token made for it."""
+        if self._seen_tokens.get(given):
+            return
+        token = TOKEN.fullmatch(given)
+        digest = token[1] if token else _digest(given)
+        async with self._checking:
+            await self._rates.admit_guess(address)
+            if not hmac.compare_digest(digest, self._digest):
+                if (address, digest) not in self._counted:
+                    self._counted[address, digest] = True
+                    await self._rates.count_wrong_guess(address)
+                raise unauthorized("The access code is wrong.")
+        if token:
+            self._seen_tokens[given] = True
+
+    def new_token(self) -> str:
+        token = f"{self._digest}.{secrets.token_hex(16)}"
+        self._seen_tokens[token] = True
+        return token

@@ -1,0 +1,60 @@
+"""Middleware that demands the access code on every path but those of the routes named to it."""
+
+from collections.abc import Sequence
+
+from fastapi.security.utils import get_authorization_scheme_param
+from starlette.datastructures import MutableHeaders
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.routing import BaseRoute, Match
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from bookside_gateway.access import sign_in
+from bookside_gateway.access.code import AccessCode, unauthorized
+from bookside_gateway.http import errors
+from bookside_gateway.http.readers import address_of
+
+MISSING = "This book needs its access code. Send it as `Authorization: Bearer CODE`."
+
+
+class RequireCode:
+    """`exempt` holds routes and not prefixes, since a served site can have any other path."""
+
+    def __init__(self, app: ASGIApp, code: AccessCode, *, exempt: Sequence[BaseRoute]) -> None:
+        self.app = app
+        self._code = code
+        self._exempt = exempt
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if any(route.matches({**scope})[0] == Match.FULL for route in self._exempt):
+            return await self.app(scope, receive, send)
+        request = Request(scope)
+        try:
+            if not (given := _credential(request)):
+                raise unauthorized(MISSING)
+            await self._code.check(given, address_of(request))
+        except HTTPException as error:
+            is_visit = request.method == "GET" and "text/html" in request.headers.get("accept", "")
+            refusal = sign_in.page(request) if is_visit else errors.response_for(error)
+            return await refusal(scope, receive, send)
+
+        async def privately(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                _keep_from_shared_caches(MutableHeaders(scope=message))
+            await send(message)
+
+        await self.app(scope, receive, privately)
+
+
+def _credential(request: Request) -> str:
+    # Starlette reads a header as Latin-1, and a terminal writes UTF-8.
+    header = request.headers.get("authorization", "").encode("latin-1").decode(errors="replace")
+    scheme, bearer = get_authorization_scheme_param(header)
+    if scheme.lower() == "bearer" and bearer:
+        return bearer
+    return request.cookies.get(sign_in.COOKIE, "")
+
+
+def _keep_from_shared_caches(headers: MutableHeaders) -> None:
+    if (given := headers.get("cache-control")) and "no-store" not in given:
+        headers["cache-control"] = "private, no-cache"
