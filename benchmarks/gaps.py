@@ -1,6 +1,6 @@
 """How well each threshold groups labelled questions into gaps.
 
-    python benchmarks/gaps.py [tuning|held_out]
+    python -m benchmarks.gaps [tuning|held_out]
 
 It scores pairs of questions: a pair is right when both are in one gap and on one topic. Use it
 to choose BOOKSIDE_GAP_SIMILARITY for another embedding model.
@@ -20,9 +20,9 @@ from bookside.v1.embedder_pb2 import EmbedRequest
 from bookside.v1.embedder_pb2_grpc import EmbedderServiceStub
 from bookside_embedder.server import running
 from bookside_embedder.settings import EmbedderSettings
-from bookside_logger.gaps import cluster
+from bookside_logger.clustering import cluster
 
-QUESTIONS = Path(__file__).parents[1] / "tests/services/logger/gap_questions.json"
+QUESTIONS = Path(__file__).with_name("gap_questions.json")
 
 
 async def embed(texts: list[str]) -> np.ndarray:

@@ -60,6 +60,36 @@ class LoggerServiceStub:
                 request_serializer=bookside_dot_v1_dot_logger__pb2.ReportRequest.SerializeToString,
                 response_deserializer=bookside_dot_v1_dot_logger__pb2.ReportResponse.FromString,
                 _registered_method=True)
+        self.ListTurns = channel.unary_unary(
+                '/bookside.v1.LoggerService/ListTurns',
+                request_serializer=bookside_dot_v1_dot_logger__pb2.ListTurnsRequest.SerializeToString,
+                response_deserializer=bookside_dot_v1_dot_logger__pb2.ListTurnsResponse.FromString,
+                _registered_method=True)
+        self.GetTurn = channel.unary_unary(
+                '/bookside.v1.LoggerService/GetTurn',
+                request_serializer=bookside_dot_v1_dot_logger__pb2.GetTurnRequest.SerializeToString,
+                response_deserializer=bookside_dot_v1_dot_logger__pb2.GetTurnResponse.FromString,
+                _registered_method=True)
+        self.ListWordings = channel.unary_unary(
+                '/bookside.v1.LoggerService/ListWordings',
+                request_serializer=bookside_dot_v1_dot_logger__pb2.ListWordingsRequest.SerializeToString,
+                response_deserializer=bookside_dot_v1_dot_logger__pb2.ListWordingsResponse.FromString,
+                _registered_method=True)
+        self.ListAuthorAnswers = channel.unary_unary(
+                '/bookside.v1.LoggerService/ListAuthorAnswers',
+                request_serializer=bookside_dot_v1_dot_logger__pb2.ListAuthorAnswersRequest.SerializeToString,
+                response_deserializer=bookside_dot_v1_dot_logger__pb2.ListAuthorAnswersResponse.FromString,
+                _registered_method=True)
+        self.PutAuthorAnswer = channel.unary_unary(
+                '/bookside.v1.LoggerService/PutAuthorAnswer',
+                request_serializer=bookside_dot_v1_dot_logger__pb2.PutAuthorAnswerRequest.SerializeToString,
+                response_deserializer=bookside_dot_v1_dot_logger__pb2.PutAuthorAnswerResponse.FromString,
+                _registered_method=True)
+        self.DeleteAuthorAnswer = channel.unary_unary(
+                '/bookside.v1.LoggerService/DeleteAuthorAnswer',
+                request_serializer=bookside_dot_v1_dot_logger__pb2.DeleteAuthorAnswerRequest.SerializeToString,
+                response_deserializer=bookside_dot_v1_dot_logger__pb2.DeleteAuthorAnswerResponse.FromString,
+                _registered_method=True)
 
 
 class LoggerServiceServicer:
@@ -103,6 +133,48 @@ class LoggerServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ListTurns(self, request, context):
+        """Returns a page of turns, newest first. Those of deleted conversations are left out.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetTurn(self, request, context):
+        """Returns a turn and those before it in its conversation. NOT_FOUND if it was deleted.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListWordings(self, request, context):
+        """Returns the different questions among the latest turns.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListAuthorAnswers(self, request, context):
+        """Returns all of the author's answers.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def PutAuthorAnswer(self, request, context):
+        """Adds or replaces an author's answer. The caller chooses its id, so the call may be retried.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DeleteAuthorAnswer(self, request, context):
+        """Deletes an author's answer. NOT_FOUND if there is none with that id.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_LoggerServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -130,6 +202,36 @@ def add_LoggerServiceServicer_to_server(servicer, server):
                     servicer.Report,
                     request_deserializer=bookside_dot_v1_dot_logger__pb2.ReportRequest.FromString,
                     response_serializer=bookside_dot_v1_dot_logger__pb2.ReportResponse.SerializeToString,
+            ),
+            'ListTurns': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListTurns,
+                    request_deserializer=bookside_dot_v1_dot_logger__pb2.ListTurnsRequest.FromString,
+                    response_serializer=bookside_dot_v1_dot_logger__pb2.ListTurnsResponse.SerializeToString,
+            ),
+            'GetTurn': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetTurn,
+                    request_deserializer=bookside_dot_v1_dot_logger__pb2.GetTurnRequest.FromString,
+                    response_serializer=bookside_dot_v1_dot_logger__pb2.GetTurnResponse.SerializeToString,
+            ),
+            'ListWordings': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListWordings,
+                    request_deserializer=bookside_dot_v1_dot_logger__pb2.ListWordingsRequest.FromString,
+                    response_serializer=bookside_dot_v1_dot_logger__pb2.ListWordingsResponse.SerializeToString,
+            ),
+            'ListAuthorAnswers': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListAuthorAnswers,
+                    request_deserializer=bookside_dot_v1_dot_logger__pb2.ListAuthorAnswersRequest.FromString,
+                    response_serializer=bookside_dot_v1_dot_logger__pb2.ListAuthorAnswersResponse.SerializeToString,
+            ),
+            'PutAuthorAnswer': grpc.unary_unary_rpc_method_handler(
+                    servicer.PutAuthorAnswer,
+                    request_deserializer=bookside_dot_v1_dot_logger__pb2.PutAuthorAnswerRequest.FromString,
+                    response_serializer=bookside_dot_v1_dot_logger__pb2.PutAuthorAnswerResponse.SerializeToString,
+            ),
+            'DeleteAuthorAnswer': grpc.unary_unary_rpc_method_handler(
+                    servicer.DeleteAuthorAnswer,
+                    request_deserializer=bookside_dot_v1_dot_logger__pb2.DeleteAuthorAnswerRequest.FromString,
+                    response_serializer=bookside_dot_v1_dot_logger__pb2.DeleteAuthorAnswerResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -268,6 +370,168 @@ class LoggerService:
             '/bookside.v1.LoggerService/Report',
             bookside_dot_v1_dot_logger__pb2.ReportRequest.SerializeToString,
             bookside_dot_v1_dot_logger__pb2.ReportResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListTurns(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/bookside.v1.LoggerService/ListTurns',
+            bookside_dot_v1_dot_logger__pb2.ListTurnsRequest.SerializeToString,
+            bookside_dot_v1_dot_logger__pb2.ListTurnsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetTurn(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/bookside.v1.LoggerService/GetTurn',
+            bookside_dot_v1_dot_logger__pb2.GetTurnRequest.SerializeToString,
+            bookside_dot_v1_dot_logger__pb2.GetTurnResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListWordings(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/bookside.v1.LoggerService/ListWordings',
+            bookside_dot_v1_dot_logger__pb2.ListWordingsRequest.SerializeToString,
+            bookside_dot_v1_dot_logger__pb2.ListWordingsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListAuthorAnswers(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/bookside.v1.LoggerService/ListAuthorAnswers',
+            bookside_dot_v1_dot_logger__pb2.ListAuthorAnswersRequest.SerializeToString,
+            bookside_dot_v1_dot_logger__pb2.ListAuthorAnswersResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def PutAuthorAnswer(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/bookside.v1.LoggerService/PutAuthorAnswer',
+            bookside_dot_v1_dot_logger__pb2.PutAuthorAnswerRequest.SerializeToString,
+            bookside_dot_v1_dot_logger__pb2.PutAuthorAnswerResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DeleteAuthorAnswer(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/bookside.v1.LoggerService/DeleteAuthorAnswer',
+            bookside_dot_v1_dot_logger__pb2.DeleteAuthorAnswerRequest.SerializeToString,
+            bookside_dot_v1_dot_logger__pb2.DeleteAuthorAnswerResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from bookside.v1.common_pb2 import PastTurn
 from bookside.v1.logger_pb2 import GetSessionResponse, Message
 from bookside_logger import tables
+from bookside_logger.rows import request_type_named
 from bookside_logger.tables import deleted_sessions, logs, messages, sessions
 
 MAX_MESSAGES = 1000
@@ -43,7 +44,7 @@ def recent_turns(connection: sa.Connection, session_id: str, limit: int) -> GetS
                 answer=row.answer,
                 passage_ids=[passage_id for _, passage_id in cited],
                 selected_text=row.selected_text,
-                request_type=f"REQUEST_TYPE_{row.request_type or 'unspecified'}".upper(),
+                request_type=request_type_named(row.request_type),
             )
         )
     return GetSessionResponse(turns=reversed(turns))

@@ -1,115 +1,185 @@
-"""Grouping the questions that the book did not serve by their meaning."""
+"""What the book did not serve: declined questions by meaning, down-voted answers by section.
 
+A vote against an answer is about the section that gave it. Its question may be only "Can you give
+an example?", whose meaning would tie it to any gap at all.
+"""
+
+import asyncio
+import time
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from heapq import heappop, heappush
+from functools import partial
+from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
+import sqlalchemy as sa
 
+from bookside.moved_pages import Pages
+from bookside.v1 import logger_pb2 as pb
 from bookside.v1.common_pb2 import Citation
-from bookside.v1.logger_pb2 import Gap
+from bookside_logger import filters, listing
+from bookside_logger.database import Database
+from bookside_logger.filters import Condition, Period, WordingKey
+from bookside_logger.report import commonest
+from bookside_logger.tables import logs
 
+# Of each of the two kinds.
 MAX_GAPS = 50
 EXAMPLES = 5
-COMMENTS = 3
-# Both chosen on the tuning questions of benchmarks/gaps.py. Without the floor, the questions of
-# a lone topic would be all that chance has to go by, and would be split.
-NEIGHBOURS = 8
-MIN_TOTAL_WEIGHT = 200.0
-
-Matrix = NDArray[np.float32]
+COMMENTS = 10
+# Grouping takes time and memory by the square of this.
+MAX_WORDINGS = 2000
+# For this long, a gap's link lists the wordings that the last report counted.
+REMEMBER_SECONDS = 600
 
 
 @dataclass(frozen=True)
-class Wording:
-    """One way that a question was put, and how often it went unserved."""
+class Unserved:
+    """The declined turns of one wording, or its down-voted answers from one section."""
 
-    question: str
-    declined: int
+    wording: pb.Wording
+    # With the wording's key it tells these turns from the rest.
+    second_key: int
     downvoted: int
+    section: Citation | None
+    comments: list[str]
     model: str | None
     vector: bytes | None
-    nearest: Citation | None
-    comments: list[str]
+
+    @property
+    def key(self) -> int:
+        return self.wording.key ^ self.second_key
 
 
-def find_gaps(wordings: Sequence[Wording], similarity: float) -> list[Gap]:
-    """Largest first. Only vectors of one model are compared; a wording with none stands alone."""
-    groups = [[wording] for wording in wordings if not wording.vector]
-    by_model: dict[tuple[str | None, int], list[Wording]] = {}
-    for wording in wordings:
-        if wording.vector:
-            by_model.setdefault((wording.model, len(wording.vector)), []).append(wording)
+Group = list[Unserved]
+
+
+class Gaps:
+    def __init__(self, database: Database, similarity: float) -> None:
+        self._database, self._similarity = database, similarity
+        self._members: dict[tuple[Period, int], list[WordingKey]] = {}
+        self._grouped_at = 0.0
+
+    async def find(self, period: Period, pages: Pages) -> list[pb.Gap]:
+        """Largest first."""
+        declined = [
+            _gap(group, pb.TurnFilter(gap=group[0].key), declined=True)
+            for group in await self._declined(period, pages)
+        ]
+        sections: dict[str, Group] = {}
+        for each in await self._database.survey(partial(_downvoted, period=period, pages=pages)):
+            sections.setdefault(each.section.url if each.section else "", []).append(each)
+        downvoted = [
+            _gap(group, pb.TurnFilter(section={each.second_key for each in group}), declined=False)
+            for group in sections.values()
+        ]
+        return _largest(_largest(declined)[:MAX_GAPS] + _largest(downvoted)[:MAX_GAPS])
+
+    async def members(self, wanted: pb.TurnFilter) -> list[WordingKey]:
+        """The wordings of the gap that a filter names; none if it is gone."""
+        period = Period.parse(wanted.since, wanted.until)
+        stale = time.monotonic() - self._grouped_at > REMEMBER_SECONDS
+        if stale or (period, wanted.gap) not in self._members:
+            await self._declined(period, Pages([]))
+        return self._members.get((period, wanted.gap), [])
+
+    async def _declined(self, period: Period, pages: Pages) -> list[Group]:
+        found = await self._database.survey(partial(_declined, period=period, pages=pages))
+        groups = await asyncio.to_thread(by_meaning, found, self._similarity)
+        self._members, self._grouped_at = {}, time.monotonic()
+        for group in groups:
+            members = [(each.wording.key, each.second_key) for each in group]
+            self._members.update({(period, each.key): members for each in group})
+        return groups
+
+
+def by_meaning(declined: Sequence[Unserved], similarity: float) -> list[Group]:
+    """Only vectors of one model are compared; a wording with none stands alone."""
+    groups = [[each] for each in declined if not each.vector]
+    by_model: dict[tuple[str | None, int], Group] = {}
+    for each in declined:
+        if each.vector:
+            by_model.setdefault((each.model, len(each.vector)), []).append(each)
     for alike in by_model.values():
-        packed = b"".join(wording.vector or b"" for wording in alike)
-        vectors = np.frombuffer(packed, "<f2").astype(np.float32).reshape(len(alike), -1)
-        vectors = np.nan_to_num(vectors, posinf=0, neginf=0)
-        for members in cluster(vectors, similarity):
-            typicality = vectors[members] @ vectors[members].mean(axis=0)
-            groups.append([alike[members[i]] for i in np.argsort(-typicality, kind="stable")])
-    groups.sort(key=lambda group: -sum(wording.declined + wording.downvoted for wording in group))
-    return [_gap(group) for group in groups[:MAX_GAPS]]
+        from bookside_logger.clustering import cluster_packed  # loads numpy and networkx
+
+        clusters = cluster_packed([each.vector or b"" for each in alike], similarity)
+        groups += [[alike[i] for i in members] for members in clusters]
+    return groups
 
 
-def cluster(vectors: Matrix, similarity: float) -> list[list[int]]:
-    """Groups of rows, by greedy modularity: two groups join while more links them than chance.
-
-    A fixed cosine between groups would split a loosely worded topic, or merge close ones.
-    """
-    links = _links(vectors, similarity)
-    groups = {row: [row] for row in links}
-    degree = {row: sum(weights.values()) for row, weights in links.items()}
-    total = max(sum(degree.values()), MIN_TOTAL_WEIGHT)
-
-    def offer(a: int, b: int) -> tuple[float, int, int]:
-        return degree[a] * degree[b] / total - links[a][b], a, b
-
-    offers = sorted(offer(a, b) for a in links for b in links[a] if a < b)
-    while offers and offers[0][0] < 0:
-        _, a, b = best = heappop(offers)
-        if a not in groups or b not in groups:
-            continue
-        if best != offer(a, b):  # one of them has grown since
-            heappush(offers, offer(a, b))
-            continue
-        if len(links[a]) < len(links[b]):
-            a, b = b, a
-        groups[a] += groups.pop(b)
-        degree[a] += degree[b]
-        for other, weight in links.pop(b).items():
-            del links[other][b]
-            if other != a:
-                links[a][other] = links[other][a] = links[a].get(other, 0) + weight
-                heappush(offers, offer(a, other))
-    return sorted(map(sorted, groups.values()))
+def _declined(connection: sa.Connection, period: Period, pages: Pages) -> Group:
+    which = period.condition & filters.DECLINED
+    return _unserved(connection, which, filters.STANDALONE_KEY, pages, cited=False)
 
 
-def _links(vectors: Matrix, similarity: float) -> dict[int, dict[int, float]]:
-    """Each row's ties to its nearest others, weighed by cosine, and doubly if returned."""
-    cosines = vectors @ vectors.T
-    np.fill_diagonal(cosines, 0)
-    links: dict[int, dict[int, float]] = {row: {} for row in range(len(vectors))}
-    count = min(NEIGHBOURS, len(vectors))
-    for a, row in enumerate(cosines):
-        for b in np.argpartition(row, -count)[-count:].tolist():
-            if row[b] >= similarity:
-                links[a][b] = links[b][a] = links[a].get(b, 0) + float(row[b])
-    return links
+def _downvoted(connection: sa.Connection, period: Period, pages: Pages) -> Group:
+    which = period.condition & filters.ANSWERED & filters.DOWNVOTED
+    section = filters.first_cited(connection.dialect.name)
+    return _unserved(connection, which, section, pages, cited=True)
 
 
-def _gap(group: list[Wording]) -> Gap:
-    sections = {wording.nearest.url: wording.nearest for wording in group if wording.nearest}
-    votes: Counter[str] = Counter()
-    for wording in group:
-        if wording.nearest:
-            votes[wording.nearest.url] += wording.declined + wording.downvoted
-    comments = dict.fromkeys(comment for wording in group for comment in wording.comments)
-    return Gap(
-        declined=sum(wording.declined for wording in group),
-        downvoted=sum(wording.downvoted for wording in group),
-        examples=[wording.question for wording in group[:EXAMPLES]],
-        nearest_section=sections[votes.most_common(1)[0][0]] if votes else None,
-        comments=list(comments)[:COMMENTS],
+def _unserved(
+    connection: sa.Connection,
+    which: Condition,
+    second_key: sa.ColumnElement[Any],
+    pages: Pages,
+    *,
+    cited: bool,
+) -> Group:
+    which &= filters.ABOUT_A_SUBJECT
+    commented = (
+        sa.select(logs.c.question_key, second_key, logs.c.feedback_comment)
+        .where(which, filters.COMMENTED, filters.DOWNVOTED)
+        .order_by(logs.c.timestamp.desc())
+        .limit(MAX_WORDINGS)
     )
+    comments: dict[WordingKey, list[str]] = {}
+    for key, second, comment in connection.execute(commented):
+        comments.setdefault((key, second), []).append(comment)
+    more = logs.c["embedding_model", "question_vector", "nearest_section", "citations"]
+    found = []
+    for row in commonest(connection, which, MAX_WORDINGS, second_key, *more):
+        section = next(iter(row.citations), None) if cited else row.nearest_section
+        found.append(
+            Unserved(
+                wording=listing.wording(row, row.asked),
+                second_key=row.second_key,
+                downvoted=row.downvoted,
+                section=pages.current(Citation(**section)) if section else None,
+                comments=comments.get((row.question_key, row.second_key), []),
+                model=row.embedding_model,
+                vector=row.question_vector,
+            )
+        )
+    return found
+
+
+def _gap(group: Group, turns: pb.TurnFilter, *, declined: bool) -> pb.Gap:
+    asked: Counter[int] = Counter()
+    nearest: Counter[str] = Counter()
+    for each in group:
+        asked[each.wording.key] += each.wording.count
+        if each.section:
+            nearest[each.section.url] += each.wording.count
+    wordings = {each.wording.key: each.wording for each in reversed(group)}
+    sections = {each.section.url: each.section for each in group if each.section}
+    comments = dict.fromkeys(comment for each in group for comment in each.comments)
+    gap = pb.Gap(
+        count=asked.total(),
+        declined=asked.total() if declined else 0,
+        downvoted=sum(each.downvoted for each in group),
+        nearest_section=sections[nearest.most_common(1)[0][0]] if nearest else None,
+        comments=list(comments)[:COMMENTS],
+        turns=turns,
+    )
+    # Equal counts keep the group's order, which has the most typical first.
+    for key, count in asked.most_common(EXAMPLES):
+        gap.examples.append(wordings[key].question)
+        gap.wordings.append(wordings[key])
+        gap.wordings[-1].count = count
+    return gap
+
+
+def _largest(gaps: list[pb.Gap]) -> list[pb.Gap]:
+    return sorted(gaps, key=lambda gap: -gap.count)

@@ -2,76 +2,104 @@
 
 from bisect import bisect_left
 from collections import Counter
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import date
 from itertools import accumulate
 from math import ceil
 from typing import Any
 
 import sqlalchemy as sa
 
-from bookside.errors import InvalidInputError
+from bookside.moved_pages import Pages
 from bookside.v1 import logger_pb2 as pb
 from bookside.v1.common_pb2 import Citation
-from bookside_logger.gaps import Wording
-from bookside_logger.tables import EXPIRES_AFTER, INACTIVE_AFTER, logs, sessions
+from bookside_logger import filters, listing
+from bookside_logger.conversations import MAX_BYTES
+from bookside_logger.filters import ANSWERED, ASKED, DECLINED, Condition, Period
+from bookside_logger.tables import logs
 
-MAX_DAYS = 3660
 TOP = 20
-# Grouping takes time and memory by the square of this.
-MAX_WORDINGS = 2000
+COMMENTS = 100
 
-Filter = sa.ColumnElement[bool]
-_ASKED = logs.c.outcome != "small_talk"
-_DECLINED = logs.c.outcome == "declined"
-_ANSWERED = logs.c.outcome == "answered"
 _COUNT = sa.func.count()
 _LATEST = sa.func.max(logs.c.timestamp)
 
 
-def parse_period(request: pb.ReportRequest) -> list[date]:
-    try:
-        since, until = date.fromisoformat(request.since), date.fromisoformat(request.until)
-    except ValueError:
-        raise InvalidInputError("since and until should be dates, as YYYY-MM-DD") from None
-    if not 0 <= (until - since).days < MAX_DAYS or since.year < 1970 or until.year > 9000:
-        raise InvalidInputError(
-            f"a period runs forward, from 1970 at the earliest, for at most {MAX_DAYS} days"
+def summarise(connection: sa.Connection, period: Period, pages: Pages) -> pb.ReportResponse:
+    """The report but for its gaps."""
+    _count_in_memory(connection)
+    within = period.condition
+    sections = _cited_sections(connection, within, pages)
+    commented = within & filters.COMMENTED
+    active = sa.select(_COUNT).where(filters.active_sessions())
+    return pb.ReportResponse(
+        days=_days(connection, within, period.days),
+        response_time_ms=_response_times(connection, within),
+        popular_questions=[
+            pb.QuestionCount(question=row.question, count=row.asked, key=row.question_key)
+            for row in commonest(connection, within & ASKED, TOP)
+        ],
+        cited_sections=sections[:TOP],
+        cited_pages=sorted({cited.section.url.partition("#")[0] for cited in sections}),
+        active_sessions=connection.scalars(active).one(),
+        commented=_commented(connection, commented),
+        comments=connection.scalars(sa.select(_COUNT).where(commented)).one(),
+    )
+
+
+def add_gaps(summary: pb.ReportResponse, gaps: list[pb.Gap]) -> None:
+    summary.gaps.extend(listing.that_fit(gaps, MAX_BYTES - summary.ByteSize()))
+
+
+def commonest(
+    connection: sa.Connection,
+    which: Condition,
+    limit: int,
+    second_key: sa.ColumnElement[Any] | None = None,
+    *columns: sa.ColumnElement[Any],
+) -> list[sa.Row[*tuple[Any, ...]]]:
+    """The wordings asked most, each with `columns` of its latest turn.
+
+    Turns of one wording are counted apart where they differ in `second_key`.
+    """
+    _count_in_memory(connection)
+    keys = {"first_key": logs.c.question_key.expression}
+    if second_key is not None:
+        keys["second_key"] = second_key
+    top = (
+        sa.select(
+            *(key.label(name) for name, key in keys.items()),
+            _COUNT.label("asked"),
+            _COUNT.filter(filters.DOWNVOTED).label("downvoted"),
+            _LATEST.label("at"),
         )
-    return [since + timedelta(days) for days in range((until - since).days + 1)]
+        .where(which, filters.NOT_DELETED)
+        .group_by(*keys.values())
+        .order_by(_COUNT.desc(), _LATEST.desc())
+        .limit(limit)
+        .subquery()
+    )
+    latest = sa.and_(logs.c.timestamp == top.c.at, *(top.c[name] == keys[name] for name in keys))
+    query = sa.select(top, *listing.WORDING_COLUMNS, *columns).join_from(top, logs, latest)
+    rows = connection.execute(query.order_by(top.c.asked.desc(), top.c.at.desc()))
+    return list({row[: len(keys)]: row for row in rows}.values())
 
 
-def summarise(
-    connection: sa.Connection, days: list[date]
-) -> tuple[pb.ReportResponse, list[Wording]]:
-    """The report but for its gaps, and the questions to group into them."""
+def _count_in_memory(connection: sa.Connection) -> None:
     if connection.dialect.name == "postgresql":
-        # Room to count in memory. Compiling these queries takes longer than running them.
+        # Compiling these queries takes longer than running them.
         connection.exec_driver_sql(
             "SELECT set_config('work_mem', '64MB', true), set_config('jit', 'off', true)"
         )
-    start, end = (datetime.combine(d, time(), UTC) for d in (days[0], days[-1] + timedelta(1)))
-    period = (logs.c.timestamp >= start) & (logs.c.timestamp < end)
-    sections = _cited_sections(connection, period)
-    active = sessions.c.expires_at > datetime.now(UTC) - INACTIVE_AFTER + EXPIRES_AFTER
-    report = pb.ReportResponse(
-        days=_days(connection, period, days),
-        response_time_ms=_response_times(connection, period),
-        popular_questions=_popular(connection, period),
-        cited_sections=sections[:TOP],
-        cited_pages=sorted({cited.section.url.partition("#")[0] for cited in sections}),
-        active_sessions=connection.scalars(sa.select(_COUNT).where(active)).one(),
-    )
-    return report, _unserved(connection, period)
 
 
-def _days(connection: sa.Connection, period: Filter, days: list[date]) -> list[pb.DayCounts]:
+def _days(connection: sa.Connection, period: Condition, days: list[date]) -> list[pb.DayCounts]:
     day: sa.ColumnElement[Any] = sa.literal_column(
         "date(timestamp)"
         if connection.dialect.name == "sqlite"
         else "date(timestamp AT TIME ZONE 'UTC')"
     )
     kind = (day, logs.c.outcome, logs.c.helpful)
-    query = sa.select(*kind, _COUNT, sa.func.sum(logs.c.tokens_used)).where(period, _ASKED)
+    query = sa.select(*kind, _COUNT, sa.func.sum(logs.c.tokens_used)).where(period, ASKED)
     counts: dict[str, Counter[str]] = {str(each): Counter() for each in days}
     for when, outcome, helpful, count, tokens in connection.execute(query.group_by(*kind)):
         counts[str(when)].update({outcome: count, "tokens": tokens})
@@ -80,9 +108,9 @@ def _days(connection: sa.Connection, period: Filter, days: list[date]) -> list[p
     return [pb.DayCounts(date=when, **numbers) for when, numbers in counts.items()]
 
 
-def _response_times(connection: sa.Connection, period: Filter) -> pb.ResponseTimes | None:
+def _response_times(connection: sa.Connection, period: Condition) -> pb.ResponseTimes | None:
     ms = logs.c.response_time_ms
-    query = sa.select(ms, _COUNT).where(period, _ANSWERED | _DECLINED).group_by(ms)
+    query = sa.select(ms, _COUNT).where(period, ANSWERED | DECLINED).group_by(ms)
     if not (histogram := sorted(map(tuple, connection.execute(query)))):
         return None
     ranks = list(accumulate(count for _, count in histogram))
@@ -98,63 +126,17 @@ def _response_times(connection: sa.Connection, period: Filter) -> pb.ResponseTim
     )
 
 
-def _popular(connection: sa.Connection, period: Filter) -> list[pb.QuestionCount]:
-    rows = _commonest(connection, period & _ASKED, TOP, logs.c.question)
-    return [pb.QuestionCount(question=row.question, count=row.asked) for row in rows]
+def _commented(connection: sa.Connection, which: Condition) -> list[pb.LoggedTurn]:
+    fields = ("query_id", "asked_at", "question", "helpful", "comment")
+    query = listing.TURNS.with_only_columns(*listing.TURNS.selected_columns[fields])
+    rows = connection.execute(query.where(which).limit(COMMENTS))
+    return listing.that_fit((pb.LoggedTurn(**row._asdict()) for row in rows), MAX_BYTES // 3)
 
 
-def _unserved(connection: sa.Connection, period: Filter) -> list[Wording]:
-    unserved = period & (_DECLINED | (_ANSWERED & logs.c.helpful.is_(False)))
-    columns = logs.c["question", "embedding_model", "question_vector", "nearest_section"]
-    commented = (
-        sa.select(logs.c.question_key, logs.c.feedback_comment)
-        .where(period, logs.c.helpful.is_(False), logs.c.feedback_comment.is_not(None))
-        .order_by(logs.c.timestamp.desc())
-        .limit(MAX_WORDINGS)
-    )
-    comments: dict[int, list[str]] = {}
-    for key, comment in connection.execute(commented):
-        comments.setdefault(key, []).append(comment)
-    return [
-        Wording(
-            question=row.question,
-            declined=row.declined,
-            downvoted=row.asked - row.declined,
-            model=row.embedding_model,
-            vector=row.question_vector,
-            nearest=row.nearest_section and Citation(**row.nearest_section),
-            comments=comments.get(row.question_key, []),
-        )
-        for row in _commonest(connection, unserved, MAX_WORDINGS, *columns)
-    ]
-
-
-def _commonest(
-    connection: sa.Connection, which: Filter, limit: int, *columns: sa.ColumnElement[Any]
-) -> list[sa.Row[Any]]:
-    """The wordings asked most, each with `columns` of its latest turn."""
-    key = logs.c.question_key
-    top = (
-        sa.select(
-            key,
-            _COUNT.label("asked"),
-            _COUNT.filter(_DECLINED).label("declined"),
-            _LATEST.label("at"),
-        )
-        .where(which, key.is_not(None))
-        .group_by(key)
-        .order_by(_COUNT.desc(), _LATEST.desc())
-        .limit(limit)
-        .subquery()
-    )
-    latest = (logs.c.timestamp == top.c.at) & (key == top.c.question_key)
-    query = sa.select(top, *columns).join_from(top, logs, latest)
-    rows = connection.execute(query.order_by(top.c.asked.desc(), top.c.at.desc()))
-    return list({row.question_key: row for row in rows}.values())
-
-
-def _cited_sections(connection: sa.Connection, period: Filter) -> list[pb.SectionCount]:
-    """Every section that was cited, under the title that it had last."""
+def _cited_sections(
+    connection: sa.Connection, period: Condition, pages: Pages
+) -> list[pb.SectionCount]:
+    """Every section that was cited, at its present address and under its last title."""
     if connection.dialect.name == "sqlite":
         each = sa.func.json_each(logs.c.citation_keys).table_valued("value")
         keys = sa.select(each.c.value, logs.c.timestamp).join_from(logs, each, sa.true())
@@ -167,10 +149,18 @@ def _cited_sections(connection: sa.Connection, period: Filter) -> list[pb.Sectio
         .subquery()
     )
     query = sa.select(counts.c.value, counts.c.times, logs.c.citation_keys, logs.c.citations)
-    rows = connection.execute(query.join_from(counts, logs, logs.c.timestamp == counts.c.at))
-    sections = {
-        key: pb.SectionCount(section=citations[its_keys.index(key)], count=times)
-        for key, times, its_keys, citations in rows
+    query = query.join_from(counts, logs, logs.c.timestamp == counts.c.at)
+    stored = {
+        key: (Citation(**citations[its_keys.index(key)]), times)
+        for key, times, its_keys, citations in connection.execute(
+            query.order_by(counts.c.at.desc())
+        )
         if key in its_keys  # another turn may have come at the same instant
     }
+    sections: dict[str, pb.SectionCount] = {}
+    for key, (link, times) in stored.items():
+        section = pages.current(link)
+        merged = sections.setdefault(section.url, pb.SectionCount(section=section))
+        merged.count += times
+        merged.keys.append(key)
     return sorted(sections.values(), key=lambda found: (-found.count, found.section.url))

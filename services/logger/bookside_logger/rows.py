@@ -15,6 +15,7 @@ from bookside.errors import InvalidInputError
 from bookside.limits import MAX_ANSWER_CHARACTERS
 from bookside.v1.common_pb2 import Citation, Outcome, RequestType
 from bookside.v1.logger_pb2 import Turn
+from bookside.wordings import normalise
 from bookside_logger.tables import EXPIRES_AFTER
 
 Row = dict[str, Any]
@@ -128,9 +129,12 @@ def rows_of(turn: Turn, now: datetime) -> TurnRows:
     return TurnRows(session, messages, log)
 
 
+def request_type_named(stored: str | None) -> RequestType.ValueType:
+    return RequestType.Value(f"REQUEST_TYPE_{stored or 'unspecified'}".upper())
+
+
 def question_key(question: str) -> int:
-    """Equal for wordings that differ only in case, spacing or closing punctuation."""
-    return key_of(" ".join(question.casefold().split()).rstrip("?!.。？！ "))
+    return key_of(normalise(question))
 
 
 def key_of(text: str) -> int:

@@ -1,15 +1,17 @@
 """LoggerService: messages in, transactions out."""
 
-import asyncio
 from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
 from bookside.limits import MAX_ANSWER_CHARACTERS
+from bookside.moved_pages import Pages
 from bookside.v1 import logger_pb2 as pb
 from bookside.v1.logger_pb2_grpc import LoggerServiceServicer
-from bookside_logger import conversations, rows, votes
+from bookside_logger import author_answers, conversations, listing, report, rows, votes
 from bookside_logger.database import Database
+from bookside_logger.filters import Period
+from bookside_logger.gaps import Gaps
 from bookside_logger.turns import TurnWriter
 
 MAX_RECENT_TURNS = 50
@@ -19,7 +21,7 @@ class Servicer(LoggerServiceServicer):
     def __init__(self, database: Database, writer: TurnWriter, *, gap_similarity: float) -> None:
         self._database = database
         self._writer = writer
-        self._gap_similarity = gap_similarity
+        self._gaps = Gaps(database, gap_similarity)
 
     async def RecordTurn(self, request: pb.RecordTurnRequest, _: Any) -> pb.RecordTurnResponse:
         await self._writer.record(rows.rows_of(request.turn, datetime.now(UTC)))
@@ -56,10 +58,44 @@ class Servicer(LoggerServiceServicer):
         return pb.RecordFeedbackResponse()
 
     async def Report(self, request: pb.ReportRequest, _: Any) -> pb.ReportResponse:
-        # numpy is loaded by the first report.
-        from bookside_logger import gaps, report
-
-        summarise = partial(report.summarise, days=report.parse_period(request))
-        summary, unserved = await self._database.survey(summarise)
-        summary.gaps.extend(await asyncio.to_thread(gaps.find_gaps, unserved, self._gap_similarity))
+        period, pages = Period.parse(request.since, request.until), Pages(request.pages)
+        summary = await self._database.survey(partial(report.summarise, period=period, pages=pages))
+        report.add_gaps(summary, await self._gaps.find(period, pages))
         return summary
+
+    async def ListTurns(self, request: pb.ListTurnsRequest, _: Any) -> pb.ListTurnsResponse:
+        wanted = request.filter
+        gap = await self._gaps.members(wanted) if wanted.HasField("gap") else None
+        page = partial(listing.page_of_turns, request=request, gap=gap)
+        # These may read every turn of the period before a page is full.
+        slow = wanted.words or wanted.cites or wanted.author_answer_id
+        return await (self._database.survey if slow else self._database.read)(page)
+
+    async def GetTurn(self, request: pb.GetTurnRequest, _: Any) -> pb.GetTurnResponse:
+        query_id = rows.parse_id(request.query_id)
+        return await self._database.read(partial(listing.one_turn, query_id=query_id))
+
+    async def ListWordings(
+        self, request: pb.ListWordingsRequest, _: Any
+    ) -> pb.ListWordingsResponse:
+        return await self._database.survey(listing.recent_wordings)
+
+    async def ListAuthorAnswers(
+        self, request: pb.ListAuthorAnswersRequest, _: Any
+    ) -> pb.ListAuthorAnswersResponse:
+        return await self._database.read(
+            partial(author_answers.list_all, known_version=request.known_version)
+        )
+
+    async def PutAuthorAnswer(
+        self, request: pb.PutAuthorAnswerRequest, _: Any
+    ) -> pb.PutAuthorAnswerResponse:
+        put = partial(author_answers.put, answer=request.answer, must_exist=request.must_exist)
+        return pb.PutAuthorAnswerResponse(answer=await self._database.write(put, alone=True))
+
+    async def DeleteAuthorAnswer(
+        self, request: pb.DeleteAuthorAnswerRequest, _: Any
+    ) -> pb.DeleteAuthorAnswerResponse:
+        delete = partial(author_answers.delete, answer_id=rows.parse_id(request.id))
+        await self._database.write(delete, alone=True)
+        return pb.DeleteAuthorAnswerResponse()

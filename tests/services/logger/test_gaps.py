@@ -1,21 +1,21 @@
 import json
 import random
 from collections import Counter
-from pathlib import Path
 
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks.gaps import QUESTIONS
 from benchmarks.harness.stack import SAMPLE_BOOK
 from bookside.rpc.client import connect
 from bookside.settings import Settings
 from bookside.v1.embedder_pb2 import EmbedRequest
 from bookside.v1.embedder_pb2_grpc import EmbedderServiceStub
-from bookside_logger import gaps
+from bookside_logger import clustering, gaps
 from tests.services.logger.loggers import declined, settings_for, started, turn
 
-TOPICS = json.loads(Path(__file__).with_name("gap_questions.json").read_text())["held_out"]
+TOPICS = json.loads(QUESTIONS.read_text())["held_out"]
 
 
 async def test_forty_questions_on_three_missing_topics_are_three_gaps(
@@ -45,6 +45,6 @@ async def test_forty_questions_on_three_missing_topics_are_three_gaps(
 
 @given(st.lists(st.integers(0, 5), min_size=1, max_size=40))
 def test_groups_hold_each_row_once_and_never_join_unrelated_ones(directions):
-    groups = gaps.cluster(np.eye(6, dtype=np.float32)[directions], 0.25)
+    groups = clustering.cluster(np.eye(6, dtype=np.float32)[directions], 0.25)
     assert sorted(row for group in groups for row in group) == list(range(len(directions)))
     assert all(len({directions[row] for row in group}) == 1 for group in groups)

@@ -78,7 +78,8 @@ async def test_gaps_join_like_vectors_of_one_model_and_never_hold_small_talk(log
     )
     await logger.vote(greeting.query_id, False)
     bread, *others = (await logger.report()).gaps
-    assert (bread.declined, bread.examples[0], bread.nearest_section) == (4, "Make a loaf", PID)
+    assert (bread.declined, bread.examples[0], bread.nearest_section) == (4, "sourdough", PID)
+    assert bread.examples[1:] == ["Make a loaf", "Bake bread"]
     assert [gap.declined for gap in others] == [2, 1, 1, 1]
 
 

@@ -112,7 +112,7 @@ def build(summary: pb.ReportResponse, book: Book | None) -> Report:
         active_sessions=summary.active_sessions,
         gaps=[
             Gap(
-                count=gap.declined + gap.downvoted,
+                count=gap.count,
                 declined=gap.declined,
                 downvoted=gap.downvoted,
                 examples=list(gap.examples),

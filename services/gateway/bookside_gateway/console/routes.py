@@ -13,6 +13,7 @@ from pydantic import Field
 from bookside.errors import InvalidInputError
 from bookside.v1.logger_pb2 import ReportRequest
 from bookside.v1.retriever_pb2 import RetrieverServiceDescribeRequest
+from bookside_gateway.author_answers import AuthorAnswers
 from bookside_gateway.console.report import Report, as_csv, build
 from bookside_gateway.http import errors
 from bookside_gateway.recording.delivery import Delivery
@@ -55,6 +56,9 @@ def admin_routes(
     retriever: "RetrieverServiceAsyncStub",
     delivery: Delivery,
     settings: RecordingSettings,
+    *,
+    shares_origin: bool = False,
+    author_answers: AuthorAnswers | None = None,
 ) -> APIRouter:
     router = APIRouter()
     token = (

@@ -66,6 +66,7 @@ class Delivery:
         self._wake = asyncio.Event()
         self._round_over = asyncio.Event()
         self.down = False
+        self.dropping = False
         self.depth = outbox.depth()
         self.last_error = ""
 
@@ -118,6 +119,8 @@ class Delivery:
             failed = [i for i, result in ids if result in ("outage", "failed")]
             await asyncio.to_thread(self._outbox.settle, done=done, failed=failed)
             self._count(max(self.depth - len(done), 0))
+            if "stored" in results:
+                self.dropping = False
             if "stored" in results and self.down:
                 self.down = False
                 log.info("the logger is back; replaying the outbox")
@@ -147,6 +150,7 @@ class Delivery:
         if not self.down:
             result = await self._send(method, request, SEND_SECONDS)
             if result in ("stored", "rejected"):
+                self.dropping = False
                 return result == "stored"
         # Anyone can send votes, so they may not take the room that turns need.
         room = self._max_bytes if method == "RecordTurn" else self._max_bytes / 2
@@ -155,7 +159,9 @@ class Delivery:
                 self._outbox.put, method, request.SerializeToString(), max_bytes=room
             )
         except sqlite3.Error as error:
+            self.dropping = True
             return _drop("disk", f"cannot write to the outbox: {error}")
+        self.dropping = not kept
         if not kept:
             return _drop("full", "the outbox is full; start the logger or raise its limit")
         self._count(self.depth + 1)

@@ -30,6 +30,11 @@ class Recorder:
         self._logger = logger
         self.delivery = delivery
 
+    @property
+    def dropping(self) -> bool:
+        """Whether the latest turn or vote was lost, reaching neither the logger nor the outbox."""
+        return self.delivery.dropping
+
     async def history(self, session_id: str) -> list[PastTurn]:
         """The session's last few turns, oldest first; none if the logger is down or slow."""
         if self.delivery.down:

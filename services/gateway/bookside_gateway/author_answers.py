@@ -1,0 +1,160 @@
+"""The answers that the author wrote: this gateway's copy of them, and giving one to a reader."""
+
+import asyncio
+import logging
+import math
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+import grpc
+from starlette.exceptions import HTTPException
+
+from bookside.v1.answerer_pb2 import Answer
+from bookside.v1.common_pb2 import OUTCOME_ANSWERED, Passage, Source
+from bookside.v1.logger_pb2 import AuthorAnswer, ListAuthorAnswersRequest, Turn, Wording
+from bookside.v1.matcher_pb2 import MatchQuestion, MatchRequest
+from bookside.v1.search_pb2 import INTENT_FOLLOW_UP, INTENT_GO_ON, SearchRequest, SearchResponse
+from bookside.wordings import normalise
+from bookside_gateway.recording.delivery import Delivery
+from bookside_gateway.turn.book import Book
+
+if TYPE_CHECKING:
+    from bookside.v1.logger_pb2_grpc import LoggerServiceAsyncStub
+    from bookside.v1.matcher_pb2_grpc import MatcherServiceAsyncStub
+
+log = logging.getLogger(__name__)
+
+# In the text itself, so that every client shows it and a stored conversation keeps it.
+LABEL = "**The author's answer**"
+# The longest that a change made through another gateway goes unseen.
+FRESH_SECONDS = 1.0
+REFRESH_SECONDS = 1.0
+LOAD_SECONDS = 20.0
+TURN_MATCH_SECONDS = 5.0
+BATCH_MATCH_SECONDS = 60.0
+BATCH = 100
+
+
+class AuthorAnswers:
+    """The logger is asked for changes only while questions come, so an idle database sleeps."""
+
+    def __init__(
+        self,
+        logger: "LoggerServiceAsyncStub",
+        matcher: "MatcherServiceAsyncStub",
+        book: Book,
+        delivery: Delivery,
+    ) -> None:
+        self._logger, self._matcher, self._book, self._delivery = logger, matcher, book, delivery
+        self._answers: list[AuthorAnswer] = []
+        self._version = ""
+        self._asked_at = self._current_at = -math.inf
+        self._refreshing: asyncio.Task[None] | None = None
+
+    async def load(self, seconds: float = LOAD_SECONDS) -> list[AuthorAnswer]:
+        """The answers as the logger has them now."""
+        asked_at = self._asked_at = time.monotonic()
+        request = ListAuthorAnswersRequest(known_version=self._version)
+        reply = await self._logger.ListAuthorAnswers(request, timeout=seconds)
+        # A slow reply must not undo a later one.
+        if asked_at > self._current_at:
+            self._current_at = asked_at
+            if reply.version != request.known_version:
+                self._answers, self._version = list(reply.answers), reply.version
+        return self._answers
+
+    def refresh(self) -> None:
+        """Start looking for changes, if that is due. Call it before a turn's search."""
+        due = time.monotonic() - self._asked_at > FRESH_SECONDS
+        if due and not self._refreshing and not self._delivery.down:
+            self._refreshing = asyncio.create_task(self._refresh())
+
+    async def _refresh(self) -> None:
+        try:
+            await self.load(REFRESH_SECONDS)
+        except grpc.aio.AioRpcError as error:
+            self._delivery.note(error)  # the copy that we have goes on serving
+        finally:
+            self._refreshing = None
+
+    async def answer(
+        self, turn: Turn, question: SearchRequest, found: SearchResponse
+    ) -> Answer | None:
+        """The author's answer to a turn, if there is one; its id is then noted in the turn."""
+        if self._refreshing:
+            await asyncio.wait([self._refreshing])
+        if not (answers := self._answers):
+            return None
+        asked = Wording(
+            question=question.query,
+            standalone_question=found.standalone_query,
+            request_type=turn.request_type,
+        )
+        try:
+            (chosen,) = await self.match([asked], answers, background=False)
+        except grpc.aio.AioRpcError as error:
+            log.warning("the author's answers were not matched (%s)", error.code().name)
+            return None
+        if chosen is None:
+            return None
+        # A follow-up holds the last question's subject, but wants something new.
+        follows_up = found.intent in (INTENT_FOLLOW_UP, INTENT_GO_ON)
+        told = any(past.answer.startswith(_labelled(chosen)) for past in question.history)
+        if follows_up and told and normalise(question.query) not in _wordings(chosen):
+            return None
+        turn.author_answer_id = chosen.id
+        answer = await self.compose(chosen)
+        answer.request_type = turn.request_type
+        return answer
+
+    async def match(
+        self, asked: Sequence[Wording], answers: Sequence[AuthorAnswer], *, background: bool = True
+    ) -> list[AuthorAnswer | None]:
+        """The answer that takes each question. One asked in the author's words needs no model."""
+        exact = {wording: answer for answer in reversed(answers) for wording in _wordings(answer)}
+        chosen = [
+            exact.get(normalise(each.question)) or exact.get(normalise(each.standalone_question))
+            for each in asked
+        ]
+        by_id = {answer.id: answer for answer in answers}
+        rest = [place for place, answer in enumerate(chosen) if answer is None] if answers else []
+        for start in range(0, len(rest), BATCH):
+            places = rest[start : start + BATCH]
+            request = MatchRequest(answers=answers, background=background)
+            request.questions.extend(_question(asked[place]) for place in places)
+            seconds = BATCH_MATCH_SECONDS if background else TURN_MATCH_SECONDS
+            reply = await self._matcher.Match(request, timeout=seconds)
+            for place, answer_id in zip(places, reply.answer_ids, strict=True):
+                chosen[place] = by_id.get(answer_id)
+        return chosen
+
+    async def compose(self, written: AuthorAnswer) -> Answer:
+        """What a reader gets: the label, the author's text, and its link."""
+        answer = Answer(text=_labelled(written), outcome=OUTCOME_ANSWERED, confidence=1)
+        if written.url.startswith("/"):
+            # The site may have pages that are not in the book.
+            passage = Passage(id=written.id, title=written.url)
+            with suppress(HTTPException, grpc.aio.AioRpcError):
+                passage = next(iter((await self._book.page(written.url)).passages), passage)
+            passage.url = written.url
+            answer.sources.append(Source(passage=passage))
+            # After a listing or a table, the mark would become a part of it.
+            answer.text += "\n\n[1]" if written.answer.endswith(("```", "~~~", "|")) else " [1]"
+        elif written.url:
+            answer.text += f"\n\n<{written.url}>"
+        return answer
+
+
+def _labelled(written: AuthorAnswer) -> str:
+    return f"{LABEL}\n\n{written.answer}"
+
+
+def _wordings(written: AuthorAnswer) -> set[str]:
+    return set(map(normalise, [written.question, *written.other_wordings])) - {""}
+
+
+def _question(asked: Wording) -> MatchQuestion:
+    text = asked.standalone_question or asked.question
+    return MatchQuestion(text=text, request_type=asked.request_type)

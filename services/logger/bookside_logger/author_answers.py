@@ -1,0 +1,73 @@
+"""Storing the answers that the author wrote."""
+
+import hashlib
+from datetime import UTC, datetime
+
+import sqlalchemy as sa
+
+from bookside.errors import InvalidInputError, NotFoundError
+from bookside.v1.logger_pb2 import AuthorAnswer, ListAuthorAnswersResponse
+from bookside.wordings import normalise
+from bookside_logger import tables
+from bookside_logger.rows import parse_id
+from bookside_logger.tables import author_answers
+
+# Every gateway holds them all, and they travel in one gRPC message of at most 4 MiB.
+MAX_ANSWERS = 1000
+MAX_BYTES = 2_000_000
+UNKNOWN = "No such answer. It may have been deleted."
+
+_FIELDS = author_answers.c["id", "question", "other_wordings", "answer", "url", "updated_at"]
+_ALL = sa.select(*_FIELDS).order_by(author_answers.c.created_at.desc(), author_answers.c.id)
+_SAVES = sa.select(*author_answers.c["id", "updated_at"]).order_by(author_answers.c.id)
+
+
+def list_all(connection: sa.Connection, known_version: str) -> ListAuthorAnswersResponse:
+    saves = [f"{answer_id} {at}" for answer_id, at in connection.execute(_SAVES)]
+    version = hashlib.blake2b(str(saves).encode(), digest_size=8).hexdigest()
+    answers = _read(connection) if saves and version != known_version else []
+    return ListAuthorAnswersResponse(answers=answers, version=version)
+
+
+def put(connection: sa.Connection, answer: AuthorAnswer, *, must_exist: bool) -> AuthorAnswer:
+    """Run it alone, so that two replicas cannot both add an answer to one question."""
+    answer_id, now = parse_id(answer.id), datetime.now(UTC)
+    if not (answer.question.strip() and answer.answer.strip()):
+        raise InvalidInputError("an answer needs a question and a text")
+    stored = _read(connection)
+    others = [each for each in stored if each.id != answer_id]
+    if must_exist and len(others) == len(stored):
+        raise NotFoundError(UNKNOWN)
+    if len(others) >= MAX_ANSWERS or sum(a.ByteSize() for a in [answer, *others]) > MAX_BYTES:
+        raise InvalidInputError(
+            f"There is room for {MAX_ANSWERS:,} answers and {MAX_BYTES / 1e6:g} MB of their text. "
+            "Move some into the book, and delete them here."
+        )
+    taken = {normalise(text) for each in others for text in (each.question, *each.other_wordings)}
+    for text in (answer.question, *answer.other_wordings):
+        if normalise(text) in taken:
+            raise InvalidInputError(f"“{text[:200]}” already has an answer. Edit that one.")
+    values = {
+        "question": answer.question,
+        "other_wordings": list(answer.other_wordings),
+        "answer": answer.answer,
+        "url": answer.url or None,
+        "updated_at": now,
+    }
+    connection.execute(
+        tables.insert(author_answers, connection.dialect.name)
+        .values(id=answer_id, created_at=now, **values)
+        .on_conflict_do_update(index_elements=["id"], set_=values)
+    )
+    saved = connection.execute(_ALL.where(author_answers.c.id == answer_id)).one()
+    return AuthorAnswer(**saved._mapping)
+
+
+def delete(connection: sa.Connection, answer_id: str) -> None:
+    statement = author_answers.delete().where(author_answers.c.id == answer_id)
+    if not connection.execute(statement).rowcount:
+        raise NotFoundError(UNKNOWN)
+
+
+def _read(connection: sa.Connection) -> list[AuthorAnswer]:
+    return [AuthorAnswer(**row._mapping) for row in connection.execute(_ALL)]
