@@ -10,11 +10,15 @@ from pathlib import Path, PurePosixPath
 
 from bookside_book.chunking.packing import pack
 from bookside_book.document.blocks import paragraph
+from bookside_book.document.notes import place_notes
+from bookside_book.document.roles import mark_roles
 from bookside_book.document.sections import sections_of, trail_line
-from bookside_book.model import Book, BookError, PageError, Passage
+from bookside_book.document.tree import one_line
+from bookside_book.model import Book, BookError, OutlineEntry, PageError, Passage
 from bookside_book.sites import docusaurus_config, mdbook, mkdocs
 from bookside_book.sites.docusaurus import Docusaurus
 from bookside_book.sites.files import SourceFile
+from bookside_book.sites.outline import completed
 from bookside_book.sites.site import Flags, Page, PageFile, Site, address
 
 MIN_TOKENS = 16
@@ -48,13 +52,18 @@ def read_book(
     site = _open_site(root, Flags.of(site_url, base_url), warnings.append)
     cutter = _Cutter(lru_cache(maxsize=4096)(count_tokens), max_tokens, overlap)
     passages: list[Passage] = []
+    pages: dict[str, OutlineEntry] = {}
     for file in site.files():
         notes: list[str] = []
         try:
             if not file.path.isprintable() and re.search("[\ud800-\udfff]", file.path):
                 raise PageError("its name is not UTF-8 (rename it)")
             if page := site.read(file, SourceFile(file.file, site.folders, notes.append)):
-                passages += cutter.passages(file, page)
+                cut = list(cutter.passages(file, page))
+                passages += cut
+                if cut and not file.version:
+                    url = address(page.url_path, "")
+                    pages[file.path] = OutlineEntry(cut[0].title, url, file.path)
         except PageError as error:
             notes = [f"{error}; the page is skipped"]
         except RecursionError:
@@ -69,7 +78,13 @@ def read_book(
             " give the folder that holds the book's site or pages"
         )
     return Book(
-        tuple(passages), tuple(dict.fromkeys(warnings)), site.origin, site.pages_dir, site.title
+        tuple(passages),
+        tuple(dict.fromkeys(warnings)),
+        site.origin,
+        site.pages_dir,
+        one_line(site.title),
+        one_line(site.language).replace("_", "-"),
+        completed(site.outline(list(pages)), pages),
     )
 
 
@@ -98,14 +113,17 @@ class _Cutter:
 
     def passages(self, file: PageFile, page: Page) -> Iterator[Passage]:
         chapter_id, module_id = _chapter_and_module(PurePosixPath(file.path))
-        given = page.front_matter.get("title")
-        title = _one_line(given) if isinstance(given, str) else ""
+        title = one_line(page.title)
+        place_notes(page.tree)
+        mark_roles(page.tree, title or file.listed_as)
         seen: Counter[tuple[str, ...]] = Counter()
         position = 0
         for section in sections_of(page.tree, title=title, fallback_title=file.listed_as):
             line = trail_line(section.trail, self.count_tokens, self.max_tokens // 3)
             if not line.endswith(section.trail[-1]):
-                section.blocks[:0] = paragraph([section.trail[-1]])
+                for block in paragraph([section.trail[-1]]):
+                    block.role, block.page = section.role, section.blocks[0].page
+                    section.blocks.insert(0, block)
             room = self.max_tokens - self.count_tokens(line)
             headings = section.trail[1:]
             for text in pack(
@@ -119,7 +137,9 @@ class _Cutter:
                     chunk_id=f"{chapter_id}_{self.in_chapter[chapter_id]:03}",
                     title=section.trail[0],
                     section_title=section.trail[-1],
-                    url=address(page.url_path, section.anchor),
+                    url=address(
+                        page.url_path, f"page={text.page}" if text.page else section.anchor
+                    ),
                     chapter_id=chapter_id,
                     module_id=module_id,
                     file_path=file.path,
@@ -130,16 +150,11 @@ class _Cutter:
                     version=file.version,
                     starts_in_listing=text.starts_in_listing,
                     ends_in_listing=text.ends_in_listing,
+                    role=text.role,
                 )
                 seen[headings] += 1
                 self.in_chapter[chapter_id] += 1
                 position += 1
-
-
-def _one_line(text: str) -> str:
-    """YAML escapes can spell a NUL or half a surrogate pair, which no store accepts."""
-    whole = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    return " ".join(whole.replace("\0", " ").split())
 
 
 def _chapter_and_module(path: PurePosixPath) -> tuple[str, str]:

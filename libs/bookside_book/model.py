@@ -1,6 +1,7 @@
 """What reading a book gives."""
 
 from dataclasses import dataclass
+from enum import IntEnum
 from pathlib import Path
 
 
@@ -10,6 +11,17 @@ class BookError(Exception):
 
 class PageError(Exception):
     """One page cannot be read. It is skipped with a warning, and the rest of the book is served."""
+
+
+class Role(IntEnum):
+    """What a passage is for. The numbers are those of `bookside.v1.Role`."""
+
+    EXPLANATION = 1
+    CODE = 2
+    OUTPUT = 3
+    EXERCISE = 4
+    SOLUTION = 5
+    CAPTION = 6
 
 
 @dataclass(frozen=True)
@@ -40,6 +52,20 @@ class Passage:
     """Its first block is code that the passage before it began."""
     ends_in_listing: bool = False
     """Its last block is code that the next passage goes on with."""
+    role: Role = Role.EXPLANATION
+
+
+@dataclass(frozen=True)
+class OutlineEntry:
+    """A page, or a group of pages, as the book's table of contents lists it."""
+
+    title: str
+    url: str = ""
+    """Empty for a group that has no page of its own, as is `file_path`."""
+    file_path: str = ""
+    number: str = ""
+    """As the book shows it, such as `4`, `4.2` or `B`."""
+    children: tuple["OutlineEntry", ...] = ()
 
 
 @dataclass(frozen=True)
@@ -51,3 +77,6 @@ class Book:
     pages_dir: Path
     title: str
     """Empty if unknown."""
+    language: str
+    """A tag such as `de` or `pt-BR`; empty if the book does not give one."""
+    outline: tuple[OutlineEntry, ...]

@@ -1,12 +1,14 @@
 """Packing one section's blocks into passages of even size, cut where it hurts least."""
 
 import math
+import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from bookside_book.chunking.pieces import Piece, Seam, Splitter
-from bookside_book.document.blocks import Block, to_markdown
+from bookside_book.document.blocks import Block, Container, to_markdown
+from bookside_book.model import Role
 
 # Each passage costs this, plus the square of its unused share, plus its seam. So one more passage
 # is accepted to keep an introduction with its list, but not to avoid a cut between two items.
@@ -15,6 +17,13 @@ _PASSAGE_COST = 1.0
 _INDENT_COST = 0.04
 # A paragraph of this many characters with no closing punctuation is a caption or a label.
 _LABEL_CHARS = 60
+# Code is a passage's point if its prose is no more than a sentence or two that lead up to it.
+_INTRODUCTION_CHARS = 200
+_LISTING_CAPTION = re.compile(
+    r"(?:Listing |(?:Example|Program) (?=\w+[.-]\d))[A-Z]?[\d.-]*\d(?:[:.] | [A-Z–—-])"
+)
+_FIGURE_CAPTION = re.compile(r"Fig(?:ure|\.) ?[A-Z]?[\d.-]*\d(?:[:.] | [A-Z–—-])")
+_SET_APART = {"exercise": Role.EXERCISE, "solution": Role.SOLUTION}
 
 
 class Packed(NamedTuple):
@@ -22,15 +31,32 @@ class Packed(NamedTuple):
     plain: str
     starts_in_listing: bool
     ends_in_listing: bool
+    role: Role
+    page: str
+    """The number of the PDF's page on which it starts."""
 
 
 def pack(
     blocks: Sequence[Block], *, count_tokens: Callable[[str], int], room: int, overlap: int
 ) -> Iterator[Packed]:
     """Each passage as Markdown and as plain text, the latter of at most `room` tokens."""
+    begun: Sequence[Container] = ()
+    for _, group in groupby(blocks, lambda block: _SET_APART.get(block.role)):
+        run = list(group)
+        yield from _pack_run(run, begun, count_tokens, room, overlap)
+        begun = run[-1].containers
+
+
+def _pack_run(
+    blocks: Sequence[Block],
+    begun: Sequence[Container],
+    count_tokens: Callable[[str], int],
+    room: int,
+    overlap: int,
+) -> Iterator[Packed]:
     pieces = list(map(Splitter(count_tokens, room).whole, blocks))
     if _size(pieces) <= room:
-        yield _written(pieces, 0, len(pieces))
+        yield _written(pieces, 0, len(pieces), begun)
         return
     overlap = min(overlap, room // 2)
     pieces = list(_split(pieces, Splitter(count_tokens, room), overlap))
@@ -47,15 +73,17 @@ def pack(
             and _size(pieces[first - 1 : end]) <= room
         ):
             first -= 1
-        yield _written(pieces, first, end)
+        yield _written(pieces, first, end, begun)
         before = start
 
 
 def _split(wholes: list[Piece], splitter: Splitter, overlap: int) -> Iterator[Piece]:
     before: Block | None = None
-    for whole in wholes:
+    captions = _captions(wholes)
+    for at, whole in enumerate(wholes):
         block = whole.block
-        if whole.size + whole.head_size > splitter.room:
+        caption_size = wholes[captions[at]].size if at in captions else 0
+        if whole.size + whole.head_size + caption_size > splitter.room:
             pieces = list(splitter.split(block))
         elif overlap and block.kind == "paragraph":
             # Its last sentences may be repeated, though it is never cut.
@@ -63,9 +91,22 @@ def _split(wholes: list[Piece], splitter: Splitter, overlap: int) -> Iterator[Pi
         else:
             pieces = [whole]
         if before and pieces and pieces[0].seam is not Seam.ALWAYS:
-            pieces[0].seam = _seam(before, block)
+            is_tied = captions.get(at) == at - 1 or captions.get(at - 1) == at
+            pieces[0].seam = Seam.CAPTIONED if is_tied else _seam(before, block)
         yield from pieces
         before = block
+
+
+def _captions(wholes: list[Piece]) -> dict[int, int]:
+    """For each listing that has a caption above or below it, where that caption is."""
+    found: dict[int, int] = {}
+    for at, whole in enumerate(wholes):
+        if whole.block.role == "caption" or _LISTING_CAPTION.match(whole.span.plain):
+            beside = (n for n in (at - 1, at + 1) if 0 <= n < len(wholes) and n not in found)
+            code = next((n for n in beside if wholes[n].block.kind == "code"), None)
+            if code is not None and whole.block.kind == "paragraph":
+                found[code] = at
+    return found
 
 
 def _seam(before: Block, block: Block) -> Seam:
@@ -84,7 +125,7 @@ def _introduces(paragraph: Block, block: Block) -> bool:
     if len(paragraph.spans) == 1 and first.markdown.startswith("**"):
         return True
     length = sum(len(span.plain) for span in paragraph.spans)
-    return length < _LABEL_CHARS and last.plain[-1].isalnum()
+    return length < _LABEL_CHARS and last.plain[-1:].isalnum()
 
 
 def _size(pieces: Sequence[Piece]) -> int:
@@ -128,7 +169,7 @@ def _within_listing(pieces: Sequence[Piece], cut: int) -> bool:
     return pieces[cut].block is pieces[cut - 1].block and pieces[cut].block.kind == "code"
 
 
-def _written(pieces: Sequence[Piece], start: int, end: int) -> Packed:
+def _written(pieces: Sequence[Piece], start: int, end: int, begun: Sequence[Container]) -> Packed:
     parts: list[tuple[Block, str]] = []
     plain: list[str] = []
     for block, group in groupby(pieces[start:end], lambda piece: piece.block):
@@ -136,8 +177,32 @@ def _written(pieces: Sequence[Piece], start: int, end: int) -> Packed:
         parts.append((block, "".join([span.markdown for span in spans])))
         plain.append((block.head.plain + "".join([span.plain for span in spans])).strip())
     return Packed(
-        to_markdown(parts, pieces[start - 1].block.containers if start else ()),
-        "\n".join(plain),
+        to_markdown(parts, pieces[start - 1].block.containers if start else begun),
+        "\n".join(filter(None, plain)),
         starts_in_listing=_within_listing(pieces, start),
         ends_in_listing=_within_listing(pieces, end),
+        role=_role([block for block, _ in parts], plain),
+        page=parts[0][0].page,
     )
+
+
+def _role(blocks: list[Block], texts: list[str]) -> Role:
+    if blocks[0].role in _SET_APART:
+        return _SET_APART[blocks[0].role]
+    fences = [block.head.markdown for block in blocks if block.kind == "code"]
+    prose = [
+        text
+        for block, text in zip(blocks, texts, strict=True)
+        if block.kind != "code" and not _is_caption(block, text)
+    ]
+    if not fences:
+        return Role.EXPLANATION if prose else Role.CAPTION
+    if sum(map(len, prose)) > _INTRODUCTION_CHARS or (prose and texts[-1] == prose[-1]):
+        return Role.EXPLANATION
+    return Role.OUTPUT if all(fence.endswith("`output\n") for fence in fences) else Role.CODE
+
+
+def _is_caption(block: Block, text: str) -> bool:
+    if block.role == "caption" or _LISTING_CAPTION.match(text) or _FIGURE_CAPTION.match(text):
+        return True
+    return all(span.markdown.startswith("![") or span.plain.isspace() for span in block.spans)

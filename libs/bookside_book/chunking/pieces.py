@@ -12,8 +12,9 @@ from bookside_book.document.inline import Span, joined, text_span
 _CHARS_PER_TOKEN = 16
 _SENTENCE_END = re.compile(
     r"(?<!\b[A-Z])(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\b[DM]r)(?<!\bMrs)(?<!\bSt)(?<!\bFig)(?<!\bNo)"
-    r"[.!?][\"'”’)\]]* (?![a-z])|[。！？]|\n"
+    r"[.!?][\"'”’)\]]* (?![a-z])|[。！？]|[।॥۔؟] |\n"
 )
+_PICTURE = re.compile(r"!\[((?:\\.|[^\[\]\\])*)\]\([^\s()]*\)")
 _PUNCTUATION = re.compile(r"\W")
 _WORD = re.compile(r"\s*\S+\s*|\s+")
 _LINE_AND_BLANKS = re.compile(r"[^\n]*\n(?:[ \t]*\n)*|[^\n]+")
@@ -31,6 +32,7 @@ class Seam(Enum):
     LINE = 0.8
     INTRODUCED = 3.0
     WORD = 4.0
+    CAPTIONED = 6.0
     NEVER = 1000.0
     ALWAYS = -1.0
 
@@ -53,7 +55,8 @@ class Splitter:
     room: int
 
     def size(self, span: Span) -> int:
-        by_length = -(-len(span.markdown) // _CHARS_PER_TOKEN)
+        text = _PICTURE.sub(r"\1", span.markdown) if "![" in span.markdown else span.markdown
+        by_length = -(-len(text) // _CHARS_PER_TOKEN)
         # Text this long cannot fit, and tokenizing it at every level of splitting would be slow.
         if by_length > self.room:
             return by_length

@@ -10,6 +10,7 @@ from bookside_book.document.inline import (
     Span,
     as_paragraph,
     backticks_around,
+    is_inline,
     joined,
     spans_of,
     text_span,
@@ -20,7 +21,10 @@ _LANGUAGE = re.compile(r"[{ .]*([\w+#-]+)(?![\w=])")
 _CODE_TITLE = re.compile(r"""\btitle=(["'])(.+?)\1""")
 # `** Name **` opening a paragraph is not bold to CommonMark, but it is to its author.
 _LOOSE_BOLD = re.compile(r"\*\* ?([^*\s](?:[^*\n]{0,100}[^*\s])?) ?\*\*")
+_LEADS_TO_OUTPUT = re.compile(r"\b(?:outputs?|prints?)\b[^.:]{0,40}:$|^(?:\w+ )?output$", re.I)
 _MAX_COLSPAN = 20
+_MAX_ROWSPAN = 200
+_ROLES = ("exercise", "solution", "caption")
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +49,10 @@ class Block:
     foot: str = ""
     cells: Sequence[Sequence[Span]] = ()
     """A table's cells, the header's first."""
+    role: str = ""
+    """`exercise`, `solution` or `caption`, if it is part of one."""
+    page: str = ""
+    """The number of its page in a PDF."""
 
     def markdown(self, body: str) -> str:
         if self.kind == "paragraph":
@@ -52,11 +60,13 @@ class Block:
         return self.head.markdown + body.removesuffix("\n") + self.foot
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True, eq=False)
 class Heading:
     level: int
     text: str
     anchor: str
+    role: str = ""
+    page: str = ""
 
 
 def blocks_of(
@@ -64,13 +74,17 @@ def blocks_of(
 ) -> Iterator[Block | Heading]:
     run: list[Node] = []
     for node in _opened(nodes):
-        if isinstance(node, str) or node.tag in INLINE:
+        if isinstance(node, str) or is_inline(node):
             run.append(node)
         elif node.tag not in UNSEEN:
             if run:
                 yield from paragraph(run, containers)
                 run = []
-            yield from _block(node, containers)
+            role, page = node.attrs.get("role", ""), node.attrs.get("page", "")
+            for item in _block(node, containers):
+                item.role = item.role or (role if role in _ROLES else "")
+                item.page = item.page or page
+                yield item
     if run:
         yield from paragraph(run, containers)
 
@@ -78,12 +92,23 @@ def blocks_of(
 def _opened(nodes: Iterable[Node]) -> Iterator[Node]:
     """Drops an inline tag that is wrapped round whole blocks, as a link round a card is."""
     for node in nodes:
-        if isinstance(node, str) or node.markdown or node.tag not in INLINE:
-            yield node
-        elif any(isinstance(c, Element) and c.tag not in INLINE for c in node.children):
+        if isinstance(node, Element) and node.tag in INLINE and not is_inline(node):
             yield from _opened(node.children)
         else:
             yield node
+
+
+def with_output_marked(items: Iterable[Block | Heading]) -> Iterator[Block | Heading]:
+    """Plain code that follows "Output:" or "This prints:" is what a program printed."""
+    before = ""
+    for item in items:
+        if isinstance(item, Block) and item.kind == "code" and _LEADS_TO_OUTPUT.search(before):
+            fence = item.foot.strip()
+            if item.head.markdown.removeprefix(fence).strip() in ("", "text", "txt", "none"):
+                item.head = Span(f"{fence}output\n", "")
+        is_prose = isinstance(item, Block) and item.kind == "paragraph"
+        before = joined(item.spans).plain[-80:] if isinstance(item, Block) and is_prose else ""
+        yield item
 
 
 def paragraph(nodes: Iterable[Node], containers: tuple[Container, ...] = ()) -> list[Block]:
@@ -102,6 +127,8 @@ def _block(element: Element, containers: tuple[Container, ...]) -> Iterator[Bloc
             yield Heading(int(tag[1]), text, element.attrs.get("id", ""))
     elif tag in HEADINGS or tag in ("summary", "dt"):
         yield from paragraph([Element("strong", element.children)], containers)
+    elif tag in ("figcaption", "caption"):
+        yield from blocks_of([Element("div", element.children, {"role": "caption"})], containers)
     elif tag == "pre":
         yield from _code(element, containers)
     elif tag in ("ul", "ol"):
@@ -159,7 +186,8 @@ def _list(element: Element, containers: tuple[Container, ...]) -> Iterator[Block
 
 def _table(element: Element, containers: tuple[Container, ...]) -> Iterator[Block | Heading]:
     strays: list[Node] = []
-    rows = [_cells(row, strays) for row in _members(element, ("tr",), strays)]
+    above: dict[int, list[Span]] = {}
+    rows = [_cells(row, strays, above) for row in _members(element, ("tr",), strays)]
     yield from blocks_of(strays, containers)
     rows = rows[:1] + [row for row in rows[1:] if any(cell.plain for cell in row)]
     if len(rows) == 1:
@@ -172,16 +200,29 @@ def _table(element: Element, containers: tuple[Container, ...]) -> Iterator[Bloc
         yield Block("table", body, containers, head, cells=rows)
 
 
-def _cells(row: Element, strays: list[Node]) -> list[Span]:
+def _cells(row: Element, strays: list[Node], above: dict[int, list[Span]]) -> list[Span]:
+    """`above` holds, by column, the cells that reach down from earlier rows: each is repeated."""
     cells: list[Span] = []
+
+    def fill() -> None:
+        while above.get(len(cells)):
+            cells.append(above[len(cells)].pop())
+
     for cell in _members(row, ("td", "th"), strays):
+        fill()
         markdown, plain, _ = joined(spans_of(cell.children))
-        cells.append(
-            Span(markdown.replace("  \n", " "), plain.replace("\n", " "), markdown != plain)
-        )
-        span = cell.attrs.get("colspan", "")[:3]
-        cells += [Span("", "")] * (min(int(span), _MAX_COLSPAN) - 1 if span.isdecimal() else 0)
+        text = Span(markdown.replace("  \n", " "), plain.replace("\n", " "), markdown != plain)
+        for part in [text] + [Span("", "")] * (_extent(cell, "colspan", _MAX_COLSPAN) - 1):
+            above[len(cells)] = [part] * (_extent(cell, "rowspan", _MAX_ROWSPAN) - 1)
+            cells.append(part)
+    for column in range(len(cells), max((at + 1 for at in above if above[at]), default=0)):
+        cells.append(above[column].pop() if above.get(column) else Span("", ""))
     return cells
+
+
+def _extent(cell: Element, name: str, most: int) -> int:
+    given = cell.attrs.get(name, "")[:3]
+    return min(int(given), most) if given.isdecimal() else 1
 
 
 def _row(cells: Sequence[Span]) -> Span:

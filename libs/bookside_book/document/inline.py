@@ -8,7 +8,7 @@ from bookside_book.document.tree import UNSEEN, Element, Node, names
 
 _MARKS = {"strong": "**", "b": "**", "em": "*", "i": "*", "del": "~~", "s": "~~"}
 _CODE = names("code kbd tt samp")
-INLINE = frozenset(_MARKS) | _CODE | names("a img br sup math span props")
+INLINE = frozenset(_MARKS) | _CODE | names("a img br sup sub math span props noteref bracketed")
 
 _SPACES = re.compile(r"\s{2,}|[^\S ]")
 # A NUL stands for a line break while spaces are collapsed; pages hold none by now.
@@ -24,6 +24,10 @@ _OPENS_BLOCK = re.compile(
 )
 _BACKTICKS = re.compile(r"`+")
 _UNSAFE_IN_TARGET = str.maketrans({c: f"%{ord(c):02X}" for c in " ()<>|\\\n"})
+_SIMPLE_SCRIPT = re.compile(r"[-+−]?[\w.]+|[-+−]")
+# Raised for looks, as in "1st" and "Java™", or as the mark of a note.
+_NOT_A_POWER = re.compile(r"st|nd|rd|th|er|re|e|TM|[^\w+−-]*|\[.*\]")
+_SUBSCRIPT_DIGITS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 
 class Span(NamedTuple):
@@ -31,6 +35,15 @@ class Span(NamedTuple):
     plain: str
     whole: bool = False
     """Cutting it would break its markup."""
+
+
+def is_inline(node: Node) -> bool:
+    """An inline tag that is wrapped round whole blocks, as a link round a card is, is not."""
+    if isinstance(node, str):
+        return True
+    if node.tag not in INLINE:
+        return False
+    return node.markdown or node.tag == "bracketed" or all(map(is_inline, node.children))
 
 
 def text_span(text: str) -> Span:
@@ -82,12 +95,40 @@ class _Run:
                 self.wrap(node, mark, mark, f"{marks} {mark}")
             elif node.tag == "a" and node.attrs.get("href", "").startswith(("http://", "https://")):
                 self.wrap(node, "[", f"]({node.attrs['href'].translate(_UNSAFE_IN_TARGET)})", marks)
-            elif node.tag == "sup" and node.text().isdigit():
-                self.pending.append(f"^{node.text()}")
+            elif node.tag in ("sup", "sub"):
+                self.script(node, marks)
+            elif node.tag == "img":
+                self.picture(" ".join(node.text().split()), node.attrs.get("src", ""))
+            elif node.tag == "bracketed":
+                note = joined(spans_of(node.children))
+                self.whole(Span(f" ({note.markdown})", f" ({note.plain})", True))
             elif node.tag in INLINE:
                 self.add(node.children, marks)
             elif node.tag not in UNSEEN:
                 self.add([" ", *node.children, " "], marks)
+
+    def script(self, element: Element, marks: str) -> None:
+        """`10^-6`, `1011_2` and `CO₂`: run together with its base, a script changes the value."""
+        text = joined(spans_of(element.children)).plain
+        before = "".join(self.pending[-3:]) or (self.spans[-1].plain if self.spans else "")
+        is_sup = element.tag == "sup"
+        is_ordinal = text.isalpha() and text != "TM"
+        if _NOT_A_POWER.fullmatch(text) and (not is_ordinal or (is_sup and before[-1:].isdigit())):
+            self.add(element.children, marks)
+        elif not is_sup and text.isdecimal() and before[-1:].isalpha():
+            self.pending.append(text.translate(_SUBSCRIPT_DIGITS))
+        elif not before[-1:].strip() and not text.isdecimal():
+            # Small print, with no base.
+            self.add(element.children, marks)
+        else:
+            text = text if _SIMPLE_SCRIPT.fullmatch(text) else f"({text})"
+            self.pending.append(("^" if is_sup else "_") + text)
+
+    def picture(self, alt: str, address: str) -> None:
+        address = "" if address.startswith("data:") else address.translate(_UNSAFE_IN_TARGET)
+        if alt or address:
+            escaped = re.sub(r"[\\`*\[\]]", r"\\\g<0>", alt)
+            self.whole(Span(f"![{escaped}]({address})", alt, True))
 
     def code(self, text: str) -> None:
         if text.strip():
@@ -104,6 +145,8 @@ class _Run:
             before = after = ""
         if span.plain:
             self.whole(Span(before + span.markdown + after, span.plain, True))
+        elif span.markdown:
+            self.whole(span)
         self.pending.append(" " * inner.trailing_space)
 
     def whole(self, span: Span) -> None:

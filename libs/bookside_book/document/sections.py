@@ -4,8 +4,10 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from bookside_book.document.blocks import Block, Heading, blocks_of, paragraph
-from bookside_book.document.tree import Element
+from bookside_book.document.blocks import Block, Heading, blocks_of, with_output_marked
+from bookside_book.document.tree import Element, label
+
+_DEPTH = {"": 0, "exercise": 1, "solution": 2}
 
 
 @dataclass
@@ -13,26 +15,43 @@ class Section:
     trail: tuple[str, ...]
     anchor: str = ""
     blocks: list[Block] = field(default_factory=list)
+    role: str = ""
+    """Its heading's."""
+    is_resumed: bool = False
+    """It goes on from an earlier section with the same heading."""
 
 
 def sections_of(page: Element, *, title: str, fallback_title: str) -> list[Section]:
     """The sections that hold text. `title` is the front matter's, and wins over a first heading."""
-    items = list(blocks_of(page.children))
+    items = list(with_output_marked(blocks_of(page.children)))
     top = next((item for item in items if isinstance(item, Heading)), None)
     if top and top.level > 1:
         top = None
     title = title or (top.text if top else fallback_title)
     sections = [Section((title,))]
     above: list[Heading] = []
+    outside: dict[str, list[Heading]] = {"": []}
+    """For each role, the headings that were last in force for it."""
+
+    def begin(*, is_resumed: bool = False) -> None:
+        # A heading that has no anchor of its own is reached by the nearest one above it.
+        anchors = [heading.anchor for heading in above if heading.anchor and heading is not top]
+        trail = (title, *(heading.text for heading in above))
+        role = above[-1].role if above else ""
+        sections.append(Section(trail, anchors[-1] if anchors else "", [], role, is_resumed))
+
     for item in items:
+        role = item.role if item.role in _DEPTH else ""
+        if above and _DEPTH[role] < _DEPTH.get(above[-1].role, 0):
+            # The box that held those headings has ended, and the text round it goes on.
+            above = outside.get(role, outside[""])
+            begin(is_resumed=True)
         if isinstance(item, Block):
             sections[-1].blocks.append(item)
         elif item is not top or not _words(item.text) <= _words(title):
             above = [*(heading for heading in above if heading.level < item.level), item]
-            # A heading that has no anchor of its own is reached by the nearest one above it.
-            anchors = [heading.anchor for heading in above if heading.anchor and heading is not top]
-            trail = (title, *(heading.text for heading in above))
-            sections.append(Section(trail, anchors[-1] if anchors else ""))
+            begin()
+        outside[role] = above
     return _without_empty(sections) if items else []
 
 
@@ -46,7 +65,7 @@ def _without_empty(sections: list[Section]) -> list[Section]:
     waiting: list[Section] = []
     for section in sections:
         if not section.blocks:
-            waiting.append(section)
+            waiting += [] if section.is_resumed else [section]
             continue
         orphans = [s for s in waiting if s.trail != section.trail[: len(s.trail)]]
         if kept:
@@ -62,7 +81,8 @@ def _without_empty(sections: list[Section]) -> list[Section]:
 
 
 def _as_labels(sections: list[Section]) -> list[Block]:
-    return [block for s in sections for block in paragraph([Element("strong", [s.trail[-1]])])]
+    labels = [Element("p", label(s.trail[-1]).children, {"role": s.role}) for s in sections]
+    return [block for block in blocks_of(labels) if isinstance(block, Block)]
 
 
 def trail_line(trail: tuple[str, ...], count_tokens: Callable[[str], int], limit: int) -> str:

@@ -14,14 +14,15 @@ HEADINGS = names("h1 h2 h3 h4 h5 h6")
 UNSEEN = names("script style template svg iframe video audio object noscript head")
 # These tags shape the text. Of the rest, BREAKS end a paragraph and SPANS change nothing.
 SHAPING = HEADINGS | UNSEEN | names(
-    "a b strong i em del s code kbd tt samp sup pre p ul ol li dt summary blockquote table tr td th"
+    "a b strong i em del s code kbd tt samp sup sub pre p ul ol li dt summary blockquote table tr"
+    " td th"
 )  # fmt: skip
 BREAKS = names(
     "div section article aside header footer main nav details figure figcaption center hr dl dd"
     " caption form fieldset address body html"
 )
 SPANS = names(
-    "span u sub small big mark abbr cite q var ins font wbr thead tbody tfoot col colgroup picture"
+    "span u small big mark abbr cite q var ins font wbr thead tbody tfoot col colgroup picture"
     " source track embed time dfn strike meta"
 )
 
@@ -41,6 +42,14 @@ class Element:
             if isinstance(child, str) or not (child.tag in without or child.tag in UNSEEN)
         )
 
+    def descendants(self) -> Iterator["Element"]:
+        """Every element below this one, in reading order."""
+        waiting = self.children[::-1]
+        while waiting:
+            if isinstance(node := waiting.pop(), Element):
+                yield node
+                waiting += node.children[::-1]
+
     def headings(self) -> Iterator["Element"]:
         """The Markdown headings in order, but for those of imported pages, which have anchors."""
         for child in self.children:
@@ -56,3 +65,18 @@ Node = Element | str
 
 def label(text: str) -> Element:
     return Element("p", [Element("strong", [text])])
+
+
+def opener(names: str) -> Element:
+    """Starts a box whose ends may lie in different elements, as HTML's do within Markdown."""
+    return Element("hr", attrs={"data-opens": names})
+
+
+def closer() -> Element:
+    return Element("hr", attrs={"data-closes": ""})
+
+
+def one_line(text: str) -> str:
+    """YAML escapes can spell a NUL or half a surrogate pair, which no store accepts."""
+    whole = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return " ".join(whole.replace("\0", " ").split())

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from bookside_book.document.role_names import identified
+from bookside_book.document.roles import role_of_name
 from bookside_book.document.tree import BREAKS, SHAPING, Element, Node, label, names
 from bookside_book.formats.javascript import Expression, Jsx, Value, unescaped
 from bookside_book.model import PageError
@@ -22,6 +24,7 @@ _PROSE = _LABELS | names(
 )
 _CHOICES = names("options choices answers alternatives")
 _ANSWER_KEYS = names("answer correct correctanswer correctindex answerindex correctoption")
+_EXPLAINS_ANSWER = names("explanation explanations rationale feedback")
 _IS_CORRECT = ("correct", "isCorrect", "is_correct")
 _NAME_PARTS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _PHRASE = re.compile(r"[A-Z][a-z]* \w")
@@ -56,6 +59,20 @@ def html_tag(jsx: Jsx) -> tuple[str, dict[str, str]]:
     return _AS_HTML.get(jsx.name, jsx.name if jsx.name.islower() else ""), attrs
 
 
+def is_exercise(jsx: Jsx) -> bool:
+    is_quiz = "question" in jsx.props and not jsx.props.keys().isdisjoint({*_CHOICES, "solution"})
+    return is_quiz or identified(jsx.name) == "exercise"
+
+
+def box_names(jsx: Jsx) -> str:
+    """What to call a component that holds an exercise or a solution; nothing for any other."""
+    if is_exercise(jsx):
+        return identified(jsx.name) or "exercise"
+    titles = (jsx.props.get(key) for key in ("label", "title", "summary", "value", "type"))
+    roles = [identified(jsx.name), *(role_of_name(t) for t in titles if isinstance(t, str))]
+    return "" if html_tag(jsx)[0] else next(filter(None, roles), "")
+
+
 def name_as_label(name: str) -> list[Node]:
     """`<KeyTakeaways>` round a bare list shows a title, and its name is the best guess at it."""
     words = [word.lower() for word in _NAME_PARTS.findall(name)]
@@ -69,14 +86,20 @@ class Shown:
 
     def __init__(self) -> None:
         self.values = 0
+        self.in_exercise = False
 
     def props(self, jsx: Jsx) -> list[Node]:
+        if jsx.name == "Heading":
+            return self.child(jsx.props.get("children"))
         if jsx.name in _SILENT or html_tag(jsx)[0]:
             return []
         if jsx.name == "TabItem":
             name = jsx.props.get("label") or jsx.props.get("value")
             return [label(name)] if isinstance(name, str) else []
-        return list(self.fields(jsx.props))
+        outer, self.in_exercise = self.in_exercise, self.in_exercise or is_exercise(jsx)
+        fields: list[Node] = list(self.fields(jsx.props))
+        self.in_exercise = outer
+        return fields
 
     def child(self, value: Value) -> list[Node]:
         """A value between tags or braces."""
@@ -88,8 +111,10 @@ class Shown:
             inside = [*self.props(value), *self.child(value.children)]
             if tag == "img":
                 inside = [attrs.get("alt", "")]
-            if tag in SHAPING or tag == "br":
+            if tag in SHAPING or tag in ("br", "img", "details"):
                 return [Element(tag, inside, attrs)]
+            if box := box_names(value):
+                return [Element("div", inside, {"class": box})]
             return [Element("div", inside)] if tag in BREAKS else inside
         if isinstance(value, list):
             return [node for item in value for node in self.child(item)]
@@ -104,7 +129,10 @@ class Shown:
             if _is_machinery(words, value) or not (nodes := self.value(value, words[-1])):
                 continue
             caption = " ".join(words).capitalize()
-            if words[-1] in _CHOICES and isinstance(value, list):
+            answers = "".join(words) in _ANSWER_KEYS | _EXPLAINS_ANSWER or words[-1] == "answer"
+            if "solution" in words or (self.in_exercise and answers):
+                yield Element("div", [f"{caption}: ", *nodes], {"class": "solution"})
+            elif words[-1] in _CHOICES and isinstance(value, list):
                 yield Element("p", ["Options: ", *nodes])
             elif "".join(words) in _LABELS and isinstance(value, str):
                 yield label(value)
@@ -169,7 +197,7 @@ def on_one_line(nodes: list[Node]) -> list[Node]:
     """An object's short fields side by side, as a row or a card shows them."""
     line: list[Node] = []
     for node in nodes:
-        if isinstance(node, str) or node.tag not in ("div", "p"):
+        if isinstance(node, str) or node.tag not in ("div", "p") or node.attrs:
             return nodes
         if any(isinstance(c, Element) and c.tag != "strong" for c in node.children):
             return nodes

@@ -1,4 +1,4 @@
-"""Telling fenced code from the rest, for syntax that is rewritten before Markdown is parsed."""
+"""For syntax that is rewritten before Markdown is parsed: where code is, and where boxes are."""
 
 import re
 
@@ -11,6 +11,12 @@ def closing(fence: str, margin: str, *, any_indent: bool) -> re.Pattern[str]:
     indent = "*" if any_indent else f"{{0,{len(margin) + 3}}}"
     quoted = ">" if ">" in margin else ""
     return re.compile(rf"^[ \t{quoted}]{indent}{fence}{fence[0]}*[ \t]*$", re.M)
+
+
+def box_edge(margin: str, kind: str | None) -> str:
+    """Lines of Markdown that start a box of that kind, or with None end one."""
+    edge = 'data-closes=""' if kind is None else f'data-opens="aside {kind}"'
+    return f"{margin}\n{margin}<hr {edge} />\n{margin}"
 
 
 class Fences:

@@ -20,7 +20,9 @@ from bookside_book.document.tree import (
     UNSEEN,
     Element,
     Node,
+    closer,
     label,
+    opener,
 )
 from bookside_book.model import PageError
 
@@ -151,6 +153,8 @@ class _Builder(HTMLParser):
             self.add(Element("math", [f"${self.restored(value)}$"]))
         elif kind == "DisplayMath":
             self.add(Element("math", [f"$${self.restored(value)}$$"]))
+        elif kind == "FootnoteReference":
+            self.add(Element("noteref", attrs={"name": value.casefold()}))
         elif kind == "TaskListMarker":
             self.add(Element("math", ["[x] " if value else "[ ] "]))
 
@@ -193,9 +197,12 @@ class _Builder(HTMLParser):
         if tag in SHAPING:
             self.push(Element(tag, attrs=attrs))
         elif tag in ("br", "img"):
-            self.add(Element(tag, [attrs.get("alt", "")]))
+            self.add(Element(tag, [attrs.get("alt", "")], attrs))
+        elif tag == "hr":
+            self.add(Element("hr", attrs=attrs))
         elif tag in BREAKS:
-            self.add(Element("hr"))
+            kind = tag if tag in ("details", "aside") else "div"
+            self.add(opener(f"{kind} {attrs.get('class') or attrs.get('classname', '')}"))
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         written = self.get_starttag_text() or ""
@@ -210,8 +217,8 @@ class _Builder(HTMLParser):
             self.add(written)
 
     def handle_endtag(self, tag: str) -> None:
-        if tag in BREAKS:
-            self.add(Element("hr"))
+        if tag in BREAKS and tag != "hr":
+            self.add(closer())
         elif tag in SHAPING:
             self.end((tag,))
 
@@ -249,7 +256,9 @@ def _element(kind: str, value: Any) -> Element:
     elif kind == "Link":
         element.tag, element.attrs["href"] = "a", value["dest_url"]
     elif kind == "Image":
-        element.tag = "img"
+        element.tag, element.attrs["src"] = "img", value["dest_url"]
+    elif kind == "FootnoteDefinition":
+        element.tag, element.attrs["name"] = "note", value.casefold()
     elif kind == "BlockQuote" and value:
         element.children.append(label(value))
     elif kind == "BlockQuote":

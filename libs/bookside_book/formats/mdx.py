@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
-from bookside_book.document.tree import Element, Node
+from bookside_book.document.tree import Element, Node, closer, opener
 from bookside_book.formats import fences
-from bookside_book.formats.components import Shown, html_tag, name_as_label, on_one_line
+from bookside_book.formats.components import Shown, box_names, html_tag, name_as_label, on_one_line
 from bookside_book.formats.javascript import Jsx, Scope, Value, parts_of, text_of
 from bookside_book.formats.jsx_snippets import Snippets
 from bookside_book.formats.markdown import Embedded, parse_markdown, placeholder
@@ -59,7 +59,8 @@ class Mdx:
         self.tab_labels: dict[str, Value] = {}
         self.shown = Shown()
         self.snippets = Snippets()
-        self.asides: dict[str, list[Node]] = {}
+        self.unclosed: dict[str, list[tuple[str, list[Node]]]] = {}
+        """For each open component, by name: the HTML tag that it began, and what ends it."""
 
     def parse(self, text: str) -> Element:
         self.text = text
@@ -86,9 +87,9 @@ class Mdx:
             end = self.text.index("-->", start) + 3
             read = self.embed(Embedded(self.text[start:end])), end
         elif found["close"] is not None:
-            tag = html_tag(Jsx(found["close"], {}, []))[0]
-            aside = self.asides.pop(found["close"], [])
-            read = self.embed(Embedded(found[0], aside, closes=tag)), end
+            opened = self.unclosed.get(found["close"])
+            tag, ending = opened.pop() if opened else (html_tag(Jsx(found["close"], {}, []))[0], [])
+            read = self.embed(Embedded(found[0], ending, closes=tag)), end
         elif found["open"] is not None:
             read = self.tag(start, found["open"])
         elif found["brace"]:
@@ -144,17 +145,26 @@ class Mdx:
             return None
         tag, attrs = html_tag(jsx)
         nodes = self.shown.props(self.with_tab_label(jsx))
-        if name in self.partials:
+        ending: list[Node] = []
+        if name == "Heading" and nodes:
+            nodes, tag = [Element(tag, nodes, attrs)], ""
+        elif name in self.partials:
             nodes = [Element("imported", [self.import_page(self.partials[name], jsx.props)])]
         elif _AFTER_TEXT.search(self.text, max(start - 8, 0), start):
             # Within a sentence, props follow the words that the component wraps.
             nodes = [Element("props", on_one_line(nodes))] if nodes else []
             if not empty:
-                self.asides[name], nodes = nodes and [Element("props", [" (", *nodes, ")"])], []
+                ending, nodes = nodes and [Element("props", [" (", *nodes, ")"])], []
         elif not (nodes or tag or empty) and _LIST_FOLLOWS.match(self.text, end):
             nodes = name_as_label(name)
         elif nodes:
             nodes = [Element("props", nodes)]
+        if box := box_names(jsx):
+            nodes, ending = [opener(box), *nodes], [*ending, closer()]
+        if empty:
+            nodes += ending
+        else:
+            self.unclosed.setdefault(name, []).append((tag, ending))
         return self.embed(Embedded(written, nodes, tag, tag if empty else "", attrs)), end
 
     def with_tab_label(self, jsx: Jsx) -> Jsx:
@@ -175,8 +185,11 @@ class Mdx:
             return None
         written, fragment = self.text[start : found[1]], self.scope.value(found[0])
         value = fragment.children[1] if isinstance(fragment, Jsx) else None
+        is_known = isinstance(value, str | list) or (
+            isinstance(value, int | float) and re.match(r"\{\s*[A-Za-z_]", written)
+        )
         # `{x}` and `{a: 1}` are likelier prose than code; what spans lines or holds tags is code.
-        if not re.search(r"[\n<`]|/\*", written) and not isinstance(value, str | list):
+        if not re.search(r"[\n<`]|/\*", written) and not is_known:
             return None
         nodes = self.shown.child(value)
         return self.embed(Embedded(written, [Element("span", nodes)] if nodes else [])), found[1]

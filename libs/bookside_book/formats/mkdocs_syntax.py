@@ -6,8 +6,9 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from bookside_book.document.role_names import is_role_box
 from bookside_book.document.tree import Element
-from bookside_book.formats.fences import Fences
+from bookside_book.formats.fences import Fences, box_edge
 from bookside_book.sites.files import SourceFile
 
 _INDENTED_BLOCK = re.compile(
@@ -29,22 +30,30 @@ def as_commonmark(text: str, *, tight_headings: bool) -> str:
     """Admonitions and tabs become a bold label, followed by their body without its indent."""
     fences = Fences()
     lines: list[str] = []
-    bodies: list[int] = []
+    bodies: list[tuple[int, str]] = []
+    """The indent of each open body, and what ends it."""
+    slashed: list[str] = []
     for written in text.split("\n"):
         content = written.lstrip(" \t")
         margin = written[: len(written) - len(content)]
-        while bodies and content and len(margin.expandtabs(4)) < bodies[-1]:
-            bodies.pop()
-            lines.append("")
+        while bodies and content and len(margin.expandtabs(4)) < bodies[-1][0]:
+            lines.append(bodies.pop()[1])
         line = re.sub(rf"^(?: {{4}}|\t){{0,{len(bodies)}}}", "", written) if bodies else written
         if fences.holds(line):
             lines.append(line)
         elif found := _INDENTED_BLOCK.fullmatch(line) or _SLASHED_BLOCK.fullmatch(line):
             kind = "" if found["kind"] in ("tab", "details", "caption") else found["kind"] or ""
             name = ": ".join(filter(None, [kind.capitalize(), (found["title"] or "").strip()]))
-            lines += ["", f"{found[1]}**{name}**" if name and kind != "html" else "", ""]
+            is_box = is_role_box(kind, name)
+            lines.append(box_edge(found[1], kind) if is_box else "")
+            lines += [f"{found[1]}**{name}**" if name and kind != "html" else "", ""]
+            ending = box_edge(found[1], None) if is_box else ""
             if found.re is _INDENTED_BLOCK:
-                bodies.append(len(margin.expandtabs(4)) + 4)
+                bodies.append((len(margin.expandtabs(4)) + 4, ending))
+            elif found["kind"]:
+                slashed.append(ending)
+            elif slashed:
+                lines.append(slashed.pop())
         elif _MARKDOWN_IN_HTML.fullmatch(line):
             lines += [line, ""]
         elif not _UNSHOWN.fullmatch(line):

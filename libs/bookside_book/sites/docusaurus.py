@@ -2,23 +2,27 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 import regex
 from wcmatch import glob
 
+from bookside_book.document.role_names import is_role_box
 from bookside_book.document.tree import Element
-from bookside_book.formats.fences import Fences
+from bookside_book.formats.fences import Fences, box_edge
+from bookside_book.formats.front_matter import split_front_matter
 from bookside_book.formats.javascript import Value
 from bookside_book.formats.markdown import parse_markdown
 from bookside_book.formats.mdx import Mdx, looks_like_mdx
+from bookside_book.model import OutlineEntry
 from bookside_book.sites.docusaurus_config import Config, Docs
+from bookside_book.sites.docusaurus_sidebars import NUMBER_PREFIX, Sidebars
 from bookside_book.sites.files import SourceFile, find_files
-from bookside_book.sites.site import Page, PageFile, Repeats, take_suffix
+from bookside_book.sites.outline import is_index, natural
+from bookside_book.sites.site import Page, PageFile, Repeats, place_pictures, take_suffix, title_in
 
-_NUMBER_PREFIX = re.compile(r"^(?!\d+[-_.]\d)\d+\s*[-_.]+\s*(?=[^-_.\s])")
 _NOT_IN_SLUG = regex.compile(r"[^\p{Alphabetic}\p{M}\p{Nd}\p{Pc}-]")
 _EXPLICIT_ID = re.compile(r"\{#([^{}]+)\}$")
 _ADMONITION = re.compile(
@@ -31,9 +35,11 @@ class Docusaurus:
     def __init__(self, root: Path, config: Config) -> None:
         self.root, self.config = root, config
         self.title, self.origin = config.title, config.origin
+        self.language = config.language
         self.pages_dir = config.docs[0].folder
         self.folders = (root.resolve(), *(docs.folder.resolve() for docs in config.docs))
         self._docs_of: dict[PageFile, Docs] = {}
+        self._front_matter: dict[Docs, dict[str, dict[str, Any]]] = {d: {} for d in config.docs}
 
     def files(self) -> Iterator[PageFile]:
         suffixes = (".md", ".mdx") if self.config.format else (".md", ".mdx", ".markdown")
@@ -43,19 +49,31 @@ class Docusaurus:
             for file in find_files(docs.folder, suffixes):
                 path = file.relative_to(docs.folder).as_posix()
                 if include.match(path) and not exclude.match(path):
-                    name = _NUMBER_PREFIX.sub("", file.stem)
+                    name = NUMBER_PREFIX.sub("", file.stem)
                     if name.lower() in ("index", "readme") and "/" in path:
-                        name = _NUMBER_PREFIX.sub("", file.parent.name)
+                        name = NUMBER_PREFIX.sub("", file.parent.name)
                     page = PageFile(file, docs.path_prefix + path, docs.version, name)
                     self._docs_of[page] = docs
                     yield page
 
     def read(self, page: PageFile, source: SourceFile) -> Page | None:
-        front_matter, text = source.split_front_matter(source.read(page.file))
+        front_matter, text = split_front_matter(source.read(page.file), source.warn)
         if any(front_matter.get(key) in (True, "true") for key in ("draft", "unlisted")):
             return None
         tree = self._parse(text, page.file, source, {"frontMatter": front_matter}, 0)
-        return Page(self._url_path(page, front_matter), tree, front_matter)
+        # A picture in `static/` keeps its path. The bundler renames or inlines any other.
+        base = self.config.base
+        place_pictures(tree, lambda _, path: base + path[1:] if path.startswith("/") else "")
+        docs = self._docs_of[page]
+        self._front_matter[docs][page.path.removeprefix(docs.path_prefix)] = front_matter
+        return Page(self._url_path(page, front_matter), tree, title_in(front_matter))
+
+    def outline(self, paths: Sequence[str]) -> list[OutlineEntry]:
+        def order(name: str) -> Any:
+            return name if self.config.format else (not is_index(name), natural(name))
+
+        latest = [docs for docs in self.config.docs if not docs.version]
+        return [e for d in latest for e in Sidebars(d, self._front_matter[d], order).entries()]
 
     def _url_path(self, page: PageFile, front_matter: dict[str, Any]) -> str:
         docs = self._docs_of[page]
@@ -75,7 +93,7 @@ class Docusaurus:
             return source.include(locate(path), depth)
 
         def import_page(path: str, props: dict[str, Value]) -> Element:
-            front_matter, text = source.split_front_matter(import_text(path))
+            front_matter, text = split_front_matter(import_text(path), source.warn)
             names: dict[str, Value] = {"frontMatter": front_matter, "props": props}
             return self._parse(text, locate(path), source, names, depth + 1)
 
@@ -101,7 +119,7 @@ class Docusaurus:
 def _slug(path: PurePosixPath, front_matter: dict[str, Any], docs: Docs) -> str:
     def bare(name: str) -> str:
         strip = docs.number_prefixes and front_matter.get("parse_number_prefixes") is not False
-        return _NUMBER_PREFIX.sub("", name) if strip else name
+        return NUMBER_PREFIX.sub("", name) if strip else name
 
     folder = "/".join(["", *map(bare, path.parent.parts), ""])
     slug = front_matter.get("slug")
@@ -135,9 +153,15 @@ def _with_admonitions_as_labels(text: str) -> str:
     if ":::" not in text:
         return text
     fences, lines = Fences(), text.split("\n")
+    is_box: list[bool] = []
     for at, line in enumerate(lines):
         if not fences.holds(line) and (found := _ADMONITION.fullmatch(line)):
             margin, kind, title = found[1], found[2], (found[3] or found[4] or "").strip()
             name = f"{kind.capitalize()}: {title}".removesuffix(": ") if kind else ""
             lines[at] = f"{margin}\n{margin}**{name}**\n{margin}" if name else margin
+            if kind:
+                is_box.append(is_role_box(kind, name))
+                lines[at] = f"{box_edge(margin, kind)}\n" * is_box[-1] + lines[at]
+            elif is_box and is_box.pop():
+                lines[at] = box_edge(margin, None)
     return "\n".join(lines)

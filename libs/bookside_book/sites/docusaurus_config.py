@@ -1,6 +1,7 @@
 """What `docusaurus.config.js` and `versions.json` say about where pages are and where they go."""
 
 import json
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,6 +31,7 @@ class Docs:
     number_prefixes: bool = True
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = _UNPUBLISHED
+    sidebars: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,7 @@ class Config:
     title: str = ""
     origin: str = ""
     base: str = "/"
+    language: str = ""
     trailing_slash: bool | None = None
     format: str = ""
     """`mdx`, `md` or `detect`; empty where there is no config to say."""
@@ -98,6 +101,8 @@ class _Reader:
                 " give the site's origin with --site-url"
             )
         title, markdown = config.get("title"), config.get("markdown")
+        i18n = config.get("i18n")
+        locale = i18n.get("defaultLocale") if isinstance(i18n, dict) else None
         slash = self.get(config, "trailingSlash", object, None)
         v4 = self.get(config.get("future"), "v4", object, False)
         no_compat = v4 is True or self.get(v4, "mdx1CompatDisabledByDefault", bool, False)
@@ -110,6 +115,7 @@ class _Reader:
             title=title if isinstance(title, str) else "",
             origin=flags.origin or (split_url(url)[0] if isinstance(url, str) else ""),
             base=flags.base or split_url(str(base))[1],
+            language=locale if isinstance(locale, str) else "",
             trailing_slash=slash if isinstance(slash, bool) else None,
             format=self.get(markdown, "format", str, "mdx"),
             keep_case=self.get(
@@ -148,6 +154,10 @@ class _Reader:
         names = [name for name in names if name in only] or names
         latest = self.get(options, "lastVersion", str, names[0])
         route = self.get(options, "routeBasePath", str, "docs")
+        given = options.get("sidebarPath")
+        # Often `require.resolve("./sidebars.js")`.
+        path = re.search(r"[\w./-]+\.(?:json|[cm]?[jt]s)\b", str(given))
+        sidebars = root / path[0] if path else None
         for name in sorted(names, key=lambda name: name != latest):
             version = "" if name == latest else "next" if name == "current" else name
             settings = self.get(options, "versions", dict, {}).get(name)
@@ -161,6 +171,9 @@ class _Reader:
                 number_prefixes=self.get(options, "numberPrefixParser", bool, True),
                 include=self.globs(options, "include", ()),
                 exclude=self.globs(options, "exclude", _UNPUBLISHED),
+                sidebars=sidebars
+                if name == "current"
+                else root / f"{prefix}versioned_sidebars" / f"version-{name}-sidebars.json",
             )
 
     def globs(self, options: Value, key: str, default: tuple[str, ...]) -> tuple[str, ...]:

@@ -1,13 +1,10 @@
-"""Files as text: finding pages, decoding them, their front matter, and what they include."""
+"""Files as text: finding pages, decoding them, and what they include."""
 
 import os
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
-
-import yaml
 
 from bookside_book.model import BookError, PageError
 
@@ -16,10 +13,6 @@ MAX_INCLUDE_DEPTH = 10
 MAX_INCLUDES = 1000
 
 _CONTROL = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
-_FRONT_MATTER = re.compile(
-    r"\A\s*---[ \t]*\n(?!\n[^:\n]*\n)(.*?)^(?:---|\.\.\.)[ \t]*$", re.S | re.M
-)
-_MAX_FRONT_MATTER = 50_000
 
 
 def find_files(folder: Path, suffixes: tuple[str, ...]) -> Iterator[Path]:
@@ -111,34 +104,3 @@ class SourceFile:
         except PageError as error:
             self.warn(f"{os.path.relpath(file, self.file.parent)} is not included: {error}")
             return ""
-
-    def split_front_matter(self, text: str) -> tuple[dict[str, Any], str]:
-        found = _FRONT_MATTER.match(text[:_MAX_FRONT_MATTER])
-        if not found:
-            return {}, text
-        body = text[found.end() :]
-        try:
-            values = yaml.load(found[1], _FrontMatterLoader)
-        except (yaml.YAMLError, ValueError, RecursionError) as error:
-            mark = getattr(error, "problem_mark", None)
-            line = text.count("\n", 0, found.start(1)) + 1 + (mark.line if mark else 0)
-            self.warn(
-                f"front matter is not valid YAML (line {line}); the page is indexed without it"
-            )
-            return {}, body
-        if isinstance(values, dict):
-            return values, body
-        # Text between two horizontal rules is no front matter.
-        return {}, text if values else body
-
-
-class _FrontMatterLoader(yaml.SafeLoader):
-    """Keeps `title: No`, `id: 010` and dates as they are written."""
-
-
-for _kind in ("int", "float", "timestamp"):
-    _FrontMatterLoader.add_constructor(f"tag:yaml.org,2002:{_kind}", lambda _, node: node.value)
-_FrontMatterLoader.add_constructor(
-    "tag:yaml.org,2002:bool",
-    lambda _, node: {"true": True, "false": False}.get(node.value.lower(), node.value),
-)

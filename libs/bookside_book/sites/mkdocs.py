@@ -1,9 +1,11 @@
 """MkDocs: its config, which files are pages, and their addresses and anchors."""
 
+import posixpath
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -11,16 +13,32 @@ import yaml
 from pathspec import GitIgnoreSpec
 from pyromark import Options
 
-from bookside_book.document.tree import Element, Node
+from bookside_book.document.tree import HEADINGS, Element, Node, one_line
+from bookside_book.formats.front_matter import split_front_matter
 from bookside_book.formats.markdown import COMMON, parse_markdown
+from bookside_book.formats.maths import with_dollar_maths
 from bookside_book.formats.mkdocs_syntax import as_commonmark, drop_decoration, with_snippets
-from bookside_book.model import BookError
+from bookside_book.model import BookError, OutlineEntry
 from bookside_book.sites.files import SourceFile, find_files, read_config
-from bookside_book.sites.site import Flags, Page, PageFile, split_url, take_suffix
+from bookside_book.sites.outline import by_folder
+from bookside_book.sites.site import (
+    Flags,
+    Page,
+    PageFile,
+    beside,
+    place_pictures,
+    split_url,
+    take_suffix,
+    title_in,
+)
 
 CONFIG_NAMES = ("mkdocs.yml", "mkdocs.yaml")
 _SUFFIXES = (".md", ".markdown", ".mdown", ".mkdn", ".mkd")
 _HEADING_ATTRIBUTES = re.compile(r"(?:^|(?<= ))\{:?([^{}]*)\}$")
+_UNSEARCHED = "data-search-exclude"
+_UNSEARCHED_BLOCK = re.compile(rf"\{{[^{{}}]*{_UNSEARCHED}[^{{}}]*\}}\s*$")
+# YAML's aliases can unfold a short file into a huge list.
+_MAX_NAV_ENTRIES = 100_000
 _EMOJI = re.compile(r"(?<!\w):[a-z][a-z0-9_+-]+:(?!\w)")
 
 
@@ -62,6 +80,13 @@ class MkDocs:
                 del self.config[key]
         name = self.config.get("site_name")
         self.title = name if isinstance(name, str) else ""
+        theme = self.config.get("theme")
+        language = theme.get("language") or theme.get("locale") if isinstance(theme, dict) else ""
+        self.language = language if isinstance(language, str) else ""
+        try:
+            self.nav = _navigation(self.config.get("nav"), count())
+        except RecursionError:
+            raise BookError(f"{file}: nav refers to itself; correct it") from None
         self.pages_dir = self.root / str(self.config.get("docs_dir") or "docs")
         self.folders: tuple[Path, ...] = (self.root.resolve(), self.pages_dir.resolve())
         self.extensions = _by_name(self.config.get("markdown_extensions"))
@@ -80,24 +105,36 @@ class MkDocs:
 
     def files(self) -> Iterator[PageFile]:
         excluded = GitIgnoreSpec.from_lines("\n".join(["/templates/", *self.excluded]).splitlines())
-        names = dict(_navigation(self.config.get("nav")))
+        names = dict(_titles(self.nav))
         for file in find_files(self.pages_dir, _SUFFIXES):
             path = file.relative_to(self.pages_dir).as_posix()
             shadowed = file.stem == "README" and file.with_name("index.md").exists()
             if not shadowed and not excluded.match_file(path):
-                name = re.sub("[-_]", " ", file.stem)
-                yield PageFile(file, path, listed_as=names.get(path, name[:1].upper() + name[1:]))
+                yield PageFile(file, path, listed_as=names.get(path) or _as_title(file.stem))
 
-    def read(self, page: PageFile, source: SourceFile) -> Page:
-        front_matter, text = source.split_front_matter(source.read(page.file))
+    def outline(self, paths: Sequence[str]) -> Sequence[OutlineEntry]:
+        return self.nav or by_folder(paths, key=lambda name: ("/" in name, name), name=_as_title)
+
+    def read(self, page: PageFile, source: SourceFile) -> Page | None:
+        front_matter, text = split_front_matter(source.read(page.file), source.warn)
+        search = front_matter.get("search")
+        if isinstance(search, dict) and search.get("exclude") is True:
+            return None
         if (snippets := self.extensions.get("pymdownx.snippets")) is not None:
             text = with_snippets(text, source, self._snippet_folders(snippets))
         text = as_commonmark(text, tight_headings="pymdownx.saneheaders" not in self.extensions)
+        if "pymdownx.arithmatex" in self.extensions:
+            text = with_dollar_maths(text)
         tree = parse_markdown(text, options=COMMON | Options.ENABLE_DEFINITION_LIST)
         attributes = not {"attr_list", "extra", "pymdownx.extra"}.isdisjoint(self.extensions)
         self._set_anchors(tree, attributes=attributes)
+        if _UNSEARCHED in text:
+            _drop_unsearched(tree)
         drop_decoration(tree, attributes=attributes)
-        return Page(self._url_path(PurePosixPath(page.path)), tree, front_matter)
+        url_path, file = self._url_path(PurePosixPath(page.path)), self.base + page.path
+        # MkDocs rewrites the paths in Markdown, and leaves those in HTML.
+        place_pictures(tree, lambda img, path: beside(file if img.markdown else url_path, path))
+        return Page(url_path, tree, title_in(front_matter))
 
     def _snippet_folders(self, options: dict[str, Any]) -> list[Path]:
         given = options.get("base_path") or "."
@@ -121,6 +158,8 @@ class MkDocs:
             found = take_suffix(heading, _HEADING_ATTRIBUTES)
             if found and (given := re.search(r"""(?:^| )(?:#|id=["']?)([^\s"']+)""", found[1])):
                 heading.attrs["id"] = given[1]
+            if found and _UNSEARCHED in found[1]:
+                heading.attrs[_UNSEARCHED] = ""
         used = {heading.attrs["id"] for heading in headings if "id" in heading.attrs}
         repeats: dict[str, str] = {}
         for heading in headings:
@@ -141,6 +180,27 @@ class MkDocs:
             heading.attrs["id"] = repeats[slug] = anchor
 
 
+def _drop_unsearched(parent: Element) -> None:
+    """Removes the sections and blocks that Material keeps out of its own search."""
+    kept: list[Node] = []
+    below = ""
+    for child in parent.children:
+        if isinstance(child, Element):
+            if child.tag in HEADINGS and (not below or child.tag <= below):
+                below = child.tag if _UNSEARCHED in child.attrs else ""
+            last = child.children[-1] if child.children and child.tag != "pre" else ""
+            if isinstance(last, str) and _UNSEARCHED_BLOCK.search(last):
+                continue
+            _drop_unsearched(child)
+        if not below:
+            kept.append(child)
+    parent.children = kept
+
+
+def _as_title(name: str) -> str:
+    return re.sub("[-_]", " ", name[:1].upper() + name[1:])
+
+
 def _with_dashes(node: Node) -> Node:
     return node.replace("---", "—").replace("--", "–") if isinstance(node, str) else node
 
@@ -148,7 +208,7 @@ def _with_dashes(node: Node) -> Node:
 def _load(file: Path, depth: int = 0) -> dict[str, Any]:
     try:
         config = yaml.load(read_config(file), _Loader) or {}
-    except (yaml.YAMLError, ValueError) as error:
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         where = f" (line {mark.line + 1})" if mark else ""
         raise BookError(f"{file}: it is not valid YAML{where}; correct it") from None
@@ -180,10 +240,25 @@ def _by_name(entries: Any) -> dict[str, dict[str, Any]]:
     return found
 
 
-def _navigation(nav: Any) -> Iterator[tuple[str, str]]:
+def _navigation(nav: Any, seen: Iterator[int]) -> tuple[OutlineEntry, ...]:
+    entries = []
     for entry in nav if isinstance(nav, list) else ():
-        for name, target in entry.items() if isinstance(entry, dict) else ():
-            yield from [(target, str(name))] if isinstance(target, str) else _navigation(target)
+        for name, target in entry.items() if isinstance(entry, dict) else [("", entry)]:
+            if next(seen) > _MAX_NAV_ENTRIES:
+                raise RecursionError
+            title = one_line(str(name))
+            if isinstance(target, str):
+                entries.append(OutlineEntry(title, file_path=posixpath.normpath(target)))
+            else:
+                entries.append(OutlineEntry(title, children=_navigation(target, seen)))
+    return tuple(entries)
+
+
+def _titles(entries: Sequence[OutlineEntry]) -> Iterator[tuple[str, str]]:
+    for entry in entries:
+        if entry.title:
+            yield entry.file_path, entry.title
+        yield from _titles(entry.children)
 
 
 def _slugifier(toc: dict[str, Any]) -> Callable[[str], str] | None:

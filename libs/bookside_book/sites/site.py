@@ -1,14 +1,14 @@
 """What Bookside needs from a site generator, and the rules for addresses that all share."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
-from urllib.parse import quote, unquote, urlsplit
+from urllib.parse import quote, unquote, urljoin, urlsplit
 
 from bookside_book.document.tree import Element
-from bookside_book.model import BookError
+from bookside_book.model import BookError, OutlineEntry
 from bookside_book.sites.files import SourceFile
 
 _UNSAFE_IN_URL = re.compile(r"""[\s%#?"'()<>\[\]\\^`{|}]""")
@@ -30,12 +30,15 @@ class Page:
     """Not yet percent-encoded."""
     tree: Element
     """Its headings carry the built site's anchors as `id`."""
-    front_matter: dict[str, Any]
+    title: str = ""
+    """Wins over its first heading."""
+    language: str = ""
 
 
 class Site(Protocol):
     title: str
     origin: str
+    language: str
     pages_dir: Path
     folders: tuple[Path, ...]
     """Where pages and their includes may lie."""
@@ -44,6 +47,9 @@ class Site(Protocol):
 
     def read(self, page: PageFile, source: SourceFile) -> Page | None:
         """None for a page that readers are not shown."""
+
+    def outline(self, paths: Sequence[str]) -> Sequence[OutlineEntry]:
+        """The navigation, given the pages that were read. A page's entry may lack its title."""
 
 
 @dataclass(frozen=True)
@@ -83,6 +89,24 @@ def address(path: str, anchor: str) -> str:
     """Letters of any script stay readable; what would end or break a link is encoded."""
     path, anchor = (_UNSAFE_IN_URL.sub(lambda c: quote(c[0]), part) for part in (path, anchor))
     return f"{path}#{anchor}" if anchor else path
+
+
+def title_in(front_matter: dict[str, Any]) -> str:
+    return title if isinstance(title := front_matter.get("title"), str) else ""
+
+
+def place_pictures(tree: Element, locate: Callable[[Element, str], str]) -> None:
+    """Gives each picture of the site its address there, which `locate` makes of its path."""
+    for picture in tree.descendants():
+        source = picture.attrs.get("src", "").strip() if picture.tag == "img" else ""
+        if source and not source.startswith(("http://", "https://", "data:")):
+            is_path = not re.match(r"[\w+.-]+:|//", source)
+            picture.attrs["src"] = locate(picture, source) if is_path else ""
+
+
+def beside(url_path: str, path: str) -> str:
+    """Where a relative link on the page at `url_path` leads."""
+    return urljoin(address(url_path, ""), path)
 
 
 def take_suffix(heading: Element, pattern: re.Pattern[str]) -> re.Match[str] | None:

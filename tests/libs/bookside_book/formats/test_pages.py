@@ -92,7 +92,24 @@ def test_a_heading_with_no_text_makes_no_passage_but_keeps_its_words(tmp_path):
             "See the guide and [ROS](https://ros.org).",
         ),
         ("[Run](javascript:alert(1)) [a][r]\n\n[r]: https://r.org", "Run [a](https://r.org)"),
-        ('![A lidar](l.png) <img src="s.png" alt="A sonar" />', "A lidar A sonar"),
+        ('![A lidar](l.png) <img src="s.png" alt="A sonar" />', "![A lidar]() ![A sonar]()"),
+        (
+            "![a [b]](/img/l.png) ![](https://a.org/b.png)",
+            "![a \\[b\\]](/img/l.png) ![](https://a.org/b.png)",
+        ),
+        (
+            "10<sup>-6</sup>, 2<sup>n</sup>, 2<sup>n+1</sup>, 1011<sub>2</sub>",
+            "10^-6, 2^n, 2^(n+1), 1011_2",
+        ),
+        (
+            "CO<sub>2</sub>, the 1<sup>st</sup>, Java<sup>™</sup>, x<sup>e</sup>",
+            "CO₂, the 1st, Java™, x^e",
+        ),
+        ("It prints:\n\n```\n3\n```", "It prints:\n\n```output\n3\n```"),
+        (
+            '<table><tr><th>A<th>B<th>C<tr><td rowspan="2">a<td>b<td rowspan=2>c<tr><td>d</table>',
+            "| A | B | C |\n| --- | --- | --- |\n| a | b | c |\n| a | d | c |",
+        ),
         (
             'Well\\-known\\. <a name="x"></a>RELATED\\_TIME &amp; more',
             "Well-known. RELATED_TIME & more",
@@ -106,7 +123,7 @@ def test_a_heading_with_no_text_makes_no_passage_but_keeps_its_words(tmp_path):
         ("<ul>\n<li>a</li>\n<li>b <b>c</b></li>\n</ul>", "- a\n- b **c**"),
         ("3. a\n   - b\n\n   c\n4. d\n\n> e\n>\n> f", "3. a\n   - b\n\n   c\n4. d\n\n> e\n>\n> f"),
         ("- [x] done\n- [ ] not", None),
-        ("A[^1].\n\n[^1]: The note.", "A.\n\nThe note."),
+        ("A[^1].\n\n[^1]: The note.", "A (The note.)."),
         ('```py title="arm.py" {1}\nx\n```', "**arm.py**\n\n```py\nx\n```"),
         ("````md\n```sh\nls\n```\n````", None),
         ("- ```sh\n  <A b={\n  ```", None),
@@ -170,7 +187,7 @@ def test_tabs_keep_their_labels_and_code_keeps_its_imports(tmp_path):
         (
             '<Quiz questions={[{question: "Far?", choices: [{text: "Sonar"},\n'
             '  {text: "Lidar", correct: true}]}]} />',
-            "Questions:\n\n- Question: Far?\n\n  Options: (1) Sonar (2) Lidar\n\n  Answer: Lidar",
+            "Questions:\n\n- Question: Far?\n\n  Options: (1) Sonar (2) Lidar\n\nAnswer: Lidar",
         ),
         (
             '<Goals className="a b" displayStyle="cards" goals={[\n\n'

@@ -1,0 +1,95 @@
+"""What books call their exercises, hints and solutions."""
+
+import re
+from typing import Literal
+
+Named = Literal["exercise", "task", "hint", "solution", "answer key", ""]
+"""A `task` is a word such as "Problem 2", which a list of known faults uses too. An `answer key`
+says by itself what it answers, where a bare `solution` may be chemistry or a bug's cure."""
+
+_EXERCISE = (
+    r"exercises?|quiz(?:zes)?|homework|worksheet|problem sets?|self[- ](?:test|check|assessment)"
+    r"|(?:review|practice|study|discussion|revision|comprehension|exam) (?:question|problem)s?"
+    r"|questions for (?:review|discussion|study)|(?:cod|programm)ing challenges?|knowledge check"
+    r"|(?:check|test) your(?:self| understanding| knowledge)|try it yourself|your turn"
+    r"|übung(?:en|saufgaben?)?|ejercicios?|exercices?|exercícios?|eserciz[io]o?|упражнени[ея]"
+    r"|练习题?|习题|演習(?:問題)?|練習問題|अभ्यास"
+)
+_SOLUTION = (
+    r"solutions?|answers?|(?:muster)?lösung(?:en)?|antwort(?:en)?|soluci[oó]n(?:es)?|respuestas?"
+    r"|corrigés?|réponses?|soluç(?:ão|ões)|respostas?|soluzion[ei]|решени[ея]|ответы?"
+    r"|(?:参考)?答案|解答例?|उत्तर|हल"
+)
+_NUMBER = r"#?(?:[a-z]?\d+[a-z]?(?:[.-]\d+)*|[a-z]\b)"
+_KIND = (
+    r"(?:(?:practical|practice|interactive|hands-on|review|optional|additional|further|more|bonus"
+    r"|chapter|end-of-chapter|lab|coding|programming|quick|pop|mini|short|final|selected|the"
+    rf"|(?:chapter|section|lesson|module|unit|week) {_NUMBER}) )*"
+)
+_SHOW = (
+    r"(?:(?:click|tap|expand|open)(?: here| me)? (?:to|for) )?"
+    r"(?:(?:show|see|view|reveal|check|toggle|display)(?: me)? )?"
+    r"(?:(?:the|an?|our|my|your|one|sample|model|suggested|possible|example|worked|correct|full) )*"
+)
+_TASK = r"challenge|problems|practice|aufgaben?|(?:problem|question|task|activity|q) ?(?=#?\d)"
+_PATTERNS: dict[Named, str] = {
+    "answer key": (
+        rf"answer keys?|{_SHOW}(?:{_SOLUTION}) (?:to|for|of|zu|zur|de) (?:den |los |l')?{_KIND}"
+        rf"(?:{_EXERCISE}|problems|questions|(?:problem|question|challenge|chapter)(?= \d)).*"
+        rf"|{_KIND}(?:{_EXERCISE}|problem|challenge|lab)(?: {_NUMBER})?\W+(?:{_SOLUTION})"
+    ),
+    "solution": rf"{_SHOW}(?:{_SOLUTION})(?: (?:and|&) (?:explanation|discussion)s?)?",
+    "hint": rf"{_SHOW}(?:hints?|hinweise?|pistas?|indices?|提示|ヒント)",
+    "exercise": rf"{_KIND}(?:{_EXERCISE})(?: (?:and|&|with) \w+| for .+)?",
+    "task": rf"(?:mini[- ]|bonus )?(?:{_TASK})",
+}
+_NAME = re.compile(
+    "|".join(
+        rf"(?P<{name.replace(' ', '_')}>(?:{pattern})(?: ?{_NUMBER})?)"
+        for name, pattern in _PATTERNS.items()
+    )
+)
+_ORNAMENT = re.compile(r"^[\W\d_]+|[\s.!?:：…)\]]+$|[^\w\s\u0900-\u097f]+$")
+_SUBTITLE = re.compile(r"[:：(]|\s[-–—|]\s|(?<=\d)\.\s")
+_PARTS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_IN_IDENTIFIER: dict[str, Named] = {
+    **dict.fromkeys(["exercise", "exercises", "quiz", "challenge"], "exercise"),
+    **dict.fromkeys(["solution", "solutions", "answer", "answers"], "solution"),
+}
+_MAX_NAME_CHARS = 60
+FAULTS = re.compile(
+    r"troubleshoot|\bfaqs?\b|frequently asked|pitfalls|fehlerbehebung|\w challenges|challenges in"
+    r"|(?:common|known) (?:problem|issue|error|mistake|question)",
+    re.I,
+)
+"""Heads a part whose problems and solutions are the reader's troubles and their cures."""
+
+
+def named(label: str, *, any_part: bool = False) -> Named:
+    """What a heading or label names, by its words before any subtitle: "Exercise 2: Loops"."""
+    parts = _SUBTITLE.split(" ".join(label[:200].casefold().split()), maxsplit=2)
+    names = [_name(part) for part in parts[:2]]
+    if names[0] in ("exercise", "task") and names[1:] == ["solution"]:
+        return "answer key"
+    # "Appendix B: Answers", or an admonition's kind and then its title.
+    if any_part or re.match(r"(?:appendix|chapter|part|lab|week)\b", parts[0]):
+        return names[0] or names[-1]
+    return names[0]
+
+
+def _name(text: str) -> Named:
+    text = _ORNAMENT.sub("", text).strip()
+    found = _NAME.fullmatch(text) if len(text) <= _MAX_NAME_CHARS else None
+    return next((name for name in _PATTERNS if found and found[name.replace(" ", "_")]), "")
+
+
+def identified(identifiers: str) -> Named:
+    """What a class, tag or component is: `ExerciseBlock`, `exercise-solution`."""
+    words = [word.lower() for word in _PARTS.findall(identifiers)]
+    found = {_IN_IDENTIFIER.get(word) for word in words}
+    return "solution" if "solution" in found else "exercise" if "exercise" in found else ""
+
+
+def is_role_box(kind: str, label: str) -> bool:
+    """Whether it matters where an admonition or a tab ends."""
+    return bool(identified(kind) or named(label, any_part=True))
