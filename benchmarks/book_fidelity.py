@@ -14,9 +14,9 @@ from pathlib import Path
 
 from markdown_it import MarkdownIt
 
+from benchmarks.harness.built import dead_links
 from bookside_book import read_book
 from bookside_embedder.tokens import token_counter
-from tests.libs.bookside_book.built import dead_links
 
 PARSER = MarkdownIt().enable("table")
 FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.S)

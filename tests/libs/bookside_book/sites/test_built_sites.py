@@ -8,8 +8,8 @@ from urllib.parse import unquote
 import pytest
 
 from benchmarks.harness import stack
+from benchmarks.harness.built import built_page, dead_links
 from tests.libs.bookside_book.books import write
-from tests.libs.bookside_book.built import built_page, dead_links
 from tests.libs.bookside_book.sites import awkward
 from tests.sites.build import build_docusaurus, build_mdbook, build_mkdocs
 
