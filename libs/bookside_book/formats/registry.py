@@ -1,0 +1,120 @@
+"""The formats of a teacher's folder, by file suffix. Each is a module whose `read` takes bytes."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+
+from bookside_book.document.tree import Element
+from bookside_book.model import PageError
+
+MB = 1_000_000
+
+Warn = Callable[[str], None]
+
+# A terminal's colours, control characters, and halves of a character, which no store accepts.
+_UNSTORABLE = re.compile(
+    r"\x1b\[[0-9;]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\ud800-\udfff\ufeff\ufffe\uffff]"
+)
+
+
+@dataclass(frozen=True)
+class Document:
+    tree: Element
+    title: str = ""
+    """Empty if the file gives none but its first heading."""
+    language: str = ""
+    """As the file gives it, such as `de-DE`; empty if it does not."""
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    module: str
+    """Imported when a file first needs it, since most books need none."""
+    max_bytes: int
+
+    def read(self, file: Path, warn: Warn) -> Document:
+        """The file's document, or a PageError that says why it is skipped."""
+        try:
+            if not file.is_file():
+                raise PageError("there is no such file")
+            self._check_size(file.stat().st_size)
+            data = file.read_bytes()
+        except OSError as error:
+            raise PageError(f"it cannot be read ({error.strerror})") from None
+        return self.parse(data, warn)
+
+    def parse(self, data: bytes, warn: Warn) -> Document:
+        self._check_size(len(data))
+        if data.startswith(b"version https://git-lfs"):
+            raise PageError("it is a Git LFS pointer (run `git lfs pull`)")
+        if not data:
+            raise PageError("it is empty")
+        read: Callable[[bytes, Warn], Document]
+        read = import_module(f"bookside_book.formats.{self.module}").read
+        try:
+            document = read(data, warn)
+        except PageError:
+            raise
+        # The libraries raise errors of every type on a damaged file.
+        except Exception as error:
+            raise PageError(
+                f"it is damaged, or is no {self.name} file (open it and save it again)"
+            ) from error
+        _make_storable(document.tree)
+        title, language = (
+            " ".join(storable(t).split()) for t in (document.title, document.language)
+        )
+        return Document(document.tree, title, language)
+
+    def _check_size(self, size: int) -> None:
+        if size > self.max_bytes:
+            raise PageError(f"it is larger than {self.max_bytes // MB} MB (split it)")
+
+
+FORMATS = {
+    ".ipynb": Format("notebook", "notebook", 50 * MB),
+    ".qmd": Format("Quarto", "quarto", 2 * MB),
+    ".rmd": Format("R Markdown", "quarto", 2 * MB),
+    ".docx": Format("Word", "docx", 200 * MB),
+    ".pptx": Format("PowerPoint", "pptx", 200 * MB),
+    ".txt": Format("text", "text", 2 * MB),
+}
+CONVERT = {
+    suffix: cure
+    for suffixes, cure in [
+        (".doc .docm .odt .rtf .pages", "save it as .docx"),
+        (".ppt .pptm .pps .ppsx .odp .key", "save it as .pptx"),
+        (".tex .rnw .typ .epub .djvu", "give it as a PDF"),
+        (".rst .adoc .asciidoc .org", "build the site, and give the built folder"),
+    ]
+    for suffix in suffixes.split()
+}
+"""Files that look like content but are not read, and what to do about each."""
+
+
+def decode(data: bytes) -> str:
+    """UTF-8 with plain newlines."""
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise PageError("it is not UTF-8 (save it as UTF-8)") from None
+    # UTF-16 without a byte-order mark decodes, with a NUL beside every letter.
+    if text.count("\0") * 3 > len(text):
+        raise PageError("it is not UTF-8 (save it as UTF-8)")
+    return storable(re.sub(r"\r+\n?|\f", "\n", text))
+
+
+def storable(text: str) -> str:
+    return _UNSTORABLE.sub("", text)
+
+
+def _make_storable(element: Element) -> None:
+    element.attrs = {name: storable(value) for name, value in element.attrs.items()}
+    for at, child in enumerate(element.children):
+        if isinstance(child, str):
+            element.children[at] = storable(child)
+        else:
+            _make_storable(child)
