@@ -12,10 +12,13 @@ from tqdm import tqdm
 
 from bookside.errors import BooksideError
 from bookside.rpc.client import connect
+from bookside.rpc.status import raised_by_bookside
 from bookside.settings import Settings
+from bookside.v1 import common_pb2
 from bookside.v1 import retriever_pb2 as pb
 from bookside.v1.retriever_pb2_grpc import RetrieverServiceStub
 from bookside_book import Book, BookError, read_book
+from bookside_book.model import OutlineEntry
 from bookside_cli.terminal import printable
 from bookside_embedder.settings import LOCAL_MODEL, EmbedderSettings
 from bookside_embedder.tokens import token_counter
@@ -65,6 +68,12 @@ def load_book(root: Path, *, site_url: str | None, base_url: str | None) -> Book
     return book
 
 
+def _outline_entry(entry: OutlineEntry) -> common_pb2.OutlineEntry:
+    return common_pb2.OutlineEntry(
+        **vars(entry) | {"children": map(_outline_entry, entry.children)}
+    )
+
+
 def _requests(book: Book) -> Iterator[pb.SyncRequest]:
     request, size = pb.SyncRequest(), 0
     for passage in book.passages:
@@ -73,7 +82,13 @@ def _requests(book: Book) -> Iterator[pb.SyncRequest]:
             yield request
             request, size = pb.SyncRequest(), 0
     request.end.MergeFrom(
-        pb.BookEnd(passages=len(book.passages), title=book.title, site_url=book.site_url)
+        pb.BookEnd(
+            passages=len(book.passages),
+            title=book.title,
+            site_url=book.site_url,
+            language=book.language,
+            outline=map(_outline_entry, book.outline),
+        )
     )
     yield request
 
@@ -117,8 +132,7 @@ def _explain(error: grpc.aio.AioRpcError, address: str) -> str:
     details = error.details() or ""
     if error.code() is grpc.StatusCode.DEADLINE_EXCEEDED:
         return f"no retriever answers at {address}; start one, or correct BOOKSIDE_RETRIEVER_ADDR"
-    # The retriever's own messages give a next step after a semicolon. gRPC's give none.
-    if "; " in details:
+    if raised_by_bookside(error):
         return details
     return (
         f"the retriever at {address} did not finish ({details}); "
