@@ -6,12 +6,12 @@ from itertools import pairwise
 
 from bookside.languages.detection import detect
 from bookside.languages.numbers import NumberFormat
-from bookside.languages.phrases import say
+from bookside.languages.phrases import say, translation
 from bookside.languages.rules import number_signs, primary, rules_of
 from bookside.languages.sentences import sentence_ends
 from bookside.languages.terms import Analyzer, letters
 
-__all__ = ["Language", "detect", "language", "letters", "primary", "say"]
+__all__ = ["Language", "detect", "language", "letters", "primary", "say", "translation"]
 
 
 class Language:

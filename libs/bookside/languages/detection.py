@@ -11,7 +11,7 @@ LONG_ENOUGH = 200
 """Characters from which the detector is believed as it is."""
 # A word or two fits many languages, so the detector's scores are weighed by which are expected.
 # These four are set on the greetings and short questions in test_detection.py.
-FALLBACK_WEIGHT = 33
+FALLBACK_WEIGHT = 25
 FALLBACK_FLOOR = 0.025
 TRANSLATED_WEIGHT = 7
 UNCLEAR = 0.25

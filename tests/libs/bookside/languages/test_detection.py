@@ -11,7 +11,7 @@ from bookside.languages import detect
         *[(text, "de", "de") for text in ("Hallo", "Danke!", "Paket installieren", "apt-get")],
         *[(text, "de-AT", "de-AT") for text in ("ros2 topic echo", "Was ist apt?", "", "?", "42")],
         *[(text, "en", "en") for text in ("hi", "why tho", "lidar", "PID controller", "Sonar?")],
-        ("電池", "zh-Hant", "zh-Hant"),
+        ("電池是什麼？", "zh-Hant", "zh-Hant"),
         ("Gazebo", "ja", "ja"),
         ("apt-get install", "hi", "hi"),
         ("What is a package?", "de", "en"),
