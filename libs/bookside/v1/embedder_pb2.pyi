@@ -27,8 +27,13 @@ class EmbedRequest(_message.Message):
 
     TEXTS_FIELD_NUMBER: _builtins.int
     BACKGROUND_FIELD_NUMBER: _builtins.int
+    PASSAGES_FIELD_NUMBER: _builtins.int
     background: _builtins.bool
     """Set while indexing: the work then waits for readers' questions."""
+    passages: _builtins.bool
+    """The texts are parts of the book, not questions; some models embed the two differently.
+    `background` implies it.
+    """
     @_builtins.property
     def texts(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """At most 256 texts. What lies beyond the model's window is ignored."""
@@ -38,10 +43,11 @@ class EmbedRequest(_message.Message):
         *,
         texts: _abc.Iterable[_builtins.str] | None = ...,
         background: _builtins.bool = ...,
+        passages: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["background", b"background", "texts", b"texts"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["background", b"background", "passages", b"passages", "texts", b"texts"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -56,13 +62,24 @@ class EmbedResponse(_message.Message):
     VECTORS_FIELD_NUMBER: _builtins.int
     MODEL_FIELD_NUMBER: _builtins.int
     RERANKS_FIELD_NUMBER: _builtins.int
+    MULTILINGUAL_FIELD_NUMBER: _builtins.int
+    WINDOW_FIELD_NUMBER: _builtins.int
+    COSINE_SCALE_FIELD_NUMBER: _builtins.int
     model: _builtins.str
     """The model that made them. Vectors of different models cannot be compared."""
     reranks: _builtins.bool
     """Whether Rerank is switched on, which saves asking it in vain."""
+    multilingual: _builtins.bool
+    """Whether the models read any language, so that readers may ask in their own."""
+    window: _builtins.int
+    """How many tokens of a passage the embedding model reads."""
     @_builtins.property
     def vectors(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.Vector]:
         """One for each text, in order."""
+
+    @_builtins.property
+    def cosine_scale(self) -> Global___CosineScale:
+        """How to read the embedding model's cosines. Without it, they are read as they are."""
 
     def __init__(
         self,
@@ -70,14 +87,43 @@ class EmbedResponse(_message.Message):
         vectors: _abc.Iterable[_common_pb2.Vector] | None = ...,
         model: _builtins.str = ...,
         reranks: _builtins.bool = ...,
+        multilingual: _builtins.bool = ...,
+        window: _builtins.int = ...,
+        cosine_scale: Global___CosineScale | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["cosine_scale", b"cosine_scale"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["model", b"model", "reranks", b"reranks", "vectors", b"vectors"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cosine_scale", b"cosine_scale", "model", b"model", "multilingual", b"multilingual", "reranks", b"reranks", "vectors", b"vectors", "window", b"window"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___EmbedResponse: _TypeAlias = EmbedResponse  # noqa: Y015
+
+@_typing.final
+class CosineScale(_message.Message):
+    """Puts a model's cosines on the scale of all-MiniLM-L6-v2's: slope * cosine + intercept."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SLOPE_FIELD_NUMBER: _builtins.int
+    INTERCEPT_FIELD_NUMBER: _builtins.int
+    slope: _builtins.float
+    """Above 0."""
+    intercept: _builtins.float
+    """Added after multiplying."""
+    def __init__(
+        self,
+        *,
+        slope: _builtins.float = ...,
+        intercept: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["intercept", b"intercept", "slope", b"slope"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CosineScale: _TypeAlias = CosineScale  # noqa: Y015
 
 @_typing.final
 class RerankRequest(_message.Message):
@@ -116,7 +162,9 @@ class RerankResponse(_message.Message):
     SCORES_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def scores(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
-        """A logit for each text, in order; higher is better. None if reranking is switched off."""
+        """A logit for each text, in order; higher is better. Whichever model scores, the scale is that
+        of ms-marco-MiniLM-L6-v2. None if reranking is switched off.
+        """
 
     def __init__(
         self,
@@ -156,19 +204,33 @@ class EmbedderServiceDescribeResponse(_message.Message):
 
     MODEL_FIELD_NUMBER: _builtins.int
     DIMENSIONS_FIELD_NUMBER: _builtins.int
+    MULTILINGUAL_FIELD_NUMBER: _builtins.int
+    WINDOW_FIELD_NUMBER: _builtins.int
+    COSINE_SCALE_FIELD_NUMBER: _builtins.int
     model: _builtins.str
     """The embedding model."""
     dimensions: _builtins.int
     """How many numbers a vector has."""
+    multilingual: _builtins.bool
+    """Whether the models read any language, so that readers may ask in their own."""
+    window: _builtins.int
+    """How many tokens of a passage the embedding model reads."""
+    @_builtins.property
+    def cosine_scale(self) -> Global___CosineScale:
+        """How to read the embedding model's cosines. Without it, they are read as they are."""
+
     def __init__(
         self,
         *,
         model: _builtins.str = ...,
         dimensions: _builtins.int = ...,
+        multilingual: _builtins.bool = ...,
+        window: _builtins.int = ...,
+        cosine_scale: Global___CosineScale | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["cosine_scale", b"cosine_scale"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["dimensions", b"dimensions", "model", b"model"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cosine_scale", b"cosine_scale", "dimensions", b"dimensions", "model", b"model", "multilingual", b"multilingual", "window", b"window"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -1,8 +1,11 @@
 """`python -m bookside_embedder.fetch` readies the models ahead of time, as for an image."""
 
-from bookside_embedder import hub
+from bookside_embedder import choice, hub
+from bookside_embedder.settings import EmbedderSettings
 
 if __name__ == "__main__":
-    for checkpoint in (hub.EMBEDDING, hub.RERANKING):
-        checkpoint.tokenizer()
-        print(checkpoint.graph())
+    # The English pair always: it is what the others fall back on.
+    english = choice.wanted(EmbedderSettings.model_construct())
+    chosen = choice.wanted(EmbedderSettings.load())
+    for checkpoint in dict.fromkeys(english.checkpoints + chosen.checkpoints):
+        print(hub.fetch(checkpoint))

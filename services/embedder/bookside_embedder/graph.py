@@ -1,27 +1,47 @@
-"""A BERT checkpoint as an int8 graph for ONNX Runtime, made without torch.
+"""A BERT or XLM-RoBERTa checkpoint as an int8 graph for ONNX Runtime, made without torch.
 
 The makers of the models publish their weights as safetensors. Writing the graph here lets it use
 ONNX Runtime's fused kernels directly. It takes one text a run, so it needs no attention mask, and
 no text's result depends on another's through a shared int8 scale.
 """
 
+import json
+import sys
 from collections.abc import Mapping
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper
+from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper, save_model
+from safetensors.numpy import load_file
 
 Weights = Mapping[str, NDArray[Any]]
 
 # Seven bits for weights, since AVX2's 8-bit multiply-add saturates on eight.
 WEIGHT_RANGE = 63
 FUSED = "com.microsoft"
+# A larger tensor gets a file of its own, which ONNX Runtime maps instead of copying.
+MAPPED_BYTES = 32 << 20
+QUANTIZED_ROWS = 8192
+# XLM-RoBERTa's names for BERT's parts.
+ALIASES = {
+    "bert.": "",
+    "roberta.": "",
+    "classifier.dense.": "pooler.dense.",
+    "classifier.out_proj.": "classifier.",
+}
+
+
+def _bert_name(name: str) -> str:
+    prefix = next(filter(name.startswith, ALIASES), "")
+    return ALIASES.get(prefix, "") + name.removeprefix(prefix)
 
 
 class _Graph:
     def __init__(self, weights: Weights, epsilon: float) -> None:
-        self.weights = {name.removeprefix("bert."): value for name, value in weights.items()}
+        self.weights = {_bert_name(name): value for name, value in weights.items()}
         self.epsilon = epsilon
         self.nodes: list[NodeProto] = []
         self.constants: list[TensorProto] = []
@@ -53,14 +73,14 @@ class _Graph:
         total = self.add("Add", x, other)
         return self.add("LayerNormalization", total, *self.pair(name), epsilon=self.epsilon)
 
-    def embeddings(self) -> str:
+    def embeddings(self, first_position: int) -> str:
         rows, scales = _quantize(self.weights["embeddings.word_embeddings.weight"], 127)
         words = self.add(
             "Mul",
             self.add("Cast", self.add("Gather", rows, "ids"), to=TensorProto.FLOAT),
             self.add("Gather", scales[:, None], "ids"),
         )
-        table = self.weights["embeddings.position_embeddings.weight"]
+        table = self.weights["embeddings.position_embeddings.weight"][first_position:]
         positions = self.add("Slice", table, np.array([0]), self.add("Shape", "ids", start=1))
         types = self.add("Gather", self.weights["embeddings.token_type_embeddings.weight"], "types")
         return self.add_and_normalize(
@@ -81,25 +101,31 @@ class _Graph:
 
 
 def _quantize(matrix: NDArray[Any], limit: int) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
-    scales = np.maximum(np.abs(matrix).max(axis=1), 1e-9) / limit
-    return np.rint(matrix / scales[:, None]).astype(np.int8), scales.astype(np.float32)
+    scales = np.maximum(np.maximum(matrix.max(axis=1), -matrix.min(axis=1)), 1e-9) / limit
+    rows = np.empty(matrix.shape, np.int8)
+    # A few at a time, since a vocabulary's table is hundreds of megabytes.
+    for start in range(0, len(matrix), QUANTIZED_ROWS):
+        some = slice(start, start + QUANTIZED_ROWS)
+        rows[some] = np.rint(matrix[some] / scales[some, None])
+    return rows, scales.astype(np.float32)
 
 
-def build(weights: Weights, config: Mapping[str, Any]) -> ModelProto:
+def build(weights: Weights, config: Mapping[str, Any], pooling: str) -> ModelProto:
     """The graph from `ids` and `types`, both [1, tokens], to the output of the model's head.
 
-    That is one logit for a classifier, and the mean of the tokens' vectors for a model with none.
+    That is one logit for a classifier, and the tokens' vectors pooled for a model with none.
     """
     graph = _Graph(weights, config["layer_norm_eps"])
-    classifies = "classifier.weight" in weights
-    x = graph.embeddings()
+    classifies = "classifier.weight" in graph.weights
+    # RoBERTa counts positions from after its padding token.
+    x = graph.embeddings(config["pad_token_id"] + 1 if "roberta" in config["model_type"] else 0)
     layers = config["num_hidden_layers"]
     for n in range(layers):
         x = graph.layer(
             x,
             f"encoder.layer.{n}",
             config["num_attention_heads"],
-            first_token_only=classifies and n == layers - 1,
+            first_token_only=(classifies or pooling == "first") and n == layers - 1,
         )
     if classifies:
         x = graph.exact_linear(
@@ -117,3 +143,24 @@ def build(weights: Weights, config: Mapping[str, Any]) -> ModelProto:
         opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid(FUSED, 1)],
         ir_version=9,
     )
+
+
+def convert(pooling: str, config: Path, weights: Path, target: Path) -> None:
+    """The graph appears at `target` last, and whole."""
+    model = build(load_file(weights), json.loads(config.read_bytes()), pooling)
+    with TemporaryDirectory(dir=target.parent) as folder:
+        graph, table = Path(folder, target.name), Path(folder, f"{target.stem}.data")
+        save_model(
+            model,
+            graph,
+            save_as_external_data=True,
+            location=table.name,
+            size_threshold=MAPPED_BYTES,
+        )
+        for path in filter(Path.exists, (table, graph)):
+            path.chmod(graph.stat().st_mode)  # onnx keeps the table to its owner.
+            path.replace(target.with_name(path.name))
+
+
+if __name__ == "__main__":
+    convert(sys.argv[1], *map(Path, sys.argv[2:]))

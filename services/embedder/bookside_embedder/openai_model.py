@@ -10,16 +10,11 @@ from prometheus_client import Counter
 from bookside.errors import BooksideError, UnavailableError
 from bookside.provider import Provider, ProviderError
 from bookside.tokens import TokenCounter
+from bookside_embedder.profiles import EmbeddingProfile
 
-DIMENSIONS = {
-    "text-embedding-3-small": 1536,
-    "text-embedding-3-large": 3072,
-    "text-embedding-ada-002": 1536,
-}
 # OpenAI takes 2,048 inputs a request, but some compatible servers only 100.
 REQUEST_INPUTS = 100
 REQUEST_TOKENS = 300_000
-INPUT_TOKENS = 8192
 QUESTION_SECONDS = 3.0
 INDEXING_SECONDS = 60.0
 # Indexing waits out a rate limit, which is counted by the minute.
@@ -35,15 +30,14 @@ def _bytes(text: str) -> int:
 
 
 class OpenAIModel:
-    def __init__(self, name: str, *, api_key: str | None, base_url: str | None) -> None:
-        if name not in DIMENSIONS:
-            raise BooksideError(
-                f"BOOKSIDE_EMBEDDING_MODEL: {name} is unknown; use one of {', '.join(DIMENSIONS)}"
-            )
+    def __init__(
+        self, profile: EmbeddingProfile, *, api_key: str | None, base_url: str | None
+    ) -> None:
         if not (api_key or base_url):
-            raise BooksideError(f"the embedding model {name} needs a key; set OPENAI_API_KEY")
-        self.name = name
-        self.dimensions = DIMENSIONS[name]
+            raise BooksideError(
+                f"the embedding model {profile.name} needs a key; set OPENAI_API_KEY"
+            )
+        self._profile = profile
         self._provider = Provider(
             "embeddings",
             api_key=api_key,
@@ -51,9 +45,13 @@ class OpenAIModel:
             probe=lambda: self._request(["ping"], QUESTION_SECONDS),
         )
 
-    async def embed(self, texts: Sequence[str], *, background: bool) -> list[list[float]]:
+    async def embed(
+        self, texts: Sequence[str], *, background: bool, passages: bool = False
+    ) -> list[list[float]]:
         send = self._for_index if background else self._for_question
-        return [vector for batch in self._batches(texts) for vector in await send(batch)]
+        prefix = self._profile.passage_prefix if passages else self._profile.query_prefix
+        batches = self._batches([prefix + text for text in texts])
+        return [vector for batch in batches for vector in await send(batch)]
 
     async def close(self) -> None:
         await self._provider.close()
@@ -79,8 +77,9 @@ class OpenAIModel:
             yield batch
 
     def _cut(self, text: str) -> str:
-        while _bytes(text) > INPUT_TOKENS and (size := self._count(text)) > INPUT_TOKENS:
-            text = text[: len(text) * INPUT_TOKENS // size]
+        window = self._profile.window
+        while _bytes(text) > window and (size := self._count(text)) > window:
+            text = text[: len(text) * window // size]
         return text
 
     async def _for_question(self, texts: list[str]) -> list[list[float]]:
@@ -115,13 +114,14 @@ class OpenAIModel:
             async with asyncio.timeout(seconds):
                 # The SDK would ask for base64, which not every server knows.
                 reply = await self._provider.client.embeddings.create(
-                    model=self.name, input=texts, encoding_format="float"
+                    model=self._profile.name, input=texts, encoding_format="float"
                 )
             if reply.usage:
                 TOKENS.inc(reply.usage.prompt_tokens or 0)
             vectors = [item.embedding for item in sorted(reply.data, key=lambda i: i.index or 0)]
             lengths = [math.hypot(*vector) for vector in vectors]
-        shaped = [len(vector) for vector in vectors] == [self.dimensions] * len(texts)
+        dimensions = self._profile.dimensions
+        shaped = [len(vector) for vector in vectors] == [dimensions] * len(texts)
         if not shaped or not all(0 < length < math.inf for length in lengths):
-            raise ProviderError("cut", f"expected {len(texts)} vectors of {self.dimensions}")
+            raise ProviderError("cut", f"expected {len(texts)} vectors of {dimensions}")
         return [[x / n for x in vector] for vector, n in zip(vectors, lengths, strict=True)]

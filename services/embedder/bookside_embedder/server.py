@@ -1,26 +1,33 @@
 """The embedder, wired from its settings."""
 
+import logging
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 
 from bookside.rpc.server import serve
 from bookside.v1.embedder_pb2_grpc import add_EmbedderServiceServicer_to_server
+from bookside_embedder import choice
 from bookside_embedder.embedding import EmbeddingModel, LocalModel
 from bookside_embedder.local_models import Reranker
+from bookside_embedder.profiles import EmbeddingProfile
 from bookside_embedder.servicer import Servicer
-from bookside_embedder.settings import LOCAL_MODEL, EmbedderSettings
+from bookside_embedder.settings import EmbedderSettings
 from bookside_embedder.workers import Lane
 
+log = logging.getLogger(__name__)
 
-def _embedding_model(settings: EmbedderSettings, questions: Lane) -> EmbeddingModel:
-    if settings.embedding_model == LOCAL_MODEL:
-        return LocalModel(questions, settings.threads)
+
+def embedding_model(
+    profile: EmbeddingProfile, settings: EmbedderSettings, questions: Lane
+) -> EmbeddingModel:
+    if profile.checkpoint:
+        return LocalModel(profile, questions, settings.threads)
     from bookside_embedder.openai_model import OpenAIModel
 
     key = settings.openai_api_key
     return OpenAIModel(
-        settings.embedding_model,
+        profile,
         api_key=key.get_secret_value() if key else None,
         base_url=settings.openai_base_url,
     )
@@ -28,11 +35,13 @@ def _embedding_model(settings: EmbedderSettings, questions: Lane) -> EmbeddingMo
 
 @asynccontextmanager
 async def running(settings: EmbedderSettings, listen: str) -> AsyncIterator[str]:
+    models = choice.available(settings, log.warning)
     async with AsyncExitStack() as stack:
         questions = Lane(settings.threads, background=False)
         stack.callback(questions.close)
-        model = _embedding_model(settings, questions)
+        model = embedding_model(models.embedding, settings, questions)
         stack.push_async_callback(model.close)
-        reranker = Reranker() if settings.rerank else None
-        add = partial(add_EmbedderServiceServicer_to_server, Servicer(model, reranker, questions))
+        reranker = Reranker(models.reranking) if models.reranking else None
+        servicer = Servicer(models, model, reranker, questions)
+        add = partial(add_EmbedderServiceServicer_to_server, servicer)
         yield await stack.enter_async_context(serve("embedder", add, listen, settings))

@@ -10,6 +10,7 @@ from bookside.errors import InvalidInputError
 from bookside.v1 import embedder_pb2 as pb
 from bookside.v1.common_pb2 import Vector
 from bookside.v1.embedder_pb2_grpc import EmbedderServiceServicer
+from bookside_embedder.choice import Models
 from bookside_embedder.embedding import EmbeddingModel
 from bookside_embedder.local_models import Reranker
 from bookside_embedder.workers import Lane
@@ -31,7 +32,17 @@ def _checked(texts: Sequence[str], query: str = "") -> list[str]:
 
 
 class Servicer(EmbedderServiceServicer):
-    def __init__(self, model: EmbeddingModel, reranker: Reranker | None, lane: Lane) -> None:
+    def __init__(
+        self, models: Models, model: EmbeddingModel, reranker: Reranker | None, lane: Lane
+    ) -> None:
+        self._dimensions = models.embedding.dimensions
+        slope, intercept = models.embedding.cosine_scale
+        self._described: dict[str, Any] = {
+            "model": models.embedding.name,
+            "multilingual": models.multilingual,
+            "window": models.embedding.window,
+            "cosine_scale": pb.CosineScale(slope=slope, intercept=intercept),
+        }
         self._model = model
         self._reranker = reranker
         self._lane = lane
@@ -48,16 +59,22 @@ class Servicer(EmbedderServiceServicer):
         return results
 
     async def Embed(self, request: pb.EmbedRequest, context: Any) -> pb.EmbedResponse:
+        passages = request.passages or request.background
+
         async def embed(texts: list[str]) -> list[Vector]:
-            vectors = await self._model.embed(texts, background=request.background)
+            vectors = await self._model.embed(
+                texts, background=request.background, passages=passages
+            )
             return [Vector(values=vector) for vector in vectors]
 
         texts = _checked(request.texts)
         vectors = await (
-            embed(texts) if request.background else self._remembering("embed", texts, embed)
+            embed(texts)
+            if request.background
+            else self._remembering(("embed", passages), texts, embed)
         )
         return pb.EmbedResponse(
-            vectors=vectors, model=self._model.name, reranks=self._reranker is not None
+            vectors=vectors, reranks=self._reranker is not None, **self._described
         )
 
     async def Rerank(self, request: pb.RerankRequest, context: Any) -> pb.RerankResponse:
@@ -72,6 +89,4 @@ class Servicer(EmbedderServiceServicer):
     async def Describe(
         self, request: pb.EmbedderServiceDescribeRequest, context: Any
     ) -> pb.EmbedderServiceDescribeResponse:
-        return pb.EmbedderServiceDescribeResponse(
-            model=self._model.name, dimensions=self._model.dimensions
-        )
+        return pb.EmbedderServiceDescribeResponse(dimensions=self._dimensions, **self._described)

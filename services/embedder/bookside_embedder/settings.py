@@ -5,16 +5,21 @@ import os
 from pydantic import Field, field_validator
 
 from bookside.settings import ProviderSettings
+from bookside_embedder.profiles import EMBEDDING_PROFILES, ENGLISH_EMBEDDING, EmbeddingProfile
 
-LOCAL_MODEL = "all-MiniLM-L6-v2"
-OPENAI_PREFIX = "text-embedding-"
+LOCAL_MODEL = ENGLISH_EMBEDDING.name
 
 
 class EmbedderSettings(ProviderSettings):
     embedding_model: str = Field(
         LOCAL_MODEL,
-        description="The local model, or `text-embedding-3-small` for OpenAI's. "
-        "Changing it rebuilds the index.",
+        description="A local model, or `text-embedding-3-small` for OpenAI's. If set, it wins over "
+        "`BOOKSIDE_MULTILINGUAL`. Changing it rebuilds the index.",
+    )
+    multilingual: bool | None = Field(
+        None,
+        description="`on` lets readers ask in any language, with larger local models. Unset, "
+        "`serve` and `ingest` turn it on for a book that is not in English.",
     )
     rerank: bool = Field(
         True,
@@ -31,11 +36,16 @@ class EmbedderSettings(ProviderSettings):
     @field_validator("embedding_model")
     @classmethod
     def _known(cls, name: str) -> str:
-        if name.rpartition("/")[2].lower() == LOCAL_MODEL.lower():
-            return LOCAL_MODEL
-        if name.startswith(OPENAI_PREFIX):
-            return name
-        raise ValueError(f"use {LOCAL_MODEL} or one of OpenAI's {OPENAI_PREFIX}* models")
+        for known in EMBEDDING_PROFILES:
+            if name.strip().rpartition("/")[2].lower() == known.lower():
+                return known
+        raise ValueError(f"{name} is unknown; use one of {', '.join(EMBEDDING_PROFILES)}")
+
+    @property
+    def named_profile(self) -> EmbeddingProfile | None:
+        """The embedding model, if it was set and not left to its default."""
+        is_set = "embedding_model" in self.model_fields_set
+        return EMBEDDING_PROFILES[self.embedding_model] if is_set else None
 
     @property
     def threads(self) -> int:

@@ -2,19 +2,25 @@
 
 import json
 import math
+from dataclasses import replace
 
 import numpy as np
 import onnxruntime
 import pytest
 from safetensors.numpy import load_file
 
-from bookside_embedder import hub
+from bookside_embedder import hub, profiles
+from bookside_embedder.local_models import Encoder
+from bookside_embedder.tokens import tokenizer
 
 PAIR = ("How far does the sonar reach?", "The sonar reaches four metres, and weighs nine grams.")
 
 
-def reference(weights, config, ids, types):
-    w = {name.removeprefix("bert."): v for name, v in weights.items()}
+ENGLISH = profiles.ENGLISH_EMBEDDING.checkpoint
+
+
+def reference(weights, config, ids, types, pooling):
+    w = {name.removeprefix("bert.").removeprefix("roberta."): v for name, v in weights.items()}
 
     def linear(x, name):
         return x @ w[f"{name}.weight"].T + w[f"{name}.bias"]
@@ -24,7 +30,7 @@ def reference(weights, config, ids, types):
         x = x / np.sqrt(x.var(-1, keepdims=True) + config["layer_norm_eps"])
         return x * w[f"{name}.LayerNorm.weight"] + w[f"{name}.LayerNorm.bias"]
 
-    positions = np.arange(len(ids))
+    positions = np.arange(len(ids)) + (2 if config["model_type"] == "xlm-roberta" else 0)
     rows = {"word": ids, "position": positions, "token_type": types}
     x = norm(sum(w[f"embeddings.{k}_embeddings.weight"][v] for k, v in rows.items()), "embeddings")
     for n in range(config["num_hidden_layers"]):
@@ -43,15 +49,34 @@ def reference(weights, config, ids, types):
         x = norm(x + linear(wide, f"{layer}.output.dense"), f"{layer}.output")
     if "classifier.weight" in w:
         return linear(np.tanh(linear(x[0], "pooler.dense")), "classifier")
-    return x.mean(0)
+    if "classifier.dense.weight" in w:
+        return linear(np.tanh(linear(x[0], "classifier.dense")), "classifier.out_proj")
+    return x.mean(0) if pooling == "mean" else x[0]
 
 
-@pytest.mark.parametrize("checkpoint", [hub.EMBEDDING, hub.RERANKING], ids=str)
+@pytest.mark.parametrize(
+    "checkpoint",
+    [
+        ENGLISH,
+        profiles.ENGLISH_RERANKING.checkpoint,
+        profiles.MULTILINGUAL_EMBEDDING.checkpoint,
+        profiles.MULTILINGUAL_RERANKING.checkpoint,
+        pytest.param(replace(ENGLISH, pooling="first"), marks=pytest.mark.slow),
+    ],
+    ids=lambda checkpoint: f"{checkpoint.name}-{checkpoint.pooling}",
+)
 def test_a_graph_gives_nearly_what_its_weights_do(checkpoint):
-    tokens = checkpoint.tokenizer().encode(PAIR, padding=None, truncation=None)
-    ids, types = np.array(tokens.ids), np.array(tokens.type_ids)
-    config = json.loads(checkpoint.file("config.json").read_text())
-    wanted = reference(load_file(checkpoint.file("model.safetensors")), config, ids, types).ravel()
-    session = onnxruntime.InferenceSession(checkpoint.graph())
+    ids, types = map(np.array, tokenizer(checkpoint).encode(PAIR, 64))
+    config = json.loads(hub.file(checkpoint, "config.json").read_text())
+    weights = load_file(hub.file(checkpoint, "model.safetensors"))
+    wanted = reference(weights, config, ids, types, checkpoint.pooling).ravel()
+    session = onnxruntime.InferenceSession(hub.graph(checkpoint))
     got = session.run(None, {"ids": ids[None], "types": types[None]})[0].ravel()
     assert np.linalg.norm(got - wanted) < 0.2 * np.linalg.norm(wanted)
+
+
+def test_a_graph_that_is_cut_short_is_made_again(tmp_path, monkeypatch):
+    wanted, whole = Encoder().embed("sonar"), hub.graph(ENGLISH)
+    monkeypatch.setattr(hub, "cached_assets_path", lambda *_: tmp_path)
+    (tmp_path / whole.name).write_bytes(whole.read_bytes()[:4096])
+    assert Encoder().embed("sonar") == wanted

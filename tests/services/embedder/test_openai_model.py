@@ -11,7 +11,10 @@ from benchmarks.harness.waiting import wait_for
 from bookside.errors import BooksideError, UnavailableError
 from bookside_embedder import openai_model
 from bookside_embedder.openai_model import OpenAIModel
+from bookside_embedder.profiles import EMBEDDING_PROFILES
 from tests.scripted_openai import HANG, KEY, Refusal, ScriptedOpenAI, vector
+
+SMALL = EMBEDDING_PROFILES["text-embedding-3-small"]
 
 
 @pytest.fixture
@@ -26,7 +29,7 @@ async def model(server, monkeypatch):
     monkeypatch.setattr(tiktoken, "get_encoding", lambda _: by_words)
     monkeypatch.setattr(openai_model, "INDEXING_PAUSES", (0, 0))
     monkeypatch.setattr(openai_model, "QUESTION_SECONDS", 60)
-    model = OpenAIModel("text-embedding-3-small", api_key=KEY, base_url=server.url)
+    model = OpenAIModel(SMALL, api_key=KEY, base_url=server.url)
     yield model
     await model.close()
 
@@ -36,7 +39,7 @@ async def test_vectors_come_in_order_with_length_one(model, server):
     vectors = await model.embed(texts, background=False)
     for text, found in zip(texts, vectors, strict=True):
         assert found == pytest.approx([x / math.hypot(*vector(text)) for x in vector(text)])
-    assert model.dimensions == len(vectors[0]) == 1536
+    assert SMALL.dimensions == len(vectors[0]) == 1536
     assert server.requests[0]["encoding_format"] == "float"
 
 
@@ -90,10 +93,6 @@ async def test_a_hang_is_noticed_even_if_the_caller_gave_up(model, server, monke
     assert ["b"] not in [request["input"] for request in server.requests]
 
 
-@pytest.mark.parametrize(
-    ("name", "key", "cause"),
-    [("text-embedding-3-small", None, "OPENAI_API_KEY"), ("text-embedding-9", KEY, "3-small")],
-)
-def test_a_setting_that_cannot_work_is_named(name, key, cause):
-    with pytest.raises(BooksideError, match=cause):
-        OpenAIModel(name, api_key=key, base_url=None)
+def test_a_model_without_a_key_is_refused():
+    with pytest.raises(BooksideError, match="OPENAI_API_KEY"):
+        OpenAIModel(SMALL, api_key=None, base_url=None)
