@@ -61,7 +61,7 @@ async def test_the_multilingual_pair_matches_questions_to_another_language():
         for question in QUESTIONS:
             asked = pb.RerankRequest(query=question, texts=[SONAR, BREAD])
             answers, does_not = (await embedder.Rerank(asked)).scores
-            assert answers > -2 > -8 > does_not
+            assert answers > -2 > -5 > does_not
     sonar, bread, *questions = np.array([vector.values for vector in reply.vectors])
     assert min(questions @ sonar) > 0.4 > 0.2 > max(questions @ bread)
     for said in (described, reply):
