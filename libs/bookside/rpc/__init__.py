@@ -9,3 +9,8 @@ os.environ.setdefault("GRPC_VERBOSITY", "NONE")
 def full_name(service: str) -> str:
     """`bookside.v1.LoggerService` for `logger`."""
     return f"bookside.v1.{service.title()}Service"
+
+
+def served_by(service: str) -> list[str]:
+    """The gRPC services at a service's address."""
+    return [service, "matcher"] if service == "retriever" else [service]

@@ -15,7 +15,7 @@ import grpc
 
 from bookside import addresses
 from bookside.addresses import Endpoint
-from bookside.rpc import full_name, tls
+from bookside.rpc import full_name, served_by, tls
 from bookside.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -27,8 +27,13 @@ RETIRE_SECONDS = 3600
 IDEMPOTENT = {
     "embedder": ["Embed", "Rerank", "Describe"],
     "retriever": ["Search", "GetPage", "Describe"],
+    "matcher": ["Match"],
     "answerer": ["Answer"],
-    "logger": ["RecordTurn", "GetSession", "DeleteSession", "RecordFeedback", "Report"],
+    "logger": [
+        *("RecordTurn", "GetSession", "DeleteSession", "RecordFeedback", "Report"),
+        *("ListTurns", "GetTurn", "ListWordings"),
+        *("ListAuthorAnswers", "PutAuthorAnswer", "DeleteAuthorAnswer"),
+    ],
 }
 RETRY = {
     "maxAttempts": 4,
@@ -53,7 +58,11 @@ OPTIONS = [
 
 
 def _service_config(service: str) -> str:
-    retried = [{"service": full_name(service), "method": name} for name in IDEMPOTENT[service]]
+    retried = [
+        {"service": full_name(each), "method": name}
+        for each in served_by(service)
+        for name in IDEMPOTENT[each]
+    ]
     retried.append({"service": "grpc.health.v1.Health", "method": "Check"})
     methods = [{"name": retried, "retryPolicy": RETRY}]
     return json.dumps({"loadBalancingConfig": [{"round_robin": {}}], "methodConfig": methods})

@@ -10,7 +10,7 @@ from grpc_reflection.v1alpha import reflection
 
 from bookside import metrics, tracing
 from bookside.errors import BooksideError
-from bookside.rpc import full_name, tls
+from bookside.rpc import full_name, served_by, tls
 from bookside.rpc.handling import Interceptor
 from bookside.settings import Settings
 
@@ -72,7 +72,8 @@ async def serve(
         server = grpc.aio.server(interceptors=[interceptor], options=OPTIONS)
         add_servicer(server)
         health_pb2_grpc.add_HealthServicer_to_server(checks, server)
-        reflection.enable_server_reflection([name, health.SERVICE_NAME], server)
+        listed = [*map(full_name, served_by(service)), health.SERVICE_NAME]
+        reflection.enable_server_reflection(listed, server)
         address = _bind(server, service, listen, settings)
         await report_health()
         await server.start()
