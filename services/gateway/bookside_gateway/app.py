@@ -79,7 +79,11 @@ async def open_app(
         admin = admin_routes(logger, RetrieverServiceStub(retriever), delivery, settings)
         app.include_router(admin, responses=API_ERRORS, dependencies=limited)
         app.include_router(sign_in.router(code), responses=API_ERRORS)
-        app.include_router(health.router(tutor.book, optional, draining))
+        app.include_router(
+            health.router(
+                tutor.book, optional, draining=draining, dropping=lambda: tutor.recorder.dropping
+            )
+        )
         app.add_route("/widget.js", static.widget, include_in_schema=False)
         if with_metrics:
             app.add_route("/metrics", _metrics, include_in_schema=False)

@@ -22,14 +22,18 @@ class Alive(TypedDict):
 
 
 class Ready(TypedDict):
-    """`down` names the services that the gateway is doing without."""
+    """`down` names what the gateway is doing without. With `outbox`, turns are being lost."""
 
     status: Literal["ok", "degraded"]
     down: list[str]
 
 
 def router(
-    book: Book, optional: Mapping[str, grpc.aio.Channel], draining: Callable[[], bool]
+    book: Book,
+    optional: Mapping[str, grpc.aio.Channel],
+    *,
+    draining: Callable[[], bool],
+    dropping: Callable[[], bool],
 ) -> APIRouter:
     routes = APIRouter()
 
@@ -49,6 +53,8 @@ def router(
         if not (await book.describe()).passages:
             raise errors.unavailable(DOWN)
         down = [name for name, up in zip(optional, await checks, strict=True) if not up]
+        if dropping():
+            down.append("outbox")
         return {"status": "degraded" if down else "ok", "down": down}
 
     return routes

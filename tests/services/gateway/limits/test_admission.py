@@ -2,9 +2,12 @@
 
 import asyncio
 import socket
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
+import httpx
 import pytest
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse
 
 from benchmarks.harness.waiting import until
 from bookside_gateway.http import body_limit, connections
@@ -143,6 +146,26 @@ async def test_a_slow_body_is_a_408(start_gateway, monkeypatch):
 async def test_a_request_that_never_arrives_is_dropped(start_gateway, monkeypatch, sent):
     monkeypatch.setattr(connections, "REQUEST_SECONDS", 0.05)
     assert await exchange(await start_gateway(), sent) == b""
+
+
+@pytest.mark.parametrize(("path", "kept"), [("/api/ingest", True), ("/api/query", False)])
+async def test_only_an_upload_that_keeps_coming_gets_more_time(
+    start_gateway, monkeypatch, path, kept
+):
+    monkeypatch.setattr(connections, "REQUEST_SECONDS", 0.5)
+
+    async def reading(scope, receive, send):
+        await PlainTextResponse(await Request(scope, receive).body())(scope, receive, send)
+
+    async def slowly():
+        for _ in range(16):
+            yield b"."
+            await asyncio.sleep(0.05)
+
+    monkeypatch.setattr(body_limit.BodyLimit, "__call__", lambda _, *asgi: reading(*asgi))
+    http = await start_gateway()
+    with nullcontext() if kept else pytest.raises(httpx.TransportError):
+        assert (await http.put(path, content=slowly())).text == "." * 16
 
 
 async def test_a_slow_answer_is_not_taken_for_a_slow_client(start_gateway, paced, monkeypatch):
