@@ -21,10 +21,10 @@ x-alive: &alive
     - python
     - -c
     - from urllib.request import urlopen; urlopen('http://127.0.0.1:9100/healthz')
-  interval: 30s
+  # `start_interval` would let this be longer, but needs Docker Engine 25.
+  interval: 10s
   timeout: 10s
   start_period: 60s
-  start_interval: 2s
 
 services:
   gateway:
@@ -35,11 +35,15 @@ services:
     pull_policy: build
     command: run gateway --host 0.0.0.0 --port 8000 --metrics-port 9100
     environment:
-      BOOKSIDE_RETRIEVER_ADDR: retriever:50052
-      BOOKSIDE_ANSWERER_ADDR: answerer:50053
-      BOOKSIDE_LOGGER_ADDR: logger:50054
-      BOOKSIDE_VALKEY_URL: valkey://:${VALKEY_PASSWORD:?set it in deploy/.env}@valkey:6379
-      BOOKSIDE_ADMIN_TOKEN:
+      - BOOKSIDE_RETRIEVER_ADDR=retriever:50052
+      - BOOKSIDE_ANSWERER_ADDR=answerer:50053
+      - BOOKSIDE_LOGGER_ADDR=logger:50054
+      - BOOKSIDE_VALKEY_URL=valkey://:${VALKEY_PASSWORD:?set it in deploy/.env}@valkey:6379
+      - BOOKSIDE_ADMIN_TOKEN
+      - BOOKSIDE_INGEST_TOKEN
+      # Named only if .env sets it. Otherwise it would unset a code that is in settings.env, and
+      # leave the book public.
+      - ${BOOKSIDE_ACCESS_CODE:+BOOKSIDE_}ACCESS_CODE
     # Loopback only: put a proxy that does HTTPS in front.
     ports: ["127.0.0.1:8000:8000"]
     volumes: ["outbox:/data"]

@@ -15,16 +15,16 @@ SERVICES = ("embedder", "retriever", "answerer", "logger", "gateway")
 PASSWORDS = ("POSTGRES_PASSWORD", "VALKEY_PASSWORD", "QDRANT_API_KEY", "GRAFANA_PASSWORD")
 
 
-def compose_config(**variables):
+def compose_config(folder=DEPLOY, **variables):
     """`docker-compose config`, with the example's settings and these."""
-    command = [need("docker-compose"), "-f", DEPLOY / "compose.yaml"]
-    command += ["--env-file", DEPLOY / ".env.example", "config", "--format", "json"]
+    command = [need("docker-compose"), "-f", folder / "compose.yaml"]
+    command += ["--env-file", folder / ".env.example", "config", "--format", "json"]
     env = {"PATH": os.environ["PATH"], **variables}
     return subprocess.run(command, env=env, capture_output=True, text=True)
 
 
-def compose_services(**variables):
-    done = compose_config(**{name: name.lower() for name in PASSWORDS} | variables)
+def compose_services(folder=DEPLOY, **variables):
+    done = compose_config(folder, **{name: name.lower() for name in PASSWORDS} | variables)
     assert (done.returncode, done.stderr) == (0, "")
     return json.loads(done.stdout)["services"]
 

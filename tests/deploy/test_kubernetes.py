@@ -97,6 +97,12 @@ def test_each_service_has_its_objects_and_time_to_drain(tmp_path):
         assert pod["spec"]["terminationGracePeriodSeconds"] > pause + GRACE_SECONDS
 
 
+def test_every_pod_fits_beside_the_systems_on_a_node_with_two_cores(tmp_path):
+    for name, pod in pods(manifests(tmp_path, "replay")).items():
+        asked = str(pod["spec"]["containers"][0]["resources"]["requests"]["cpu"])
+        assert float(asked.replace("m", "e-3")) <= 1, name
+
+
 def test_network_policies_admit_exactly_the_pods_that_are_set_to_call(tmp_path):
     objects = manifests(tmp_path, "replay")
     for service in SERVICES[:-1]:

@@ -28,10 +28,11 @@ spec:
             - name: OPENAI_API_KEY
               valueFrom:
                 secretKeyRef: {name: bookside, key: OPENAI_API_KEY, optional: true}
-            # One thread for each core requested, not for each of the node's.
+            # Not one for each of the node's cores. The second thread uses a core that is idle.
             - {name: BOOKSIDE_EMBEDDER_THREADS, value: "2"}
           resources:
-            requests: {cpu: "2", memory: 384Mi}
+            # A node with two cores has less than two to give.
+            requests: {cpu: "1", memory: 384Mi}
             limits: {memory: 1Gi}
           startupProbe:
             grpc: {port: 50051}

@@ -35,6 +35,12 @@ spec:
             - name: BOOKSIDE_ADMIN_TOKEN
               valueFrom:
                 secretKeyRef: {name: bookside, key: BOOKSIDE_ADMIN_TOKEN, optional: true}
+            - name: BOOKSIDE_ACCESS_CODE
+              valueFrom:
+                secretKeyRef: {name: bookside, key: BOOKSIDE_ACCESS_CODE, optional: true}
+            - name: BOOKSIDE_INGEST_TOKEN
+              valueFrom:
+                secretKeyRef: {name: bookside, key: BOOKSIDE_INGEST_TOKEN, optional: true}
           resources:
             requests: {cpu: 250m, memory: 192Mi}
             limits: {memory: 512Mi}
