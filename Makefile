@@ -4,7 +4,10 @@ QUESTIONS ?= examples/book/questions.jsonl
 BIN := .venv/bin
 UV := $(BIN)/uv
 INSTALL := $(UV) pip install --quiet --python $(BIN)/python --constraint constraints.txt
+NODE_MODULES := widget/node_modules tests/sites/node_modules
 export PATH := $(CURDIR)/$(BIN):$(PATH):$(CURDIR)/.tools/sbin:$(CURDIR)/.tools/bin
+# Without cached bytecode every start compiles its imports, which takes as long as the rest of it.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-slow test-llama test-install lint protos widget check-generated pins bench eval
 
@@ -13,7 +16,8 @@ demo: .venv/installed  ## Serve the sample book on http://127.0.0.1:8000
 
 test: .venv/installed-dev  ## Run the tests; those that need a missing program are skipped
 	$(BIN)/python -m bookside_embedder.fetch
-	$(BIN)/pytest --numprocesses 2 --dist loadfile --durations 25
+	-@! command -v npm > /dev/null || $(MAKE) --silent --keep-going $(NODE_MODULES)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --durations 10 -rfE $(FLAGS)
 
 test-slow: .venv/installed-dev  ## Run the tests that are too slow for `make test`
 	$(BIN)/pytest -m slow
@@ -60,7 +64,8 @@ eval: .venv/installed-dev  ## Score the answers on the books and question sets u
 	$(UV) pip install --quiet --python $@/bin/python --requirement $<
 
 %/node_modules: %/package.json
-	npm --prefix $* install --no-package-lock --no-audit --no-fund
+	npm --prefix $* install --no-package-lock --no-audit --no-fund --engine-strict \
+	  || { rm -rf $@; exit 1; }
 	touch $@
 
 $(UV):

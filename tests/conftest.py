@@ -1,12 +1,31 @@
-"""Fixtures that are costly to make, shared by the whole run."""
+"""Fixtures that are costly to make, shared by the whole run, and the summary of what it skipped."""
+
+import os
+import sys
+from collections import Counter
 
 import hypothesis
 import pytest
 
 from benchmarks.harness import stack
+from tests.programs import MISSING
+
+# Python's container images turn the bytecode cache off, which doubles the cost of every start.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
+
+
+def pytest_terminal_summary(terminalreporter):
+    skipped = terminalreporter.stats.get("skipped", ())
+    reasons = (report.longrepr[2].removeprefix("Skipped: ") for report in skipped)
+    if missing := Counter(each.removesuffix(MISSING) for each in reasons if each.endswith(MISSING)):
+        counts = (f"{name} ({tests})" for name, tests in sorted(missing.items()))
+        terminalreporter.write_line(
+            f"Skipped for want of: {', '.join(counts)}. .ci/run shows how to install them."
+        )
 
 
 @pytest.fixture(scope="session")

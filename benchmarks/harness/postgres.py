@@ -16,6 +16,8 @@ import uuid
 from contextlib import suppress
 from pathlib import Path
 
+import psutil
+
 from benchmarks.harness.stack import free_port
 
 USER, PASSWORD = "bookside", "only-for-tests"
@@ -107,10 +109,10 @@ class Postgres:
         self.process.wait()
 
     def signal(self, number):
-        children = subprocess.run(["pgrep", "-P", str(self.process.pid)], capture_output=True)
-        for pid in [self.process.pid, *map(int, children.stdout.split())]:
-            with suppress(ProcessLookupError):
-                os.kill(pid, number)
+        server = psutil.Process(self.process.pid)
+        for process in [server, *server.children()]:
+            with suppress(psutil.NoSuchProcess):
+                process.send_signal(number)
 
     def url(self, database="postgres"):
         return f"postgresql://{USER}:{PASSWORD}@127.0.0.1:{self.port}/{database}"

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect, sync_playwright
 
-from tests.programs import need
+from tests.programs import need, need_node_modules
 
 ROOT = Path(__file__).parents[2]
 DESKTOP = {"viewport": {"width": 1280, "height": 760}}
@@ -105,8 +105,7 @@ def highlighted(locator):
 
 def violations(page, within="bookside-chat"):
     """What axe finds wrong. Ask for reduced motion, or it may measure text that is fading in."""
-    axe = ROOT / "widget/node_modules/axe-core/axe.min.js"
-    assert axe.exists(), "run `npm --prefix widget install`"
+    axe = need_node_modules("widget") / "axe-core/axe.min.js"
     if not page.evaluate("'axe' in window"):
         page.evaluate(axe.read_text())
     found = page.evaluate("within => axe.run(within)", within)["violations"]

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from tests.programs import need
+from tests.programs import need, need_node_modules
 from tests.widget.reader import ROOT
 
 STATIC = "services/gateway/bookside_gateway/static"
@@ -30,7 +30,7 @@ def test_the_check_passes_only_a_fresh_small_build(tmp_path, added, complaint):
     shutil.copytree(ROOT / STATIC, tmp_path / STATIC)
     skip = shutil.ignore_patterns("node_modules")
     widget = shutil.copytree(ROOT / "widget", tmp_path / "widget", ignore=skip)
-    (widget / "node_modules").symlink_to(ROOT / "widget/node_modules")
+    (widget / "node_modules").symlink_to(need_node_modules("widget"))
     with (widget / "src/index.ts").open("a") as source:
         source.write(added)
     check = node(widget / "build.js", "--check")
