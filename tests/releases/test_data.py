@@ -22,7 +22,9 @@ def waiting(data):
 @pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
 def test_a_released_data_folder_opens_whole(release, tmp_path, embedder_addr):
     with tarfile.open(release / "data.tar.xz") as archive:
-        archive.extractall(tmp_path, filter="data")
+        # Debian 12 has Python 3.11.2, which has no filters.
+        archive.extraction_filter = getattr(tarfile, "data_filter", None)
+        archive.extractall(tmp_path)
     made = json.loads((release / "data.json").read_text("utf-8"))
     book, data = tmp_path / "book", tmp_path / "data"
     assert waiting(data) == 1
