@@ -10,10 +10,12 @@ SAMPLE_CHARACTERS = 20_000
 LONG_ENOUGH = 200
 """Characters from which the detector is believed as it is."""
 # A word or two fits many languages, so the detector's scores are weighed by which are expected.
-# These four are set on the greetings and short questions in test_detection.py.
+# These five are set on the greetings and short questions in test_detection.py.
 FALLBACK_WEIGHT = 25
 FALLBACK_FLOOR = 0.025
-TRANSLATED_WEIGHT = 7
+LIKELY_WEIGHT = 7
+SHORT = 20
+"""Characters up to which a language that the tutor speaks is likelier than another."""
 UNCLEAR = 0.25
 """When no language scores this much, the detector knows none of the words."""
 
@@ -38,7 +40,8 @@ def detect(text: str, fallback: str) -> str:
     expected = primary(fallback)
     if len(sample) < LONG_ENOUGH:
         scores[expected] = max(scores.get(expected, 0), FALLBACK_FLOOR)
-        weights = dict.fromkeys(translated(), TRANSLATED_WEIGHT) | {expected: FALLBACK_WEIGHT}
+        likely = translated() if len(sample) <= SHORT else scores
+        weights = dict.fromkeys(likely, LIKELY_WEIGHT) | {expected: FALLBACK_WEIGHT}
         scores = {code: score * weights.get(code, 1) for code, score in scores.items()}
     best: str = max(scores, key=scores.__getitem__)
     return fallback if best == expected else best

@@ -69,7 +69,7 @@ class Analyzer:
         self._snowball: Callable[[str], str] | None
         try:
             self._snowball = Stemmer.Stemmer(rules.like, 0).stemWord
-        except KeyError:
+        except (KeyError, UnicodeEncodeError):  # A page may give anything as its language.
             self._snowball = None
         self.word_stems = lru_cache(maxsize=16_384)(self._word_stems)
 

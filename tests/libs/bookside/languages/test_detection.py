@@ -26,6 +26,7 @@ from bookside.languages import detect
         ("नमस्ते", "en", "hi"),
         ("مرحبا", "en", "ar"),
         ("شکریہ", "en", "ur"),
+        ("Câte puncte a cedat apărarea echipei?", "en", "ro"),
         ("Che cos'è\nun nodo?\ud800", "en", "it"),
     ],
 )

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from bookside.languages import language, letters
 
-CODES = st.sampled_from(["en", "de", "fr", "hi", "ja", "pl", "tr", "zh-Hant", "nb", "xx"])
+CODES = st.sampled_from(["en", "de", "fr", "hi", "ja", "pl", "tr", "zh-Hant", "nb", "xx", "日本語"])
 
 
 @pytest.mark.parametrize(
