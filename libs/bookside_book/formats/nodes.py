@@ -2,7 +2,7 @@
 
 import base64
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from itertools import groupby
 
 from bookside_book.document.tree import HEADINGS, Element, Node
@@ -58,13 +58,6 @@ def table(rows: Iterable[Iterable[list[Node]]]) -> Element:
     return Element("table", [Element("tr", [Element("td", cell) for cell in row]) for row in rows])
 
 
-def descendants(element: Element) -> Iterator[Element]:
-    for child in element.children:
-        if isinstance(child, Element):
-            yield child
-            yield from descendants(child)
-
-
 def joined_text(nodes: Iterable[Node]) -> list[Node]:
     """The nodes, with neighbouring strings made one."""
     return [
@@ -80,7 +73,7 @@ def slug(text: str) -> str:
 
 def give_anchors(tree: Element, anchor_for: Callable[[str], str] = slug) -> None:
     """Gives each heading that has no id one that is unique in the page."""
-    headings = [element for element in descendants(tree) if element.tag in HEADINGS]
+    headings = [element for element in tree.descendants() if element.tag in HEADINGS]
     repeats = {heading.attrs["id"]: 0 for heading in headings if heading.attrs.get("id")}
     for heading in headings:
         if not heading.attrs.get("id"):

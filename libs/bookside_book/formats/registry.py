@@ -78,6 +78,7 @@ FORMATS = {
     ".ipynb": Format("notebook", "notebook", 50 * MB),
     ".qmd": Format("Quarto", "quarto", 2 * MB),
     ".rmd": Format("R Markdown", "quarto", 2 * MB),
+    ".pdf": Format("PDF", "pdf", 200 * MB),
     ".docx": Format("Word", "docx", 200 * MB),
     ".pptx": Format("PowerPoint", "pptx", 200 * MB),
     ".txt": Format("text", "text", 2 * MB),

@@ -1,0 +1,116 @@
+"""What Word and PowerPoint files share: a zip of XML parts, and Office's notation for maths."""
+
+import re
+import zipfile
+from collections.abc import Mapping
+from io import BytesIO
+from typing import Any
+
+from lxml import etree
+
+from bookside_book.formats.registry import MB
+from bookside_book.model import PageError
+
+MAX_PARTS = 10_000
+# Word's XML takes about 40 times its size in memory while it is read.
+MAX_XML_BYTES = 20 * MB
+MAX_PICTURE_BYTES = 30 * MB
+"""Pictures are only shown on served pages, so those past this sum are left out."""
+
+MATH = "{http://schemas.openxmlformats.org/officeDocument/2006/math}"
+
+_OLE = b"\xd0\xcf\x11\xe0"
+# By element: its TeX, with `<name>` for each of its parts.
+_TEX = {
+    "f": r"\frac{<num>}{<den>}",
+    "sSup": "<e>^{<sup>}",
+    "sSub": "<e>_{<sub>}",
+    "sSubSup": "<e>_{<sub>}^{<sup>}",
+    "sPre": "{}_{<sub>}^{<sup>}<e>",
+    "rad": r"\sqrt[<deg>]{<e>}",
+    "nary": "_{<sub>}^{<sup>} <e>",
+    "limLow": "<e>_{<lim>}",
+    "limUpp": "<e>^{<lim>}",
+    "func": "<fName> <e>",
+    "bar": r"\overline{<e>}",
+}
+
+
+def unpack(data: bytes) -> dict[str, bytes]:
+    """The file's parts by name. All but XML and pictures come back empty, and are not inflated."""
+    if data.startswith(_OLE):
+        raise PageError("it is locked with a password, or is in the old format (save a plain copy)")
+    parts: dict[str, bytes] = {}
+    with zipfile.ZipFile(BytesIO(data)) as archive:
+        members = archive.infolist()
+        if len(members) > MAX_PARTS:
+            raise PageError(f"it has more than {MAX_PARTS:,} parts (split it)")
+        if sum(m.file_size for m in members if _is_xml(m.filename)) > MAX_XML_BYTES:
+            raise PageError(f"its text unpacks to more than {MAX_XML_BYTES // MB} MB (split it)")
+        room = MAX_PICTURE_BYTES
+        for member in members:
+            # Office uses no other method, and zipfile inflates the others without a limit.
+            if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                raise zipfile.BadZipFile
+            is_picture = member.filename.lower().endswith((".png", ".jpg", ".jpeg", ".gif"))
+            parts[member.filename] = b""
+            if _is_xml(member.filename) or (is_picture and member.file_size <= room):
+                room -= member.file_size * is_picture
+                with archive.open(member) as part:
+                    # Without a size, a part that lies about its own would be inflated whole.
+                    parts[member.filename] = part.read(member.file_size)
+    return parts
+
+
+def _is_xml(name: str) -> bool:
+    return name.lower().endswith((".xml", ".rels"))
+
+
+def pack(parts: Mapping[str, bytes]) -> BytesIO:
+    packed = BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for name, part in parts.items():
+            archive.writestr(name, part)
+    return packed
+
+
+def parse_xml(part: bytes) -> Any:
+    return etree.fromstring(part, etree.XMLParser(resolve_entities=False))
+
+
+def tex(equation: Any) -> str:
+    """An `m:oMath` element as TeX between dollars."""
+    written = re.sub(r"[_^]\{\}|(?<=\\sqrt)\[\]", "", _tex(equation))
+    return f"${written.strip()}$" if written.strip() else ""
+
+
+def _tex(node: Any) -> str:
+    name = str(node.tag).removeprefix(MATH)
+
+    def setting(key: str, default: str) -> str:
+        found = node.find(f"{MATH}{name}Pr/{MATH}{key}")
+        value = default if found is None else found.get(f"{MATH}val", "")
+        return f"\\{value}" if value in ("{", "}") else value
+
+    def each(part: str) -> list[str]:
+        return [_tex(child) for child in node.findall(MATH + part)]
+
+    match name:
+        case "t":
+            return re.sub(r"[{}%$#]", r"\\\g<0>", node.text or "")
+        case "d":
+            return (
+                setting("begChr", "(")
+                + setting("sepChr", "|").join(each("e"))
+                + setting("endChr", ")")
+            )
+        case "acc":
+            return "".join(each("e")) + setting("chr", "\u0302")
+        case "m":
+            return r"\begin{matrix}" + r" \\ ".join(each("mr")) + r"\end{matrix}"
+        case "mr" | "eqArr":
+            return (" & " if name == "mr" else r" \\ ").join(each("e"))
+        case _ if name in _TEX:
+            sign = setting("chr", "∫") if name == "nary" else ""
+            return sign + re.sub(r"<(\w+)>", lambda part: "".join(each(part[1])), _TEX[name])
+    return "".join(map(_tex, node))

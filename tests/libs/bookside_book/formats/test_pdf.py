@@ -1,0 +1,177 @@
+"""PDFs, through the real PDFium."""
+
+import random
+import textwrap
+import zlib
+
+import pytest
+
+from bookside_book.formats import pdf as reader
+from bookside_book.model import PageError
+from tests.libs.bookside_book.formats.files import SCAN, line, lines, markdown, parse, pdf, rule
+
+CLAY = """Clay shrinks as it dries, and again in the kiln. A well-known rule allows for shrink-
+age of an eighth, though porcelain needs more. Stoneware is forgiving, and it is well-
+known for that."""
+
+
+def test_a_book_has_sections_code_lists_and_tables_but_no_running_heads():
+    def page(number, *drawings):
+        head = line(72, 40, f"Studio handbook, part {'ABAC'[number - 1]}", size=9)
+        return [line(300, 770, f"Page {number} of 4"), *drawings, head]
+
+    grid = [rule(72, y, 372, y) for y in (300, 316, 344)]
+    grid += [rule(x, 300, x, 344) for x in (72, 150, 372)]
+    book = pdf(
+        page(
+            1,
+            line(72, 100, "Studio handbook", "bold", 24),
+            *lines(
+                72, 200, "\n".join(f"{name} {'. ' * 20}{n}" for n, name in enumerate("ABCD", 1))
+            ),
+        ),
+        page(
+            2,
+            line(72, 100, "1 Clay", "bold", 16),
+            *lines(72, 130, CLAY),
+            line(72, 200, "• Wedge it."),
+            line(90, 214, "• Twice."),
+            line(
+                72, 700, "Wrap a pot that you have not finished in plastic, and put it away on the"
+            ),
+            line(72, 730, "1 Any bag will do.", size=8),
+        ),
+        page(
+            3,
+            line(72, 100, "damp shelf."),
+            line(72, 140, "2 Firing", "bold", 16),
+            *lines(
+                72,
+                170,
+                "def ramp(t):\n    if t < 90:\n        return  30\n\n    return 150",
+                "code",
+            ),
+            *grid,
+            *[line(76, 312, "Cone"), line(154, 312, "Use"), line(76, 334, "6")],
+            *lines(154, 328, "Glazing\nstoneware"),
+        ),
+        page(
+            4,
+            line(72, 100, "It grows by 10"),
+            line(130, 96, "-6", size=7),
+            line(139, 100, "a degree."),
+        ),
+        outline=[("Clay", 2), ("Firing", 3)],
+    )
+    document = parse(".pdf", book)
+    assert (document.title, document.language) == ("Studio handbook", "en-GB")
+    assert markdown(document) == textwrap.dedent(
+        """\
+        ## 1 Clay {page=2}
+
+        Clay shrinks as it dries, and again in the kiln. A well-known rule allows for shrinkage\
+ of an eighth, though porcelain needs more. Stoneware is forgiving, and it is well-known for that.
+
+        - Wedge it.
+          - Twice.
+
+        Wrap a pot that you have not finished in plastic, and put it away on the damp shelf.
+
+        1 Any bag will do.
+
+        ## 2 Firing {page=3}
+
+        ```
+        def ramp(t):
+            if t < 90:
+                return  30
+
+            return 150
+        ```
+
+        | Cone | Use |
+        | --- | --- |
+        | 6 | Glazing stoneware |
+
+        It grows by 10^-6 a degree."""
+    )
+    assert [element.attrs["page"] for element in document.tree.children] == [*"222223334"]
+
+
+@pytest.mark.parametrize("turned", [False, True], ids=["upright", "turned"])
+def test_columns_are_read_in_order_however_they_were_drawn(turned):
+    rng, pages, expected = random.Random(14), [], []
+    words = ["kiln", "glaze", "clay", "shelf", "cone", "wheel", "slip", "trims", "fires", "dries"]
+    for number in range(6):
+        count, width = [(2, 50), (3, 32)][number % 2]
+        rows = textwrap.wrap(" ".join(rng.choices(words, k=400)), width)[: 12 * count]
+        columns = [
+            lines(50 + 500 // count * n, 230, "\n".join(rows[12 * n : 12 * n + 12]))
+            for n in range(count)
+        ]
+        drawn = [columns, zip(*columns, strict=True), columns[::-1]][number % 3]
+        title = " ".join(rng.choices(words, k=20))
+        pages.append([*(row for group in drawn for row in group), line(50, 200, title)])
+        expected += [title, *rows]
+    assert markdown(parse(".pdf", pdf(*pages, turned=turned))).split() == " ".join(expected).split()
+
+
+def test_without_an_outline_headings_come_from_the_type():
+    page = [
+        line(72, 80, "Glazes", "bold", 20),
+        line(72, 120, "Mixing", size=14),
+        line(72, 140, "Sieve every glaze twice, and stir it well before each pot is dipped."),
+        line(72, 170, "Safety", "bold"),
+        line(72, 185, "Wear a mask."),
+        line(72, 215, "Never eat in the glaze room.", "bold"),
+        *[line(72, 240, "Oxide", "bold"), line(200, 240, "Colour", "bold")],
+        *[line(72, 254, "Cobalt"), line(200, 254, "Blue")],
+        "BT /bold 60 Tf 0.7 0.7 -0.7 0.7 200 300 Tm (DRAFT) Tj ET",
+    ]
+    document = parse(".pdf", pdf(page))
+    assert document.title == "Glazes"
+    assert markdown(document).split("\n\n") == [
+        "### Mixing {page=1}",
+        "Sieve every glaze twice, and stir it well before each pot is dipped.",
+        "#### Safety {page=1}",
+        "Wear a mask.",
+        "**Never eat in the glaze room.**",
+        "| Oxide | Colour |\n| --- | --- |\n| Cobalt | Blue |",
+    ]
+
+
+def test_a_typewritten_page_is_prose_and_a_scanned_one_is_named():
+    warnings = []
+    typed = lines(72, 100, "Bring an apron. Clay is provided, and so\nare tools.", "code")
+    document = parse(".pdf", pdf(typed, [SCAN], []), warnings)
+    assert markdown(document) == "Bring an apron. Clay is provided, and so are tools."
+    [warning] = warnings
+    assert "1 of its 3 pages (2)" in warning
+
+
+LOCK = f"/Encrypt << /Filter /Standard /V 1 /R 2 /P -4 /O <{'ab' * 32}> /U <{'cd' * 32}> >>"
+
+
+@pytest.mark.parametrize(
+    ("data", "reason"),
+    [
+        (pdf([SCAN, line(300, 770, "1")]), "scanned.*OCR"),
+        (pdf([line(72, 72, "Marks")], trailer=f"{LOCK} /ID [<00> <00>]"), "password"),
+        (b"<html>Sign in to download</html>", "damaged, or is no PDF"),
+        (pdf(*[[]] * 5001), "more than 5,000 pages"),
+    ],
+    ids=["scanned", "locked", "no PDF", "long"],
+)
+def test_a_pdf_that_cannot_be_read_gives_the_reason(data, reason):
+    with pytest.raises(PageError, match=reason):
+        parse(".pdf", data)
+
+
+@pytest.mark.skipif("sys.platform != 'linux'", reason="only Linux limits the memory")
+def test_a_page_that_inflates_past_the_memory_limit_is_refused(monkeypatch):
+    monkeypatch.setattr(reader, "MAX_MEMORY_BYTES", 120_000_000)
+    inflating = zlib.compress(line(72, 72, "Hello").encode() + b" " * 130_000_000, 1).hex()
+    bomb = pdf([inflating]).replace(b"/Length", b"/Filter [/ASCIIHexDecode /FlateDecode] /Length")
+    assert markdown(parse(".pdf", pdf([line(72, 72, "Hello")]))) == "Hello"
+    with pytest.raises(PageError, match="needs over 120 MB"):
+        parse(".pdf", bomb)

@@ -1,0 +1,46 @@
+"""Plain text."""
+
+import pytest
+
+from bookside_book.formats.registry import FORMATS
+from bookside_book.model import PageError
+from tests.libs.bookside_book.formats.files import markdown, parse
+
+WRAPPED = "Work that is handed in late loses a tenth of its mark, from\nMonday on."
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (
+            "Syllabus\n\nLate work\n\nIt costs.",
+            "# Syllabus {syllabus}\n\n## Late work {late-work}\n\nIt costs.",
+        ),
+        ("Kilns\n=====\nA.\n\nGas\n---\nB.", "# Kilns {kilns}\n\nA.\n\n## Gas {gas}\n\nB."),
+        ("A.\n\n2.1 Cones\n\nB.", "A.\n\n### 2.1 Cones {21-cones}\n\nB."),
+        (WRAPPED, WRAPPED.replace("\n", " ")),
+        ("Room: 12\nHours: 2 to 4", "Room: 12  \nHours: 2 to 4"),
+        ("A.\n\nLate penalty: a tenth\n\nB.", "A.\n\nLate penalty: a tenth\n\nB."),
+        ("Bring:\n* clay\n  from home\n* tools", "Bring:\n\n- clay from home\n- tools"),
+        ("Run:\n\n    a  = 1\n\n      b", "Run:\n\n```\na  = 1\n\n  b\n```"),
+        ("    All of it\n    is indented.", "All of it is indented."),
+        ("Use *args and <b>.", "Use \\*args and <b>."),
+    ],
+)
+def test_text_is_read_by_its_layout(text, expected):
+    for saved in (text, "\ufeff" + text.replace("\n", " \r\n") + "\r\n\r\n"):
+        assert markdown(parse(".txt", saved)) == expected
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
+def test_another_encoding_is_refused(encoding):
+    with pytest.raises(PageError, match="save it as UTF-8"):
+        parse(".txt", ("Café" if encoding == "cp1252" else "Cafe").encode(encoding))
+
+
+@pytest.mark.parametrize("suffix", FORMATS)
+def test_a_huge_file_is_refused_unread(tmp_path, suffix):
+    with (file := tmp_path / f"huge{suffix}").open("wb") as sparse:
+        sparse.truncate(10**11)
+    with pytest.raises(PageError, match=r"larger than \d+ MB"):
+        FORMATS[suffix].read(file, print)
