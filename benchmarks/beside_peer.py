@@ -21,13 +21,13 @@ from pathlib import Path
 
 import httpx
 import psutil
+from bookside_retriever.ranking.search import RERANK_DEPTH
 
 from benchmarks.harness import stack
 from benchmarks.harness.waiting import wait_for
 from benchmarks.peer_report import write_report
 from bookside_cli.question_file import read_questions
 from bookside_embedder import hub, local_models
-from bookside_retriever.ranking.search import RERANK_DEPTH
 
 HERE = Path(__file__).parent.resolve()
 PEER = HERE / "peer"

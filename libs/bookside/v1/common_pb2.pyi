@@ -285,12 +285,15 @@ class Source(_message.Message):
     SIMILARITY_SCORE_FIELD_NUMBER: _builtins.int
     RERANK_SCORE_FIELD_NUMBER: _builtins.int
     SUPPORTING_TEXT_FIELD_NUMBER: _builtins.int
+    NEARNESS_FIELD_NUMBER: _builtins.int
     similarity_score: _builtins.float
     """Cosine of the question and the passage, from 0 to 1; 0 with no vector to compare."""
     rerank_score: _builtins.float
     """The reranking model's logit for the passage; absent if the model did not read it."""
     supporting_text: _builtins.str
     """In an answer, the sentence of the passage that backs it, as plain text."""
+    nearness: _builtins.float
+    """The cosine on the scale of all-MiniLM-L6-v2, whichever model made it."""
     @_builtins.property
     def passage(self) -> Global___Passage:
         """The passage."""
@@ -302,10 +305,11 @@ class Source(_message.Message):
         similarity_score: _builtins.float = ...,
         rerank_score: _builtins.float | None = ...,
         supporting_text: _builtins.str = ...,
+        nearness: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_rerank_score", b"_rerank_score", "passage", b"passage", "rerank_score", b"rerank_score"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_rerank_score", b"_rerank_score", "passage", b"passage", "rerank_score", b"rerank_score", "similarity_score", b"similarity_score", "supporting_text", b"supporting_text"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_rerank_score", b"_rerank_score", "nearness", b"nearness", "passage", b"passage", "rerank_score", b"rerank_score", "similarity_score", b"similarity_score", "supporting_text", b"supporting_text"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__rerank_score: _TypeAlias = _typing.Literal["rerank_score"]  # noqa: Y015
     _WhichOneofArgType__rerank_score: _TypeAlias = _typing.Literal["_rerank_score", b"_rerank_score"]  # noqa: Y015

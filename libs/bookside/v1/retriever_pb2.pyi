@@ -139,6 +139,8 @@ class BookEnd(_message.Message):
     SITE_URL_FIELD_NUMBER: _builtins.int
     OUTLINE_FIELD_NUMBER: _builtins.int
     LANGUAGE_FIELD_NUMBER: _builtins.int
+    UPLOADED_FIELD_NUMBER: _builtins.int
+    ALL_FILES_FIELD_NUMBER: _builtins.int
     passages: _builtins.int
     """How many passages were sent, at least 1."""
     title: _builtins.str
@@ -147,6 +149,10 @@ class BookEnd(_message.Message):
     """The origin of its site, or empty if unknown."""
     language: _builtins.str
     """Its language as a BCP 47 tag, such as `de` or `pt-BR`; empty if unknown, which reads as English."""
+    uploaded: _builtins.bool
+    """Whether it came through the gateway, so that `serve` does not replace it at its next start."""
+    all_files: _builtins.bool
+    """Whether a folder's notebooks, PDFs and other files are read, and not only its Markdown."""
     @_builtins.property
     def outline(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.OutlineEntry]:
         """Its table of contents, in the latest version. Without one, the pages' order stands in."""
@@ -159,10 +165,12 @@ class BookEnd(_message.Message):
         site_url: _builtins.str = ...,
         outline: _abc.Iterable[_common_pb2.OutlineEntry] | None = ...,
         language: _builtins.str = ...,
+        uploaded: _builtins.bool = ...,
+        all_files: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["language", b"language", "outline", b"outline", "passages", b"passages", "site_url", b"site_url", "title", b"title"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["all_files", b"all_files", "language", b"language", "outline", b"outline", "passages", b"passages", "site_url", b"site_url", "title", b"title", "uploaded", b"uploaded"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -237,6 +245,9 @@ class RetrieverServiceDescribeResponse(_message.Message):
     TITLE_FIELD_NUMBER: _builtins.int
     LANGUAGE_FIELD_NUMBER: _builtins.int
     OUTLINE_FIELD_NUMBER: _builtins.int
+    UPLOADED_FIELD_NUMBER: _builtins.int
+    HIDES_SOLUTIONS_FIELD_NUMBER: _builtins.int
+    ALL_FILES_FIELD_NUMBER: _builtins.int
     passages: _builtins.int
     """How many passages it has; 0 until a book is indexed."""
     site_url: _builtins.str
@@ -245,6 +256,12 @@ class RetrieverServiceDescribeResponse(_message.Message):
     """Its title, or empty if unknown."""
     language: _builtins.str
     """Its language as a BCP 47 tag; empty if unknown."""
+    uploaded: _builtins.bool
+    """Whether it came through the gateway."""
+    hides_solutions: _builtins.bool
+    """Whether solutions are kept from readers."""
+    all_files: _builtins.bool
+    """Whether a folder's notebooks, PDFs and other files are read, and not only its Markdown."""
     @_builtins.property
     def modules(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Its module ids, sorted."""
@@ -267,10 +284,13 @@ class RetrieverServiceDescribeResponse(_message.Message):
         title: _builtins.str = ...,
         language: _builtins.str = ...,
         outline: _abc.Iterable[_common_pb2.OutlineEntry] | None = ...,
+        uploaded: _builtins.bool = ...,
+        hides_solutions: _builtins.bool = ...,
+        all_files: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["language", b"language", "modules", b"modules", "outline", b"outline", "pages", b"pages", "passages", b"passages", "site_url", b"site_url", "title", b"title"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["all_files", b"all_files", "hides_solutions", b"hides_solutions", "language", b"language", "modules", b"modules", "outline", b"outline", "pages", b"pages", "passages", b"passages", "site_url", b"site_url", "title", b"title", "uploaded", b"uploaded"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

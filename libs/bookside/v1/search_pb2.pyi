@@ -20,6 +20,54 @@ else:
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
+class _Variant:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _VariantEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Variant.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    VARIANT_UNSPECIFIED: _Variant.ValueType  # 0
+    """The type says all."""
+    VARIANT_WHY: _Variant.ValueType  # 1
+    """A question that asks for a reason."""
+    VARIANT_NEXT: _Variant.ValueType  # 2
+    """Locate: what to read next."""
+    VARIANT_CONTENTS: _Variant.ValueType  # 3
+    """Locate: what the book is, and what it holds."""
+    VARIANT_HINT: _Variant.ValueType  # 4
+    """Quiz: a hint."""
+    VARIANT_SOLUTION: _Variant.ValueType  # 5
+    """Quiz: the solution."""
+    VARIANT_GREETING: _Variant.ValueType  # 6
+    """Small talk: a greeting."""
+    VARIANT_THANKS: _Variant.ValueType  # 7
+    """Small talk: thanks."""
+    VARIANT_FAREWELL: _Variant.ValueType  # 8
+    """Small talk: a goodbye."""
+
+class Variant(_Variant, metaclass=_VariantEnumTypeWrapper):
+    """A finer distinction within a type of request."""
+
+VARIANT_UNSPECIFIED: Variant.ValueType  # 0
+"""The type says all."""
+VARIANT_WHY: Variant.ValueType  # 1
+"""A question that asks for a reason."""
+VARIANT_NEXT: Variant.ValueType  # 2
+"""Locate: what to read next."""
+VARIANT_CONTENTS: Variant.ValueType  # 3
+"""Locate: what the book is, and what it holds."""
+VARIANT_HINT: Variant.ValueType  # 4
+"""Quiz: a hint."""
+VARIANT_SOLUTION: Variant.ValueType  # 5
+"""Quiz: the solution."""
+VARIANT_GREETING: Variant.ValueType  # 6
+"""Small talk: a greeting."""
+VARIANT_THANKS: Variant.ValueType  # 7
+"""Small talk: thanks."""
+VARIANT_FAREWELL: Variant.ValueType  # 8
+"""Small talk: a goodbye."""
+Global___Variant: _TypeAlias = Variant  # noqa: Y015
+
 class _Intent:
     ValueType = _typing.NewType("ValueType", _builtins.int)
     V: _TypeAlias = ValueType  # noqa: Y015
@@ -108,12 +156,19 @@ class SearchResponse(_message.Message):
     EMBEDDING_MODEL_FIELD_NUMBER: _builtins.int
     TERMS_FIELD_NUMBER: _builtins.int
     INTENT_FIELD_NUMBER: _builtins.int
+    REQUEST_FIELD_NUMBER: _builtins.int
+    SURROUNDINGS_FIELD_NUMBER: _builtins.int
+    BOOK_LANGUAGE_FIELD_NUMBER: _builtins.int
     standalone_query: _builtins.str
-    """The question as it was understood: spelling mended, and its subject added to a follow-up."""
+    """The question as it was understood: its asking part, spelling corrected, and a follow-up's
+    subject added.
+    """
     embedding_model: _builtins.str
     """The model that made `query_vector`."""
     intent: Global___Intent.ValueType
     """How the question was taken."""
+    book_language: _builtins.str
+    """The book's language as a BCP 47 tag; empty if unknown."""
     @_builtins.property
     def sources(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.Source]:
         """Best first."""
@@ -126,6 +181,16 @@ class SearchResponse(_message.Message):
     def terms(self) -> _containers.RepeatedCompositeFieldContainer[Global___Term]:
         """The stems of the question's words, and of the subject that was added to it."""
 
+    @_builtins.property
+    def request(self) -> Global___Request:
+        """What the message asks for. Nothing after the retriever needs to read its wording."""
+
+    @_builtins.property
+    def surroundings(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.Passage]:
+        """In reading order, the passages next to the best sources; or for a summary or a quiz, those of
+        the part of the book that it is on. None when the search named a `limit`.
+        """
+
     def __init__(
         self,
         *,
@@ -135,14 +200,123 @@ class SearchResponse(_message.Message):
         embedding_model: _builtins.str = ...,
         terms: _abc.Iterable[Global___Term] | None = ...,
         intent: Global___Intent.ValueType = ...,
+        request: Global___Request | None = ...,
+        surroundings: _abc.Iterable[_common_pb2.Passage] | None = ...,
+        book_language: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["query_vector", b"query_vector"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["query_vector", b"query_vector", "request", b"request"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["embedding_model", b"embedding_model", "intent", b"intent", "query_vector", b"query_vector", "sources", b"sources", "standalone_query", b"standalone_query", "terms", b"terms"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["book_language", b"book_language", "embedding_model", b"embedding_model", "intent", b"intent", "query_vector", b"query_vector", "request", b"request", "sources", b"sources", "standalone_query", b"standalone_query", "surroundings", b"surroundings", "terms", b"terms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___SearchResponse: _TypeAlias = SearchResponse  # noqa: Y015
+
+@_typing.final
+class Request(_message.Message):
+    """A reader's message, understood."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TYPE_FIELD_NUMBER: _builtins.int
+    VARIANT_FIELD_NUMBER: _builtins.int
+    SUBJECT_FIELD_NUMBER: _builtins.int
+    LANGUAGE_FIELD_NUMBER: _builtins.int
+    SIDES_FIELD_NUMBER: _builtins.int
+    PLACES_FIELD_NUMBER: _builtins.int
+    EXACT_FIELD_NUMBER: _builtins.int
+    PASTED_FIELD_NUMBER: _builtins.int
+    MAY_BE_ATTEMPT_FIELD_NUMBER: _builtins.int
+    NEXT_PAGE_FIELD_NUMBER: _builtins.int
+    QUIZZED_FIELD_NUMBER: _builtins.int
+    type: _common_pb2.RequestType.ValueType
+    """What is wanted."""
+    variant: Global___Variant.ValueType
+    """More exactly what, where the type leaves a choice."""
+    subject: _builtins.str
+    """What it is about, in the reader's words, or for the contents the book's title; may be empty."""
+    language: _builtins.str
+    """The language that it is written in, as a BCP 47 tag."""
+    exact: _builtins.bool
+    """Whether it names that part outright, by number, by title or as the reader's page."""
+    may_be_attempt: _builtins.bool
+    """Whether it may be the reader's attempt at a quiz question that the last turn asked."""
+    @_builtins.property
+    def sides(self) -> _containers.RepeatedCompositeFieldContainer[Global___Side]:
+        """For a comparison, its two sides."""
+
+    @_builtins.property
+    def places(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.OutlineEntry]:
+        """The parts of the book that it leads to: what to sum up, to be quizzed on or to read."""
+
+    @_builtins.property
+    def pasted(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Lines of code or output that were pasted into it."""
+
+    @_builtins.property
+    def next_page(self) -> _common_pb2.OutlineEntry:
+        """The page that follows the one in hand, if any."""
+
+    @_builtins.property
+    def quizzed(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.Passage]:
+        """If it may be about that question, the passages of the part of the book that the quiz is on."""
+
+    def __init__(
+        self,
+        *,
+        type: _common_pb2.RequestType.ValueType = ...,
+        variant: Global___Variant.ValueType = ...,
+        subject: _builtins.str = ...,
+        language: _builtins.str = ...,
+        sides: _abc.Iterable[Global___Side] | None = ...,
+        places: _abc.Iterable[_common_pb2.OutlineEntry] | None = ...,
+        exact: _builtins.bool = ...,
+        pasted: _abc.Iterable[_builtins.str] | None = ...,
+        may_be_attempt: _builtins.bool = ...,
+        next_page: _common_pb2.OutlineEntry | None = ...,
+        quizzed: _abc.Iterable[_common_pb2.Passage] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["next_page", b"next_page"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["exact", b"exact", "language", b"language", "may_be_attempt", b"may_be_attempt", "next_page", b"next_page", "pasted", b"pasted", "places", b"places", "quizzed", b"quizzed", "sides", b"sides", "subject", b"subject", "type", b"type", "variant", b"variant"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Request: _TypeAlias = Request  # noqa: Y015
+
+@_typing.final
+class Side(_message.Message):
+    """One of two things that are compared."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    TERMS_FIELD_NUMBER: _builtins.int
+    SOURCES_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """What the reader called it."""
+    @_builtins.property
+    def terms(self) -> _containers.RepeatedCompositeFieldContainer[Global___Term]:
+        """The stems that tell it from the other side."""
+
+    @_builtins.property
+    def sources(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.Source]:
+        """The passages found for it, best first."""
+
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        terms: _abc.Iterable[Global___Term] | None = ...,
+        sources: _abc.Iterable[_common_pb2.Source] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "sources", b"sources", "terms", b"terms"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Side: _TypeAlias = Side  # noqa: Y015
 
 @_typing.final
 class Term(_message.Message):
@@ -153,22 +327,30 @@ class Term(_message.Message):
     STEM_FIELD_NUMBER: _builtins.int
     RARITY_FIELD_NUMBER: _builtins.int
     ADDED_FIELD_NUMBER: _builtins.int
+    WEIGHT_FIELD_NUMBER: _builtins.int
+    IS_NAME_FIELD_NUMBER: _builtins.int
     stem: _builtins.str
-    """The stem."""
+    """The stem. A stop word or symbol that is the subject, such as `while`, starts with a backtick."""
     rarity: _builtins.float
     """From near 0 for a stem in every passage to 1 for a stem in none."""
     added: _builtins.bool
     """Whether it comes from the conversation or the selection, and not from the question."""
+    weight: _builtins.float
+    """From 0 to 1, how far the word says what is asked about, rather than how it is asked."""
+    is_name: _builtins.bool
+    """Whether it is written as a name, an identifier or a version."""
     def __init__(
         self,
         *,
         stem: _builtins.str = ...,
         rarity: _builtins.float = ...,
         added: _builtins.bool = ...,
+        weight: _builtins.float = ...,
+        is_name: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["added", b"added", "rarity", b"rarity", "stem", b"stem"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["added", b"added", "is_name", b"is_name", "rarity", b"rarity", "stem", b"stem", "weight", b"weight"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from bookside.v1.answerer_pb2 import Answer, AnswerRequest, AnswerResponse
 from bookside.v1.answerer_pb2_grpc import AnswererServiceServicer
-from bookside_answerer.quoted.small_talk import small_talk
+from bookside.v1.common_pb2 import REQUEST_TYPE_SMALL_TALK
 
 if TYPE_CHECKING:
     from bookside_answerer.written.writer import Writer
@@ -21,7 +21,8 @@ class Answerer(AnswererServiceServicer):
 
     async def Answer(self, request: AnswerRequest, context: Any) -> AsyncIterator[AnswerResponse]:
         said = False
-        if self._writer and not request.quote_only and not small_talk(request.question.query):
+        is_small_talk = request.found.request.type == REQUEST_TYPE_SMALL_TALK
+        if self._writer and not request.quote_only and not is_small_talk:
             writing = self._writer.begin(request)
             async with aclosing(writing.stream()) as texts:
                 async for text in texts:

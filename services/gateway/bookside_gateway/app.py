@@ -12,10 +12,12 @@ from bookside.rpc.client import connect
 from bookside.tracing import traced
 from bookside.v1.answerer_pb2_grpc import AnswererServiceStub
 from bookside.v1.logger_pb2_grpc import LoggerServiceStub
+from bookside.v1.matcher_pb2_grpc import MatcherServiceStub
 from bookside.v1.retriever_pb2_grpc import RetrieverServiceStub
 from bookside_gateway.access import sign_in
 from bookside_gateway.access.code import AccessCode
 from bookside_gateway.access.middleware import RequireCode
+from bookside_gateway.author_answers import AuthorAnswers
 from bookside_gateway.console.routes import admin_routes
 from bookside_gateway.http import errors
 from bookside_gateway.http.body_limit import BodyLimit
@@ -53,10 +55,13 @@ async def open_app(
         valkey_url = settings.valkey_url.get_secret_value() if settings.valkey_url else None
         counters = await enter(open_counters(valkey_url))
         logger = LoggerServiceStub(optional["logger"])
+        book, recorder = Book(RetrieverServiceStub(retriever)), await enter(open_recorder(settings))
+        written = AuthorAnswers(logger, MatcherServiceStub(retriever), book, recorder.delivery)
         tutor = Tutor(
-            book=Book(RetrieverServiceStub(retriever)),
+            book=book,
             answerer=AnswererServiceStub(optional["answerer"]),
-            recorder=await enter(open_recorder(settings)),
+            recorder=recorder,
+            author_answers=written,
             admission=Admission(
                 searches=settings.max_searches,
                 waiting=settings.max_waiting,

@@ -5,16 +5,19 @@ import math
 import time
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
-from functools import partial
 
+import grpc
 from prometheus_client import Gauge
 
+from bookside.errors import BooksideError
 from bookside.rpc.client import connect
 from bookside.rpc.server import serve
 from bookside.v1.embedder_pb2_grpc import EmbedderServiceStub
+from bookside.v1.matcher_pb2_grpc import add_MatcherServiceServicer_to_server
 from bookside.v1.retriever_pb2_grpc import add_RetrieverServiceServicer_to_server
 from bookside_retriever.indexing.rebuild import rebuild_if_stale
-from bookside_retriever.servicer import Retriever
+from bookside_retriever.matching.servicer import Matcher
+from bookside_retriever.servicer import UNKNOWN_SOLUTIONS, Retriever
 from bookside_retriever.settings import RetrieverSettings
 from bookside_retriever.store.protocol import Store
 
@@ -36,6 +39,8 @@ def open_store(settings: RetrieverSettings) -> AbstractAsyncContextManager[Store
 @asynccontextmanager
 async def running(settings: RetrieverSettings, listen: str) -> AsyncIterator[str]:
     async with open_store(settings) as store, connect("embedder", settings) as channel:
+        if settings.solutions == "hide" and store.current and not store.current.catalog.knows_roles:
+            raise BooksideError(UNKNOWN_SOLUTIONS)
         PASSAGES.set_function(lambda: now.catalog.size if (now := store.current) else 0)
         AGE.set_function(
             lambda: time.time() - now.catalog.built_at if (now := store.current) else math.nan
@@ -43,7 +48,12 @@ async def running(settings: RetrieverSettings, listen: str) -> AsyncIterator[str
         embedder = EmbedderServiceStub(channel)
         rebuilding = asyncio.create_task(rebuild_if_stale(store, embedder))
         servicer = Retriever(store, embedder, settings, on_new_book=rebuilding.cancel)
-        add = partial(add_RetrieverServiceServicer_to_server, servicer)
+        training = asyncio.create_task(servicer.classifiers.prepare())
+
+        def add(server: grpc.aio.Server) -> None:
+            add_RetrieverServiceServicer_to_server(servicer, server)
+            add_MatcherServiceServicer_to_server(Matcher(embedder, servicer.Search), server)
+
         try:
             async with serve(
                 "retriever", add, listen, settings, ready=lambda: store.ready
@@ -51,4 +61,5 @@ async def running(settings: RetrieverSettings, listen: str) -> AsyncIterator[str
                 yield bound
         finally:
             rebuilding.cancel()
-            await asyncio.wait([rebuilding])
+            training.cancel()
+            await asyncio.wait([rebuilding, training])

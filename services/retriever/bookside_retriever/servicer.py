@@ -12,11 +12,13 @@ from bookside.v1.common_pb2 import Citation, Passage
 from bookside.v1.retriever_pb2_grpc import RetrieverServiceServicer
 from bookside.v1.search_pb2 import SearchRequest, SearchResponse
 from bookside_retriever.indexing.sync import sync
-from bookside_retriever.ranking.search import search
+from bookside_retriever.models import Models
+from bookside_retriever.search import search
 from bookside_retriever.settings import MAX_RESULTS, RetrieverSettings
 from bookside_retriever.store.index import Index
 from bookside_retriever.store.points import PASSAGE_ID
 from bookside_retriever.store.protocol import Store
+from bookside_retriever.understanding.training import Classifiers
 
 if TYPE_CHECKING:
     from bookside.v1.embedder_pb2_grpc import EmbedderServiceAsyncStub
@@ -26,6 +28,10 @@ MAX_BOOK_BYTES = 1 << 30
 SEND_SECONDS = 600
 MAX_SYNCS = 4
 """Each one that waits for its turn holds a book in memory."""
+UNKNOWN_SOLUTIONS = (
+    "BOOKSIDE_SOLUTIONS is `hide`, but the index is too old to know which passages are solutions; "
+    "run `bookside ingest BOOK` without that setting first"
+)
 
 
 async def _discard(requests: AsyncIterator[pb.SyncRequest]) -> None:
@@ -68,6 +74,9 @@ class Retriever(RetrieverServiceServicer):
     ) -> None:
         self._store, self._embedder, self._settings = store, embedder, settings
         self._on_new_book = on_new_book
+        self.classifiers = Classifiers(embedder)
+        self._hides_solutions = settings.solutions == "hide"
+        self._last_index: Index | None = None
         self._room_for_syncs = asyncio.Semaphore(MAX_SYNCS)
 
     @asynccontextmanager
@@ -75,7 +84,11 @@ class Retriever(RetrieverServiceServicer):
         async with self._store.pinned() as edition:
             if edition is None:
                 raise UnavailableError("no book is indexed yet; run `bookside ingest BOOK`")
-            yield Index(edition)
+            if self._hides_solutions and not edition.catalog.knows_roles:
+                raise UnavailableError(UNKNOWN_SOLUTIONS)
+            if self._last_index is None or self._last_index.catalog is not edition.catalog:
+                self._last_index = Index(edition, hide_solutions=self._hides_solutions)
+            yield self._last_index
 
     async def Search(self, request: SearchRequest, context: Any) -> SearchResponse:
         if not request.query.strip() or len(request.query) > MAX_QUERY_CHARACTERS:
@@ -84,14 +97,19 @@ class Retriever(RetrieverServiceServicer):
             raise InvalidInputError(f"limit must be from 0 to {MAX_RESULTS}")
         async with self._index() as index:
             return await search(
-                request, index, self._embedder, passages=self._settings.passages_per_answer
+                request,
+                index,
+                Models(self._embedder),
+                self.classifiers,
+                passages=self._settings.passages_per_answer,
             )
 
     async def GetPage(self, request: pb.GetPageRequest, context: Any) -> pb.GetPageResponse:
         async with self._index() as index:
             if (page := index.catalog.find_page(request.page)) is None:
                 raise NotFoundError(f"the book has no page {request.page[:200]!r}")
-            passages = await index.page(page)
+            if not (passages := await index.page(page)):
+                raise NotFoundError(f"the page {page.url} holds only solutions, which are hidden")
         if request.page != page.file_path and (anchor := _anchor(request.page)):
             passages = [passage for passage in passages if _anchor(passage.url) == anchor]
             if not passages:
@@ -125,7 +143,7 @@ class Retriever(RetrieverServiceServicer):
     ) -> pb.RetrieverServiceDescribeResponse:
         async with self._store.pinned() as edition:
             if edition is None:
-                return pb.RetrieverServiceDescribeResponse()
+                return pb.RetrieverServiceDescribeResponse(hides_solutions=self._hides_solutions)
         catalog = edition.catalog
         return pb.RetrieverServiceDescribeResponse(
             passages=catalog.size,
@@ -137,6 +155,11 @@ class Retriever(RetrieverServiceServicer):
             ],
             site_url=catalog.site_url,
             title=catalog.title,
+            language=catalog.language_code,
+            outline=catalog.outline if request.with_pages else (),
+            uploaded=catalog.uploaded,
+            all_files=catalog.all_files,
+            hides_solutions=self._hides_solutions,
         )
 
 

@@ -1,6 +1,6 @@
 """The retriever's settings."""
 
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import Field, HttpUrl, SecretStr, model_validator
 
@@ -16,8 +16,18 @@ class RetrieverSettings(Settings):
     passage_overlap: int = Field(
         0, ge=0, description="Tokens that a passage repeats from the one before it in its section."
     )
+    content_selector: str | None = Field(
+        None,
+        description="A CSS selector for the main content of a built page, where Bookside's guess "
+        "is wrong. Read by `serve` and `ingest`.",
+    )
     passages_per_answer: int = Field(
         5, ge=1, le=MAX_RESULTS, description="How many passages an answer is made from."
+    )
+    solutions: Literal["show", "hide"] = Field(
+        "show",
+        description="`show` gives an exercise's solution to a reader who asks for it. "
+        "`hide` keeps solutions out of every answer, search and tool.",
     )
     qdrant_url: HttpUrl | None = Field(
         None,

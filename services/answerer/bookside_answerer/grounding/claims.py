@@ -5,7 +5,7 @@ import unicodedata
 from dataclasses import dataclass
 from importlib.resources import files
 
-from bookside.words import word_stems
+from bookside.languages import language
 
 CJK = "\u3040-\u30ff\u3400-\u9fff"
 NUMBER = r"(?:(?<![^\s(=])-)?(?<![\w.])\d+(?:,\d{3})*(?:\.\d+)*(?![dD]\b)"
@@ -24,7 +24,7 @@ MULTIPLIERS = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 1
 
 
 def _stem(word: str) -> str:
-    return next(iter(word_stems(word)), word.casefold())
+    return next(iter(language("en").word_stems(word)), word.casefold())
 
 
 def _groups(heading: str) -> list[list[str]]:

@@ -1,138 +1,129 @@
-"""An answer in the book's own words, or a decline."""
+"""An answer in the book's own words, of the kind that the request calls for; or a decline."""
 
-import logging
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Awaitable, Callable, Mapping
 from typing import TYPE_CHECKING
 
-import grpc
-
 from bookside.citations import nearest_sections
+from bookside.languages import say
 from bookside.limits import MAX_ANSWER_CHARACTERS
+from bookside.terms import share, text_terms
+from bookside.v1 import common_pb2 as common
 from bookside.v1.answerer_pb2 import Answer, AnswerRequest
-from bookside.v1.common_pb2 import Outcome, Passage, Source
-from bookside.v1.retriever_pb2 import GetPageRequest
-from bookside.v1.search_pb2 import Intent, SearchResponse
-from bookside.words import wants_code
+from bookside.v1.common_pb2 import Source
+from bookside.v1.search_pb2 import VARIANT_CONTENTS
 from bookside_answerer.plain_text import plain
-from bookside_answerer.quoted import composing, listings, steps
-from bookside_answerer.quoted.confidence import search_confidence
-from bookside_answerer.quoted.reading_on import next_excerpts
-from bookside_answerer.quoted.relevance import Candidate, Wanted, candidates
-from bookside_answerer.quoted.small_talk import small_talk
+from bookside_answerer.quoted import (
+    compare,
+    composing,
+    error,
+    example,
+    explain,
+    locate,
+    question,
+    quiz,
+    reading_on,
+    small_talk,
+    summary,
+)
+from bookside_answerer.quoted.confidence import POINTED_AT, search_confidence
+from bookside_answerer.quoted.follow_ups import follow_ups
+from bookside_answerer.quoted.material import Material, Quote
+from bookside_answerer.quoted.relevance import candidates
 
 if TYPE_CHECKING:
     from bookside.v1.retriever_pb2_grpc import RetrieverServiceAsyncStub
 
-log = logging.getLogger(__name__)
-
-DECLINE = "I couldn't find that in this book."
-END_OF_PAGE = "That is the end of this page. Ask me about something else in the book."
-# Listings and steps are quoted whole up to this length; longer ones are for reading on the page.
-LONGEST = 5000
-PAGE_SECONDS = 2
-
-Quote = tuple[str, list[Passage]]
-
-
-async def _section(passage: Passage, retriever: "RetrieverServiceAsyncStub") -> Sequence[Passage]:
-    """The passages at the same address, or none if the retriever fails."""
-    try:
-        request = GetPageRequest(page=passage.url)
-        return (await retriever.GetPage(request, timeout=PAGE_SECONDS)).passages
-    except grpc.aio.AioRpcError as error:
-        log.warning("quoting one passage alone; the retriever failed: %s", error.code().name)
-        return []
+KINDS: Mapping[int, Callable[[Material], Awaitable[Quote | None]]] = {
+    common.REQUEST_TYPE_EXPLAIN: explain.answer,
+    common.REQUEST_TYPE_EXAMPLE: example.answer,
+    common.REQUEST_TYPE_COMPARE: compare.answer,
+    common.REQUEST_TYPE_ERROR: error.answer,
+    common.REQUEST_TYPE_SUMMARY: summary.answer,
+    common.REQUEST_TYPE_LOCATE: locate.answer,
+    common.REQUEST_TYPE_QUIZ: quiz.answer,
+    common.REQUEST_TYPE_CONTINUE: reading_on.answer,
+}
+# A decline with this share of the confidence that an answer needs is a near miss.
+NEAR_MISS, EXCERPT_ROOM = 0.45, 400
 
 
-async def _with_all_steps(
-    chosen: list[Candidate], retriever: "RetrieverServiceAsyncStub"
-) -> list[Candidate]:
-    begun = steps.unfinished(chosen)
-    if begun and (rest := steps.rest(await _section(begun.passage, retriever), begun)):
-        whole = [candidate for candidate in chosen if candidate.passage is begun.passage] + rest
-        if composing.size(whole) <= LONGEST:
-            return whole
-    return chosen
-
-
-async def _whole_listing(
-    chosen: Sequence[Candidate], retriever: "RetrieverServiceAsyncStub"
-) -> Quote | None:
-    """All of the listing that the best excerpt is from."""
-    best = chosen[0]
-    if best.listing is None:
-        return None
-    is_cut = best.passage.starts_in_listing or best.passage.ends_in_listing
-    section = await _section(best.passage, retriever) if is_cut else [best.passage]
-    if not section:
-        return None
-    listing, passages = listings.whole(section, best.passage, best.listing)
-    if len(listing.markdown) > LONGEST:
-        return None
-    text = ""
-    if best.excerpt.kind == "line" and passages[0].id != best.passage.id:
-        # The lines that matched lie far down, so they are shown first.
-        text = composing.part([c for c in chosen if c.listing is best.listing], "[1]") + "\n\n"
-        passages = [best.passage, *(other for other in passages if other.id != best.passage.id)]
-    marks = " ".join(f"[{mark}]" for mark in range(1, len(passages) + 1))
-    return text + composing.part([replace(best, excerpt=listing)], marks), passages
-
-
-def _sources(
-    passages: list[Passage], chosen: list[Candidate], found: SearchResponse
-) -> list[Source]:
+def _sources(quote: Quote, material: Material) -> list[Source]:
     """Each with the line of its best excerpt that a page can highlight."""
-    known, wanted = {source.passage.id: source for source in found.sources}, Wanted(found)
+    found = material.found
+    every = [*(source for side in found.request.sides for source in side.sources), *found.sources]
+    known = {source.passage.id: source for source in every}
     sources = []
-    for passage in passages:
+    for passage in quote.passages:
         source = known.get(passage.id) or Source(passage=passage)
-        if best := next((c.excerpt for c in chosen if c.passage.id == passage.id), None):
-            shown = plain(f"{best.header}\n{best.markdown}").split("\n")[bool(best.header) :]
-            cells = [cell.strip() for line in shown for cell in line.split("\t")]
-            source.supporting_text = max(filter(None, cells), key=wanted.share_in, default="")
+        for best in quote.shown[passage.id][:1]:
+            shown = plain(f"{best.header}\n{best.markdown}").split("\n")
+            is_table = "\t" in shown[0] and len(shown) > 1
+            cells = [cell.strip() for line in shown[is_table:] for cell in line.split("\t")]
+            source.supporting_text = max(
+                filter(None, cells),
+                key=lambda cell: share(found.terms, text_terms(cell, material.language)),
+                default="",
+            )
         sources.append(source)
     return sources
 
 
-def _decline(text: str, found: SearchResponse, confidence: float) -> Answer:
+def _answered(quote: Quote, material: Material, confidence: float) -> Answer:
+    return Answer(
+        text=quote.text,
+        outcome=common.OUTCOME_ANSWERED if quote.passages else common.OUTCOME_SMALL_TALK,
+        sources=_sources(quote, material),
+        confidence=confidence if quote.passages else 0,
+        request_type=material.request.type,
+        follow_ups=quote.follow_ups or follow_ups(material, quote.passages, quote.text),
+    )
+
+
+def decline(material: Material, confidence: float, *, near_miss: bool = False) -> Answer:
+    code, sources = material.request.language, list(material.found.sources)
+    runs = (
+        composing.choose(candidates(material), material.language, EXCERPT_ROOM) if near_miss else []
+    )
+    suggestions = nearest_sections(
+        [*(Source(passage=run[0].passage) for run in runs[:1]), *sources]
+    )
+    text = say("I couldn't find that in this book.", code)
+    if runs:
+        text = say(
+            "I'm not sure that this book answers that. This is the closest that it comes.", code
+        )
+        shown = " ".join(plain(f"{c.excerpt.header}\n{c.excerpt.markdown}") for c in runs[0])
+        suggestions[0].excerpt = (
+            shown if len(shown) <= 2 * EXCERPT_ROOM else shown[: 2 * EXCERPT_ROOM] + "…"
+        )
     return Answer(
         text=text,
-        outcome=Outcome.OUTCOME_DECLINED,
-        suggestions=nearest_sections(found.sources),
+        outcome=common.OUTCOME_DECLINED,
+        suggestions=suggestions,
         confidence=confidence,
+        request_type=material.request.type,
+        follow_ups=follow_ups(material, [], ""),
     )
 
 
 async def quoted_answer(
-    request: AnswerRequest, *, retriever: "RetrieverServiceAsyncStub", min_confidence: float
+    asked: AnswerRequest, *, retriever: "RetrieverServiceAsyncStub", min_confidence: float
 ) -> Answer:
-    question, found = request.question, request.found
-    reads_on = found.intent == Intent.INTENT_GO_ON
-    asks_about_selection = found.intent == Intent.INTENT_SELECTION and "?" in question.query
-    if not (reads_on or asks_about_selection) and (reply := small_talk(question.query)):
-        return reply
-    confidence = search_confidence(found)
+    material = Material(asked, retriever)
+    request = material.request
+    if quote := await quiz.go_on(material):
+        request.type = common.REQUEST_TYPE_QUIZ
+        return _answered(quote, material, POINTED_AT)
+    if request.type == common.REQUEST_TYPE_SMALL_TALK:
+        return _answered(await small_talk.answer(material), material, 0)
+    if request.variant == VARIANT_CONTENTS:
+        return _answered(locate.contents(material), material, POINTED_AT)
+    has_copy = request.type == common.REQUEST_TYPE_ERROR and error.book_copy(material)
+    confidence = POINTED_AT if has_copy else search_confidence(material.found)
     if confidence < min_confidence:
-        return _decline(DECLINE, found, confidence)
-    if reads_on:
-        if not (chosen := next_excerpts(found, question.history)):
-            return Answer(text=END_OF_PAGE, outcome=Outcome.OUTCOME_SMALL_TALK)
-    elif not (chosen := composing.choose(candidates(found))):
-        return _decline(DECLINE, found, 0)
-
-    chosen = await _with_all_steps(chosen, retriever)
-    quote = None
-    if reads_on or wants_code(question.query):
-        quote = await _whole_listing(chosen, retriever)
-    text, passages = quote or (composing.render(chosen), composing.quoted_passages(chosen))
-    if (
-        len(text) > MAX_ANSWER_CHARACTERS
-    ):  # Only where passages were set to be many times their size.
-        return _decline(DECLINE, found, 0)
-    return Answer(
-        text=text,
-        outcome=Outcome.OUTCOME_ANSWERED,
-        sources=_sources(passages, chosen, found),
-        confidence=confidence,
-    )
+        return decline(material, confidence, near_miss=confidence >= NEAR_MISS * min_confidence)
+    quote = await KINDS.get(request.type, question.answer)(material)
+    # Too long only where passages were set to be many times their usual size.
+    if quote is None or len(quote.text) > MAX_ANSWER_CHARACTERS:
+        return decline(material, 0)
+    return _answered(quote, material, confidence)

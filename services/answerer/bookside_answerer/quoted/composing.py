@@ -1,24 +1,44 @@
-"""Choosing the excerpts that make an answer, and setting them as Markdown with their marks."""
+"""Choosing the runs of excerpts that make an answer, and setting them as Markdown with marks."""
 
 import re
 from collections.abc import Sequence
 from itertools import groupby, pairwise
 
-from bookside.v1.common_pb2 import Passage
-from bookside_answerer.quoted.relevance import MARGIN, Candidate
+from bookside.languages import Language, letters, say
+from bookside.v1.common_pb2 import ROLE_EXERCISE, Passage
+from bookside_answerer.quoted import cues
+from bookside_answerer.quoted.material import Material, Quote
+from bookside_answerer.quoted.relevance import Candidate
+
+Run = list[Candidate]
+"""Excerpts that follow one another in one section."""
 
 ROOM = 800
-MOST_SOURCES = 3
-SHORTEST_PART = 40
+# What a reader's attention costs, in chances of finding the answer: for each character, for each
+# jump to another place, and for a run that opens by pointing at a sentence that is not shown.
+# Lower ones score a little more on `make eval`, and read worse.
+CHARACTER_COST, RUN_COST, DANGLING_COST = 0.00008, 0.05, 0.25
+MAX_RUNS = 3
 # Outside code and maths, brackets round a number would be taken for a citation mark.
 _LOOKS_LIKE_A_MARK = re.compile(r"(?s)(`+|~{3,}).*?\1|\$[^$\n]+\$|(?<![\w\\])\[(?=\d+\](?!\())")
-_POINTS_BACK = re.compile(
-    r"(?:It|Its|They|Their|This|These|Those|That|He|His|She|Her|However|But|Then|Instead|So)\b"
-)
 _ENDS_A_BLOCK = ("|", "```", "~~~", "$$")
+_MARKUP = re.compile(r"[\\`*_\[\]<>$|~]")
 
 
-def _block(run: list[Candidate]) -> str:
+def escaped(title: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", title)
+
+
+def label(text: str) -> str:
+    """A paragraph that is all bold, which the widget sets as a label."""
+    return f"**{escaped(text)}**"
+
+
+def without_marks(markdown: str) -> str:
+    return _LOOKS_LIKE_A_MARK.sub(lambda match: "\\[" if match[0] == "[" else match[0], markdown)
+
+
+def _block(run: Run) -> str:
     first = run[0].excerpt
     if first.kind == "sentence":
         body = first.markdown + "".join(
@@ -31,74 +51,108 @@ def _block(run: list[Candidate]) -> str:
     return f"{first.lead}\n\n{body}" if first.lead else body
 
 
-def quoted_passages(chosen: Sequence[Candidate]) -> list[Passage]:
-    """In the order of their marks: by their best excerpts, but a section's in the book's order."""
-    passages = {candidate.passage.id: candidate.passage for candidate in chosen}.values()
-    sections = [passage.url for passage in passages]
-    return sorted(passages, key=lambda passage: (sections.index(passage.url), passage.position))
-
-
-def part(chosen: Sequence[Candidate], marks: str) -> str:
-    """Excerpts of one passage, in its order, and their marks."""
-    ordered = sorted(chosen, key=lambda candidate: candidate.order)
-    text = "\n\n".join(_block(list(run)) for _, run in groupby(ordered, lambda c: c.excerpt.block))
-    if "[" in text:
-        text = _LOOKS_LIKE_A_MARK.sub(lambda match: "\\[" if match[0] == "[" else match[0], text)
+def marked(markdown: str, marks: str) -> str:
+    text = without_marks(markdown)
     return f"{text}\n\n{marks}" if text.endswith(_ENDS_A_BLOCK) else f"{text} {marks}"
 
 
-def render(chosen: Sequence[Candidate]) -> str:
-    return "\n\n".join(
-        part([candidate for candidate in chosen if candidate.passage.id == passage.id], f"[{mark}]")
-        for mark, passage in enumerate(quoted_passages(chosen), 1)
-    )
+def add_run(quote: Quote, run: Run) -> None:
+    for _, group in groupby(run, lambda candidate: candidate.passage.id):
+        own = list(group)
+        text = "\n\n".join(_block(list(b)) for _, b in groupby(own, lambda c: c.excerpt.block))
+        best_first = sorted(own, key=lambda candidate: -candidate.chance)
+        quote.paragraphs.append(
+            marked(text, quote.mark(own[0].passage, *(c.excerpt for c in best_first)))
+        )
 
 
-def _with_antecedent(candidate: Candidate, among: Sequence[Candidate]) -> list[Candidate]:
-    """The candidate, and the sentence before it if it opens by pointing back there."""
-    if candidate.excerpt.kind != "sentence" or not _POINTS_BACK.match(candidate.excerpt.markdown):
-        return [candidate]
-    place = (candidate.passage.id, candidate.order - 1, "sentence")
-    return [candidate, *(c for c in among if (c.passage.id, c.order, c.excerpt.kind) == place)]
+def _section(candidate: Candidate) -> tuple[str, ...]:
+    return candidate.passage.file_path, *candidate.passage.trail
 
 
-def size(chosen: Sequence[Candidate]) -> int:
-    """At least the length of what `render` makes of them, but for escapes, and far cheaper."""
-    blocks = {(c.passage.id, c.excerpt.block): c.excerpt for c in chosen}
+def _heading(passage: Passage) -> str:
+    return " › ".join(passage.trail[1:][-2:] or [passage.title])
+
+
+def add_runs(quote: Quote, runs: Sequence[Run], material: Material) -> None:
+    """A part from another section is labelled, as is one that has no sentence to say what it is."""
+    code = material.request.language
+    for n, run in enumerate(runs):
+        first = run[0]
+        is_bare = first.excerpt.kind != "sentence" and not first.excerpt.lead
+        if n and _section(first) == _section(runs[n - 1][-1]):
+            pass
+        elif first.passage.role == ROLE_EXERCISE:
+            quote.paragraphs.append(label(say("From an exercise", code)))
+        elif n:
+            quote.paragraphs.append(
+                label(say("From “{title}”", code, title=first.passage.section_title))
+            )
+        elif is_bare:
+            quote.paragraphs.append(label(_heading(first.passage)))
+        add_run(quote, run)
+
+
+def size(run: Run) -> int:
+    """About the length that it is set in."""
+    blocks = {(c.passage.id, c.excerpt.block): c.excerpt for c in run}.values()
+    heads = sum(len(excerpt.lead) + len(excerpt.header) + 3 for excerpt in blocks)
+    return heads + sum(len(candidate.excerpt.markdown) + 1 for candidate in run) + len(" [1]")
+
+
+def _follows(before: Candidate, after: Candidate) -> bool:
     return (
-        sum(len(candidate.excerpt.markdown) + len(" … ") for candidate in chosen)
-        + sum(len(excerpt.lead) + len(excerpt.header) + 2 for excerpt in blocks.values())
-        + len({passage for passage, _ in blocks}) * len("[1]")
+        _section(before) == _section(after)
+        and after.passage.position - before.passage.position <= 1
     )
 
 
-def _adds_to(candidate: Candidate, chosen: Sequence[Candidate]) -> bool:
-    """Whether it reads as part of the answer: no stray remark or question, no second listing."""
-    own = [other for other in chosen if other.passage.id == candidate.passage.id]
-    if own and not candidate.excerpt.asks:
-        return True
-    if own:
-        return any(other.order == candidate.order + 1 for other in own)
-    if candidate.excerpt.asks or (candidate.listing and any(other.listing for other in chosen)):
-        return False
-    return len(candidate.excerpt.lead + candidate.excerpt.markdown) >= SHORTEST_PART
+def _dangles(candidate: Candidate, language: Language) -> bool:
+    """Whether it needs what comes before it: as "This means…" does, or code that has no lead."""
+    excerpt = candidate.excerpt
+    if excerpt.kind == "code":
+        return candidate.order > 0 and not excerpt.lead
+    return excerpt.kind == "sentence" and cues.points_back(
+        excerpt.lead or excerpt.markdown, language
+    )
 
 
-def choose(among: Sequence[Candidate]) -> list[Candidate]:
-    """The best excerpt, then each next best that is good enough and that there is room for."""
-    ranked = sorted(among, key=lambda candidate: -candidate.value)
-    chosen: list[Candidate] = []
-    for candidate in ranked:
-        if candidate.value < ranked[0].value - MARGIN:
+def _best_runs(
+    among: Sequence[Candidate], start_costs: Sequence[float], character_cost: float
+) -> list[Run]:
+    """The runs that gain the most over what they cost, by dynamic programming."""
+    closed: tuple[float, list[Run]] = (0.0, [])
+    going: tuple[float, list[Run]] | None = None
+    for n, candidate in enumerate(among):
+        gain = candidate.chance - character_cost * size([candidate])
+        begun = (closed[0] + gain - start_costs[n], [*closed[1], [candidate]])
+        if going and _follows(among[n - 1], candidate) and going[0] + gain >= begun[0]:
+            going = (going[0] + gain, [*going[1][:-1], [*going[1][-1], candidate]])
+        else:
+            going = begun
+        if going[0] > closed[0] and not candidate.excerpt.asks:
+            closed = going
+    return closed[1]
+
+
+def choose(among: Sequence[Candidate], language: Language, room: int = ROOM) -> list[Run]:
+    """The likeliest run first; those of its section stay in the book's order."""
+    best_copy = {letters(c.excerpt.markdown): c for c in sorted(among, key=lambda c: c.chance)}
+    among = [c for c in among if best_copy[letters(c.excerpt.markdown)] is c]
+    if not among:
+        return []
+    start_costs = [RUN_COST + DANGLING_COST * _dangles(c, language) for c in among]
+    cost = CHARACTER_COST
+    while runs := _best_runs(among, start_costs, cost):
+        labels = sum(len(run[0].passage.section_title) + 15 for run in runs[1:])
+        if len(runs) <= MAX_RUNS and labels + sum(map(size, runs)) <= room:
             break
-        said = {other.excerpt.markdown for other in chosen}
-        if candidate.excerpt.markdown in said:
-            continue
-        if chosen and not _adds_to(candidate, chosen):
-            continue
-        new = [c for c in _with_antecedent(candidate, among) if c.excerpt.markdown not in said]
-        more = chosen + new
-        if size(more) <= ROOM and len({c.passage.id for c in more}) <= MOST_SOURCES:
-            chosen = more
-        chosen = chosen or [candidate]
-    return chosen
+        cost *= 1.15
+    if not runs:
+        at = max(range(len(among)), key=lambda n: among[n].chance)
+        has_antecedent = at and _dangles(among[at], language) and _follows(among[at - 1], among[at])
+        return [list(among[at - bool(has_antecedent) : at + 1])]
+    chances: dict[tuple[str, ...], float] = {}
+    for run in runs:
+        chances[_section(run[0])] = chances.get(_section(run[0]), 0) + sum(c.chance for c in run)
+    return sorted(runs, key=lambda run: -chances[_section(run[0])])

@@ -1,85 +1,94 @@
-"""The chance that the passages found give a right answer, by logistic regression.
-
-`benchmarks/confidence.py` fits the weights and validates them leaving one book out.
-"""
+"""The chance that the book answers the request, by logistic regression on what the search found."""
 
 import math
-import re
-from collections.abc import Mapping
 
-from bookside.v1.search_pb2 import Intent, SearchResponse
-from bookside.words import stems, subject_words, word_stems, words
-
-# One model for each kind of evidence that a search can bring.
-WEIGHTS: Mapping[str, Mapping[str, float]] = {
-    "reranked": {"bias": -0.76, "logit": 0.25, "logit_lead": 0.32, "unknown_name": -2.45},
-    "embedded": {"bias": -3.16, "coverage": 4.72, "cosine_lead": 4.62, "unknown_name": -2.35},
-    "words": {"bias": -2.16, "coverage": 4.57, "unknown_name": -2.09},
-}
-# Cosines of OpenAI's models lie closer together than MiniLM's. An estimate, not a measurement.
-OPENAI_COSINE_SCALE = 1.2
-# For a reader who points at a passage, or reads on: there is nothing to guess.
-POINTED_AT = 0.95
-# The most for a question that points at something, when the passages hold nothing else that it
-# names. About half of these are answered in other words; a closed question in words that the book
-# never uses seldom is.
-ONLY_THE_SUBJECT, BEYOND_THE_BOOK = 0.55, 0.3
-_CLOSED = re.compile(
-    r"\W*(?:who|when|where|which|how (?:many|much)|is|are|was|were|do|does|did|can(?! you))\b", re.I
+from bookside.languages import language
+from bookside.terms import heading_terms, passage_terms, share
+from bookside.v1 import common_pb2 as common
+from bookside.v1.search_pb2 import (
+    INTENT_FOLLOW_UP,
+    INTENT_GO_ON,
+    INTENT_SELECTION,
+    VARIANT_WHY,
+    SearchResponse,
 )
-# The median leads, for a passage that has no rival to be measured against.
-USUAL_COSINE_LEAD, USUAL_LOGIT_LEAD = 0.2, 4.7
+from bookside_answerer.quoted.weights import CONFIDENCE
+
+# For a reader who points at a passage or a chapter, or reads on: there is nothing to guess.
+POINTED_AT = 0.95
+# The most for a plain question about something pointed at, in words that the book never uses.
+BEYOND_THE_BOOK = 0.3
 BEST, SEEN = 3, 5
 
 
-def _names(question: str) -> set[str]:
-    """The stems of words written as names or identifiers, unless most of the words are."""
-    said = [word for word in words(question)[1:] if not word.isdigit()]
-    names = [word for word in said if not word.islower()]
-    if len(names) == len(said) > 2:
-        return set()
-    return {stem for name in names for stem in word_stems(name)[:1]}
-
-
 def evidence(found: SearchResponse) -> tuple[str, dict[str, float]]:
-    """Which model applies, and the numbers that it reads."""
-    sources = found.sources[:SEEN]
-    held = [set(stems(source.passage.search_text)) for source in sources]
-    matched = max(sum(t.rarity for t in found.terms if t.stem in seen) for seen in held[:BEST])
-    own = {term.stem for term in found.terms if not term.added}
-    cosines = sorted((source.similarity_score for source in sources), reverse=True)
+    """Which model applies, and the features that it reads."""
+    analyzer, sources, terms = language(found.book_language), found.sources[:SEEN], found.terms
+    held = [passage_terms(source.passage, analyzer) for source in sources]
+    anywhere = frozenset().union(*held)
+    own = [term for term in terms if not term.added]
+    cosines = sorted((source.nearness for source in sources), reverse=True)
     logits = sorted((s.rerank_score for s in sources if s.HasField("rerank_score")), reverse=True)
-    scale = OPENAI_COSINE_SCALE if found.embedding_model.startswith("text-embedding-") else 1
+    kind, first = found.request.type, sources[0]
+    unknown = [term for term in own if term.rarity == 1]
+    headed = max(
+        share(terms, set(heading_terms(" ".join(s.passage.trail), analyzer)))
+        for s in sources[:BEST]
+    )
+    sides = [
+        max(
+            (share(side.terms, passage_terms(s.passage, analyzer)) for s in side.sources), default=0
+        )
+        for side in found.request.sides
+    ]
+    weight = sum(term.weight * term.rarity for term in terms)
     features = {
         "bias": 1.0,
-        "coverage": matched / (sum(term.rarity for term in found.terms) or 1),
-        "unknown_name": float(bool((_names(found.standalone_query) & own).difference(*held))),
-        "cosine_lead": scale * (cosines[0] - cosines[-1]) if cosines[1:] else USUAL_COSINE_LEAD,
-        "logit": sources[0].rerank_score,
-        "logit_lead": logits[0] - logits[:BEST][-1] if logits[1:] else USUAL_LOGIT_LEAD,
+        "logit": logits[0] if logits else 0,
+        "logit_lead": logits[0] - logits[:BEST][-1] if logits else 0,
+        "cosine": cosines[0],
+        "cosine_lead": cosines[0] - cosines[-1],
+        "coverage": max(share(terms, stems) for stems in held[:BEST]),
+        "own_missing": 1 - share(own, anywhere) if own else 0,
+        "unknown_share": sum(term.weight for term in unknown) / (weight or 1),
+        "unknown_word": max((term.weight for term in unknown), default=0),
+        "unknown_name": float(any(t.is_name and t.stem not in anywhere for t in own)),
+        "heading": headed,
+        "length": math.log1p(sum(term.weight for term in terms)),
+        "follow_up": float(found.intent == INTENT_FOLLOW_UP),
+        "no_own": float(not any(term.weight > 0.5 for term in own)),
+        "question": float(
+            kind == common.REQUEST_TYPE_QUESTION and found.request.variant != VARIANT_WHY
+        ),
+        "error": float(kind == common.REQUEST_TYPE_ERROR),
+        "why": float(found.request.variant == VARIANT_WHY),
+        "side_missing": 1 - min(sides, default=1),
+        "compare": float(bool(sides)),
+        "same_page": sum(s.passage.file_path == first.passage.file_path for s in sources)
+        / len(sources),
     }
     return "reranked" if logits else "embedded" if cosines[0] else "words", features
 
 
-def _ceiling(found: SearchResponse) -> float:
-    """A subject or a selection matches its own passage well, whatever is asked about it."""
-    named = set(stems(" ".join(subject_words(found.standalone_query))))
-    asked = [term for term in found.terms if term.stem in named and not term.added]
-    read = found.sources[: 1 if found.intent == Intent.INTENT_SELECTION else BEST]
-    held = {stem for source in read for stem in stems(source.passage.search_text)}
-    if not asked or any(term.stem in held for term in asked):
-        return 1
-    is_unknown = any(term.rarity == 1 for term in asked)
-    closed = _CLOSED.match(found.standalone_query)
-    return BEYOND_THE_BOOK if is_unknown and closed else ONLY_THE_SUBJECT
+def is_fitted(found: SearchResponse) -> bool:
+    """Whether the model gives the chance, as it does unless the reader pointed at the place."""
+    pointed = found.request.exact or found.intent in (INTENT_GO_ON, INTENT_SELECTION)
+    return bool(found.sources and found.terms) and not pointed
 
 
 def search_confidence(found: SearchResponse) -> float:
-    if not found.sources or not (found.terms or found.intent == Intent.INTENT_GO_ON):
-        return 0
-    if found.intent in (Intent.INTENT_GO_ON, Intent.INTENT_SELECTION):
-        chance = POINTED_AT
-    else:
+    if is_fitted(found):
         model, features = evidence(found)
-        chance = 1 / (1 + math.exp(-sum(w * features[name] for name, w in WEIGHTS[model].items())))
-    return chance if found.intent == Intent.INTENT_NEW_TOPIC else min(chance, _ceiling(found))
+        return 1 / (1 + math.exp(-sum(w * features[name] for name, w in CONFIDENCE[model].items())))
+    if not (found.sources and (found.terms or found.request.exact)):
+        return 0
+    named = [term for term in found.terms if not term.added]
+    is_plain = found.request.type == common.REQUEST_TYPE_QUESTION and not found.request.variant
+    if (
+        found.intent == INTENT_SELECTION
+        and is_plain
+        and named
+        and all(t.rarity == 1 for t in named)
+    ):
+        return BEYOND_THE_BOOK
+    return POINTED_AT

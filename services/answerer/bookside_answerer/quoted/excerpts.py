@@ -1,23 +1,21 @@
 """A passage as the excerpts that can be quoted: sentences, lists or items, table rows, code."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any, Literal
 
 import pyromark
 
+from bookside.languages import Language
 from bookside_answerer.plain_text import OPTIONS
+from bookside_answerer.quoted.cues import cue
 
 Kind = Literal["sentence", "item", "row", "code", "line", "whole"]
 
 # A list or table up to this long is quoted whole; half an answer's room.
 WHOLE = 400
-_SENTENCE_END = re.compile(
-    r"(?<!\b[A-Z])(?<!\b[ei]\.[ge])(?<!\bvs)(?<!\b[DM]r)(?<!\bSt)(?<!\bNo)(?<!\bFig)"
-    r"[.!?][\"”’)*]*\s+(?=[\"“(*`\[]*[A-Z]|`)|[。！？]|\n(?=\*\*)"
-)
-_POINTS_AHEAD = re.compile(r"\b(?:the following|as follows|below)\b", re.I)
+_PICTURE = re.compile(r"\[?!\[[^\]]*\]\([^)]*\)(?:\]\([^)]*\))?")
 _NUMBERED = re.compile(r"\d+[.)]\s")
 
 
@@ -34,7 +32,11 @@ class Excerpt:
 
     @property
     def asks(self) -> bool:
-        return self.markdown.rstrip("*_").endswith("?")
+        return self.markdown.rstrip("*_").endswith(("?", "？", "؟"))
+
+    @property
+    def is_output(self) -> bool:
+        return self.kind == "code" and self.markdown.partition("\n")[0].endswith("output")
 
 
 @dataclass
@@ -67,28 +69,15 @@ def _blocks(content: str) -> list[_Block]:
     return blocks
 
 
-def _sentences(paragraph: str) -> Iterator[str]:
-    start = 0
-    for end in _SENTENCE_END.finditer(paragraph):
-        sentence = paragraph[start : end.end()]
-        outside_code = re.sub(r"`[^`]*`|\\.", "", sentence)
-        closed = all(outside_code.count(a) == outside_code.count(b) for a, b in ("[]", "()", "“”"))
-        even = all(outside_code.count(mark) % 2 == 0 for mark in ("`", "**", "*", '"', "$$"))
-        if closed and even and not _NUMBERED.fullmatch(sentence.lstrip("*")):
-            yield sentence.strip()
-            start = end.end()
-    if rest := paragraph[start:].strip():
-        yield rest
-
-
-def _split(source: bytes, block: _Block, number: int) -> list[Excerpt]:
+def _split(source: bytes, block: _Block, number: int, language: Language) -> list[Excerpt]:
     def text(start: int, end: int) -> str:
         # From the start of the line, since indentation decides what a block is.
         return source[source.rfind(b"\n", 0, start) + 1 : end].decode().rstrip()
 
     whole = text(block.start, block.end)
     if block.tag == "Paragraph":
-        return [Excerpt(sentence, "sentence", number) for sentence in _sentences(whole)]
+        sentences = language.sentences(_PICTURE.sub("", whole).strip())
+        return [Excerpt(sentence, "sentence", number) for sentence in sentences]
     if block.tag == "CodeBlock":
         return [Excerpt(whole, "code", number)]
     if len(whole) > WHOLE and block.tag == "List" and not _NUMBERED.match(whole.lstrip()):
@@ -101,30 +90,35 @@ def _split(source: bytes, block: _Block, number: int) -> list[Excerpt]:
     return [Excerpt(whole, "whole", number)]
 
 
-def _introduces(sentence: str, *, alone: bool, before: str) -> bool:
+def _introduces(sentence: str, language: Language, *, alone: bool, before: str) -> bool:
     """Whether a paragraph's last sentence only leads to the next block, whose tag is `before`."""
-    if before in ("List", "Table", "CodeBlock") and _POINTS_AHEAD.search(sentence):
+    if before in ("List", "Table", "CodeBlock") and cue("points_ahead", language).search(sentence):
         return True
     bare = sentence.rstrip("*_ ")
     is_bold = re.fullmatch(r"\*\*[^*]*[^*.!]\*\*", sentence)
-    is_title = alone and len(bare) < 80 and bool(is_bold or not re.search(r"[.!。:`$]|\d$", bare))
+    is_title = (
+        alone and len(bare) < 80 and bool(is_bold or not re.search(r"[.!?。।؟۔:`$]|\d$", bare))
+    )
     return bare.endswith((":", "：")) or is_title
 
 
-def excerpts(content: str) -> list[Excerpt]:
+@lru_cache(maxsize=512)
+def excerpts(content: str, language: Language) -> tuple[Excerpt, ...]:
     source = content.encode()
     found: list[Excerpt] = []
     lead = ""
     blocks = _blocks(content)
     for number, block in enumerate(blocks):
-        parts = _split(source, block, number)
+        parts = _split(source, block, number, language)
         next_lead = ""
         if parts and block.tag in ("Paragraph", "Heading"):
             last, after = parts[-1].markdown, "".join(b.tag for b in blocks[number + 1 :][:1])
-            if block.tag == "Heading" or _introduces(last, alone=len(parts) == 1, before=after):
+            if block.tag == "Heading" or _introduces(
+                last, language, alone=len(parts) == 1, before=after
+            ):
                 next_lead = parts.pop().markdown
         found += [replace(part, lead=lead) for part in parts]
         lead = next_lead if parts or not lead else f"{lead}\n\n{next_lead}"
     if not found and lead and not lead.rstrip("*_ ").endswith(":"):
-        return [Excerpt(lead, "whole", 0)]
-    return found
+        return (Excerpt(lead, "whole", 0),)
+    return tuple(found)

@@ -4,22 +4,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from bookside.languages import Language
 from bookside.v1.common_pb2 import Passage
-from bookside.words import wants_code
 from bookside_answerer.quoted.excerpts import Excerpt, excerpts
 
 LONG = 700
 _COMMENT = re.compile(r"#|//|<!--|/\*|--\s|;")
-_ABOUT_CODE = re.compile(
-    r"\w[_./=]\w|--\w|\(\)|`|[a-z][A-Z][a-z]"
-    r"|(?i:\b(?:command|parameter|argument|option|flag|setting|tag|function|method|call|syntax)s?\b"
-    r"|\bhow (?:do|can|to|would|should)\b)"
-)
 _DRAWING = re.compile("[\u2500-\u257f]")
-
-
-def is_about_code(question: str) -> bool:
-    return wants_code(question) or bool(_ABOUT_CODE.search(question))
 
 
 def is_cut(passage: Passage, excerpt: Excerpt, among: Sequence[Excerpt]) -> bool:
@@ -52,20 +43,26 @@ def lines(code: Excerpt) -> list[Excerpt]:
     ]
 
 
-def whole(page: Sequence[Passage], at: Passage, code: Excerpt) -> tuple[Excerpt, list[Passage]]:
+def whole(
+    page: Sequence[Passage], at: Passage, code: Excerpt, language: Language
+) -> tuple[Excerpt, list[Passage]]:
     """The listing that `code`, an excerpt of `at`, is a part of; and the passages that hold it."""
     by_position = {passage.position: passage for passage in page}
     parts, held = [code], [at]
 
     def reaches(passage: Passage, part: Excerpt, step: int) -> Passage | None:
         goes_on = passage.ends_in_listing if step > 0 else passage.starts_in_listing
-        if goes_on and part == excerpts(passage.content)[-1 if step > 0 else 0]:
+        if goes_on and part == excerpts(passage.content, language)[-1 if step > 0 else 0]:
             return by_position.get(passage.position + step)
         return None
 
-    while (before := reaches(held[0], parts[0], -1)) and (found := excerpts(before.content)):
+    while (before := reaches(held[0], parts[0], -1)) and (
+        found := excerpts(before.content, language)
+    ):
         parts, held = [found[-1], *parts], [before, *held]
-    while (after := reaches(held[-1], parts[-1], 1)) and (found := excerpts(after.content)):
+    while (after := reaches(held[-1], parts[-1], 1)) and (
+        found := excerpts(after.content, language)
+    ):
         parts, held = [*parts, found[0]], [*held, after]
     if any(part.kind != "code" for part in parts):  # It lies inside a list or a quote.
         return replace(parts[0], markdown="\n\n".join(part.markdown for part in parts)), held

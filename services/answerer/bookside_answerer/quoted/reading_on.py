@@ -1,29 +1,48 @@
-"""What comes next in the book, for a reader who says "go on"."""
+"""What comes next on the page, for a reader who says "go on"."""
 
-from collections.abc import Sequence
+from itertools import groupby
 
-from bookside.v1.common_pb2 import PastTurn
-from bookside.v1.search_pb2 import SearchResponse
-from bookside.words import letters
-from bookside_answerer.quoted.composing import MOST_SOURCES, ROOM, size
+from bookside.languages import say
+from bookside.v1.search_pb2 import INTENT_GO_ON
+from bookside_answerer.quoted import composing, cues, example, explain, question
 from bookside_answerer.quoted.excerpts import excerpts
 from bookside_answerer.quoted.listings import is_cut
+from bookside_answerer.quoted.material import Material, Quote
 from bookside_answerer.quoted.relevance import Candidate
 
 
-def next_excerpts(found: SearchResponse, history: Sequence[PastTurn]) -> list[Candidate]:
+def _unread(material: Material) -> list[Candidate]:
     """The first excerpts not yet quoted, up to a cut listing, which needs an answer of its own."""
-    said = letters(" ".join(turn.answer for turn in history))
     chosen: list[Candidate] = []
-    for source in found.sources:
+    first = material.found.sources[0].passage
+    for n, source in enumerate(material.found.sources):
         passage = source.passage
-        parts = excerpts(passage.content)
+        if (
+            passage.file_path != first.file_path
+            or not n <= passage.position - first.position <= 2 * n
+        ):
+            break
+        parts = excerpts(passage.content, material.language)
         for order, excerpt in enumerate(parts):
             cut = is_cut(passage, excerpt, parts)
-            if letters(excerpt.markdown.partition("\n")[2] if cut else excerpt.markdown) in said:
+            text = excerpt.markdown.partition("\n")[2] if cut else excerpt.markdown
+            if material.was_said(text) or (
+                excerpt.kind == "sentence" and cues.is_signpost(text, material.language)
+            ):
                 continue
-            more = [*chosen, Candidate(passage, order, excerpt, listing=excerpt if cut else None)]
-            if cut or size(more) > ROOM or len({c.passage.id for c in more}) > MOST_SOURCES:
+            more = [*chosen, Candidate(passage, order, excerpt, excerpt if cut else None)]
+            if cut or composing.size(more) > composing.ROOM:
                 return chosen or more
             chosen = more
     return chosen
+
+
+async def answer(material: Material) -> Quote | None:
+    if material.found.intent != INTENT_GO_ON:
+        return await explain.answer(material)
+    if not (unread := _unread(material)):
+        return Quote([say("That is the end of this page.", material.request.language)])
+    if unread[0].listing:
+        return await example.quote_listing(unread, material)
+    runs = [list(run) for _, run in groupby(unread, lambda candidate: candidate.passage.url)]
+    return await question.quote_runs(runs, material)

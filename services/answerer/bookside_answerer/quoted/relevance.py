@@ -1,36 +1,26 @@
-"""How well each excerpt of the best passages answers the question."""
+"""The chance that each excerpt of the best passages, or of their neighbours, is the answer."""
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
-from bookside.v1.common_pb2 import Passage
-from bookside.v1.search_pb2 import Intent, SearchResponse
-from bookside.words import stems, wants_code
-from bookside_answerer.quoted import listings
+from bookside.languages import Language
+from bookside.terms import heading_terms, passage_terms, share, text_terms
+from bookside.v1 import common_pb2 as common
+from bookside.v1.common_pb2 import Passage, Source
+from bookside.v1.search_pb2 import INTENT_SELECTION, VARIANT_WHY, Term
+from bookside_answerer.quoted import cues, listings
 from bookside_answerer.quoted.excerpts import Excerpt, excerpts
+from bookside_answerer.quoted.material import Material
+from bookside_answerer.quoted.weights import RELEVANCE
 
-# An excerpt's value mixes these. Each is a round number in the middle of a wide, flat optimum.
-PER_LOGIT = 0.75
-PER_RANK = -0.5
-PER_RANK_ALONE = -1.0  # With no logits, the rank says all that is known of a passage.
-PER_COVERAGE = 5.0
-OPENING = 0.5  # A passage's first sentence tends to say what the rest is about.
-# A question of the book's own, or lines of code for a reader who asked for none, match well
-# and answer badly.
-UNFIT = -2.5
-SHOWN = 3.0  # For the first passage's code, when code is what the reader wants.
-# The part of a better neighbour's lead that an excerpt gains, which keeps a thought together.
-NEIGHBOUR = 0.5
-# A subject carried over from the conversation is in most excerpts found, so it says little.
-ADDED_TERM = 0.3
-# Excerpts this far below the best are left out. A wider margin is longer, and barely more right.
-MARGIN = 4.0
-# A passage that holds this much less of the question than the first is about a neighbouring thing.
-SHORTFALL = 0.2
-# Of a listing, up to this many lines that match at least half as well as its best one.
+# Of a long listing, up to this many lines that match at least half as well as its best one.
 LINES, NEAR = 3, 0.5
+# A passage this many logits behind the best is as far behind as any.
+FAR_BEHIND = 8
+# For a passage that is not the selected one, or that lacks the subject that the first one has.
+ELSEWHERE = -4.0
 
 
 @dataclass(frozen=True)
@@ -39,89 +29,148 @@ class Candidate:
     order: int
     """Its place in the passage."""
     excerpt: Excerpt
-    value: float = 0
     listing: Excerpt | None = None
     """For a line, the code that it is from."""
+    chance: float = 0
+    features: Mapping[str, float] = field(default_factory=dict, compare=False)
 
 
-class Wanted:
-    """The question's stems, each weighed by its rarity in the book."""
-
-    def __init__(self, found: SearchResponse) -> None:
-        self._weights = {t.stem: t.rarity * (ADDED_TERM if t.added else 1) for t in found.terms}
-        self._total = sum(self._weights.values()) or 1
-
-    def share_in(self, text: str) -> float:
-        return (
-            sum(self._weights[s] for s in sorted(self._weights.keys() & stems(text))) / self._total
-        )
-
-    def telling_shares(self, texts: Sequence[str]) -> list[float]:
-        """Like `share_in`, but a stem is shared out among the texts that hold it."""
-        held = [sorted(self._weights.keys() & stems(text)) for text in texts]
-        holders = Counter(stem for found in held for stem in found)
-        return [sum(self._weights[stem] / holders[stem] for stem in found) for found in held]
+def _best_lines(
+    code: Excerpt, terms: Sequence[Term], language: Language, *, needed: bool
+) -> list[Excerpt]:
+    """A stem that many lines hold is shared out among them."""
+    lines = listings.lines(code)
+    held = [text_terms(line.markdown, language) for line in lines]
+    holders = Counter(stem for stems in held for stem in stems)
+    shares = [
+        sum(t.rarity * t.weight / holders[t.stem] for t in terms if t.stem in h) for h in held
+    ]
+    # With no line that matches, the first ones stand in only where the listing must be shown.
+    least = max(shares, default=0) * NEAR or (0 if needed else math.inf)
+    best = sorted(range(len(lines)), key=lambda n: -shares[n])[:LINES]
+    return [lines[n] for n in sorted(best) if shares[n] >= least]
 
 
-def _quotable(
-    passage: Passage, wanted: Wanted, *, needed: bool
-) -> Iterator[tuple[Excerpt, Excerpt | None]]:
+def quotable(
+    passage: Passage, terms: Sequence[Term], language: Language, *, code: bool = False
+) -> list[Candidate]:
     """The passage's excerpts, with the best lines in place of a listing that is cut or long."""
-    found = excerpts(passage.content)
-    for excerpt in found:
+    found, kept = excerpts(passage.content, language), []
+    for order, excerpt in enumerate(found):
         is_long = excerpt.kind == "code" and len(excerpt.markdown) > listings.LONG
-        if not (is_long or listings.is_cut(passage, excerpt, found)):
-            yield excerpt, None
+        if is_long or listings.is_cut(passage, excerpt, found):
+            lines = _best_lines(excerpt, terms, language, needed=code or len(found) == 1)
+            kept += [Candidate(passage, order, line, excerpt) for line in lines]
             continue
-        lines = listings.lines(excerpt)
-        shares = wanted.telling_shares([line.markdown for line in lines])
-        # With no line that matches, the first ones stand in only where the listing must be shown.
-        least = max(shares, default=0) * NEAR or (0 if needed or len(found) == 1 else math.inf)
-        best = sorted(range(len(lines)), key=lambda n: -shares[n])[:LINES]
-        yield from ((lines[n], excerpt) for n in sorted(best) if shares[n] >= least)
+        is_signpost = excerpt.kind == "sentence" and cues.is_signpost(excerpt.markdown, language)
+        if not (is_signpost or (excerpt.asks and passage.role == common.ROLE_EXERCISE)):
+            kept.append(Candidate(passage, order, excerpt))
+    return kept
 
 
-def _names_subject(found: SearchResponse, rank: int) -> bool:
-    subject = {term.stem for term in found.terms if term.added}
-    return bool(subject and subject.intersection(stems(found.sources[rank].passage.search_text)))
+def _passages(
+    material: Material, sources: Sequence[Source], terms: Sequence[Term]
+) -> Iterator[tuple[Passage, dict[str, float]]]:
+    """Each source, and its neighbours in its section, with what is known of each as a whole."""
+    language, first = material.language, sources[0]
+    reranked = first.HasField("rerank_score")
+    around = {(p.file_path, p.position): p for p in material.found.surroundings}
+    carried = [term for term in terms if term.added]
+    has_subject = share(carried, passage_terms(first.passage, language)) > 0
+    seen = {source.passage.id for source in sources}
+    for rank, source in enumerate(sources):
+        passage = source.passage
+        behind = (
+            first.rerank_score - source.rerank_score
+            if source.HasField("rerank_score")
+            else FAR_BEHIND
+        )
+        off_subject = has_subject and not share(carried, passage_terms(passage, language))
+        unselected = rank > 0 and material.found.intent == INTENT_SELECTION
+        features = {
+            "logit" if reranked else "rank_alone": -min(max(behind, 0), FAR_BEHIND)
+            if reranked
+            else -math.log1p(rank),
+            "rank": -math.log1p(rank),
+            "cosine": source.nearness - first.nearness,
+            "heading": share(terms, set(heading_terms(passage.section_title, language))),
+            "elsewhere": float(off_subject or unselected),
+        }
+        yield passage, features
+        for step, name in ((1, "after"), (-1, "before")):
+            neighbour = around.get((passage.file_path, passage.position + step))
+            if (
+                neighbour
+                and neighbour.id not in seen
+                and neighbour.trail[: len(passage.trail)] == passage.trail
+            ):
+                seen.add(neighbour.id)
+                yield neighbour, features | {name: 1}
 
 
-def _passage_value(found: SearchResponse, rank: int) -> float:
-    source = found.sources[rank]
-    if found.intent == Intent.INTENT_SELECTION:
-        return -MARGIN if rank else 0
-    if rank and _names_subject(found, 0) and not _names_subject(found, rank):
-        return -math.inf
-    if source.HasField("rerank_score"):
-        # The retriever weighed more than logits, so none counts for more than its first choice's.
-        logit = min(source.rerank_score, found.sources[0].rerank_score)
-        return PER_LOGIT * logit + PER_RANK * rank
-    return -math.inf if found.sources[0].HasField("rerank_score") else PER_RANK_ALONE * rank
+def _features(
+    material: Material, parts: Sequence[Candidate], terms: Sequence[Term]
+) -> Iterator[dict[str, float]]:
+    language, request = material.language, material.request
+    explain, example = (
+        request.type == kind for kind in (common.REQUEST_TYPE_EXPLAIN, common.REQUEST_TYPE_EXAMPLE)
+    )
+    defining = explain or request.type == common.REQUEST_TYPE_COMPARE
+    subject = frozenset(term.stem for term in terms if term.weight > 0.5)
+    texts = [f"{c.excerpt.lead} {c.excerpt.header} {c.excerpt.markdown}" for c in parts]
+    title = frozenset(heading_terms(parts[0].passage.section_title, language))
+    own = [share(terms, text_terms(text, language)) for text in texts]
+    for n, (candidate, text) in enumerate(zip(parts, texts, strict=True)):
+        excerpt = candidate.excerpt
+        is_code = excerpt.kind in ("code", "line")
+
+        def has(name: str, text: str = text, is_code: bool = is_code) -> bool:
+            return not is_code and bool(cues.cue(name, language).search(text))
+
+        yield {
+            "terms": own[n],
+            "terms_beyond_heading": share(terms, text_terms(text, language) - title),
+            "terms_before": own[n - 1] if n else 0,
+            "length": math.log(min(len(excerpt.markdown), 600) / 100),
+            "opening": n == 0 and not is_code,
+            "opening_explain": defining and n == 0 and not is_code,
+            "asks": excerpt.asks,
+            "code": is_code,
+            "code_example": is_code and example and not (candidate.listing or excerpt).is_output,
+            "code_explain": is_code and (defining or request.variant == VARIANT_WHY),
+            "defines": defining
+            and not is_code
+            and cues.defines(excerpt.markdown, subject, language),
+            "analogy": explain and has("analogy"),
+            "example": example and has("example"),
+            "reason": request.variant == VARIANT_WHY and has("reason"),
+            "remedy": request.type == common.REQUEST_TYPE_ERROR and has("remedy"),
+        }
 
 
-def candidates(found: SearchResponse) -> list[Candidate]:
-    wanted = Wanted(found)
-    about_code = listings.is_about_code(found.standalone_query)
-    show = wants_code(found.standalone_query)
-    valued: list[Candidate] = []
-    best = -math.inf
-    for rank, source in enumerate(found.sources):
-        passage, base = source.passage, _passage_value(found, rank)
-        held = wanted.share_in(passage.search_text)
-        if rank == 0:
-            first_holds = held
-        elif held < first_holds - SHORTFALL or base + PER_COVERAGE * held + OPENING < best - MARGIN:
-            continue
-        parts = list(_quotable(passage, wanted, needed=show))
-        own = [
-            wanted.share_in(f"{passage.section_title} {e.lead} {e.header} {e.markdown}")
-            for e, _ in parts
-        ]
-        for n, (excerpt, listing) in enumerate(parts):
-            share = own[n] + NEIGHBOUR * (max(own[max(n - 1, 0) : n + 2]) - own[n])
-            value = base + PER_COVERAGE * share + OPENING * (n == 0 and excerpt.kind == "sentence")
-            value += UNFIT * (excerpt.asks or (excerpt.kind == "line" and not about_code))
-            value += SHOWN * (show and not rank and excerpt.kind in ("code", "line"))
-            valued.append(Candidate(passage, n, excerpt, value, listing))
-            best = max(best, value)
-    return valued
+def normalized(among: Sequence[Candidate]) -> list[Candidate]:
+    total = sum(candidate.chance for candidate in among) or 1
+    return [replace(candidate, chance=candidate.chance / total) for candidate in among]
+
+
+def candidates(
+    material: Material, sources: Sequence[Source] | None = None, terms: Sequence[Term] | None = None
+) -> list[Candidate]:
+    """In the book's order within a page. By default, of the search's own sources and terms."""
+    sources = material.found.sources if sources is None else sources
+    terms = material.found.terms if terms is None else terms
+    language, found = material.language, []
+    wants_code = material.request.type == common.REQUEST_TYPE_EXAMPLE
+    weights = {**RELEVANCE, "elsewhere": ELSEWHERE}
+    for passage, whole in _passages(material, sources, terms) if sources else ():
+        whole = whole | {"passage_terms": share(terms, passage_terms(passage, language))}
+        parts = quotable(passage, terms, language, code=wants_code)
+        for candidate, own in zip(
+            parts, _features(material, parts, terms) if parts else (), strict=True
+        ):
+            features = whole | own
+            logit = sum(weights.get(name, 0) * value for name, value in features.items())
+            found.append(replace(candidate, chance=math.exp(logit), features=features))
+    return normalized(
+        sorted(found, key=lambda c: (c.passage.file_path, c.passage.position, c.order))
+    )

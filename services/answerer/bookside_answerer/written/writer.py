@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 from prometheus_client import Counter
 
 from bookside.citations import nearest_sections
+from bookside.languages import say
 from bookside.provider import ProviderError
 from bookside.tokens import TokenCounter, estimate
 from bookside.v1.answerer_pb2 import Answer, AnswerRequest
 from bookside.v1.common_pb2 import Outcome, Source, TokenUsage
 from bookside_answerer.grounding.draft import Draft
-from bookside_answerer.quoted.answer import DECLINE
 from bookside_answerer.quoted.confidence import search_confidence
 from bookside_answerer.settings import AnswererSettings
 from bookside_answerer.written import tools
@@ -183,7 +183,7 @@ class Writing:
         elif NOT_IN_BOOK in THINKING.sub("", self._reply.text):
             self._result = "declined"
             self.answer = Answer(
-                text=DECLINE,
+                text=say("I couldn't find that in this book.", self._searches[0].request.language),
                 outcome=Outcome.OUTCOME_DECLINED,
                 suggestions=nearest_sections(self._searches[0].sources),
                 confidence=search_confidence(self._searches[0]),

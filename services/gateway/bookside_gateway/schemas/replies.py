@@ -1,7 +1,7 @@
 """The replies that the API gives. They are plain dicts, typed here for mypy and for OpenAPI."""
 
 from collections.abc import Iterable
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, cast
 
 from pydantic import Field
 from pydantic_core import to_json
@@ -25,6 +25,10 @@ Markdown = Annotated[
     ),
 ]
 Answered = Annotated[bool, Field(description="Whether the answer comes from the book.")]
+RequestType = Literal[
+    "question", "explain", "example", "compare", "error", "summary", "locate", "quiz", "continue",
+    "small_talk",
+]  # fmt: skip
 
 
 class Citation(TypedDict):
@@ -33,6 +37,14 @@ class Citation(TypedDict):
     title: str
     url: str
     chapter_id: str
+
+
+class Suggestion(Citation):
+    """A section that comes near to an unanswered question."""
+
+    excerpt: Annotated[
+        str, Field(description="On a near miss, the closest that the book comes; else empty.")
+    ]
 
 
 class Source(TypedDict):
@@ -62,31 +74,32 @@ class TokenUsage(TypedDict):
     total: Count
 
 
-class ChatReply(TypedDict):
+class Reply(TypedDict):
     answer: Markdown
     answered: Answered
-    tokens_used: Count
-    citations: list[Citation]
+    request_type: Annotated[RequestType, Field(description="What the message was taken to ask.")]
+    by_author: Annotated[bool, Field(description="Whether the book's author wrote the answer.")]
     suggestions: Annotated[
-        list[Citation], Field(description="If unanswered, the nearest sections.")
+        list[Suggestion], Field(description="If unanswered, the nearest sections.")
+    ]
+    follow_ups: Annotated[
+        list[str], Field(max_length=3, description="Messages that the reader could send next.")
     ]
     session_id: Id
     query_id: Id
 
 
-class QueryReply(TypedDict):
-    answer: Markdown
-    answered: Answered
+class ChatReply(Reply):
+    tokens_used: Count
+    citations: list[Citation]
+
+
+class QueryReply(Reply):
     sources: list[Source]
-    suggestions: Annotated[
-        list[Citation], Field(description="If unanswered, the nearest sections.")
-    ]
     confidence_score: Score
     retrieved_content_ids: Annotated[list[Id], Field(description="Every passage that was found.")]
     token_usage: TokenUsage
     response_time_ms: Count
-    session_id: Id
-    query_id: Id
     answer_id: Id
 
 
@@ -130,25 +143,36 @@ def _source(source: common_pb2.Source, rank: int) -> Source:
     }
 
 
-def chat_reply(turn: Turn, answer: Answer) -> ChatReply:
+def _reply(turn: Turn, answer: Answer) -> Reply:
+    kind = common_pb2.RequestType.Name(turn.request_type or common_pb2.REQUEST_TYPE_QUESTION)
     return {
         "answer": answer.text,
         "answered": answer.outcome == common_pb2.OUTCOME_ANSWERED,
-        "tokens_used": answer.usage.input + answer.usage.output,
-        "citations": citations(cite(source.passage) for source in answer.sources),
-        "suggestions": citations(answer.suggestions),
+        "request_type": cast(RequestType, kind.removeprefix("REQUEST_TYPE_").lower()),
+        "by_author": bool(turn.author_answer_id),
+        "suggestions": [
+            {"title": s.title, "url": s.url, "chapter_id": s.chapter_id, "excerpt": s.excerpt}
+            for s in answer.suggestions
+        ],
+        "follow_ups": list(answer.follow_ups),
         "session_id": turn.session_id,
         "query_id": turn.query_id,
+    }
+
+
+def chat_reply(turn: Turn, answer: Answer) -> ChatReply:
+    return {
+        **_reply(turn, answer),
+        "tokens_used": answer.usage.input + answer.usage.output,
+        "citations": citations(cite(source.passage) for source in answer.sources),
     }
 
 
 def query_reply(turn: Turn, answer: Answer) -> QueryReply:
     usage = answer.usage
     return {
-        "answer": answer.text,
-        "answered": answer.outcome == common_pb2.OUTCOME_ANSWERED,
+        **_reply(turn, answer),
         "sources": sources(answer.sources),
-        "suggestions": citations(answer.suggestions),
         "confidence_score": score(answer.confidence),
         "retrieved_content_ids": [passage.id for passage in turn.retrieved],
         "token_usage": {
@@ -157,7 +181,5 @@ def query_reply(turn: Turn, answer: Answer) -> QueryReply:
             "total": usage.input + usage.output,
         },
         "response_time_ms": turn.response_time_ms,
-        "session_id": turn.session_id,
-        "query_id": turn.query_id,
         "answer_id": turn.answer_id,
     }

@@ -18,6 +18,7 @@ from bookside.v1.common_pb2 import OUTCOME_ABANDONED, OUTCOME_FAILED, Outcome
 from bookside.v1.logger_pb2 import RetrievedPassage, Turn
 from bookside.v1.search_pb2 import SearchRequest, SearchResponse
 from bookside_gateway import metrics
+from bookside_gateway.author_answers import AuthorAnswers
 from bookside_gateway.http import errors
 from bookside_gateway.limits.admission import Admission
 from bookside_gateway.limits.budget import TokenBudget
@@ -89,6 +90,7 @@ class Tutor:
     book: Book
     answerer: "AnswererServiceAsyncStub"
     recorder: Recorder
+    author_answers: AuthorAnswers
     admission: Admission
     rates: RateLimits
     budget: TokenBudget
@@ -133,6 +135,7 @@ class Tutor:
         await asyncio.gather(*self._recording)
 
     async def _answer(self, turn: Turn, asked: QueryRequest, meter: _Meter) -> Answer:
+        self.author_answers.refresh()
         async with self.admission.search():
             question = SearchRequest(
                 query=asked.question,
@@ -143,6 +146,11 @@ class Tutor:
             )
             found = await self.book.search(question)
         _note_search(turn, found)
+        if written := await self.author_answers.answer(turn, question, found):
+            await meter.begin(AnswerRequest(quote_only=True))
+            await meter.say(written.text)
+            _note_answer(turn, written)
+            return written
         quote_only = await self.budget.is_spent()
         request = AnswerRequest(question=question, found=found, quote_only=quote_only)
         await meter.begin(request)
@@ -173,6 +181,7 @@ def _begin(asked: QueryRequest, reader: Reader) -> Turn:
         session_id=str(asked.session_id or uuid4()),
         answer_id=str(uuid4()),
         question=asked.question,
+        selected_text=asked.selected_text or "",
         user_id=asked.user_id or "",
         chapter_context=asked.chapter_context or "",
         user_agent=clean(reader.user_agent[:MAX_USER_AGENT]),
@@ -183,6 +192,7 @@ def _begin(asked: QueryRequest, reader: Reader) -> Turn:
 
 
 def _note_search(turn: Turn, found: SearchResponse) -> None:
+    turn.request_type, turn.standalone_question = found.request.type, found.standalone_query
     for source in found.sources:
         turn.retrieved.add(id=source.passage.id, similarity_score=score(source.similarity_score))
     if found.sources:
@@ -194,6 +204,7 @@ def _note_search(turn: Turn, found: SearchResponse) -> None:
 
 def _note_answer(turn: Turn, answer: Answer) -> None:
     turn.outcome, turn.status_code = answer.outcome, 200
+    turn.request_type = answer.request_type or turn.request_type
     turn.answer = "" if answer.outcome == OUTCOME_FAILED else answer.text
     turn.confidence = score(answer.confidence)
     turn.usage.CopyFrom(answer.usage)

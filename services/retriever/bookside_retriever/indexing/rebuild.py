@@ -42,7 +42,15 @@ async def _rebuild(store: Store, embedder: "EmbedderServiceAsyncStub") -> None:
         for page in catalog.pages:
             passages += await index.page(page)
             await asyncio.sleep(0)
-        end = BookEnd(passages=len(passages), title=catalog.title, site_url=catalog.site_url)
+        end = BookEnd(
+            passages=len(passages),
+            title=catalog.title,
+            site_url=catalog.site_url,
+            outline=catalog.outline if catalog.contents else (),
+            language=catalog.language_code,
+            uploaded=catalog.uploaded,
+            all_files=catalog.all_files,
+        )
         async with aclosing(sync(passages, end, store, embedder)) as steps:
             async for _ in steps:
                 pass

@@ -8,6 +8,9 @@ from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Sequence
 from contextlib import aclosing
 from typing import TYPE_CHECKING, TypeVar
 
+from google.protobuf.json_format import MessageToDict
+
+from bookside.languages import Language, language
 from bookside.v1.common_pb2 import Passage
 from bookside.v1.retriever_pb2 import BookEnd, SyncResponse, SyncStage
 from bookside_retriever.indexing.embedding import BATCH, Model, embed_all, is_sound, model_of
@@ -51,8 +54,8 @@ async def _politely(items: Sequence[T], step: int = 256) -> AsyncIterator[T]:
 class _Writer:
     """Puts passages in a draft, and keeps the vocabulary in step."""
 
-    def __init__(self, draft: PendingEdition, model: Model) -> None:
-        self.draft, self.model = draft, model
+    def __init__(self, draft: PendingEdition, model: Model, language: Language) -> None:
+        self.draft, self.model, self.language = draft, model, language
         self.vocabulary: Counter[str] = Counter()
         self.waiting: Waiting = defaultdict(list)
 
@@ -60,7 +63,7 @@ class _Writer:
         self.vocabulary.update(old.catalog.vocabulary)
         for ids in _batches(outdated, BATCH):
             for passage in await Index(old).passages(ids):
-                self.vocabulary.subtract(bm25.term_weights(passage).keys())
+                self.vocabulary.subtract(bm25.term_weights(passage, self.language).keys())
             await self.draft.delete(ids)
 
     async def put(self, vectors: dict[str, Sequence[float]]) -> None:
@@ -68,7 +71,7 @@ class _Writer:
         for batch in _batches(pairs, STORE_BATCH):
             made = []
             async for passage, vector in _politely(batch, BATCH):
-                weights = bm25.term_weights(passage)
+                weights = bm25.term_weights(passage, self.language)
                 self.vocabulary.update(weights.keys())
                 made.append(points.point_of(passage, vector, weights, self.model.name))
             await self.draft.put(made)
@@ -93,9 +96,11 @@ async def sync(
     """Publish the passages as the next edition, reporting progress. Hold the write lock."""
     model = await model_of(embedder)
     hashes = {passage.id: points.passage_hash(passage) async for passage in _politely(passages)}
-    fingerprint = points.digest("\n".join([end.title, end.site_url, *hashes.values()]).encode())
+    described = end.SerializeToString(deterministic=True)
+    fingerprint = points.digest(described + "\n".join(hashes.values()).encode())
     old = store.current
     compatible = old is not None and is_made_with(old.catalog, model)
+    compatible &= old is not None and old.catalog.language_code == end.language
     if old and compatible and old.catalog.fingerprint == fingerprint:
         yield SyncResponse(stage=SyncStage.SYNC_STAGE_DONE)
         return
@@ -110,7 +115,7 @@ async def sync(
     may_copy = compatible and len(outdated) <= len(stored) // 2
 
     async with store.draft(model.dimensions, may_copy=may_copy) as draft:
-        writer = _Writer(draft, model)
+        writer = _Writer(draft, model, language(end.language))
         if old and draft.is_copy:
             await writer.start_from(old, outdated)
         async for passage in _politely(passages):
@@ -150,6 +155,14 @@ async def sync(
             site_url=end.site_url,
             fingerprint=fingerprint,
             built_at=time.time(),
+            headings=sorted(
+                set(writer.language.stems("\n".join({h for p in passages for h in p.trail})))
+            ),
+            language_code=end.language,
+            contents=[MessageToDict(entry) for entry in end.outline],
+            knows_roles=all(passage.role for passage in passages),
+            uploaded=end.uploaded,
+            all_files=end.all_files,
         )
         await draft.publish(catalog)
     log.info("indexed %d passages, of which %d were embedded", len(passages), embedded)

@@ -5,30 +5,29 @@ import zlib
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
+from bookside.languages import Language
+from bookside.terms import code_literals, heading_terms
 from bookside.v1.common_pb2 import Passage
 from bookside.v1.search_pb2 import Term
-from bookside.words import stems, words
 
-VERSION = 2
+VERSION = 3
 """Recorded in the index. Raise it when terms or weights change, so that indexes are rebuilt."""
 
 # BM25's usual constants. A fixed length stands in for the book's mean, so that a passage's
 # weights do not change when other passages do.
 K1, B, TYPICAL_LENGTH = 1.2, 0.75, 60
-# A subject carried over from the conversation counts for less than the question's own words.
-ADDED_WEIGHT = 0.6
 SPELLING = "="
 """Starts a term that is a word as the book spells it: in the vocabulary, but in no vector."""
 
 
-def term_weights(passage: Passage) -> dict[str, float]:
-    """BM25's weight for each term, less its rarity, which the question's side brings."""
-    counts = Counter(stems(passage.search_text))
-    counts.update(stems(passage.section_title))
+def term_weights(passage: Passage, language: Language) -> dict[str, float]:
+    """BM25's weight for each term, less its idf, which the question's side brings."""
+    counts = Counter(language.stems(passage.search_text))
+    counts.update(heading_terms(passage.section_title, language))
+    counts.update(code_literals(passage.content, language))
     damping = K1 * (1 - B + B * counts.total() / TYPICAL_LENGTH)
-    spelled = {
-        SPELLING + word.lower(): 0.0 for word in words(passage.search_text) if word.isalpha()
-    }
+    words = language.words(passage.search_text)
+    spelled = {SPELLING + word.lower(): 0.0 for word in words if word.isalpha() and word.isascii()}
     return spelled | {stem: n * (K1 + 1) / (n + damping) for stem, n in counts.items()}
 
 
@@ -37,15 +36,7 @@ def sparse_vector(weights: Mapping[str, float]) -> dict[int, float]:
 
 
 def query_vector(searched: Sequence[Term]) -> dict[int, float]:
-    return sparse_vector({t.stem: t.rarity * (ADDED_WEIGHT if t.added else 1) for t in searched})
-
-
-def share(searched: Sequence[Term], text: str) -> float:
-    """The share of the terms, by rarity, that the text holds."""
-    if not searched:
-        return 0
-    held = set(stems(text))
-    return sum(t.rarity for t in searched if t.stem in held) / sum(t.rarity for t in searched)
+    return sparse_vector({t.stem: t.rarity * t.weight for t in searched})
 
 
 def idf(holders: int, passages: int) -> float:

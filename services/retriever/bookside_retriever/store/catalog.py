@@ -2,16 +2,19 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 from unicodedata import normalize
 from urllib.parse import unquote, urlsplit
 
-from bookside.errors import BooksideError, InvalidInputError
-from bookside.v1.common_pb2 import Passage
+from google.protobuf.json_format import ParseDict
 
-FORMAT = 1
+from bookside.errors import BooksideError, InvalidInputError
+from bookside.languages import Language, language
+from bookside.v1.common_pb2 import OutlineEntry, Passage
+
+FORMAT = 2
 """The version of the index's layout. Raise it when an older release could misread an index."""
 
 EXTENSIONS = ("md", "mdx", "markdown", "html")
@@ -68,6 +71,15 @@ class Catalog:
     fingerprint: str
     """A hash of all the passages."""
     built_at: float
+    # Format 1 has none of the rest.
+    headings: list[str] = field(default_factory=list)
+    """The stems of all titles and headings."""
+    language_code: str = ""
+    contents: list[dict[str, Any]] = field(default_factory=list)
+    """The outline that came with the book, as JSON."""
+    knows_roles: bool = False
+    uploaded: bool = False
+    all_files: bool = False
 
     def to_json(self) -> str:
         fields = {name: getattr(self, name) for name in self.__dataclass_fields__}
@@ -78,6 +90,23 @@ class Catalog:
         fields = json.loads(text)
         check_format(fields.pop("format"), place)
         return cls(**fields | {"pages": [Page(**page) for page in fields["pages"]]})
+
+    @property
+    def language(self) -> Language:
+        return language(self.language_code)
+
+    @cached_property
+    def heading_stems(self) -> frozenset[str]:
+        return frozenset(self.headings)
+
+    @cached_property
+    def outline(self) -> list[OutlineEntry]:
+        """The book's table of contents or, if it came with none, its pages in order."""
+        return [ParseDict(entry, OutlineEntry()) for entry in self.contents] or [
+            OutlineEntry(title=page.title, url=page.url, file_path=page.file_path)
+            for page in self.pages
+            if not page.version
+        ]
 
     @cached_property
     def versions(self) -> set[str]:
@@ -93,10 +122,10 @@ class Catalog:
         exact: dict[str, Page] = {}
         plain: dict[str, Page] = {}
         for latest in (True, False):
-            for field in ("url", "file_path", "chapter_id"):
+            for key in ("url", "file_path", "chapter_id"):
                 for page in self.pages:
                     if (page.version == "") == latest:
-                        name = getattr(page, field)
+                        name = getattr(page, key)
                         exact.setdefault(name, page)
                         plain.setdefault(_plain(unquote(name)), page)
         return exact, plain

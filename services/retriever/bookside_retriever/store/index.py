@@ -1,14 +1,18 @@
 """What searching needs of an indexed book, wherever it is stored."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from bookside.v1.common_pb2 import Passage
+from cachetools import LRUCache
+
+from bookside.v1.common_pb2 import ROLE_SOLUTION, Passage
 from bookside_retriever.store.catalog import Catalog, Page
 from bookside_retriever.store.points import PASSAGE_ID, passage_of
 from bookside_retriever.store.protocol import Edition, Where
 
 __all__ = ["Catalog", "Index", "Page", "Scope"]
+
+REMEMBERED_PAGES = 512
 
 
 @dataclass(frozen=True)
@@ -23,9 +27,15 @@ class Scope:
 class Index:
     """One whole edition of the book. It does not change while a search uses it."""
 
-    def __init__(self, edition: Edition) -> None:
+    def __init__(self, edition: Edition, *, hide_solutions: bool = False) -> None:
         self.catalog = edition.catalog
         self._collection = edition.collection
+        self.hides_solutions = hide_solutions
+        self._ids_by_page: LRUCache[Scope, list[str]] = LRUCache(REMEMBERED_PAGES)
+
+    def _shown(self, passages: Iterable[Passage]) -> list[Passage]:
+        """All text leaves the index through here."""
+        return [p for p in passages if not (self.hides_solutions and p.role == ROLE_SOLUTION)]
 
     def _where(self, scope: Scope) -> Where:
         where = {"module_id": scope.module_id, "file_path": scope.file_path}
@@ -58,13 +68,23 @@ class Index:
         """The passages in the order asked for, leaving out unknown ids."""
         ids = _possible(ids)
         found = await self._collection.payloads(ids) if ids else {}
-        return [passage_of(key, found[key]) for key in ids if key in found]
+        return self._shown(passage_of(key, found[key]) for key in ids if key in found)
 
     async def page(self, page: Page) -> list[Passage]:
         """A page's passages in reading order."""
         where = self._where(Scope(page.version, file_path=page.file_path))
         passages = [passage_of(*point) async for point in self._collection.scan(where)]
-        return sorted(passages, key=lambda passage: passage.position)
+        return self._shown(sorted(passages, key=lambda passage: passage.position))
+
+    async def around(self, passage: Passage, *, before: int, after: int) -> list[str]:
+        """The ids of the passage and of its neighbours on its page, in reading order."""
+        page = Scope(passage.version, file_path=passage.file_path)
+        if (ids := self._ids_by_page.get(page)) is None:
+            scanned = self._collection.scan(self._where(page), ["position"])
+            placed = [(payload["position"], key) async for key, payload in scanned]
+            ids = self._ids_by_page[page] = [key for _, key in sorted(placed)]
+        at = ids.index(passage.id)
+        return ids[max(at - before, 0) : at + after + 1]
 
 
 def _possible(ids: Sequence[str]) -> list[str]:

@@ -1,24 +1,18 @@
-"""Mending a question's typos with the book's own words."""
+"""Correcting the typos of an English message with the words of the book and of the examples."""
 
 import re
 import string
 from collections.abc import Iterator, Mapping
-from functools import cache
 
-from spellchecker import SpellChecker
-
-from bookside.words import word_stems
+from bookside.languages import language
 from bookside_retriever.ranking.bm25 import SPELLING
+from bookside_retriever.understanding.english import is_english
+from bookside_retriever.understanding.examples import frame_words
 
 # Shorter words are one slip from too many others. Identifiers are left as they are.
 _PLAIN_WORD = re.compile(r"(?<![\w./-])[A-Za-z][a-z]{3,19}(?![\w/-]|['’.]\w)")
 # Bounds the work on a question that is all nonsense.
 MAX_CORRECTIONS = 8
-
-
-@cache
-def _english() -> SpellChecker:
-    return SpellChecker(distance=1)
 
 
 def _slips(word: str) -> Iterator[str]:
@@ -37,11 +31,13 @@ def correct_spelling(question: str, vocabulary: Mapping[str, int]) -> str:
 
     def corrected(match: re.Match[str]) -> str:
         word = match[0].lower()
-        if all(stem in vocabulary for stem in word_stems(word)) or next(tries, None) is None:
+        in_book = all(stem in vocabulary for stem in language("en").word_stems(word))
+        if in_book or word in frame_words() or next(tries, None) is None:
             return match[0]
-        near = [s for s in _slips(word) if s[:1] == word[0] and SPELLING + s in vocabulary]
-        if not near or word in _english():
+        slips = (slip for slip in _slips(word) if slip[:1] == word[0])
+        near = [slip for slip in slips if SPELLING + slip in vocabulary or slip in frame_words()]
+        if not near or is_english(word):
             return match[0]
-        return max(near, key=lambda slip: vocabulary[SPELLING + slip])
+        return max(near, key=lambda slip: vocabulary.get(SPELLING + slip, 0))
 
     return _PLAIN_WORD.sub(corrected, question.lower() if question.isupper() else question)

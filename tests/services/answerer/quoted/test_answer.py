@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from bookside.words import letters, stems
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
@@ -11,7 +12,6 @@ from bookside.v1.answerer_pb2 import AnswerRequest
 from bookside.v1.common_pb2 import Outcome, Passage, Source
 from bookside.v1.retriever_pb2 import GetPageResponse
 from bookside.v1.search_pb2 import Intent, SearchRequest, SearchResponse, Term
-from bookside.words import letters, stems
 from bookside_answerer.quoted.answer import quoted_answer
 from bookside_answerer.quoted.excerpts import excerpts
 from bookside_answerer.quoted.small_talk import small_talk

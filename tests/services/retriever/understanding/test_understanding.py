@@ -3,13 +3,13 @@
 from collections import Counter
 
 import pytest
+from bookside_retriever.understanding.conversation import asks_for_more, resolve
 from hypothesis import given
 from hypothesis import strategies as st
 
 from bookside.v1.common_pb2 import Passage
 from bookside_retriever.ranking.bm25 import term_weights
 from bookside_retriever.ranking.fusion import fuse
-from bookside_retriever.understanding.conversation import asks_for_more, resolve
 from bookside_retriever.understanding.spelling import correct_spelling
 
 LIDAR = ["What is lidar?"]

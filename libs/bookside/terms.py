@@ -1,0 +1,62 @@
+"""The terms that a text holds, and its share of a question's terms."""
+
+from collections.abc import Iterable, Set
+from functools import lru_cache
+
+import regex
+
+from bookside.languages import Language
+from bookside.v1.common_pb2 import Passage
+from bookside.v1.search_pb2 import Term
+
+LITERAL = "`"
+"""Starts the term of a stop word or symbol that the book treats as a subject: `while`, `??`."""
+# In a longer piece of code, such a word is only syntax.
+MAX_CODE_TOKENS = 2
+_PUNCTUATION = frozenset("-–—&/:+")
+_TOKEN = regex.compile(r"\w+|[^\w\s`\"'“”‘’(),]+")
+_CODE = regex.compile(r"(?<!`)`([^`\n]{1,24})`")
+
+
+def _literals(text: str, language: Language) -> list[str]:
+    return [
+        token for token in _TOKEN.findall(text) if not (token.isdigit() or language.stems(token))
+    ]
+
+
+def heading_terms(heading: str, language: Language) -> list[str]:
+    """A stop word counts if it is all that the heading has, or is cased as grammar would not be."""
+    stems = language.stems(heading)
+    literals = [
+        token
+        for token in _literals(heading, language)
+        if not (stems or (heading.endswith("?") and heading[0].isalpha()))
+        or (len(token) > 1 and token.isupper() and not heading.isupper())
+        or (token.islower() and heading.startswith(f"{token} "))
+        or (not token.isalpha() and token not in _PUNCTUATION and f" {token} " in f" {heading} ")
+    ]
+    return stems + [LITERAL + token.lower() for token in literals]
+
+
+def code_literals(markdown: str, language: Language) -> list[str]:
+    spans = [
+        code for code in _CODE.findall(markdown) if len(_TOKEN.findall(code)) <= MAX_CODE_TOKENS
+    ]
+    return [LITERAL + token.lower() for code in spans for token in _literals(code, language)]
+
+
+@lru_cache(maxsize=1024)
+def text_terms(markdown: str, language: Language) -> frozenset[str]:
+    return frozenset(language.stems(markdown) + code_literals(markdown, language))
+
+
+def passage_terms(passage: Passage, language: Language) -> frozenset[str]:
+    literals = code_literals(passage.content, language)
+    own = text_terms(passage.search_text, language)
+    return own.union(literals, heading_terms(passage.section_title, language))
+
+
+def share(terms: Iterable[Term], held: Set[str]) -> float:
+    """The share of the terms that is held, each counting by its idf and its weight."""
+    weighed = [(term.rarity * term.weight, term.stem in held) for term in terms]
+    return sum(weight for weight, is_held in weighed if is_held) / (sum(w for w, _ in weighed) or 1)

@@ -1,0 +1,143 @@
+"""One question at a time. The reader answers, and is shown the book's answer with its source.
+
+No state is kept: the open question is found again in the text of the last answer.
+"""
+
+from collections.abc import Sequence
+
+import grpc
+
+from bookside.languages import say
+from bookside.v1.answerer_pb2 import AnswerRequest
+from bookside.v1.common_pb2 import REQUEST_TYPE_QUIZ, ROLE_EXERCISE
+from bookside.v1.search_pb2 import VARIANT_HINT, VARIANT_SOLUTION, SearchRequest
+from bookside_answerer.plain_text import plain
+from bookside_answerer.quoted import composing, question, quiz_items
+from bookside_answerer.quoted.material import Material, Quote
+from bookside_answerer.quoted.quiz_items import Item
+from bookside_answerer.quoted.relevance import candidates
+
+SEARCH_SECONDS = 10
+
+
+def _ask(quote: Quote, item: Item, code: str) -> None:
+    heading = say("Fill in the gap", code) if item.missing else say("Exercise", code)
+    quote.paragraphs += [
+        composing.label(heading),
+        composing.marked(item.prompt, quote.mark(item.passage)),
+    ]
+    quote.follow_ups = [
+        say("Give me a hint", code),
+        say("Show the answer", code),
+        say("Next question", code),
+    ]
+
+
+async def _teaching(quote: Quote, item: Item, material: Material) -> bool:
+    """Adds what the book teaches on an exercise that it does not solve."""
+    asked = SearchRequest(query=plain(item.prompt)[:400], chapter_context=item.passage.file_path)
+    try:
+        found = await material.retriever.Search(asked, timeout=SEARCH_SECONDS)
+    except grpc.aio.AioRpcError:
+        return False
+    searched = Material(AnswerRequest(question=asked, found=found), material.retriever)
+    among = [c for c in candidates(searched) if c.passage.role != ROLE_EXERCISE]
+    if not (runs := composing.choose(among, material.language)[:1]):
+        return False
+    heading = say(
+        "“{title}” teaches this", material.request.language, title=runs[0][0].passage.section_title
+    )
+    quote.paragraphs.append(composing.label(heading))
+    composing.add_run(quote, runs[0])
+    return True
+
+
+async def _reveal(quote: Quote, item: Item, material: Material) -> None:
+    code = material.request.language
+    if item.sentence:
+        quote.paragraphs.append(composing.label(say("The book’s answer", code)))
+        composing.add_run(quote, [item.sentence])
+    elif item.solution:
+        quote.paragraphs.append(composing.label(say("The book’s answer", code)))
+        for passage in item.solution:
+            if len(quote.text) + len(passage.content) <= question.LONGEST:
+                quote.paragraphs.append(composing.marked(passage.content, quote.mark(passage)))
+    else:
+        quote.paragraphs.append(say("I have no solution to show for this exercise.", code))
+        await _teaching(quote, item, material)
+
+
+async def _hint(quote: Quote, item: Item, material: Material) -> None:
+    code = material.request.language
+    if item.missing:
+        hint = say("It starts with “{letter}”.", code, letter=composing.escaped(item.missing[0]))
+        quote.paragraphs.append(hint)
+    elif not await _teaching(quote, item, material):
+        quote.paragraphs.append(say("I have no hint for this exercise.", code))
+
+
+def _is_right(item: Item, material: Material) -> bool:
+    wanted = set(material.language.stems(item.missing)) - set(material.language.stems(item.prompt))
+    return bool(wanted) and wanted <= set(material.language.stems(material.asked.question.query))
+
+
+def _next(quote: Quote, items: Sequence[Item], material: Material) -> Quote:
+    code = material.request.language
+    if fresh := [i for i in items if not any(i.is_in(turn.answer) for turn in material.history)]:
+        _ask(quote, fresh[0], code)
+    else:
+        quote.paragraphs.append(say("Those are all my questions on this part.", code))
+    return quote
+
+
+def _open_item(material: Material) -> tuple[Item, list[Item]] | None:
+    """The question that the last turn asked, and those that come after it."""
+    if not material.history or material.history[-1].request_type != REQUEST_TYPE_QUIZ:
+        return None
+    items = quiz_items.items(material.request.quizzed, material.language)
+    last = material.history[-1].answer
+    at = max((n for n, item in enumerate(items) if item.is_in(last)), default=None)
+    return None if at is None else (items[at], items[at + 1 :])
+
+
+async def go_on(material: Material) -> Quote | None:
+    """The reply to a message about the open question; None if there is none, or it is not."""
+    request, code, quote = material.request, material.request.language, Quote()
+    if not (request.quizzed and (opened := _open_item(material))):
+        return None
+    item, later = opened
+    if request.variant == VARIANT_HINT:
+        await _hint(quote, item, material)
+        _ask(quote, item, code)
+        return quote
+    if request.variant == VARIANT_SOLUTION or request.may_be_attempt:
+        if item.missing and request.variant != VARIANT_SOLUTION:
+            is_right = _is_right(item, material)
+            quote.paragraphs.append(
+                say("That’s right.", code)
+                if is_right
+                else say("The book has “{words}”.", code, words=composing.escaped(item.missing))
+            )
+        await _reveal(quote, item, material)
+    return _next(quote, later, material)
+
+
+async def answer(material: Material) -> Quote | None:
+    request, quote = material.request, Quote()
+    items = quiz_items.items(material.found.surroundings, material.language)
+    if not items:
+        return None
+    if not request.variant:
+        return _next(quote, items, material)
+    # A hint or a solution, for the exercise that the search put first.
+    order = [source.passage.id for source in material.found.sources]
+    named = [item for item in items if item.passage.id in order and not item.missing]
+    if not named:
+        return None
+    item = min(named, key=lambda item: order.index(item.passage.id))
+    quote.paragraphs += [
+        composing.label(item.passage.section_title),
+        composing.marked(item.prompt, quote.mark(item.passage)),
+    ]
+    await (_hint if request.variant == VARIANT_HINT else _reveal)(quote, item, material)
+    return quote

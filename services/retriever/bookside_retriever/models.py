@@ -1,0 +1,53 @@
+"""One search's calls to the embedder. When it fails, the search goes on by words alone."""
+
+import logging
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import grpc
+
+from bookside.v1.common_pb2 import Passage
+from bookside.v1.embedder_pb2 import EmbedRequest, EmbedResponse, RerankRequest
+
+if TYPE_CHECKING:
+    from bookside.v1.embedder_pb2_grpc import EmbedderServiceAsyncStub
+
+log = logging.getLogger(__name__)
+
+EMBED_SECONDS, RERANK_SECONDS = 5, 15
+
+
+class Models:
+    def __init__(self, embedder: "EmbedderServiceAsyncStub") -> None:
+        self._embedder = embedder
+        self._vectors: dict[str, list[float]] = {}
+        self._failed = False
+        self.last = EmbedResponse()
+        """The latest reply, which says what the models are; empty if there was none."""
+
+    async def embed(self, texts: Sequence[str]) -> list[list[float]]:
+        """A vector for each text, or an empty one for each."""
+        new = [text for text in dict.fromkeys(texts) if text not in self._vectors]
+        if new and not self._failed:
+            try:
+                self.last = await self._embedder.Embed(
+                    EmbedRequest(texts=new), timeout=EMBED_SECONDS
+                )
+                self._vectors |= zip(new, (list(v.values) for v in self.last.vectors), strict=True)
+            except grpc.aio.AioRpcError as error:
+                self._failed = True
+                log.warning("searching by words alone; the embedder failed: %s", error.code().name)
+        return [self._vectors.get(text, []) for text in texts]
+
+    async def rerank(self, query: str, passages: Sequence[Passage]) -> dict[str, float]:
+        """Logits by passage id; none if reranking is off."""
+        if self._failed or not (self.last.reranks and passages):
+            return {}
+        request = RerankRequest(query=query, texts=[passage.search_text for passage in passages])
+        try:
+            reply = await self._embedder.Rerank(request, timeout=RERANK_SECONDS)
+        except grpc.aio.AioRpcError as error:
+            self._failed = True
+            log.warning("not reranking; the embedder failed: %s", error.code().name)
+            return {}
+        return {passage.id: score for passage, score in zip(passages, reply.scores, strict=False)}

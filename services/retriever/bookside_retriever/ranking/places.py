@@ -1,0 +1,76 @@
+"""The part of the book that a request for a summary, a quiz or directions leads to."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from bookside.languages import letters
+from bookside.terms import heading_terms, share
+from bookside.v1.common_pb2 import Passage
+from bookside_retriever.ranking import bm25
+from bookside_retriever.ranking.rerank import Ranking
+from bookside_retriever.store.index import Index, Scope
+from bookside_retriever.store.outline import Place, entry_of, walk
+from bookside_retriever.understanding.references import Reference
+from bookside_retriever.understanding.words import read_other, terms_of
+
+# A page gains this for holding the subject in its title, and 1/n for holding the nth best passage.
+TITLE_WEIGHT = 2.0
+MAX_PLACES = 3
+# Another page is worth naming if it scores this share of the best one.
+RUNNER_UP = 0.45
+# A heading with this share of the subject is about it.
+HEADS = 0.8
+
+
+def by_title(text: str, index: Index) -> Place | None:
+    """The entry whose whole title ends the message, or is most of it, as in a follow-up."""
+    said = letters(text)
+    entries = [e for e in walk(index.catalog.outline) if 2 * len(letters(e.title)) > len(said) > 0]
+    named = [entry for entry in entries if letters(entry.title) in said]
+    return Place(max(named, key=lambda entry: len(entry.title))) if named else None
+
+
+def by_subject(ranking: Ranking, index: Index) -> list[Place]:
+    """The pages that are most about the reading, or their sections that are; best first."""
+    catalog, terms = index.catalog, ranking.reading.terms
+
+    def heads(heading: str) -> float:
+        return share(terms, set(heading_terms(heading, catalog.language)))
+
+    scores: dict[str, float] = defaultdict(float)
+    found: dict[str, list[Passage]] = defaultdict(list)
+    entries = {}
+    for rank, passage in enumerate(ranking.passages, 1):
+        entry = entry_of(passage, catalog.outline)
+        entries[entry.url] = entry
+        found[entry.url].append(passage)
+        scores[entry.url] += 1 / (rank + 1)
+    for url, entry in entries.items():
+        scores[url] += TITLE_WEIGHT * heads(f"{entry.title} {found[url][0].title}")
+    places = []
+    for url in sorted(scores, key=lambda url: -scores[url])[:MAX_PLACES]:
+        if scores[url] >= RUNNER_UP * max(scores.values()):
+            headings = [h for passage in found[url] for h in passage.trail if heads(h) >= HEADS]
+            is_page = not headings or heads(f"{entries[url].title} {found[url][0].title}") >= 0.5
+            places.append(Place(entries[url], "" if is_page else headings[0]))
+    return places
+
+
+async def captioned(reference: Reference, scope: Scope, index: Index) -> Passage | None:
+    """The passage of a numbered listing, figure or exercise, rather than one that mentions it."""
+    catalog = index.catalog
+    spellings = f"{reference.unit} {reference.number} {reference.number.replace('.', ' ')}"
+    weights = bm25.query_vector(terms_of(read_other(spellings, catalog.language, catalog), catalog))
+    passages = await index.passages([key for key, _ in await index.matching(weights, scope, 200)])
+
+    def opens_a_line(passage: Passage) -> bool:
+        lines = [passage.section_title, *passage.search_text.splitlines()]
+        return any(
+            line.lower().startswith(reference.unit[:3]) and reference.is_in(line[:20])
+            for line in lines
+        )
+
+    holders: Sequence[Passage] = [p for p in passages if reference.is_in(p.search_text)]
+    return max(
+        holders, key=lambda passage: (opens_a_line(passage), "```" in passage.content), default=None
+    )

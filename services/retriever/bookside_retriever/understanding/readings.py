@@ -1,0 +1,165 @@
+"""The ways in which a message can be read. Each is searched, and the book decides."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from bookside.languages import primary
+from bookside.v1.search_pb2 import Term
+from bookside_retriever.store.index import Catalog
+from bookside_retriever.understanding.message import Message
+from bookside_retriever.understanding.topic import Topic
+from bookside_retriever.understanding.words import Word, phrases, read_other, spelled, terms_of
+
+# The reranker was trained on plain questions, so it is given one in place of the reader's frame.
+PLAIN = {
+    "explain": "What is {}?",
+    "example": "{} example",
+    "summary": "{}",
+    "locate": "{}",
+    "next": "{}",
+    "quiz": "{}",
+    "solution": "{}",
+    "hint": "{}",
+    "continue": "{}",
+}
+# The logits by which a rival must beat the first reading, by the mean score of `make eval`.
+AS_TYPED, CORE_ONLY, WITH_BACKGROUND, WITHOUT_TOPIC = 1.0, 1.0, 0.0, 2.0
+PASTED_CHARACTERS = 300
+
+
+@dataclass(frozen=True)
+class Reading:
+    text: str
+    terms: Sequence[Term]
+    handicap: float = 0
+    required: Sequence[Term] = ()
+    """Terms without which a passage is about something else."""
+
+    @property
+    def has_topic(self) -> bool:
+        return any(term.added for term in self.terms)
+
+
+def _merged(*groups: Sequence[Term]) -> list[Term]:
+    """Of terms with one stem, the first."""
+    return list({t.stem: t for group in reversed(groups) for t in group}.values())
+
+
+def _is_english(message: Message) -> bool:
+    return primary(message.language) == "en"
+
+
+def subject_of(message: Message) -> list[Word]:
+    """The phrase that is most surely the subject."""
+    return max(
+        phrases(message.words),
+        key=lambda run: sum(w.subject**2 for w in run if w.stems),
+        default=[],
+    )
+
+
+def _alone(message: Message, catalog: Catalog) -> list[Reading]:
+    typed = Reading(message.text, terms_of(message.words, catalog))
+    found = [typed]
+    if message.label in PLAIN and message.subject and _is_english(message):
+        whole = [word for run in phrases(message.words) for word in run]
+        named = subject_of(message) if message.label == "explain" else whole
+        plain = Reading(PLAIN[message.label].format(spelled(named)), terms_of(named, catalog))
+        found = [plain, replace(typed, handicap=AS_TYPED)]
+    if any(word.in_subject for word in message.core):
+        found.append(Reading(spelled(message.core), terms_of(message.core, catalog), CORE_ONLY))
+    if any(word.in_subject for word in message.background):
+        terms = _merged(typed.terms, terms_of(message.background, catalog))
+        text = f"{spelled(message.background)} {message.text}"
+        found.append(Reading(text, terms, WITH_BACKGROUND))
+    if message.pasted and (message.label == "error" or not message.subject):
+        # Of a traceback the end says most, and of a compiler's report the start.
+        lines = dict.fromkeys([message.pasted[-1], *message.pasted])
+        text = " ".join(lines)[:PASTED_CHARACTERS]
+        pasted = terms_of(read_other(text, catalog.language, catalog), catalog)
+        with_pasted = Reading(f"{message.text} {text}", _merged(typed.terms, pasted))
+        found = [with_pasted, *found] if message.subject else [replace(with_pasted, text=text)]
+    return found
+
+
+def _with_topic(message: Message, topic: Sequence[Word], catalog: Catalog) -> Reading:
+    own = {stem for word in message.subject for stem in word.stems}
+    topic = [word for word in topic if word.stems[0] not in own]
+    name, added = spelled(topic), terms_of(topic, catalog, added=True)
+    pointers = [word for word in message.words if word.pointer >= 0.5]
+    if message.label in PLAIN and _is_english(message):
+        text = PLAIN[message.label].format(f"{name} {spelled(message.subject)}".strip())
+        return Reading(text, _merged(terms_of(message.subject, catalog), added), required=added)
+    if pointers:
+        text = message.text[: pointers[0].start] + name + message.text[pointers[0].end :]
+    else:
+        text = f"{message.text.rstrip('?.! ')} {name}?"
+    return Reading(text, _merged(terms_of(message.words, catalog), added), required=added)
+
+
+def _switched(message: Message, last: Message, topic: Topic, catalog: Catalog) -> list[Reading]:
+    """ "What about sonar?" asks the last question again, of a new subject or in a new case."""
+    own = terms_of(message.subject, catalog)
+    old = {word.stems for word in topic.words}
+    kept = [word for word in last.words if word.stems not in old and word.pointer < 0.5]
+    asked = spelled(kept).rstrip("?.! ")
+    aspect = terms_of([word for word in kept if word.in_subject], catalog, added=True)
+    instead = Reading(f"{asked} {spelled(message.subject)}?", _merged(own, aspect), required=own)
+    besides = _with_topic(message, [*topic.words, *(w for w in kept if w.in_subject)], catalog)
+    return [instead, replace(besides, required=own)]
+
+
+def readings(message: Message, topic: Topic, catalog: Catalog) -> list[Reading]:
+    """The likeliest first."""
+    alone = _alone(message, catalog)
+    if not topic.words or (message.pasted and message.label == "error"):
+        return alone
+    if message.label == "switch" and message.subject and topic.question:
+        found = _switched(message, topic.question, topic, catalog)
+    elif message.label == "why" and not message.subject and topic.question and _is_english(message):
+        last = topic.question
+        words = topic.words if last.label == "explain" else [*topic.words, *last.subject]
+        added = terms_of(words, catalog, added=True)
+        name = spelled(list({word.stems: word for word in words}.values()))
+        found = [
+            Reading(f"Why {name}?", added, required=terms_of(topic.words, catalog, added=True))
+        ]
+    else:
+        found = [_with_topic(message, topic.words, catalog)]
+    if message.points_back < 0.5:
+        return [*alone, replace(found[0], handicap=WITHOUT_TOPIC)]
+    if message.label == "switch" or (len(message.subject) > 1 and message.points_back < 0.9):
+        found += [replace(r, handicap=r.handicap + WITHOUT_TOPIC) for r in alone if message.subject]
+    return found
+
+
+def sides(message: Message, topic: Topic, catalog: Catalog) -> list[tuple[str, Reading]]:
+    """The two things that a comparison names, each with a reading that asks what it is."""
+    words = message.words
+    inner = [
+        n
+        for n, word in enumerate(words)
+        if any(w.in_subject for w in words[n + 1 :])
+        and (topic.words or any(w.in_subject for w in words[:n]))
+        and not (word.in_subject and word.divider < 0.5)
+    ]
+    if not inner:
+        return []
+    at = max(inner, key=lambda n: words[n].divider)
+    before, after = phrases(words[:at], gap=0), phrases(words[at + 1 :], gap=0)
+    pair = [before[-1] if before else list(topic.words), after[0]]
+    shared = [word for run in before[:-1] + after[1:] for word in run]
+    found = []
+    for own, other in (pair, pair[::-1]):
+        # "Revolute and continuous joints": the noun is said once, for both.
+        noun = other[-1:] if len(own) == 1 < len(other) and own is pair[0] else []
+        telling = [w for w in own if w.stems not in {o.stems for o in other}] or own
+        context = terms_of([*noun, *shared], catalog, added=True)
+        text = spelled([*own, *noun])
+        reading = Reading(
+            PLAIN["explain"].format(text) if _is_english(message) else text,
+            _merged(terms_of(own, catalog), context),
+            required=terms_of(telling, catalog),
+        )
+        found.append((spelled(own), reading))
+    return found

@@ -1,0 +1,102 @@
+"""The classifier for the embedder's model. Training takes seconds, so it is kept on disk."""
+
+import asyncio
+import hashlib
+import logging
+import os
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from contextvars import Context
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import grpc
+import numpy as np
+from platformdirs import user_cache_path
+from safetensors import SafetensorError
+from safetensors.numpy import load_file, save_file
+
+from bookside.v1.embedder_pb2 import EmbedderServiceDescribeRequest, EmbedRequest
+from bookside_retriever.understanding import classifier, regression
+from bookside_retriever.understanding.classifier import Classifier
+from bookside_retriever.understanding.examples import examples
+from bookside_retriever.understanding.regression import Floats
+
+if TYPE_CHECKING:
+    from bookside.v1.embedder_pb2_grpc import EmbedderServiceAsyncStub
+
+log = logging.getLogger(__name__)
+
+BATCH, BATCH_SECONDS = 128, 60
+
+
+@cache
+def _recipe() -> bytes:
+    """All that the weights depend on, but for the model."""
+    code = [Path(module.__file__ or "").read_bytes() for module in (classifier, regression)]
+    return hashlib.sha256(b"".join([*code, repr(examples()).encode()])).digest()
+
+
+async def _kept(model: str, learn: Callable[[], Awaitable[dict[str, Floats]]]) -> dict[str, Floats]:
+    name = hashlib.sha256(_recipe() + model.encode()).hexdigest()[:24]
+    file = user_cache_path("bookside") / f"classifier-{name}.safetensors"
+    try:
+        return load_file(file)
+    except (OSError, SafetensorError):
+        weights = await learn()
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        save_file(weights, partial := file.with_suffix(f".{os.getpid()}"))
+        partial.replace(file)
+    except (OSError, SafetensorError) as error:
+        log.info("the classifier will be trained again at the next start: %s", error)
+    return weights
+
+
+class Classifiers:
+    def __init__(self, embedder: "EmbedderServiceAsyncStub") -> None:
+        self._embedder = embedder
+        self._training: dict[str, asyncio.Task[dict[str, Floats]]] = {}
+
+    async def _learn(self, model: str) -> dict[str, Floats]:
+        if not model:
+            return await asyncio.to_thread(classifier.learn_words)
+        texts, vectors = [example.text for example in examples()], []
+        for start in range(0, len(texts), BATCH):
+            request = EmbedRequest(texts=texts[start : start + BATCH])
+            reply = await self._embedder.Embed(request, timeout=BATCH_SECONDS)
+            if reply.model != model:
+                raise LookupError(f"its model changed to {reply.model}")
+            vectors.append(np.array([vector.values for vector in reply.vectors], np.float32))
+        return await asyncio.to_thread(classifier.learn_vectors, np.concatenate(vectors))
+
+    async def _weights(self, model: str) -> dict[str, Floats]:
+        if model not in self._training:
+            # In a context of its own: it outlives the question that began it, and its deadline.
+            work = _kept(model, lambda: self._learn(model))
+            self._training[model] = asyncio.create_task(work, context=Context())
+        return await asyncio.shield(self._training[model])
+
+    async def get(self, model: str) -> Classifier:
+        """With no model, or if the embedder fails, one that reads words alone."""
+        by_words = await self._weights("")
+        try:
+            return Classifier(by_words, await self._weights(model) if model else None)
+        except (grpc.aio.AioRpcError, LookupError) as error:
+            self._training.pop(model, None)
+            cause = error.code().name if isinstance(error, grpc.aio.AioRpcError) else error
+            log.warning("understanding by words alone; the embedder failed: %s", cause)
+            return Classifier(by_words, None)
+
+    async def prepare(self) -> None:
+        """Train as soon as the embedder is up, so that the first question need not wait."""
+        try:
+            await self.get("")
+            with suppress(grpc.aio.AioRpcError):
+                request = EmbedderServiceDescribeRequest()
+                await self.get((await self._embedder.Describe(request, wait_for_ready=True)).model)
+            await asyncio.Future()
+        finally:
+            for task in self._training.values():
+                task.cancel()

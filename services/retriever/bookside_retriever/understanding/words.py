@@ -1,0 +1,155 @@
+"""What each word of a clause does, by the classifier and by the book's own vocabulary."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bookside.languages import Language
+from bookside.terms import LITERAL
+from bookside.v1.search_pb2 import Term
+from bookside_retriever.ranking import bm25
+from bookside_retriever.store.index import Catalog
+from bookside_retriever.understanding.classifier import Classifier
+from bookside_retriever.understanding.english import zipf
+from bookside_retriever.understanding.examples import TOKEN, Tag, frame_words, normal
+
+# A word with this chance of being in the subject is taken to be.
+SUBJECT = 0.5
+# The same for a stop word or symbol that the book has in a heading or as code, judged by its place.
+LITERAL_SUBJECT = 0.7
+# What the frame's words still count for in a search, and what the last topic's words do.
+FRAME_WEIGHT, ADDED_WEIGHT = 0.3, 0.6
+# Words of the subject with at most this many others between them are one phrase.
+PHRASE_GAP = 1
+# A word that the book lacks counts as if it had this Zipf frequency there. So a rare one is a
+# subject that the book does not cover, and a common one is chat.
+ABSENT = 4.0
+PLACE_WEIGHT, KEYNESS_WEIGHT = 0.5, 1.5
+
+
+@dataclass(frozen=True)
+class Word:
+    text: str
+    start: int
+    stems: tuple[str, ...]
+    subject: float
+    """The chance that it is part of the subject."""
+    pointer: float = 0
+    divider: float = 0
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.text)
+
+    @property
+    def in_subject(self) -> bool:
+        return bool(self.stems) and self.subject >= SUBJECT
+
+
+def _subject_chance(word: str, stems: Sequence[str], tagged: float, catalog: Catalog) -> float:
+    """By its place in the clause, and by how much commoner it is in the book than in chat."""
+    if not stems:
+        return tagged
+    holders = catalog.vocabulary.get(stems[0], 0)
+    in_book = math.log10(1e9 * holders / catalog.size / bm25.TYPICAL_LENGTH) if holders else ABSENT
+    keyness = min(max(in_book - zipf(word), -1), 2.5)
+    is_new = normal(word) not in frame_words()
+    logit = math.log((tagged + 1e-4) / (1 - tagged + 1e-4)) * (PLACE_WEIGHT if is_new else 1)
+    logit += KEYNESS_WEIGHT * keyness * (1 if is_new else 0.5) + (stems[0] in catalog.heading_stems)
+    return 1 / (1 + math.exp(-logit))
+
+
+def read_english(text: str, classifier: Classifier, catalog: Catalog) -> list[Word]:
+    if not (found := list(TOKEN.finditer(text))):
+        return []
+    tokens = [match[0] for match in found]
+    words = []
+    for match, tags in zip(found, classifier.tag(tokens).tolist(), strict=True):
+        stems = tuple(catalog.language.stems(match[0]))
+        subject = _subject_chance(match[0], stems, tags[Tag.SUBJECT], catalog)
+        words.append(
+            Word(match[0], match.start(), stems, subject, tags[Tag.POINTER], tags[Tag.DIVIDER])
+        )
+    return _with_literals(text, words, classifier, catalog)
+
+
+def _with_literals(
+    text: str, words: list[Word], classifier: Classifier, catalog: Catalog
+) -> list[Word]:
+    tokens = [word.text for word in words]
+    places = {
+        n: float(classifier.tag(tokens, blank=n)[n, Tag.SUBJECT])
+        for n, word in enumerate(words[:20])
+        if not word.stems
+        and LITERAL + word.text.lower() in catalog.vocabulary
+        and (n == 0 or word.text[0].isalnum() or text[word.start - 1] in " `")
+    }
+    has_subject = any(word.in_subject for word in words)
+    for n, chance in places.items():
+        word = words[n]
+        is_marked = text[word.end : word.end + 1] == "`" or (
+            len(word.text) > 1 and word.text.isupper()
+        )
+        is_placed = chance >= LITERAL_SUBJECT and (not has_subject or word.subject >= 0.1)
+        if is_marked or (is_placed and word.pointer < 0.5 and word.divider < 0.5):
+            words[n] = Word(word.text, word.start, (LITERAL + word.text.lower(),), 1)
+    return words
+
+
+def read_other(text: str, language: Language, catalog: Catalog) -> list[Word]:
+    """With no examples in the language, every word but its stop words is of the subject."""
+    words, at = [], 0
+    for word in language.words(text):
+        at = max(text.find(word, at), at)
+        stems = tuple(catalog.language.word_stems(word)) if language.word_stems(word) else ()
+        words.append(Word(word, at, stems, 1))
+    return words
+
+
+def phrases(words: Sequence[Word], *, gap: int = PHRASE_GAP) -> list[list[Word]]:
+    """The runs of the subject's words, with the few words that join them."""
+    runs: list[list[Word]] = []
+    last = None
+    for n, word in enumerate(words):
+        if word.in_subject:
+            between = words[last + 1 : n] if last is not None else []
+            if last is None or len(between) > gap or any(w.text[0] in ",.?!;" for w in between):
+                runs.append([word])
+            else:
+                runs[-1] += [*between, word]
+            last = n
+    return runs
+
+
+def spelled(words: Sequence[Word]) -> str:
+    """The words with the spacing that they had."""
+    before = [words[0], *words] if words else []
+    return "".join(
+        " " * (w.start != b.end) + w.text for b, w in zip(before, words, strict=False)
+    ).strip()
+
+
+def terms_of(words: Sequence[Word], catalog: Catalog, *, added: bool = False) -> list[Term]:
+    language = catalog.language
+    # Stems that span words, as `ROS 2` has, come only from the whole text.
+    weights = dict.fromkeys(language.stems(spelled([w for w in words if w.stems])), 0.0)
+    joined = weights.keys() - {stem for word in words for stem in word.stems}
+    for word in words:
+        for stem in word.stems:
+            weights[stem] = max(weights.get(stem, 0), FRAME_WEIGHT, word.subject)
+    weights |= {stem: 1.0 for stem in joined if stem in catalog.vocabulary}
+    named = [w for w in words if w.stems and language.is_name(w.text, opens_sentence=w.start == 0)]
+    # A message in capitals or in title case tells nothing by them.
+    is_shouted = len(named) > 2 and len(named) >= sum(w.text[0].isalpha() for w in words) - 1
+    names = set() if is_shouted else {word.stems[0] for word in named}
+    return [
+        Term(
+            stem=stem,
+            rarity=bm25.idf(catalog.vocabulary.get(stem, 0), catalog.size),
+            added=added,
+            weight=weight * (ADDED_WEIGHT if added else 1),
+            is_name=stem in names or (stem[0].isdigit() and stem.count(".") > 1),
+        )
+        for stem, weight in weights.items()
+        if weight
+    ]
