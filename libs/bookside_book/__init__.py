@@ -1,6 +1,15 @@
-"""Turns a folder of Markdown into passages with the built site's addresses. No network."""
+"""Turns a book's site, source or files into passages with the addresses that readers see."""
 
 from bookside_book.book import read_book
-from bookside_book.model import Book, BookError, OutlineEntry, Passage, Role
+from bookside_book.model import Book, BookError, OutlineEntry, Passage, Role, ShownPage, Summary
 
-__all__ = ["Book", "BookError", "OutlineEntry", "Passage", "Role", "read_book"]
+__all__ = [
+    "Book",
+    "BookError",
+    "OutlineEntry",
+    "Passage",
+    "Role",
+    "ShownPage",
+    "Summary",
+    "read_book",
+]

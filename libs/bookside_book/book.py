@@ -1,166 +1,252 @@
-"""Reading a whole book: choosing its generator, then page by page into passages."""
+"""Reading a whole book: deciding what it is, then page by page into passages."""
 
 import re
-import uuid
 from collections import Counter
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from pathlib import Path, PurePosixPath
+from itertools import chain, groupby, islice
+from pathlib import Path
+from typing import NamedTuple
 
-from bookside_book.chunking.packing import pack
-from bookside_book.document.blocks import paragraph
+from bookside_book.chunking.passages import Cutter
 from bookside_book.document.notes import place_notes
 from bookside_book.document.roles import mark_roles
-from bookside_book.document.sections import sections_of, trail_line
+from bookside_book.document.sections import Section, sections_of
 from bookside_book.document.tree import one_line
-from bookside_book.model import Book, BookError, OutlineEntry, PageError, Passage
-from bookside_book.sites import docusaurus_config, mdbook, mkdocs
-from bookside_book.sites.docusaurus import Docusaurus
+from bookside_book.formats.html.page import check_selector
+from bookside_book.model import (
+    Book,
+    BookError,
+    NotAPage,
+    OutlineEntry,
+    PageError,
+    Passage,
+    Role,
+    ShownPage,
+    Summary,
+)
+from bookside_book.sites.choose import Chooser, WithDocuments
 from bookside_book.sites.files import SourceFile
-from bookside_book.sites.outline import completed
-from bookside_book.sites.site import Flags, Page, PageFile, Site, address
+from bookside_book.sites.inventory import EXCLUDED, Exclusions, Skips
+from bookside_book.sites.outline import by_heading, completed
+from bookside_book.sites.site import Flags, PageFile, Site, address
 
 MIN_TOKENS = 16
-_NAMESPACE = uuid.uuid5(uuid.NAMESPACE_DNS, "passage.bookside")
-_CONFIG_NAMES = (*docusaurus_config.CONFIG_NAMES, *mkdocs.CONFIG_NAMES, "book.toml")
+# A book with no config is in the language that most of its first pages give.
+_LANGUAGE_PAGES = 20
 
 
 def read_book(
-    root: Path,
+    root: Path | str,
     *,
     count_tokens: Callable[[str], int],
     max_tokens: int = 200,
     overlap: int = 0,
     site_url: str | None = None,
     base_url: str | None = None,
+    exclude: Sequence[str] = (),
+    language: str | None = None,
+    selector: str | None = None,
+    page_url: str | None = None,
+    all_files: bool | None = None,
+    data_dir: Path | None = None,
+    progress: Callable[[int, int], None] | None = None,
+    on_language: Callable[[str], None] | None = None,
+    on_page: Callable[[ShownPage], None] | None = None,
 ) -> Book:
-    """Reads a site's root, or any folder of Markdown.
+    """Reads a site's source, a built site, a folder of files, one file or an `http(s)` address.
 
     `count_tokens` must add up over pieces separated by white space. No passage's `search_text` has
     more than `max_tokens`; up to `overlap` of them repeat the end of the passage before it in the
     same section. A page that cannot be read is skipped with a warning.
+
+    `all_files` is True to read every file that can be read, and False to read only the Markdown of
+    a folder that has some. `data_dir` is never read as content, and fetched pages are kept there.
+    `progress` is told the pages done and known, and `on_language` the book's language before any
+    token is counted.
     """
     if max_tokens < MIN_TOKENS:
         raise BookError(
             f"passages of {max_tokens} tokens are too small; allow at least {MIN_TOKENS}"
         )
-    if not root.is_dir():
-        cause = "it is a file" if root.exists() else "no such folder"
-        raise BookError(f"{root}: {cause}; give the folder that holds the book's site or pages")
-    warnings: list[str] = []
-    site = _open_site(root, Flags.of(site_url, base_url), warnings.append)
-    cutter = _Cutter(lru_cache(maxsize=4096)(count_tokens), max_tokens, overlap)
-    passages: list[Passage] = []
-    pages: dict[str, OutlineEntry] = {}
-    for file in site.files():
-        notes: list[str] = []
-        try:
-            if not file.path.isprintable() and re.search("[\ud800-\udfff]", file.path):
-                raise PageError("its name is not UTF-8 (rename it)")
-            if page := site.read(file, SourceFile(file.file, site.folders, notes.append)):
-                cut = list(cutter.passages(file, page))
-                passages += cut
-                if cut and not file.version:
-                    url = address(page.url_path, "")
-                    pages[file.path] = OutlineEntry(cut[0].title, url, file.path)
-        except PageError as error:
-            notes = [f"{error}; the page is skipped"]
-        except RecursionError:
-            notes = ["its JSX nests too deeply (flatten it); the page is skipped"]
-        name = file.file.relative_to(root) if file.file.is_relative_to(root) else file.file
-        shown = name.as_posix().encode(errors="replace").decode()
-        warnings += [f"{shown}: {note}" for note in notes]
-    if not passages:
-        detail = f" ({warnings[-1]})" if warnings else ""
-        raise BookError(
-            f"{site.pages_dir}: no Markdown pages with text{detail};"
-            " give the folder that holds the book's site or pages"
-        )
-    return Book(
-        tuple(passages),
-        tuple(dict.fromkeys(warnings)),
-        site.origin,
-        site.pages_dir,
-        one_line(site.title),
-        one_line(site.language).replace("_", "-"),
-        completed(site.outline(list(pages)), pages),
+    if selector:
+        check_selector(selector)
+    flags = Flags.of(
+        site_url,
+        base_url,
+        language=language,
+        selector=selector,
+        page_url=page_url,
+        all_files=all_files,
     )
+    warnings: list[str] = []
+    chooser = Chooser(flags, Exclusions(exclude, data_dir), Skips(), warnings.append)
+    report = progress or (lambda done, known: None)
+    with ExitStack() as stack:
+        if isinstance(root, str) and re.match("https?://", root, re.I):
+            from bookside_book.sites.crawl import fetched_site
+
+            site = stack.enter_context(fetched_site(root, chooser, data_dir, report))
+            reader = _Reader(site, None, chooser, on_page)
+        else:
+            reader = _Reader(chooser.site(Path(root)), Path(root), chooser, on_page)
+        pages = reader.pages(report)
+        first = list(islice(pages, _LANGUAGE_PAGES))
+        given = Counter(page.language for page in first if page.language).most_common(1)
+        language = language or reader.site.language or (given[0][0] if given else "")
+        language = one_line(language).replace("_", "-")
+        if on_language:
+            on_language(language)
+        cutter = Cutter(lru_cache(maxsize=4096)(count_tokens), max_tokens, overlap)
+        for page in chain(first, pages):
+            reader.keep(page, list(cutter.passages(page.file, page.url_path, page.sections)))
+        _check_enough(reader, str(root), warnings)
+        return reader.book(language, tuple(dict.fromkeys(warnings)))
 
 
-def _open_site(root: Path, flags: Flags, warn: Callable[[str], None]) -> Site:
-    def first(folder: Path, names: tuple[str, ...]) -> Path | None:
-        return next((folder / name for name in names if (folder / name).is_file()), None)
-
-    if file := first(root, docusaurus_config.CONFIG_NAMES):
-        return Docusaurus(root, docusaurus_config.read_site_config(file, flags, warn))
-    if file := first(root, mkdocs.CONFIG_NAMES):
-        return mkdocs.MkDocs(file, flags, warn)
-    if first(root, mdbook.CONFIG_NAMES):
-        return mdbook.MdBook(root, flags)
-    for folder in (root.resolve().parent, root / "docs", root / "website"):
-        if file := first(folder, _CONFIG_NAMES):
-            warn(f"{file} is not read; if this is that site, give {folder} to get its addresses")
-    return Docusaurus(root, docusaurus_config.default_config(root, flags))
+class _Read(NamedTuple):
+    file: PageFile
+    url_path: str
+    language: str
+    sections: list[Section]
 
 
 @dataclass
-class _Cutter:
-    count_tokens: Callable[[str], int]
-    max_tokens: int
-    overlap: int
-    in_chapter: Counter[str] = field(default_factory=Counter)
+class _Reader:
+    site: Site
+    root: Path | None
+    """None for a site that was fetched."""
+    chooser: Chooser
+    on_page: Callable[[ShownPage], None] | None
+    passages: list[Passage] = field(default_factory=list)
+    entries: dict[str, OutlineEntry] = field(default_factory=dict)
+    formats: Counter[str] = field(default_factory=Counter)
+    indexed: dict[str, Path] = field(default_factory=dict)
+    excluded: set[Path] = field(default_factory=set)
 
-    def passages(self, file: PageFile, page: Page) -> Iterator[Passage]:
-        chapter_id, module_id = _chapter_and_module(PurePosixPath(file.path))
+    def name(self, file: PageFile) -> str:
+        """Its path under BOOK."""
+        if not self.root or self.root.is_file():
+            return file.path
+        inside = file.file.is_relative_to(self.root)
+        return (file.file.relative_to(self.root) if inside else file.file).as_posix()
+
+    def pages(self, progress: Callable[[int, int], None]) -> Iterator[_Read]:
+        files = list(self.site.files())
+        for done, file in enumerate(files, 1):
+            name = self.name(file)
+            notes: list[str] = []
+            try:
+                yield self.read(file, name, notes.append)
+            except NotAPage as reason:
+                self.chooser.skips.add(name, str(reason), kind=file.format)
+            except (PageError, RecursionError) as error:
+                cause = (
+                    str(error)
+                    if isinstance(error, PageError)
+                    else "it nests too deeply (flatten it)"
+                )
+                notes = [f"{cause}; the page is skipped"]
+                self.chooser.skips.add(name, cause, kind=file.format, is_loss=True)
+            for note in notes:
+                self.chooser.warn(f"{name.encode(errors='replace').decode()}: {note}")
+            progress(done, len(files))
+
+    def read(self, file: PageFile, name: str, warn: Callable[[str], None]) -> _Read:
+        self.check_included(file, name, file.path)
+        if not file.path.isprintable() and re.search("[\ud800-\udfff]", file.path):
+            raise PageError("its name is not UTF-8 (rename it)")
+        page = self.site.read(file, SourceFile(file.file, self.site.folders, warn))
+        self.check_included(file, page.url_path)
         title = one_line(page.title)
         place_notes(page.tree)
         mark_roles(page.tree, title or file.listed_as)
-        seen: Counter[tuple[str, ...]] = Counter()
-        position = 0
-        for section in sections_of(page.tree, title=title, fallback_title=file.listed_as):
-            line = trail_line(section.trail, self.count_tokens, self.max_tokens // 3)
-            if not line.endswith(section.trail[-1]):
-                for block in paragraph([section.trail[-1]]):
-                    block.role, block.page = section.role, section.blocks[0].page
-                    section.blocks.insert(0, block)
-            room = self.max_tokens - self.count_tokens(line)
-            headings = section.trail[1:]
-            for text in pack(
-                section.blocks, count_tokens=self.count_tokens, room=room, overlap=self.overlap
-            ):
-                if not text.plain.strip():
-                    continue
-                key = "\n".join([file.version, file.path, *headings, str(seen[headings])])
-                yield Passage(
-                    id=str(uuid.uuid5(_NAMESPACE, key)),
-                    chunk_id=f"{chapter_id}_{self.in_chapter[chapter_id]:03}",
-                    title=section.trail[0],
-                    section_title=section.trail[-1],
-                    url=address(
-                        page.url_path, f"page={text.page}" if text.page else section.anchor
-                    ),
-                    chapter_id=chapter_id,
-                    module_id=module_id,
-                    file_path=file.path,
-                    content=text.markdown,
-                    trail=section.trail,
-                    search_text=f"{line}\n{text.plain}",
-                    position=position,
-                    version=file.version,
-                    starts_in_listing=text.starts_in_listing,
-                    ends_in_listing=text.ends_in_listing,
-                    role=text.role,
-                )
-                seen[headings] += 1
-                self.in_chapter[chapter_id] += 1
-                position += 1
+        sections = sections_of(page.tree, title=title, fallback_title=file.listed_as)
+        if not sections:
+            raise NotAPage("no text")
+        if self.on_page:
+            local = file.file if self.root else None
+            self.on_page(
+                ShownPage(local, page.url_path, file.format, sections[0].trail[0], page.tree)
+            )
+        versioned = replace(file, version=file.version or page.version)
+        return _Read(versioned, page.url_path, page.language, sections)
+
+    def check_included(self, file: PageFile, *names: str) -> None:
+        if self.chooser.exclusions.match(*names):
+            self.excluded.add(file.file)
+            raise NotAPage(EXCLUDED)
+
+    def keep(self, page: _Read, passages: list[Passage]) -> None:
+        if not passages:
+            self.chooser.skips.add(self.name(page.file), "no text", kind=page.file.format)
+            return
+        self.passages += passages
+        self.formats[page.file.format] += 1
+        self.indexed[page.url_path] = page.file.file
+        if not page.file.version:
+            url = address(page.url_path, "")
+            self.entries[page.file.path] = OutlineEntry(passages[0].title, url, page.file.path)
+
+    def book(self, language: str, warnings: tuple[str, ...]) -> Book:
+        site, title = self.site, one_line(self.site.title)
+        listed = site.outline(list(self.entries))
+        if self.formats.total() == 1 and (not self.root or self.root.is_file()):
+            listed, title = by_heading(self.passages) or listed, self.passages[0].title
+        runs = Counter(
+            role for (_, role), _ in groupby(self.passages, lambda p: (p.file_path, p.role))
+        )
+        sample = next(
+            (p for p in self.passages[len(self.passages) // 2 :] if "#" in p.url), self.passages[0]
+        )
+        summary = Summary(
+            kind=site.kind,
+            pages=self.formats.total(),
+            formats=dict(self.formats.most_common()),
+            skipped=self.chooser.skips.listed(),
+            sample_url=site.origin + sample.url,
+            exercises=runs[Role.EXERCISE],
+            solutions=runs[Role.SOLUTION],
+        )
+        is_built = bool(self.root) and isinstance(site, WithDocuments)
+        return Book(
+            passages=tuple(self.passages),
+            warnings=warnings,
+            site_url=site.origin,
+            pages_dir=site.pages_dir,
+            title=title,
+            language=language,
+            outline=completed(listed, self.entries),
+            base=site.base,
+            built=is_built,
+            served=self.served(is_built),
+            summary=summary,
+        )
+
+    def served(self, is_built: bool) -> dict[str, Path]:
+        if not self.root or self.root.is_file():
+            return self.indexed if self.root else {}
+        exclusions, files = self.chooser.exclusions, dict(self.indexed)
+        for path, file in exclusions.files_in(self.root).items() if is_built else ():
+            if file not in self.excluded and not exclusions.match(path, self.site.base + path):
+                files.setdefault(self.site.base + path, file)
+        return {url: file for url, file in files.items() if exclusions.servable(self.root, file)}
 
 
-def _chapter_and_module(path: PurePosixPath) -> tuple[str, str]:
-    chapter = re.match(r"chapter-\d+", path.stem, re.I)
-    folder = path.parts[0] if len(path.parts) > 1 else ""
-    module = re.match(r"module-\d+", folder, re.I)
-    return str(path.with_name(chapter[0] if chapter else path.stem)), module[
-        0
-    ] if module else folder
+def _check_enough(reader: _Reader, book: str, warnings: list[str]) -> None:
+    skips, pages = reader.chooser.skips, reader.formats.total()
+    if not pages:
+        causes = warnings[-1:] or [f"{s.files[0]}: {s.reason}" for s in skips.listed()[:1]]
+        detail = f" ({causes[0]})" if causes else ""
+        raise BookError(
+            f"{book}: no pages with text{detail};"
+            " give the folder that holds the book's site or pages"
+        )
+    if skips.lost.total() > pages:
+        reason, count = skips.lost.most_common(1)[0]
+        warnings.append(
+            f"only {pages:,} of the {pages + skips.lost.total():,} files that look like content"
+            f" were read; for {count:,} the reason is: {reason}"
+        )

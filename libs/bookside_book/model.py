@@ -1,8 +1,11 @@
 """What reading a book gives."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import Path
+
+from bookside_book.document.tree import Element
 
 
 class BookError(Exception):
@@ -11,6 +14,10 @@ class BookError(Exception):
 
 class PageError(Exception):
     """One page cannot be read. It is skipped with a warning, and the rest of the book is served."""
+
+
+class NotAPage(Exception):
+    """A file is rightly left out, as a draft or a redirect is. The message says what it is."""
 
 
 class Role(IntEnum):
@@ -69,6 +76,49 @@ class OutlineEntry:
 
 
 @dataclass(frozen=True)
+class Skipped:
+    """The files of one kind that were left out for one reason."""
+
+    kind: str
+    reason: str
+    files: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Summary:
+    """What an ingest tells its author."""
+
+    kind: str
+    """What BOOK was taken for, such as "a built site (Hugo)"."""
+    pages: int
+    formats: Mapping[str, int]
+    """How many of the pages are in each format."""
+    skipped: tuple[Skipped, ...]
+    sample_url: str
+    exercises: int
+    solutions: int
+    """Runs of passages with that role."""
+
+    @property
+    def markdown_only(self) -> bool:
+        return set(self.formats) == {"Markdown"}
+
+
+@dataclass(frozen=True)
+class ShownPage:
+    """A page that was indexed, for a caller that shows it to readers."""
+
+    file: Path | None
+    """None if it was fetched."""
+    url_path: str
+    """Not percent-encoded."""
+    format: str
+    title: str
+    tree: Element
+    """Each block of an exercise or a solution has that `role`."""
+
+
+@dataclass(frozen=True)
 class Book:
     passages: tuple[Passage, ...]
     warnings: tuple[str, ...]
@@ -80,3 +130,10 @@ class Book:
     language: str
     """A tag such as `de` or `pt-BR`; empty if the book does not give one."""
     outline: tuple[OutlineEntry, ...]
+    base: str
+    """The path under which the site is published. It starts and ends with `/`."""
+    built: bool
+    """Whether BOOK is a built site's folder."""
+    served: Mapping[str, Path]
+    """All that may be given out, by its address's path, not percent-encoded."""
+    summary: Summary

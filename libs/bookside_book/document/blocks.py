@@ -64,6 +64,7 @@ class Block:
 class Heading:
     level: int
     text: str
+    """Empty for the end of a section that no other heading follows."""
     anchor: str
     role: str = ""
     page: str = ""
@@ -125,6 +126,8 @@ def _block(element: Element, containers: tuple[Container, ...]) -> Iterator[Bloc
     if tag in HEADINGS and not containers:
         if text := " ".join(joined(spans_of(element.children)).plain.split()):
             yield Heading(int(tag[1]), text, element.attrs.get("id", ""))
+    elif element.attrs.get("data-ends-level", "").isdecimal() and not containers:
+        yield Heading(int(element.attrs["data-ends-level"][:1]), "", "")
     elif tag in HEADINGS or tag in ("summary", "dt"):
         yield from paragraph([Element("strong", element.children)], containers)
     elif tag in ("figcaption", "caption"):

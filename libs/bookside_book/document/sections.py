@@ -41,6 +41,10 @@ def sections_of(page: Element, *, title: str, fallback_title: str) -> list[Secti
         sections.append(Section(trail, anchors[-1] if anchors else "", [], role, is_resumed))
 
     for item in items:
+        if isinstance(item, Heading) and not item.text:
+            above = [heading for heading in above if heading.level < item.level]
+            begin(is_resumed=True)
+            continue
         role = item.role if item.role in _DEPTH else ""
         if above and _DEPTH[role] < _DEPTH.get(above[-1].role, 0):
             # The box that held those headings has ended, and the text round it goes on.

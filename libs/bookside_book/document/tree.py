@@ -76,6 +76,11 @@ def closer() -> Element:
     return Element("hr", attrs={"data-closes": ""})
 
 
+def section_end(level: int) -> Element:
+    """What follows belongs again to the heading above those of this level."""
+    return Element("hr", attrs={"data-ends-level": str(level)})
+
+
 def one_line(text: str) -> str:
     """YAML escapes can spell a NUL or half a surrogate pair, which no store accepts."""
     whole = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -16,12 +16,20 @@ from bookside_book.formats.front_matter import split_front_matter
 from bookside_book.formats.javascript import Value
 from bookside_book.formats.markdown import parse_markdown
 from bookside_book.formats.mdx import Mdx, looks_like_mdx
-from bookside_book.model import OutlineEntry
+from bookside_book.model import NotAPage, OutlineEntry
 from bookside_book.sites.docusaurus_config import Config, Docs
 from bookside_book.sites.docusaurus_sidebars import NUMBER_PREFIX, Sidebars
 from bookside_book.sites.files import SourceFile, find_files
 from bookside_book.sites.outline import is_index, natural
-from bookside_book.sites.site import Page, PageFile, Repeats, place_pictures, take_suffix, title_in
+from bookside_book.sites.site import (
+    Page,
+    PageFile,
+    Repeats,
+    beside,
+    place_pictures,
+    take_suffix,
+    title_in,
+)
 
 _NOT_IN_SLUG = regex.compile(r"[^\p{Alphabetic}\p{M}\p{Nd}\p{Pc}-]")
 _EXPLICIT_ID = re.compile(r"\{#([^{}]+)\}$")
@@ -32,10 +40,12 @@ _GLOB = glob.GLOBSTAR | glob.BRACE | glob.EXTGLOB | glob.FORCEUNIX
 
 
 class Docusaurus:
+    kind = "a Docusaurus source"
+
     def __init__(self, root: Path, config: Config) -> None:
         self.root, self.config = root, config
         self.title, self.origin = config.title, config.origin
-        self.language = config.language
+        self.base, self.language = config.base, config.language
         self.pages_dir = config.docs[0].folder
         self.folders = (root.resolve(), *(docs.folder.resolve() for docs in config.docs))
         self._docs_of: dict[PageFile, Docs] = {}
@@ -56,17 +66,26 @@ class Docusaurus:
                     self._docs_of[page] = docs
                     yield page
 
-    def read(self, page: PageFile, source: SourceFile) -> Page | None:
-        front_matter, text = split_front_matter(source.read(page.file), source.warn)
-        if any(front_matter.get(key) in (True, "true") for key in ("draft", "unlisted")):
-            return None
-        tree = self._parse(text, page.file, source, {"frontMatter": front_matter}, 0)
+    def read(self, page: PageFile, source: SourceFile) -> Page:
+        front_matter, tree = self._read(page, source)
         # A picture in `static/` keeps its path. The bundler renames or inlines any other.
         base = self.config.base
         place_pictures(tree, lambda _, path: base + path[1:] if path.startswith("/") else "")
         docs = self._docs_of[page]
         self._front_matter[docs][page.path.removeprefix(docs.path_prefix)] = front_matter
         return Page(self._url_path(page, front_matter), tree, title_in(front_matter))
+
+    def read_at(self, url_path: str, page: PageFile, source: SourceFile) -> Page:
+        """A page in Docusaurus's syntax that something else publishes."""
+        front_matter, tree = self._read(page, source)
+        place_pictures(tree, lambda _, path: beside(url_path, path))
+        return Page(url_path, tree, title_in(front_matter))
+
+    def _read(self, page: PageFile, source: SourceFile) -> tuple[dict[str, Any], Element]:
+        front_matter, text = split_front_matter(source.read(page.file), source.warn)
+        if any(front_matter.get(key) in (True, "true") for key in ("draft", "unlisted")):
+            raise NotAPage("a draft, or unlisted")
+        return front_matter, self._parse(text, page.file, source, {"frontMatter": front_matter}, 0)
 
     def outline(self, paths: Sequence[str]) -> list[OutlineEntry]:
         def order(name: str) -> Any:

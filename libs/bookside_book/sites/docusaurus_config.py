@@ -11,6 +11,7 @@ from bookside_book.formats import javascript
 from bookside_book.formats.javascript import SPREAD, Expression, Scope, Value
 from bookside_book.model import BookError
 from bookside_book.sites.files import read_config
+from bookside_book.sites.generators import USE_THE_BUILD
 from bookside_book.sites.site import Flags, split_url
 
 CONFIG_NAMES = tuple(f"docusaurus.config.{end}" for end in ("ts", "mts", "cts", "js", "mjs", "cjs"))
@@ -103,6 +104,15 @@ class _Reader:
         title, markdown = config.get("title"), config.get("markdown")
         i18n = config.get("i18n")
         locale = i18n.get("defaultLocale") if isinstance(i18n, dict) else None
+        routers = (
+            self.get(config.get("future"), key, str, "")
+            for key in ("experimental_router", "router")
+        )
+        if "hash" in routers:
+            self.warn(
+                f"{self.file.name}: the hash router keeps pages behind a #, so links will be wrong;"
+                f" build the site without it, and {USE_THE_BUILD}"
+            )
         slash = self.get(config, "trailingSlash", object, None)
         v4 = self.get(config.get("future"), "v4", object, False)
         no_compat = v4 is True or self.get(v4, "mdx1CompatDisabledByDefault", bool, False)

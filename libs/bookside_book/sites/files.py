@@ -15,14 +15,19 @@ MAX_INCLUDES = 1000
 _CONTROL = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
 
 
-def find_files(folder: Path, suffixes: tuple[str, ...]) -> Iterator[Path]:
+def find_files(
+    folder: Path, suffixes: tuple[str, ...], *, skip: Path | None = None
+) -> Iterator[Path]:
     """The pages under a folder in a fixed order, without hidden files and installed packages."""
     for parent, folders, names in os.walk(folder, onerror=_unreadable, followlinks=True):
         here = Path(parent)
         folders[:] = sorted(
             name
             for name in folders
-            if not name.startswith(".") and name != "node_modules" and not _loops(here / name)
+            if not name.startswith(".")
+            and name != "node_modules"
+            and not _loops(here / name)
+            and not (skip and (here / name).resolve() == skip)
         )
         for name in sorted(names):
             if name.lower().endswith(suffixes) and not name.startswith("."):
@@ -39,6 +44,25 @@ def _loops(folder: Path) -> bool:
     return folder.is_symlink() and any(
         parent.resolve().is_relative_to(folder.resolve()) for parent in folder.parents
     )
+
+
+def real_file(file: Path, folders: tuple[Path, ...]) -> Path:
+    real = Path(os.path.realpath(file))
+    if not any(real.is_relative_to(folder) for folder in folders):
+        raise PageError("it lies outside the site's folder")
+    return real
+
+
+def read_bytes(file: Path, folders: tuple[Path, ...], most: int) -> bytes:
+    """At most one byte over the limit, by which the caller can tell that there are more."""
+    real = real_file(file, folders)
+    try:
+        if not real.is_file():
+            raise PageError("there is no such file")
+        with real.open("rb") as opened:
+            return opened.read(min(most, real.stat().st_size) + 1)
+    except OSError as error:
+        raise PageError(f"it cannot be read ({error.strerror})") from None
 
 
 def read_text(file: Path) -> str:
@@ -78,10 +102,7 @@ class SourceFile:
     _includes: int = field(default=0, init=False)
 
     def read(self, file: Path) -> str:
-        real = Path(os.path.realpath(file))
-        if not any(real.is_relative_to(folder) for folder in self.folders):
-            raise PageError("it lies outside the site's folder")
-        text, stray = _CONTROL.subn(" ", read_text(real))
+        text, stray = _CONTROL.subn(" ", read_text(real_file(file, self.folders)))
         if stray:
             self.warn(f"{stray} stray control bytes are read as spaces")
         self._bytes_read += len(text)

@@ -38,6 +38,8 @@ _ANCHOR_MARK = re.compile(r"ANCHOR(_END)?:\s*([\w-]+)")
 
 
 class MdBook:
+    kind = "an mdBook source"
+
     def __init__(self, root: Path, flags: Flags) -> None:
         config = _load(root / "book.toml")
         book, html = _table(config, "book"), _table(_table(config, "output"), "html")

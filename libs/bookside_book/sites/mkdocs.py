@@ -13,13 +13,14 @@ import yaml
 from pathspec import GitIgnoreSpec
 from pyromark import Options
 
-from bookside_book.document.tree import HEADINGS, Element, Node, one_line
+from bookside_book.document.tree import HEADINGS, Element, Node, names, one_line
 from bookside_book.formats.front_matter import split_front_matter
 from bookside_book.formats.markdown import COMMON, parse_markdown
 from bookside_book.formats.maths import with_dollar_maths
 from bookside_book.formats.mkdocs_syntax import as_commonmark, drop_decoration, with_snippets
-from bookside_book.model import BookError, OutlineEntry
+from bookside_book.model import BookError, NotAPage, OutlineEntry
 from bookside_book.sites.files import SourceFile, find_files, read_config
+from bookside_book.sites.generators import USE_THE_BUILD
 from bookside_book.sites.outline import by_folder
 from bookside_book.sites.site import (
     Flags,
@@ -35,6 +36,10 @@ from bookside_book.sites.site import (
 CONFIG_NAMES = ("mkdocs.yml", "mkdocs.yaml")
 _SUFFIXES = (".md", ".markdown", ".mdown", ".mkdn", ".mkd")
 _HEADING_ATTRIBUTES = re.compile(r"(?:^|(?<= ))\{:?([^{}]*)\}$")
+_REWRITING_PLUGINS = names(
+    "macros mkdocstrings autorefs include-markdown i18n gen-files literate-nav awesome-pages"
+    " awesome-nav monorepo multirepo mkdocs-jupyter markdownextradata table-reader exclude"
+)
 _UNSEARCHED = "data-search-exclude"
 _UNSEARCHED_BLOCK = re.compile(rf"\{{[^{{}}]*{_UNSEARCHED}[^{{}}]*\}}\s*$")
 # YAML's aliases can unfold a short file into a huge list.
@@ -64,6 +69,8 @@ _Loader.add_multi_constructor("", _tagged)
 
 
 class MkDocs:
+    kind = "an MkDocs source"
+
     def __init__(self, file: Path, flags: Flags, warn: Callable[[str], None]) -> None:
         self.root, self.config = file.parent, _load(file)
         url = self.config.get("site_url") or ""
@@ -97,29 +104,32 @@ class MkDocs:
             )
         self.excluded = [str(self.config.get(key) or "") for key in ("exclude_docs", "draft_docs")]
         plugins = _by_name(self.config.get("plugins"))
-        if "i18n" in plugins:
-            warn(f"{file.name}: the i18n plugin moves pages, so links to them may be wrong")
+        if rewriting := [name for name in plugins if name in _REWRITING_PLUGINS]:
+            warn(
+                f"{file.name}: Bookside does not run plugins ({', '.join(rewriting)}), so text and"
+                f" links may be wrong; {USE_THE_BUILD}"
+            )
         if (blog := plugins.get("blog")) is not None:
             self.excluded.append(f"/{blog.get('blog_dir', 'blog')}/posts/".replace("/./", "/"))
             warn(f"{file.name}: the blog's posts are left out, as the plugin makes their addresses")
 
     def files(self) -> Iterator[PageFile]:
         excluded = GitIgnoreSpec.from_lines("\n".join(["/templates/", *self.excluded]).splitlines())
-        names = dict(_titles(self.nav))
+        titles = dict(_titles(self.nav))
         for file in find_files(self.pages_dir, _SUFFIXES):
             path = file.relative_to(self.pages_dir).as_posix()
             shadowed = file.stem == "README" and file.with_name("index.md").exists()
             if not shadowed and not excluded.match_file(path):
-                yield PageFile(file, path, listed_as=names.get(path) or _as_title(file.stem))
+                yield PageFile(file, path, listed_as=titles.get(path) or _as_title(file.stem))
 
     def outline(self, paths: Sequence[str]) -> Sequence[OutlineEntry]:
         return self.nav or by_folder(paths, key=lambda name: ("/" in name, name), name=_as_title)
 
-    def read(self, page: PageFile, source: SourceFile) -> Page | None:
+    def read(self, page: PageFile, source: SourceFile) -> Page:
         front_matter, text = split_front_matter(source.read(page.file), source.warn)
         search = front_matter.get("search")
         if isinstance(search, dict) and search.get("exclude") is True:
-            return None
+            raise NotAPage("kept out of the site's search")
         if (snippets := self.extensions.get("pymdownx.snippets")) is not None:
             text = with_snippets(text, source, self._snippet_folders(snippets))
         text = as_commonmark(text, tight_headings="pymdownx.saneheaders" not in self.extensions)

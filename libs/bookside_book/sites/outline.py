@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from bookside_book.document.tree import one_line
-from bookside_book.model import OutlineEntry
+from bookside_book.model import OutlineEntry, Passage
 
 _BARE_NUMBER = re.compile(
     r"(\d{1,3}(?:\.\d{1,3})*|[A-Z](?:\.\d+)+|[A-Z](?=\.)|[IVX]+(?=\.))([.:)]?) "
@@ -79,7 +79,7 @@ def _numbered(
     if entry.number:
         return entry
     page = pages.get(entry.file_path)
-    for title in (entry.title, page.title if page and "#" not in entry.url else ""):
+    for title in (entry.title, page.title if page and entry.url == page.url else ""):
         # Alone, "3 ways to fail" has no number.
         if (bare := _BARE_NUMBER.match(title)) and (bare[2] or "." in bare[1] or in_series):
             rest = entry.title.removeprefix(bare[0]).lstrip("-–— ")
@@ -87,3 +87,19 @@ def _numbered(
         if worded := _WORDED_NUMBER.match(title):
             return replace(entry, number=worded[1])
     return entry
+
+
+def by_heading(passages: Iterable[Passage]) -> list[OutlineEntry]:
+    """The chapters and sections of a book that is one file."""
+    chapters: dict[str, tuple[Passage, dict[str, Passage]]] = {}
+    for passage in passages:
+        if len(passage.trail) > 1:
+            _, sections = chapters.setdefault(passage.trail[1], (passage, {}))
+            if len(passage.trail) > 2:
+                sections.setdefault(passage.trail[2], passage)
+
+    def entry(title: str, first: Passage, sections: dict[str, Passage]) -> OutlineEntry:
+        children = tuple(entry(name, passage, {}) for name, passage in sections.items())
+        return OutlineEntry(title, first.url, first.file_path, "", children)
+
+    return [entry(title, *parts) for title, parts in chapters.items()]

@@ -22,6 +22,7 @@ class PageFile:
     version: str = ""
     listed_as: str = ""
     """Its name in the site's navigation."""
+    format: str = "Markdown"
 
 
 @dataclass(frozen=True)
@@ -33,11 +34,16 @@ class Page:
     title: str = ""
     """Wins over its first heading."""
     language: str = ""
+    version: str = ""
+    """For a page whose file does not say."""
 
 
 class Site(Protocol):
+    kind: str
+    """What it is, in words: "an mdBook source"."""
     title: str
     origin: str
+    base: str
     language: str
     pages_dir: Path
     folders: tuple[Path, ...]
@@ -45,8 +51,8 @@ class Site(Protocol):
 
     def files(self) -> Iterator[PageFile]: ...
 
-    def read(self, page: PageFile, source: SourceFile) -> Page | None:
-        """None for a page that readers are not shown."""
+    def read(self, page: PageFile, source: SourceFile, /) -> Page:
+        """Raises NotAPage for one that readers are not shown."""
 
     def outline(self, paths: Sequence[str]) -> Sequence[OutlineEntry]:
         """The navigation, given the pages that were read. A page's entry may lack its title."""
@@ -54,14 +60,23 @@ class Site(Protocol):
 
 @dataclass(frozen=True)
 class Flags:
-    """`--site-url` and `--base-url`, tidied; None where not given."""
+    """What the author says of the book; None where not given."""
 
     origin: str | None
     base: str | None
+    language: str | None = None
+    selector: str | None = None
+    page_url: str | None = None
+    all_files: bool | None = None
 
     @classmethod
-    def of(cls, site_url: str | None, base_url: str | None) -> "Flags":
+    def of(cls, site_url: str | None, base_url: str | None, **others: Any) -> "Flags":
         origin, base = None, None
+        if (pattern := others.get("page_url")) and ("{path}" not in pattern or "://" in pattern):
+            raise BookError(
+                f"--page-url {pattern!r} is not a path that holds {{path}};"
+                " write it as '/2020/{path}/' or '{path}.html'"
+            )
         if site_url:
             origin, path = split_url(site_url)
             if not origin:
@@ -69,7 +84,7 @@ class Flags:
                     f"--site-url {site_url!r} is not a web address; write it as https://example.org"
                 )
             base = path if path != "/" else None
-        return cls(origin, split_url(base_url)[1] if base_url else base)
+        return cls(origin, split_url(base_url)[1] if base_url else base, **others)
 
 
 def split_url(url: str) -> tuple[str, str]:
@@ -106,7 +121,10 @@ def place_pictures(tree: Element, locate: Callable[[Element, str], str]) -> None
 
 def beside(url_path: str, path: str) -> str:
     """Where a relative link on the page at `url_path` leads."""
-    return urljoin(address(url_path, ""), path)
+    try:
+        return urljoin(address(url_path, ""), path)
+    except ValueError:
+        return ""
 
 
 def take_suffix(heading: Element, pattern: re.Pattern[str]) -> re.Match[str] | None:

@@ -1,0 +1,241 @@
+"""A built site, in a folder or fetched: which HTML files are pages, and where each is published."""
+
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property, lru_cache
+from pathlib import Path
+from urllib.parse import unquote, urljoin, urlsplit
+
+from bookside_book.document.tree import HEADINGS, Element
+from bookside_book.formats.html.navigation import Link, table_of_contents
+from bookside_book.formats.html.page import MAX_BYTES, HtmlPage
+from bookside_book.model import NotAPage, OutlineEntry, PageError
+from bookside_book.sites.built_outline import outline_from_menus
+from bookside_book.sites.files import SourceFile, read_bytes
+from bookside_book.sites.outline import natural
+from bookside_book.sites.repeated_text import repeated_text, trim
+from bookside_book.sites.site import Flags, Page, PageFile, beside, place_pictures, split_url
+
+SUFFIXES = (".html", ".htm", ".xhtml")
+# Enough pages to show what all have in common.
+_SAMPLE = 12
+_CONTENTS = ("toc.html", "contents.html")
+_MADE_BY_GENERATOR = re.compile(
+    r"(?:^|/)(?:(?:404|genindex[^/]*|py-modindex)(?:/index)?\.html$|_(?:static|modules|print)/)"
+)
+_PRINT_PAGE = re.compile(r"(?:^|/)print(?:[_-]page)?(?:/index)?\.html$")
+_SEARCH_PAGE = re.compile(r"(?:^|/)search(?:/index)?\.html$")
+_LINK_PAGE_CHARS = 200
+
+
+class BuiltSite:
+    def __init__(
+        self,
+        folder: Path,
+        pages: Mapping[str, Path],
+        flags: Flags,
+        *,
+        addresses: Mapping[str, str] | None = None,
+    ) -> None:
+        """`pages` are by their path in the site. A crawl knows their `addresses` below the base."""
+        self.pages_dir, self._pages, self._flags = folder, pages, flags
+        self.folders: tuple[Path, ...] = (folder.resolve(),)
+        self._addresses = addresses or {}
+        self._order = sorted(pages, key=lambda path: (path.count("/"), natural(path)))
+        self._home = next((p for p in self._order if re.match(r"index\b[^/]*$", p)), "")
+        candidates = [path for path in self._order if not _MADE_BY_GENERATOR.search(path)]
+        spread = candidates[:: -(-len(candidates) // _SAMPLE) or 1]
+        sample = {path: page for path in (self._home, *spread) if (page := self._open(path))}
+        heads = list(sample.values())
+        origin, self._own_base = self._published_at(sample)
+        self.origin, self.base = flags.origin or origin, flags.base or self._own_base
+        self.language = flags.language or next((p.language for p in heads if p.language), "")
+        self.title = _site_name(heads)
+        generator = next(filter(None, (page.meta("generator") for page in heads)), "")
+        name = re.split(r"[\s,-]", generator)[0]
+        self.kind = f"a built site ({name})" if name else "a built site"
+        self._repeated = repeated_text(list(self._contents(heads)))
+        self._texts: set[int] = set()
+        self._next: dict[str, str] = {}
+        self._latest_version: str | None = None
+        self._resolve = lru_cache(maxsize=50_000)(self._file_at)
+
+    def _open(self, path: str) -> HtmlPage | None:
+        """A fault is reported when the page's turn comes to be read."""
+        with suppress(PageError, KeyError):
+            return HtmlPage(read_bytes(self._pages[path], self.folders, MAX_BYTES))
+        return None
+
+    def _contents(self, pages: list[HtmlPage]) -> Iterator[Element]:
+        for page in pages:
+            with suppress(PageError, RecursionError):
+                if not (page.is_noindex or page.redirect):
+                    yield page.content(self._flags.selector)[0]
+
+    def _published_at(self, sample: dict[str, HtmlPage]) -> tuple[str, str]:
+        """By the pages' canonical links, else the sitemap, else their links from the root."""
+        votes: Counter[tuple[str, str]] = Counter()
+        for path, page in sample.items():
+            origin = split_url(page.canonical)[0]
+            if origin and (tail := _tail(page.canonical, path)) is not None:
+                votes[origin, split_url(_path_of(page.canonical).removesuffix(tail))[1]] += 1
+        links: list[str] = []
+        with suppress(PageError):
+            sitemap = read_bytes(self.pages_dir / "sitemap.xml", self.folders, MAX_BYTES)
+            links = re.findall(r"<loc>\s*([^<\s]+)", sitemap.decode(errors="replace"))[:100]
+        rooted = ":is(a, link)[href^='/']:not([href^='//']), script[src^='/']:not([src^='//'])"
+        links = links or [link for page in sample.values() for link in page.links(rooted)][:500]
+        # The 404 page is shown at any depth, so it has to name the base.
+        if (lost := self._open("404.html")) and lost.base and not (votes or links):
+            return split_url(lost.base)
+        for link in () if votes else links:
+            parts = _path_of(link).split("/")
+            for at in range(1, min(len(parts), 6)):
+                rest = "/".join(parts[at:])
+                if rest and (self._named(rest) or _is_file(self.pages_dir / rest)):
+                    votes[split_url(link)[0], "/".join([*parts[:at], ""])] += 1
+                    break
+        return votes.most_common(1)[0][0] if votes else ("", "/")
+
+    def _named(self, address: str) -> str:
+        """The page that a server gives for an address below the base."""
+        names = (address, f"{address}.html", posixpath.join(address, "index.html"))
+        return next((name for name in names if name in self._pages), "")
+
+    def _file_at(self, folder: str, link: str) -> str:
+        try:
+            parts = urlsplit(urljoin(folder, link))
+        except ValueError:
+            return ""
+        path = unquote(parts.path)
+        if parts.scheme and f"{parts.scheme}://{parts.netloc}" != self.origin:
+            return ""
+        bases = (base for base in (self._own_base, self.base) if f"{path}/".startswith(base))
+        return next(filter(None, (self._named(path[len(base) :]) for base in bases)), "")
+
+    def _locate(self, path: str, link: str) -> str:
+        if link.startswith("#"):
+            return path if link == "#" else ""
+        here = beside(self._own_base + self._addresses.get(path, path), ".")
+        return self._resolve("/" if link.startswith("/") else here, link.partition("#")[0])
+
+    def files(self) -> Iterator[PageFile]:
+        # The home page comes last, since it is the one to go if it is a copy of the first chapter.
+        for path in sorted(self._order, key=self._home.__eq__):
+            name = Path(path.removesuffix("/index.html")).stem
+            yield PageFile(self._pages[path], path, listed_as=name, format="HTML")
+
+    def read(self, file: PageFile, source: SourceFile) -> Page:
+        if _MADE_BY_GENERATOR.search(file.path):
+            raise NotAPage("made by the generator, such as an index")
+        page = HtmlPage(read_bytes(file.file, source.folders, MAX_BYTES))
+        self._next[file.path] = self._locate(file.path, page.next) if page.next else ""
+        if len(self._pages) > 1:
+            self._check_wanted(file.path, page)
+        elif page.is_noindex:
+            raise NotAPage("marked noindex")
+        tree, is_links = page.content(self._flags.selector)
+        if self._repeated:
+            trim(tree, self._repeated)
+        titles = [element for element in tree.descendants() if element.tag == "h1"]
+        if _PRINT_PAGE.search(file.path) and len(titles) > 1:
+            raise NotAPage("a copy of other pages")
+        text = " ".join(tree.text(without=tuple(HEADINGS)).split())
+        if not text and not titles and page.dom.css_first("body script[src], head script[src]"):
+            raise PageError("it has no text until its scripts run (build the site as static HTML)")
+        is_list = is_links or _SEARCH_PAGE.search(file.path)
+        if not text or (is_list and len(text) < _LINK_PAGE_CHARS):
+            raise NotAPage("no text but titles and links")
+        version = self._version(page)
+        if (mark := hash((tree.text(), version))) in self._texts:
+            raise NotAPage("a copy of other pages")
+        self._texts.add(mark)
+        url_path = self.base + self._address(file.path, page)
+        here = self.base + self._addresses.get(file.path, file.path)
+        place_pictures(tree, lambda _, path: beside(here, path))
+        named = [part for part in page.title_parts if part != self.title] or page.title_parts
+        title = "" if titles else "".join(named[:1])
+        return Page(url_path, tree, title, page.language, version)
+
+    def _check_wanted(self, path: str, page: HtmlPage) -> None:
+        if page.is_noindex:
+            raise NotAPage("marked noindex")
+        if page.redirect:
+            raise NotAPage("a redirect")
+        if (
+            page.language
+            and _primary(page.language) != _primary(self.language)
+            and self._is_translated
+        ):
+            raise NotAPage("in another language (choose it with --language)")
+
+    @cached_property
+    def _is_translated(self) -> bool:
+        """Whether any page is in the book's language: a theme's default may say otherwise."""
+        pages = (page for path in self._order if (page := self._open(path)))
+        return any(_primary(page.language) == _primary(self.language) for page in pages)
+
+    def _version(self, page: HtmlPage) -> str:
+        """The latest version is the one nearest the root, which is read first."""
+        if not (version := page.meta("docsearch:version")):
+            return ""
+        self._latest_version = self._latest_version or version
+        return "" if version == self._latest_version else version.replace("current", "next")
+
+    def _address(self, path: str, page: HtmlPage) -> str:
+        if path in self._addresses:
+            return self._addresses[path]
+        tail = _tail(page.canonical, path) if page.canonical else None
+        # A home page's empty tail fits any address.
+        return tail or re.sub(r"(^|/)index\.html$", r"\1", path)
+
+    def outline(self, paths: Sequence[str]) -> list[OutlineEntry]:
+        seen: set[int] = set()
+
+        def menu_of(path: str) -> list[Link]:
+            with suppress(RecursionError):
+                if page := self._open(path):
+                    return table_of_contents(page, lambda link: self._locate(path, link), seen)
+            return []
+
+        starts = [path for path in (self._home, *_CONTENTS) if path in self._pages]
+        return outline_from_menus(paths, starts, menu_of, self._next)
+
+
+def _is_file(file: Path) -> bool:
+    """A link can spell a name that is too long for any file."""
+    with suppress(OSError):
+        return file.is_file()
+    return False
+
+
+def _primary(language: str) -> str:
+    return re.split("[-_]", language.lower())[0]
+
+
+def _path_of(url: str) -> str:
+    try:
+        return unquote(urlsplit(url).path)
+    except ValueError:
+        return ""
+
+
+def _tail(url: str, path: str) -> str | None:
+    """How the address spells that file: `a/index.html` may be `a/` or `a`, and `a.html` `a`."""
+    folder = re.sub(r"(^|/)index\.html$", r"\1", path)
+    spellings = (path, folder, folder.removesuffix("/"), path.removesuffix(".html"))
+    return next((name for name in spellings if _path_of(url).endswith(f"/{name}")), None)
+
+
+def _site_name(pages: list[HtmlPage]) -> str:
+    """What the pages' titles end with, or else the home page's title."""
+    if given := next(filter(None, (page.meta("og:site_name") for page in pages)), ""):
+        return given
+    endings = Counter(page.title_parts[-1] for page in pages if len(page.title_parts) > 1)
+    for ending, count in endings.most_common(1):
+        if count > 1:
+            return ending
+    return "".join(pages[0].title_parts[:1]) if pages else ""

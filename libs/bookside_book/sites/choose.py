@@ -1,0 +1,204 @@
+"""Deciding what BOOK is, and so which of its files are its pages."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from bookside_book.formats.registry import CONVERT, FORMATS
+from bookside_book.model import BookError, OutlineEntry
+from bookside_book.sites import docusaurus_config, mdbook, mkdocs
+from bookside_book.sites.built import BuiltSite
+from bookside_book.sites.docusaurus import Docusaurus
+from bookside_book.sites.files import SourceFile
+from bookside_book.sites.folder import RENDERED, Folder, read_document
+from bookside_book.sites.generators import USE_THE_BUILD, other_generator
+from bookside_book.sites.inventory import EXCLUDED, Exclusions, Skips, kind_of
+from bookside_book.sites.outline import by_folder
+from bookside_book.sites.site import Flags, Page, PageFile, Site
+
+_CONFIG_NAMES = (*docusaurus_config.CONFIG_NAMES, *mkdocs.CONFIG_NAMES, "book.toml")
+_PRIVATE = re.compile(r"(?:^|/)_")
+_ADD = "add --all-files to read them"
+BESIDE_A_SITE = f"a download, not a page of the site ({_ADD})"
+
+
+@dataclass(frozen=True)
+class Chooser:
+    flags: Flags
+    exclusions: Exclusions
+    skips: Skips
+    warn: Callable[[str], None]
+
+    def site(self, root: Path) -> Site:
+        if root.is_file():
+            return self._one_file(root)
+        if not root.is_dir():
+            raise BookError(f"{root}: no such folder or file; give the book's folder or address")
+        if site := self._configured(root):
+            if self.flags.page_url:
+                self.warn(f"--page-url is not used, since this is {site.kind} with a config")
+            strays = [p for p in self._content(site.pages_dir) if kind_of(p) != "Markdown"]
+            shown = [path for path in strays if not _PRIVATE.search(path)]
+            self.skips.add_all(shown, f"not a page of the site ({USE_THE_BUILD})", is_loss=True)
+            return site
+        files = self._content(root)
+        return (
+            self._built(root, files) if self._is_built(root, files) else self._folder(root, files)
+        )
+
+    def _content(self, root: Path) -> dict[str, Path]:
+        files = {
+            path: file for path, file in self.exclusions.files_in(root).items() if kind_of(path)
+        }
+        excluded = {
+            path for path in files if self.exclusions.match(path) and kind_of(path) != "Markdown"
+        }
+        self.skips.add_all(sorted(excluded), EXCLUDED)
+        return {path: file for path, file in files.items() if path not in excluded}
+
+    def _one_file(self, file: Path) -> Site:
+        kind = kind_of(file.suffix and f"a{file.suffix}")
+        if not kind or kind in CONVERT:
+            cure = CONVERT.get(kind, "give the folder that holds the book's site or pages")
+            raise BookError(f"{file}: Bookside does not read this kind of file; {cure}")
+        one = {file.name: file}
+        site: Site
+        if kind == "HTML":
+            site = BuiltSite(file.parent, one, self.flags, addresses={file.name: file.name})
+        else:
+            site = Folder(
+                file.parent, self.flags, *((one, {}) if kind == "Markdown" else ({}, one))
+            )
+        # The file was named, so it is read wherever a link to it leads.
+        site.folders = (*site.folders, file.resolve())
+        site.kind = f"one {kind} file"
+        return site
+
+    def _configured(self, root: Path) -> Site | None:
+        if file := _first(root, docusaurus_config.CONFIG_NAMES):
+            return Docusaurus(root, docusaurus_config.read_site_config(file, self.flags, self.warn))
+        if file := _first(root, mkdocs.CONFIG_NAMES):
+            return mkdocs.MkDocs(file, self.flags, self.warn)
+        return mdbook.MdBook(root, self.flags) if _first(root, mdbook.CONFIG_NAMES) else None
+
+    def _is_built(self, root: Path, files: Mapping[str, Path]) -> bool:
+        """Most of its content is whole HTML pages. A build has sources and downloads too."""
+        public = [path for path in files if not _PRIVATE.search(path)]
+        html = [path for path in public if kind_of(path) == "HTML"]
+        markdown = [path for path in public if kind_of(path) == "Markdown"]
+        if not html or other_generator(root) or (markdown and self.flags.all_files is False):
+            return False
+        stems = {_stem(path) for path in html}
+        others = [path for path in public if _stem(path) not in stems]
+        if "index.html" in files and len(html) > 2:
+            others = [path for path in others if kind_of(path) == "Markdown"]
+        return len(html) > 2 * len(others) and _is_whole_page(files[html[0]])
+
+    def _built(self, root: Path, files: Mapping[str, Path]) -> Site:
+        html = {path: file for path, file in files.items() if kind_of(path) == "HTML"}
+        site = BuiltSite(root, html, self.flags)
+        stems = {_stem(path) for path in html}
+        rest = [p for p in files if _stem(p) not in stems and not _PRIVATE.search(p)]
+        wanted = {p: files[p] for p in rest if self.flags.all_files and _is_document(p)}
+        self.skips.add_all((path for path in rest if path not in wanted), BESIDE_A_SITE)
+        return WithDocuments(site, wanted)
+
+    def _folder(self, root: Path, files: dict[str, Path]) -> Site:
+        generator = other_generator(root)
+        if generator:
+            risk = (
+                "templates and unpublished text may be read"
+                if self.flags.page_url
+                else ("links may be wrong, and templates and unpublished text may be read")
+            )
+            self.warn(f"this is the source of a {generator} site, so {risk}; {USE_THE_BUILD}")
+        for folder in (root.resolve().parent, root / "docs", root / "website"):
+            if file := _first(folder, _CONFIG_NAMES):
+                self.warn(
+                    f"{file} is not read; if this is that site, give {folder} to get its addresses"
+                )
+        # Of a generator's own folders, such as `_layouts`, there is nothing to report.
+        for path in [path for path in files if _PRIVATE.search(path)]:
+            if kind_of(path) != "HTML":
+                self.skips.add(path, "its name or its folder's starts with _")
+            del files[path]
+        docs = "docs/" if (root / "docs").is_dir() else ""
+        inside = [path for path in files if path.startswith(docs)]
+        has_markdown = any(kind_of(path) == "Markdown" for path in inside)
+        stems = {_stem(path) for path in files if kind_of(path) == "HTML"}
+        markdown: dict[str, Path] = {}
+        others: dict[str, Path] = {}
+        for path, file in files.items():
+            kind, is_inside = kind_of(path), path.startswith(docs)
+            is_source = kind == "Markdown" or path.lower().endswith(RENDERED)
+            if kind in CONVERT:
+                reason = "not read"
+            elif self.flags.all_files:
+                reason = ""
+            elif has_markdown and not is_inside:
+                reason = f"outside docs/ ({_ADD})"
+            elif has_markdown and kind != "Markdown" and self.flags.all_files is False:
+                reason = f"the index has held only this folder's Markdown ({_ADD})"
+            else:
+                reason = f"not a {generator} page ({_ADD})" if generator and not is_source else ""
+            if reason:
+                self.skips.add_all([path], reason, is_loss=is_source or not generator)
+            elif is_source and kind != "Markdown" and _stem(path) in stems and not generator:
+                self.skips.add(path, "the HTML made from it is read")
+            else:
+                # Paths are relative to docs/, and one outside it must not take a name in it.
+                name = path.removeprefix(docs) if is_inside and has_markdown else path
+                name = (
+                    f"../{path}"
+                    if has_markdown and not is_inside and docs + path in files
+                    else name
+                )
+                (markdown if kind == "Markdown" else others)[name] = file
+        return Folder(root, self.flags, markdown, others)
+
+
+class WithDocuments:
+    """A built site, and those of its downloads that are read too."""
+
+    def __init__(self, site: BuiltSite, documents: Mapping[str, Path]) -> None:
+        self._site, self._documents = site, documents
+        self.kind, self.title, self.language = site.kind, site.title, site.language
+        self.origin, self.base = site.origin, site.base
+        self.pages_dir, self.folders = site.pages_dir, site.folders
+
+    def files(self) -> Iterator[PageFile]:
+        yield from self._site.files()
+        for path, file in self._documents.items():
+            yield PageFile(file, path, listed_as=PurePosixPath(path).stem, format=kind_of(path))
+
+    def read(self, file: PageFile, source: SourceFile) -> Page:
+        if file.path in self._documents:
+            return read_document(file, source, self.base + file.path)
+        return self._site.read(file, source)
+
+    def outline(self, paths: Sequence[str]) -> list[OutlineEntry]:
+        pages = [path for path in paths if path not in self._documents]
+        return self._site.outline(pages) + by_folder(self._documents)
+
+
+def _first(folder: Path, names: tuple[str, ...]) -> Path | None:
+    return next((folder / name for name in names if (folder / name).is_file()), None)
+
+
+def _stem(path: str) -> str:
+    return path.rpartition(".")[0].removesuffix("/index").removesuffix(".html")
+
+
+def _is_document(path: str) -> bool:
+    return PurePosixPath(path).suffix.lower() in FORMATS
+
+
+def _is_whole_page(file: Path) -> bool:
+    """A template starts with front matter or a tag of its own language."""
+    with suppress(OSError):
+        if file.is_file():
+            with file.open("rb") as opened:
+                return not opened.read(100).lstrip().startswith((b"---", b"{"))
+    return True

@@ -1,0 +1,93 @@
+"""A folder with no config that Bookside reads: Markdown, documents and HTML side by side."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+
+from bookside_book.formats.registry import FORMATS
+from bookside_book.model import OutlineEntry
+from bookside_book.sites.built import SUFFIXES as HTML
+from bookside_book.sites.built import BuiltSite
+from bookside_book.sites.docusaurus import Docusaurus
+from bookside_book.sites.docusaurus_config import default_config
+from bookside_book.sites.files import SourceFile, real_file
+from bookside_book.sites.outline import by_folder, is_index
+from bookside_book.sites.site import Flags, Page, PageFile, beside, place_pictures
+
+RENDERED = (".ipynb", ".qmd", ".rmd")
+"""Generators make a web page of these, as of Markdown. Others are published as they are."""
+
+
+class Folder:
+    """Its Markdown is read by Docusaurus's defaults, unless `--page-url` says where pages go."""
+
+    def __init__(
+        self, root: Path, flags: Flags, markdown: Mapping[str, Path], others: Mapping[str, Path]
+    ) -> None:
+        """Both mappings are by `file_path`."""
+        self._root, self._flags = root, flags
+        self._markdown, self._others = markdown, others
+        self._docusaurus = Docusaurus(root, default_config(root, flags))
+        self.pages_dir, self.folders = self._docusaurus.pages_dir, self._docusaurus.folders
+        self.title, self.language = "", ""
+        self.origin, self.base = flags.origin or "", flags.base or "/"
+        self.kind = "a folder of files" if others else "a folder of Markdown"
+        html = {path: file for path, file in others.items() if path.lower().endswith(HTML)}
+        places = {path: self._place(file) for path, file in html.items()}
+        self._html = BuiltSite(root, html, replace(flags, base=self.base), addresses=places)
+
+    def _place(self, file: Path) -> str:
+        return file.relative_to(self._root).as_posix()
+
+    def files(self) -> Iterator[PageFile]:
+        self._own = set(self._docusaurus.files())
+        listed = {page.file for page in self._own}
+        yield from (p for p in self._docusaurus.files() if p.version or p.path in self._markdown)
+        for path, file in self._markdown.items():
+            if file not in listed:
+                yield PageFile(file, path, listed_as=file.stem)
+        for path, file in self._others.items():
+            format = FORMATS.get(file.suffix.lower())
+            yield PageFile(
+                file, path, listed_as=file.stem, format=format.name if format else "HTML"
+            )
+
+    def read(self, file: PageFile, source: SourceFile) -> Page:
+        if file.format == "HTML":
+            return self._html.read(file, source)
+        place = self._place(file.file)
+        if file.format != "Markdown":
+            page = read_document(file, source, self.base + place)
+        elif file in self._own and not self._flags.page_url:
+            return self._docusaurus.read(file, source)
+        else:
+            page = self._docusaurus.read_at(self.base + place, file, source)
+        if self._flags.page_url and (file.format == "Markdown" or place.lower().endswith(RENDERED)):
+            return replace(page, url_path=self._address(self._flags.page_url, file.path))
+        return page
+
+    def _address(self, pattern: str, file_path: str) -> str:
+        path = PurePosixPath(file_path).with_suffix("")
+        if is_index(file_path) and pattern.endswith(("{path}", "/")):
+            name = f"{path.parent}/".removeprefix("./")
+        else:
+            name = str(path.with_name("index") if is_index(file_path) else path)
+        address = pattern.replace("{path}", name)
+        return re.sub("/+", "/", address if pattern.startswith("/") else self.base + address)
+
+    def outline(self, paths: Sequence[str]) -> Sequence[OutlineEntry]:
+        if (
+            self._others
+            or self._flags.page_url
+            or not self._markdown.keys() <= {p.path for p in self._own}
+        ):
+            return by_folder(paths)
+        return self._docusaurus.outline(paths)
+
+
+def read_document(file: PageFile, source: SourceFile, url_path: str) -> Page:
+    format = FORMATS[PurePosixPath(file.path).suffix.lower()]
+    document = format.read(real_file(file.file, source.folders), source.warn)
+    place_pictures(document.tree, lambda _, path: beside(url_path, path))
+    return Page(url_path, document.tree, document.title, document.language)

@@ -1,0 +1,100 @@
+"""What BOOK holds that looks like content, and the account of what was left out."""
+
+import os
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+
+from pathspec import GitIgnoreSpec
+
+from bookside_book.formats.registry import CONVERT, FORMATS
+from bookside_book.model import BookError, Skipped
+from bookside_book.sites.built import SUFFIXES as HTML
+from bookside_book.sites.files import find_files
+
+MARKDOWN = (".md", ".mdx", ".markdown")
+EXCLUDED = "matched by --exclude"
+# Tools' files, and the lock that Office keeps beside an open document.
+_NOT_CONTENT = re.compile(
+    r"(?:^|/)(?:(?:requirements|constraints|licen[sc]e|copying|robots|llms|cmakelists|runtime|apt)"
+    r"[^/]*\.txt$|~\$|site-packages/|[^/]+\.egg-info/|[^/]+_files/|renv/)",
+    re.I,
+)
+
+
+def kind_of(path: str) -> str:
+    """The name of a file's format; empty if it does not look like content."""
+    suffix = PurePosixPath(path).suffix.lower()
+    if suffix in MARKDOWN:
+        return "Markdown"
+    if _NOT_CONTENT.search(path):
+        return ""
+    if suffix in FORMATS:
+        return FORMATS[suffix].name
+    return "HTML" if suffix in HTML else suffix if suffix in CONVERT else ""
+
+
+class Exclusions:
+    """`--exclude`, with the rules of .gitignore. Case is ignored, so that GRADES.DOCX stays out."""
+
+    def __init__(self, globs: Sequence[str], data_dir: Path | None) -> None:
+        lines = [re.sub(r"^(?:\./|https?://[^/]*/)", "/", glob).casefold() for glob in globs]
+        try:
+            self._spec = GitIgnoreSpec.from_lines(_composed(line) for line in lines)
+        except ValueError as error:
+            raise BookError(f"--exclude: {error}; write a pattern such as 'drafts/*'") from None
+        self._data_dir = data_dir.resolve() if data_dir else None
+
+    def match(self, *names: str) -> bool:
+        """Whether any name of one file or page is excluded."""
+        return any(self._spec.match_file(_composed(name).casefold()) for name in names if name)
+
+    def files_in(self, root: Path) -> dict[str, Path]:
+        """Every file by its path, but for hidden ones and Bookside's own data."""
+        data = self._data_dir
+        skip = data if data and not root.resolve().is_relative_to(data) else None
+        files = find_files(root, ("",), skip=skip)
+        return {file.relative_to(root).as_posix(): file for file in files}
+
+    def servable(self, root: Path, file: Path) -> bool:
+        """A symbolic link may lead to what must not be given out."""
+        real, folder = Path(os.path.realpath(file)), root.resolve()
+        if not (real.is_relative_to(folder) and real.is_file()):
+            return False
+        data, inside = self._data_dir, real.relative_to(folder)
+        if data and real.is_relative_to(data) and data.is_relative_to(folder):
+            return False
+        return not (any(n.startswith(".") for n in inside.parts) or self.match(inside.as_posix()))
+
+
+def _composed(name: str) -> str:
+    """macOS stores an accent apart from its letter."""
+    return unicodedata.normalize("NFC", name)
+
+
+@dataclass
+class Skips:
+    _paths: dict[tuple[str, str], list[str]] = field(default_factory=dict)
+    lost: Counter[str] = field(default_factory=Counter)
+    """By reason, how many files were left out that their author would expect to be read."""
+
+    def add(self, path: str, reason: str, *, kind: str = "", is_loss: bool = False) -> None:
+        shown = path.encode(errors="replace").decode()
+        self._paths.setdefault((kind or kind_of(path), reason), []).append(shown)
+        self.lost[reason] += is_loss
+
+    def add_all(self, paths: Iterable[str], reason: str, *, is_loss: bool = False) -> None:
+        for path in paths:
+            cure = CONVERT.get(kind_of(path)) if reason != EXCLUDED else None
+            self.add(
+                path,
+                f"not a format that Bookside reads ({cure})" if cure else reason,
+                is_loss=is_loss,
+            )
+
+    def listed(self) -> tuple[Skipped, ...]:
+        found = (Skipped(*key, tuple(paths)) for key, paths in self._paths.items())
+        return tuple(sorted(found, key=lambda skipped: -len(skipped.files)))

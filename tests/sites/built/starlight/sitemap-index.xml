@@ -1,0 +1,1 @@
+<?xml version="1.0" encoding="UTF-8"?><sitemapindex xmlns="http://www.sitemaps.org/schemas/sitemap/0.9"><sitemap><loc>https://kiln.test/book/sitemap-0.xml</loc></sitemap></sitemapindex>
