@@ -3,13 +3,8 @@
 import os
 import subprocess
 import sys
-from pathlib import Path
 
-import pytest
-
-from tests.programs import need
-
-NODE_MODULES = Path(__file__).parent / "node_modules"
+from tests.programs import need, need_node_modules
 
 # The site's own config, with settings that shorten a build and leave its addresses alone. The theme
 # links to a home page, which small sites lack.
@@ -27,20 +22,18 @@ export default async () => {{
 def build_docusaurus(site_dir):
     """Writes into `site_dir`, so give it a copy."""
     node = need("node")
-    if not NODE_MODULES.is_dir():
-        reason = "Docusaurus is not installed; run `npm --prefix tests/sites install`"
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+    installed = need_node_modules("tests/sites")
     # A folder of links, so that builds that run side by side share no cache.
     modules = site_dir / "node_modules"
     modules.mkdir(exist_ok=True)
-    for package in NODE_MODULES.iterdir():
+    for package in installed.iterdir():
         if not package.name.startswith(".") and not (modules / package.name).exists():
             (modules / package.name).symlink_to(package)
     if not (site_dir / "package.json").exists():
         (site_dir / "package.json").write_text("{}")
     config = next(site_dir.glob("docusaurus.config.*"))
     (site_dir / "fast.config.js").write_text(FAST_CONFIG.format(name=config.name))
-    docusaurus = NODE_MODULES / "@docusaurus/core/bin/docusaurus.mjs"
+    docusaurus = installed / "@docusaurus/core/bin/docusaurus.mjs"
     _run(site_dir, node, docusaurus, "build", "--no-minify", "--config", "fast.config.js")
     return site_dir / "build"
 

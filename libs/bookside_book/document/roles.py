@@ -124,7 +124,9 @@ class _Marker:
             # A title in a wrapper of its own heads what follows the wrapper.
             box, *inner = self.scopes[boxes[-1] :]
             is_wrapper = not (box.is_aside or box.role)
-            self.scopes[boxes[-1] :] = [s for s in inner if s.is_empty and is_wrapper]
+            self.scopes[boxes[-1] :] = [
+                s for s in inner if is_wrapper and (s.is_empty or s.kind == "heading")
+            ]
 
     def title_of(self) -> _Scope | None:
         """The aside that has just begun, if one has."""
@@ -158,7 +160,7 @@ class _Marker:
     def paragraph(self, paragraph: Element) -> None:
         text = paragraph.text().strip()
         shown = [n for n in paragraph.children if isinstance(n, Element) or n.strip()]
-        if not shown:
+        if not text and not any(element.tag == "img" for element in paragraph.descendants()):
             return
         first = shown[0]
         if paragraph.tag != "p" or (self.title_of() and len(shown) == 1 and len(text) < 80):

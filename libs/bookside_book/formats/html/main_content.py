@@ -103,7 +103,7 @@ def _says_so(node: LexborNode, attrs: dict[str, str]) -> bool:
         return True
     is_hidden = (
         attrs.get("hidden", "until-found") != "until-found"
-        or attrs.get("aria-hidden") == "true"
+        or (attrs.get("aria-hidden") == "true" and not classes.endswith("title"))
         or "display:none" in attrs.get("style", "").replace(" ", "")
     )
     # What a click unfolds is part of the text.

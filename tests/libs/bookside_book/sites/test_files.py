@@ -108,13 +108,13 @@ def test_links_that_loop_or_dangle_do_no_harm(tmp_path):
     ("files", "book", "cause"),
     [
         ({}, "missing", "no such folder"),
-        ({"a.md": "Text."}, "a.md", "it is a file"),
+        ({"a.doc": "Text."}, "a.doc", "save it as .docx"),
         (
-            {"a.txt": "Text.", "node_modules/a.md": "Text.", ".git/a.md": "Text."},
+            {"a.py": "Text.", "node_modules/a.md": "Text.", ".git/a.md": "Text."},
             ".",
-            "no Markdown",
+            "no pages",
         ),
-        ({"a.md": ""}, ".", "no Markdown pages with text"),
+        ({"a.md": ""}, ".", "no pages with text"),
         ({"a.md": b"\xff"}, ".", "a.md: it is not UTF-8"),
         ({"book.toml": ""}, ".", "SUMMARY.md: there is no such file"),
     ],
