@@ -70,7 +70,11 @@ def load_book(root: Path, *, site_url: str | None, base_url: str | None) -> Book
 
 def _outline_entry(entry: OutlineEntry) -> common_pb2.OutlineEntry:
     return common_pb2.OutlineEntry(
-        **vars(entry) | {"children": map(_outline_entry, entry.children)}
+        title=entry.title,
+        url=entry.url,
+        file_path=entry.file_path,
+        number=entry.number,
+        children=map(_outline_entry, entry.children),
     )
 
 
