@@ -26,7 +26,7 @@ from bookside.v1 import common_pb2 as bookside_dot_v1_dot_common__pb2
 from bookside.v1 import search_pb2 as bookside_dot_v1_dot_search__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x62ookside/v1/answerer.proto\x12\x0b\x62ookside.v1\x1a\x18\x62ookside/v1/common.proto\x1a\x18\x62ookside/v1/search.proto\"}\n\rAnswerRequest\x12,\n\x08question\x18\x01 \x01(\x0b\x32\x1a.bookside.v1.SearchRequest\x12*\n\x05\x66ound\x18\x02 \x01(\x0b\x32\x1b.bookside.v1.SearchResponse\x12\x12\n\nquote_only\x18\x03 \x01(\x08\"O\n\x0e\x41nswerResponse\x12\x0f\n\x05\x64\x65lta\x18\x01 \x01(\tH\x00\x12#\n\x04\x64one\x18\x02 \x01(\x0b\x32\x13.bookside.v1.AnswerH\x00\x42\x07\n\x05\x65vent\"\xbc\x02\n\x06\x41nswer\x12\x0c\n\x04text\x18\x01 \x01(\t\x12%\n\x07outcome\x18\x02 \x01(\x0e\x32\x14.bookside.v1.Outcome\x12$\n\x07sources\x18\x03 \x03(\x0b\x32\x13.bookside.v1.Source\x12*\n\x0bsuggestions\x18\x04 \x03(\x0b\x32\x15.bookside.v1.Citation\x12\x12\n\nconfidence\x18\x05 \x01(\x02\x12&\n\x05usage\x18\x06 \x01(\x0b\x32\x17.bookside.v1.TokenUsage\x12+\n\x0e\x61lso_retrieved\x18\x07 \x03(\x0b\x32\x13.bookside.v1.Source\x12.\n\x0crequest_type\x18\x08 \x01(\x0e\x32\x18.bookside.v1.RequestType\x12\x12\n\nfollow_ups\x18\t \x03(\t2V\n\x0f\x41nswererService\x12\x43\n\x06\x41nswer\x12\x1a.bookside.v1.AnswerRequest\x1a\x1b.bookside.v1.AnswerResponse0\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x62ookside/v1/answerer.proto\x12\x0b\x62ookside.v1\x1a\x18\x62ookside/v1/common.proto\x1a\x18\x62ookside/v1/search.proto\"}\n\rAnswerRequest\x12,\n\x08question\x18\x01 \x01(\x0b\x32\x1a.bookside.v1.SearchRequest\x12*\n\x05\x66ound\x18\x02 \x01(\x0b\x32\x1b.bookside.v1.SearchResponse\x12\x12\n\nquote_only\x18\x03 \x01(\x08\"O\n\x0e\x41nswerResponse\x12\x0f\n\x05\x64\x65lta\x18\x01 \x01(\tH\x00\x12#\n\x04\x64one\x18\x02 \x01(\x0b\x32\x13.bookside.v1.AnswerH\x00\x42\x07\n\x05\x65vent\"\xd1\x02\n\x06\x41nswer\x12\x0c\n\x04text\x18\x01 \x01(\t\x12%\n\x07outcome\x18\x02 \x01(\x0e\x32\x14.bookside.v1.Outcome\x12$\n\x07sources\x18\x03 \x03(\x0b\x32\x13.bookside.v1.Source\x12*\n\x0bsuggestions\x18\x04 \x03(\x0b\x32\x15.bookside.v1.Citation\x12\x12\n\nconfidence\x18\x05 \x01(\x02\x12&\n\x05usage\x18\x06 \x01(\x0b\x32\x17.bookside.v1.TokenUsage\x12+\n\x0e\x61lso_retrieved\x18\x07 \x03(\x0b\x32\x13.bookside.v1.Source\x12.\n\x0crequest_type\x18\x08 \x01(\x0e\x32\x18.bookside.v1.RequestType\x12\x12\n\nfollow_ups\x18\t \x03(\t\x12\x13\n\x0bunsupported\x18\n \x03(\t2V\n\x0f\x41nswererService\x12\x43\n\x06\x41nswer\x12\x1a.bookside.v1.AnswerRequest\x1a\x1b.bookside.v1.AnswerResponse0\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -38,7 +38,7 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_ANSWERRESPONSE']._serialized_start=222
   _globals['_ANSWERRESPONSE']._serialized_end=301
   _globals['_ANSWER']._serialized_start=304
-  _globals['_ANSWER']._serialized_end=620
-  _globals['_ANSWERERSERVICE']._serialized_start=622
-  _globals['_ANSWERERSERVICE']._serialized_end=708
+  _globals['_ANSWER']._serialized_end=641
+  _globals['_ANSWERERSERVICE']._serialized_start=643
+  _globals['_ANSWERERSERVICE']._serialized_end=729
 # @@protoc_insertion_point(module_scope)

@@ -99,6 +99,7 @@ class Answer(_message.Message):
     ALSO_RETRIEVED_FIELD_NUMBER: _builtins.int
     REQUEST_TYPE_FIELD_NUMBER: _builtins.int
     FOLLOW_UPS_FIELD_NUMBER: _builtins.int
+    UNSUPPORTED_FIELD_NUMBER: _builtins.int
     text: _builtins.str
     """Markdown of at most 10,000 characters, in which mark `[n]` is the nth of `sources`."""
     outcome: _common_pb2.Outcome.ValueType
@@ -127,6 +128,12 @@ class Answer(_message.Message):
     def follow_ups(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Up to three messages that the reader could send next, and that the book can answer."""
 
+    @_builtins.property
+    def unsupported(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The sentences and blocks of code of a written answer that no passage backs, each exactly as
+        it stands in `text`, in order.
+        """
+
     def __init__(
         self,
         *,
@@ -139,10 +146,11 @@ class Answer(_message.Message):
         also_retrieved: _abc.Iterable[_common_pb2.Source] | None = ...,
         request_type: _common_pb2.RequestType.ValueType = ...,
         follow_ups: _abc.Iterable[_builtins.str] | None = ...,
+        unsupported: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["usage", b"usage"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["also_retrieved", b"also_retrieved", "confidence", b"confidence", "follow_ups", b"follow_ups", "outcome", b"outcome", "request_type", b"request_type", "sources", b"sources", "suggestions", b"suggestions", "text", b"text", "usage", b"usage"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["also_retrieved", b"also_retrieved", "confidence", b"confidence", "follow_ups", b"follow_ups", "outcome", b"outcome", "request_type", b"request_type", "sources", b"sources", "suggestions", b"suggestions", "text", b"text", "unsupported", b"unsupported", "usage", b"usage"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -140,7 +140,9 @@ def session_manager(tutor: Tutor) -> StreamableHTTPSessionManager:
     ) -> Answered:
         """Get an answer from the book alone, in which mark [n] is the nth citation.
 
-        If the book has none, `answered` is false. The question is kept for the book's author.
+        If the book has none, `answered` is false, and a suggestion's `excerpt` may come close.
+        Sentences listed in `unsupported` are not the book's. Send one of `follow_ups` with the
+        `session_id` to go on. The question is kept for the book's author.
         """
         with _serving(context) as request:
             asked = QueryRequest.model_validate(

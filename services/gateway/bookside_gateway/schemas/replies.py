@@ -85,6 +85,13 @@ class Reply(TypedDict):
     follow_ups: Annotated[
         list[str], Field(max_length=3, description="Messages that the reader could send next.")
     ]
+    unsupported: Annotated[
+        list[str],
+        Field(
+            description="The sentences and blocks of code of a written answer that no passage "
+            "backs, each exactly as it stands in `answer`."
+        ),
+    ]
     session_id: Id
     query_id: Id
 
@@ -155,6 +162,7 @@ def _reply(turn: Turn, answer: Answer) -> Reply:
             for s in answer.suggestions
         ],
         "follow_ups": list(answer.follow_ups),
+        "unsupported": list(answer.unsupported),
         "session_id": turn.session_id,
         "query_id": turn.query_id,
     }
