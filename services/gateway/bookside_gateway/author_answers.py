@@ -18,6 +18,7 @@ from bookside.v1.matcher_pb2 import MatchQuestion, MatchRequest
 from bookside.v1.search_pb2 import INTENT_FOLLOW_UP, INTENT_GO_ON, SearchRequest, SearchResponse
 from bookside.wordings import normalise
 from bookside_gateway.recording.delivery import Delivery
+from bookside_gateway.recording.masking import mask
 from bookside_gateway.turn.book import Book
 
 if TYPE_CHECKING:
@@ -65,6 +66,13 @@ class AuthorAnswers:
                 self._answers, self._version = list(reply.answers), reply.version
         return self._answers
 
+    async def changed(self) -> None:
+        """Make a change that came through this gateway count from the very next question."""
+        try:
+            await self.load()
+        except grpc.aio.AioRpcError:
+            self._asked_at = -math.inf
+
     def refresh(self) -> None:
         """Start looking for changes, if that is due. Call it before a turn's search."""
         due = time.monotonic() - self._asked_at > FRESH_SECONDS
@@ -101,7 +109,7 @@ class AuthorAnswers:
             return None
         # A follow-up holds the last question's subject, but wants something new.
         follows_up = found.intent in (INTENT_FOLLOW_UP, INTENT_GO_ON)
-        told = any(past.answer.startswith(_labelled(chosen)) for past in question.history)
+        told = any(mask(chosen.answer) in past.answer for past in question.history)
         if follows_up and told and normalise(question.query) not in _wordings(chosen):
             return None
         turn.author_answer_id = chosen.id
@@ -132,7 +140,7 @@ class AuthorAnswers:
 
     async def compose(self, written: AuthorAnswer) -> Answer:
         """What a reader gets: the label, the author's text, and its link."""
-        answer = Answer(text=_labelled(written), outcome=OUTCOME_ANSWERED, confidence=1)
+        answer = Answer(text=f"{LABEL}\n\n{written.answer}", outcome=OUTCOME_ANSWERED, confidence=1)
         if written.url.startswith("/"):
             # The site may have pages that are not in the book.
             passage = Passage(id=written.id, title=written.url)
@@ -145,10 +153,6 @@ class AuthorAnswers:
         elif written.url:
             answer.text += f"\n\n<{written.url}>"
         return answer
-
-
-def _labelled(written: AuthorAnswer) -> str:
-    return f"{LABEL}\n\n{written.answer}"
 
 
 def _wordings(written: AuthorAnswer) -> set[str]:

@@ -4,14 +4,19 @@ import csv
 import datetime as dt
 import io
 import re
-from collections.abc import Iterator, Sequence
-from typing import Any
-from urllib.parse import unquote
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import Annotated, Any
+from uuid import UUID
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
+from bookside.moved_pages import page_of
 from bookside.v1 import logger_pb2 as pb
 from bookside.v1.retriever_pb2 import RetrieverServiceDescribeResponse as Book
+from bookside_gateway.console.links import Link, Part
+from bookside_gateway.console.queries import query_string
+from bookside_gateway.recording.masking import mask_session_ids
 
 COUNTS = ("answered", "declined", "failed", "abandoned", "tokens", "helpful", "unhelpful")
 COLUMNS = (
@@ -22,14 +27,9 @@ COLUMNS = (
 _CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
-class Part(BaseModel):
-    model_config = ConfigDict(from_attributes=True)
-
-
-class Link(Part):
-    title: str
-    url: str
-    chapter_id: str
+TurnsQuery = Annotated[
+    str, Field(description="The query string with which `/api/admin/turns` lists its turns.")
+]
 
 
 class Counts(Part):
@@ -58,22 +58,45 @@ class ResponseTimes(Part):
     p95: float
 
 
+class Wording(Part):
+    question: str
+    count: int
+    query_id: UUID = Field(description="The latest turn that asked it.")
+    author_answer_id: UUID | None = Field(description="The author's answer that now takes it.")
+    turns: TurnsQuery
+
+
 class Gap(Part):
+    """Declined questions of like meaning or, if `declined` is 0, a section's down-voted answers."""
+
     count: int
     declined: int
-    downvoted: int
-    examples: list[str] = Field(description="The most typical first.")
+    downvoted: int = Field(description="Declined questions can be voted down too.")
+    examples: list[str] = Field(description="The commonest first.")
+    wordings: list[Wording] = Field(description="More about each of `examples`.")
+    answered: bool = Field(description="Whether the author has since written its answer.")
     comments: list[str]
     nearest_section: Link | None
+    turns: TurnsQuery
+
+
+class Comment(Part):
+    query_id: UUID
+    asked_at: dt.datetime
+    question: str
+    helpful: bool
+    comment: str
 
 
 class PopularQuestion(Part):
     question: str
     count: int
+    turns: TurnsQuery
 
 
 class CitedSection(Link):
     count: int
+    turns: TurnsQuery
 
 
 class Report(Part):
@@ -84,17 +107,21 @@ class Report(Part):
     response_time_ms: ResponseTimes | None
     active_sessions: int = Field(description="With a question in the last 30 minutes.")
     gaps: list[Gap]
+    comments: list[Comment] = Field(description="The latest 100, with votes for and against.")
+    comment_count: int
     popular_questions: list[PopularQuestion]
     cited_sections: list[CitedSection]
     uncited_pages: list[Link] | None = Field(description="Null while the retriever is down.")
     days: list[Day]
 
 
-def build(summary: pb.ReportResponse, book: Book | None) -> Report:
+def build(summary: pb.ReportResponse, book: Book | None, answered_by: Mapping[str, str]) -> Report:
+    """`answered_by` leads from a wording's latest turn to the author's answer that takes it."""
     totals = _counts(summary.days)
-    cited = set(map(_page, summary.cited_pages))
+    cited = set(map(page_of, summary.cited_pages))
     days = [Day(date=dt.date.fromisoformat(day.date), **_counts([day])) for day in summary.days]
     times = summary.response_time_ms
+    turns = partial(query_string, since=days[0].date, until=days[-1].date)
     return Report(
         since=days[0].date,
         until=days[-1].date,
@@ -110,28 +137,71 @@ def build(summary: pb.ReportResponse, book: Book | None) -> Report:
         if summary.HasField("response_time_ms")
         else None,
         active_sessions=summary.active_sessions,
-        gaps=[
-            Gap(
-                count=gap.count,
-                declined=gap.declined,
-                downvoted=gap.downvoted,
-                examples=list(gap.examples),
-                comments=list(gap.comments),
-                nearest_section=Link.model_validate(gap.nearest_section)
-                if gap.HasField("nearest_section")
-                else None,
+        gaps=[_gap(gap, turns, answered_by) for gap in summary.gaps],
+        comments=[
+            Comment(
+                query_id=UUID(each.query_id),
+                asked_at=each.asked_at.ToDatetime(dt.UTC),
+                question=each.question,
+                helpful=each.helpful,
+                comment=mask_session_ids(each.comment),
             )
-            for gap in summary.gaps
+            for each in summary.commented
         ],
-        popular_questions=list(map(PopularQuestion.model_validate, summary.popular_questions)),
+        comment_count=summary.comments,
+        popular_questions=[
+            PopularQuestion(
+                question=each.question,
+                count=each.count,
+                turns=turns(filter="questions", wording=each.key),
+            )
+            for each in summary.popular_questions
+        ],
         cited_sections=[
-            CitedSection(**dict(Link.model_validate(each.section)), count=each.count)
+            CitedSection(
+                **dict(Link.model_validate(each.section)),
+                count=each.count,
+                turns=turns(cites=list(each.keys)),
+            )
             for each in summary.cited_sections
         ],
-        uncited_pages=[Link.model_validate(p) for p in book.pages if _page(p.url) not in cited]
+        uncited_pages=[Link.model_validate(p) for p in book.pages if page_of(p.url) not in cited]
         if book
         else None,
         days=days,
+    )
+
+
+def _gap(gap: pb.Gap, turns: Callable[..., str], answered_by: Mapping[str, str]) -> Gap:
+    turns = partial(
+        turns, gap=gap.turns.gap if gap.declined else None, section=gap.turns.section[:]
+    )
+    wordings = [
+        Wording.model_validate(
+            {
+                "question": each.question,
+                "count": each.count,
+                "query_id": each.query_id,
+                "author_answer_id": answered_by.get(each.query_id),
+                "turns": turns(wording=each.key),
+            }
+        )
+        for each in gap.wordings
+    ]
+    taken = [bool(each.author_answer_id) for each in wordings]
+    return Gap(
+        count=gap.count,
+        declined=gap.declined,
+        downvoted=gap.downvoted,
+        examples=list(gap.examples),
+        wordings=wordings,
+        # A section's down-voted answers may be to quite different questions.
+        answered=taken[0] or 2 * sum(taken) >= len(taken) if gap.declined else all(taken),
+        comments=list(map(mask_session_ids, gap.comments)),
+        nearest_section=Link.model_validate(gap.nearest_section)
+        if gap.HasField("nearest_section")
+        else None,
+        turns=turns(),
     )
 
 
@@ -156,9 +226,14 @@ def _rows(report: Report) -> Iterator[dict[str, Any]]:
     for rank, gap in enumerate(report.gaps, 1):
         numbers = gap.model_dump(include={"count", "declined", "downvoted"})
         first = {"table": "gap", "rank": rank, "text": gap.examples[0]}
+        first["value"] = "answered" if gap.answered else None
         yield first | numbers | linked(gap.nearest_section)
         yield from ({"table": "gap_example", "rank": rank, "text": t} for t in gap.examples[1:])
         yield from ({"table": "gap_comment", "rank": rank, "text": t} for t in gap.comments)
+    for rank, said in enumerate(report.comments, 1):
+        row = {"table": "comment", "rank": rank, "date": said.asked_at.date()}
+        yield row | {"text": said.comment, "helpful" if said.helpful else "unhelpful": 1}
+        yield row | {"table": "comment_question", "text": said.question}
     for rank, each in enumerate(report.popular_questions, 1):
         yield {
             "table": "popular_question",
@@ -191,7 +266,3 @@ def _counts(days: Sequence[pb.DayCounts]) -> dict[str, int]:
 
 def _share(part: int, rest: int) -> float | None:
     return round(part / (part + rest), 4) if part + rest else None
-
-
-def _page(url: str) -> str:
-    return unquote(url.partition("#")[0]).rstrip("/")

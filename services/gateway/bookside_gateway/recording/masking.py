@@ -39,8 +39,19 @@ LABELLED = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
+# Words with at most a short number after each: customer_id2, addressLine1, Order2.id.
+NAME = re.compile(r"(?:(?:[A-Z]?[a-z]{2,15}+|[A-Z]{2,15}+)(?:[_.-]?\d{1,4}+(?![a-z]))?[_.-]?){1,6}")
+SECRET_KIND = re.compile(
+    r"(?:api|access|auth|admin|secret|private|licen[cs]e|ingest|refresh|session)[ _-]?\Z",
+    re.IGNORECASE,
+)
 LABELS = ("key", "token", "secret", "passw", "bearer", "basic")
 URL_PASSWORD = re.compile(r"(://[^\s:/@]{0,100}:)[^\s/@]{1,200}@")
+SESSION_ID = re.compile(
+    r"(?<![\da-f])[\da-f]{8}(-?)[\da-f]{4}\1[4][\da-f]{3}\1[89ab][\da-f]{3}\1[\da-f]{12}"
+    r"(?![\da-f])",
+    re.IGNORECASE | re.ASCII,
+)
 PRIVATE_FIELD = re.compile(
     r"authorization|cookie|password|secret|api.?key|token$|forwarded|remote.?addr"
     r"|(?:^|[_-]|client|user|remote)ip(?:.?addr(?:ess)?)?$",
@@ -58,18 +69,36 @@ def mask(text: str) -> str:
         text = EMAIL.sub("[email]", URL_PASSWORD.sub(r"\1[key]@", text))
     lowered = text.lower()
     if any(label in lowered for label in LABELS):
-        text = LABELLED.sub(r"\1[key]", text)
+        text = LABELLED.sub(_unless_a_name, text)
     return text
+
+
+def _unless_a_name(found: re.Match[str]) -> str:
+    """Most things called a key or a token are a table's, a dictionary's or a parser's."""
+    before = found.string[max(found.start() - 20, 0) : found.start()]
+    ambiguous = found[1].lower().startswith(("key", "token")) and not SECRET_KIND.search(before)
+    value = found[0][len(found[1]) :]
+    return found[0] if ambiguous and NAME.fullmatch(value) else f"{found[1]}[key]"
+
+
+def mask_session_ids(text: str) -> str:
+    """For a vote's comment. A vote does not name its session, so any id of that shape goes."""
+    return SESSION_ID.sub("[key]", text)
 
 
 def masked(turn: Turn) -> Turn:
     """A copy that is fit to store."""
     copy = Turn()
     copy.CopyFrom(turn)
+    # The id is the conversation's key, and the author reads these texts.
+    own_id = turn.session_id.replace("-", "")
+
+    def unless_another(found: re.Match[str]) -> str:
+        return "[key]" if found[0].replace("-", "").lower() == own_id else found[0]
+
     for field in TEXT_FIELDS:
         if text := getattr(turn, field):
-            # The id is the conversation's key, and questions are shown in the report.
-            setattr(copy, field, mask(text.replace(turn.session_id or "[key]", "[key]")))
+            setattr(copy, field, mask(SESSION_ID.sub(unless_another, text)))
     if turn.metadata_json:
         try:
             copy.metadata_json = json.dumps(_masked_json(json.loads(turn.metadata_json)))

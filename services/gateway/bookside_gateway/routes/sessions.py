@@ -10,10 +10,10 @@ from pydantic import BaseModel, Field, StrictBool
 
 from bookside.errors import NotFoundError, UnavailableError
 from bookside.v1 import logger_pb2 as pb
-from bookside_gateway.console.report import Link
+from bookside_gateway.console.links import Link
 from bookside_gateway.http.errors import documented
 from bookside_gateway.recording.delivery import Delivery
-from bookside_gateway.recording.masking import mask
+from bookside_gateway.recording.masking import mask, mask_session_ids
 from bookside_gateway.schemas.fields import Body, SessionId
 
 if TYPE_CHECKING:
@@ -81,8 +81,9 @@ def reader_routes(logger: "LoggerServiceAsyncStub", delivery: Delivery) -> APIRo
     @router.post("/feedback")
     async def feedback(body: Feedback) -> Vote:
         """Vote on an answer. A later vote and its comment replace the earlier."""
+        comment = mask(mask_session_ids(body.comment))
         request = pb.RecordFeedbackRequest(
-            query_id=str(body.query_id), helpful=body.helpful, comment=mask(body.comment)
+            query_id=str(body.query_id), helpful=body.helpful, comment=comment
         )
         request.voted_at.FromDatetime(datetime.now(UTC))
         if not await delivery.deliver(request):

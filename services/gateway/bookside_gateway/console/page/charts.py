@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 from math import ceil
 
 from bookside_gateway.console.report import Day
@@ -21,6 +22,8 @@ class Segment:
 class Bar:
     x: float
     width: float
+    since: date
+    until: date
     label: str
     segments: list[Segment]
 
@@ -47,10 +50,11 @@ def chart(days: Sequence[Day], series: Sequence[str]) -> Chart:
             if height := 100 * value / top:
                 y -= height
                 segments.append(Segment(name, round(y, 2), round(height, 2)))
-        when = " to ".join(dict.fromkeys([str(span[0].date), str(span[-1].date)]))
+        since, until = span[0].date, span[-1].date
+        when = " to ".join(dict.fromkeys([str(since), str(until)]))
         label = f"{when}: " + ", ".join(f"{value:,} {name}" for name, value in values.items())
         x = slot * (place + 0.5) - width / 2
-        bars.append(Bar(round(x, 2), round(width, 2), label, segments))
+        bars.append(Bar(round(x, 2), round(width, 2), since, until, label, segments))
     return Chart(series, bars, top, step)
 
 

@@ -1,74 +1,244 @@
-// The server renders the report. This fetches it with the token, which it keeps for the tab.
+// The server renders each view. This fetches it with the token, and sends what the author writes.
 "use strict";
-const KEY = "bookside-admin-token";
-const problem = document.getElementById("problem");
-let latest = 0;
+(() => {
+  const KEY = "bookside-admin-token";
+  const PREVIEW_MS = 600;
+  const UNREACHABLE = "Bookside cannot be reached. Check that it is running, then try again.";
+  const byId = (id) => document.getElementById(id);
+  // The book's own scripts could read this origin's storage, so beside them nothing is stored.
+  const remembers = !("sharesOrigin" in document.body.dataset);
+  // Unsaved answers by address, so that leaving the editor and coming back loses nothing.
+  const drafts = new Map();
+  let token = "";
+  let shown = null;
+  let latestView = 0;
+  let latestPreview = 0;
+  let previewTimer;
+  let saving = false;
 
-async function get(address) {
-  const headers = { Authorization: `Bearer ${sessionStorage.getItem(KEY)}` };
-  const reply = await fetch(address, { headers });
-  if (reply.ok) return reply;
-  if (reply.status === 401) sessionStorage.removeItem(KEY);
-  const body = await reply.json().catch(() => ({}));
-  throw new Error(body.detail ?? `The gateway replied ${reply.status}.`);
-}
-
-async function attempt(action) {
-  document.body.ariaBusy = "true";
-  try {
-    await action();
-    problem.textContent = "";
-  } catch (error) {
-    problem.textContent = error.message;
+  function setToken(value) {
+    token = value;
+    if (value && remembers) sessionStorage.setItem(KEY, value);
+    else sessionStorage.removeItem(KEY);
   }
-  document.body.ariaBusy = "false";
-}
 
-function show(search) {
-  const mine = ++latest;
-  attempt(async () => {
-    const html = await (await get(location.pathname + search)).text();
-    if (mine !== latest) return;
+  function setDoor(open) {
+    byId("door").hidden = !open;
+    byId("console").hidden = open;
+    byId("sign-in").reset();
+    if (open) byId("sign-in").token.focus();
+  }
+
+  async function call(address, method = "GET", body = undefined) {
+    // A header holds only Latin-1, and a token with anything else is wrong anyway.
+    const headers = { Authorization: `Bearer ${token.replace(/[^ -\xff]/g, "?")}` };
+    if (body) headers["Content-Type"] = "application/json";
+    const reply = await fetch(address, { method, headers, body: JSON.stringify(body) }).catch(() => {
+      throw new Error(UNREACHABLE);
+    });
+    if (reply.ok) return reply;
+    const { detail } = await reply.json().catch(() => ({}));
+    if (reply.status === 401) {
+      const wasIn = shown !== null && byId("door").hidden;
+      setToken("");
+      setDoor(true);
+      if (wasIn) throw new Error("The admin token has changed, as it does at a restart. Sign in again.");
+    }
+    throw new Error(detail ?? UNREACHABLE);
+  }
+
+  async function attempt(action) {
+    document.body.ariaBusy = "true";
+    try {
+      await action();
+      byId("problem").textContent = "";
+    } catch (error) {
+      byId("problem").textContent = error.message;
+      // With no view yet, the tabs are the way on from an address that fails.
+      if (token && shown === null) setDoor(false);
+    }
+    document.body.ariaBusy = "false";
+  }
+
+  function parse(html) {
+    const template = document.createElement("template");
+    template.innerHTML = html;
+    const format = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+    for (const time of template.content.querySelectorAll("time")) {
+      time.title = time.textContent;
+      time.textContent = format.format(new Date(time.dateTime));
+    }
+    return template.content;
+  }
+
+  // `move` is "push" for a new place, "replace" for one that Back should skip, or "stay".
+  async function load(search, move) {
+    const mine = ++latestView;
+    const address = location.pathname + search.replace(/[?&]$/, "");
+    const page = parse(await (await call(address)).text());
+    if (mine !== latestView) return;
+    if (move === "push" && address !== location.pathname + location.search) {
+      history.replaceState({ ...history.state, top: scrollY }, "");
+      history.pushState({ inside: true }, "", address);
+    } else if (move !== "stay") {
+      history.replaceState({ inside: history.state?.inside }, "", address);
+    }
+    shown = location.search;
     const focused = document.activeElement.id;
-    const page = document.createElement("template");
-    page.innerHTML = html;
-    document.querySelector("main").replaceWith(page.content.querySelector("main"));
-    document.getElementById(focused)?.focus();
-    history.replaceState(null, "", location.pathname + search);
-  });
-}
-
-function download(format) {
-  attempt(async () => {
-    const query = new URLSearchParams(location.search);
-    query.set("format", format);
-    const link = document.createElement("a");
-    link.href = URL.createObjectURL(await (await get(`api/admin/report?${query}`)).blob());
-    link.download = `bookside-report.${format}`;
-    link.click();
-    URL.revokeObjectURL(link.href);
-  });
-}
-
-function start() {
-  // Not URLSearchParams, which would read a token's "+" as a space.
-  const given = /^#token=(.+)/.exec(location.hash);
-  if (given) {
-    sessionStorage.setItem(KEY, decodeURIComponent(given[1]));
-    history.replaceState(null, "", location.pathname + location.search);
+    document.title = page.querySelector("title").textContent;
+    byId("console").replaceWith(page.getElementById("console"));
+    setDoor(false);
+    const heading = document.querySelector("main h1");
+    heading.tabIndex = -1;
+    (byId(focused) ?? heading).focus({ preventScroll: true });
+    scrollTo(0, history.state?.top ?? 0);
+    if (byId("write")) openEditor(byId("write"));
   }
-  if (sessionStorage.getItem(KEY)) show(location.search);
-}
 
-addEventListener("submit", (event) => {
-  event.preventDefault();
-  const fields = new FormData(event.target);
-  if (fields.has("token")) sessionStorage.setItem(KEY, fields.get("token").trim());
-  show(fields.has("token") ? location.search : `?${new URLSearchParams(fields)}`);
-});
-addEventListener("click", ({ target }) => {
-  if (target.dataset.days) show(`?days=${target.dataset.days}`);
-  if (target.dataset.format) download(target.dataset.format);
-});
-addEventListener("hashchange", start);
-start();
+  const show = (search, move = "push") => attempt(() => load(search, move));
+
+  function download(address, name) {
+    attempt(async () => {
+      const reply = await call(address);
+      const link = document.createElement("a");
+      link.href = URL.createObjectURL(await reply.blob());
+      link.download = /filename="(.+)"/.exec(reply.headers.get("Content-Disposition"))?.[1] ?? name;
+      link.click();
+      URL.revokeObjectURL(link.href);
+    });
+  }
+
+  function written(form) {
+    const fields = Object.fromEntries(new FormData(form));
+    const other_wordings = fields.other_wordings.split("\n").filter((line) => line.trim());
+    return { ...fields, other_wordings, id: form.dataset.id };
+  }
+
+  function openEditor(form) {
+    for (const [name, value] of drafts.get(shown) ?? []) form.elements[name].value = value;
+    form.elements[form.elements.question.value ? "answer" : "question"].focus({ preventScroll: true });
+    preview(form);
+  }
+
+  function edited(form) {
+    drafts.set(shown, [...new FormData(form)]);
+    clearTimeout(previewTimer);
+    previewTimer = setTimeout(preview, PREVIEW_MS, form);
+  }
+
+  async function preview(form) {
+    if (!form.isConnected || !form.elements.question.value.trim()) return;
+    const mine = ++latestPreview;
+    const place = byId("preview");
+    const draft = written(form);
+    // Half an address is not yet a fault; saving will name one that stays so.
+    if (!/^\s*(\/|https?:\/\/.)/i.test(draft.url)) draft.url = "";
+    place.ariaBusy = "true";
+    let content;
+    try {
+      content = parse(await (await call("admin/preview", "POST", draft)).text());
+    } catch (error) {
+      content = Object.assign(document.createElement("p"), { className: "card empty" });
+      content.textContent = error.message;
+    }
+    if (mine !== latestPreview) return;
+    place.replaceChildren(content);
+    place.ariaBusy = "false";
+  }
+
+  async function save(form) {
+    if (saving) return;
+    saving = true;
+    await attempt(async () => {
+      const { id } = form.dataset;
+      const [route, method] = id ? [`api/admin/answers/${id}`, "PUT"] : ["api/admin/answers", "POST"];
+      const saved = await (await call(route, method, written(form))).json();
+      form.dataset.id = saved.id;
+      drafts.delete(shown);
+      await load(`?view=answers&saved=${saved.id}`, "replace");
+    });
+    saving = false;
+  }
+
+  function signIn(value) {
+    setToken(value);
+    show(location.search, "stay");
+  }
+
+  addEventListener("submit", (event) => {
+    event.preventDefault();
+    const form = event.target;
+    const fields = new URLSearchParams(new FormData(form, event.submitter));
+    if (form.id === "sign-in") {
+      // The whole link that `serve` printed will do as well.
+      const given = fields.get("token").trim();
+      signIn(tokenIn(given) ?? given);
+    } else if (form.id === "write") {
+      save(form);
+    } else if (form.dataset.route) {
+      download(`${form.dataset.route}?${fields}`);
+    } else if (fields.has("format")) {
+      const name = `bookside-${fields.get("since")}-${fields.get("until")}.${fields.get("format")}`;
+      download(`api/admin/report?${fields}`, name);
+    } else {
+      show(`?${new URLSearchParams([...new URLSearchParams(form.dataset.query), ...fields])}`);
+    }
+  });
+
+  addEventListener("click", (event) => {
+    const target = event.target.closest("a, button");
+    if (!target) return;
+    const { dataset } = target;
+    const href = target.getAttribute("href");
+    if (href?.startsWith("?") && !(event.ctrlKey || event.metaKey || event.shiftKey)) {
+      event.preventDefault();
+      show(href);
+    } else if (dataset.download) {
+      download(dataset.download, dataset.name);
+    } else if (dataset.delete && confirm("Delete this answer? Readers will get the book's again.")) {
+      attempt(async () => {
+        await call(dataset.delete, "DELETE");
+        await load("?view=answers", "replace");
+      });
+    } else if (dataset.wording) {
+      const { form } = target;
+      const field = form.elements.other_wordings;
+      field.value = `${field.value.trim()}\n${dataset.wording}`.trim();
+      field.focus();
+      target.remove();
+      edited(form);
+    } else if ("cancel" in dataset) {
+      drafts.delete(shown);
+      if (history.state?.inside) history.back();
+      else show("?view=answers", "replace");
+    }
+  });
+
+  addEventListener("input", ({ target }) => target.form?.id === "write" && edited(target.form));
+  addEventListener("beforeunload", (event) => drafts.has(shown) && event.preventDefault());
+  addEventListener("popstate", () => token && location.search !== shown && show(location.search, "stay"));
+
+  function tokenIn(address) {
+    // Not URLSearchParams, which would read a token's "+" as a space.
+    const given = /#token=(.+)/.exec(address)?.[1];
+    try {
+      return given && decodeURIComponent(given);
+    } catch {
+      return given;
+    }
+  }
+
+  function start() {
+    const given = tokenIn(location.hash);
+    if (given) history.replaceState(null, "", location.pathname + location.search);
+    const known = given ?? (token || (remembers && sessionStorage.getItem(KEY)));
+    if (known) return signIn(known);
+    setToken("");
+    // A proxy may have added the token, and then the view is already here.
+    setDoor(byId("console").hidden);
+  }
+
+  history.scrollRestoration = "manual";
+  addEventListener("hashchange", start);
+  start();
+})();

@@ -1,0 +1,111 @@
+"""The author's answers as the API takes and gives them."""
+
+import re
+from datetime import UTC, datetime
+from typing import Annotated
+from urllib.parse import quote
+from uuid import UUID
+
+from pydantic import Field, field_validator
+
+from bookside.v1 import logger_pb2 as pb
+from bookside.wordings import normalise
+from bookside_gateway.console.links import Part
+from bookside_gateway.schemas.fields import Body, Text
+
+# With its label and link, an answer is then within the API's 10,000 characters.
+MAX_TEXT = 9000
+MAX_URL = 900
+MAX_QUESTION = 2000
+MAX_WORDINGS = 20
+# A browser reads `//host` and `/\host` as another site.
+ADDRESS = re.compile(r"/(?![/\\])|https?://[^/\s]", re.IGNORECASE)
+
+
+class Draft(Body):
+    """An answer that is being written."""
+
+    question: str = Field(min_length=1, max_length=MAX_QUESTION)
+    other_wordings: list[Annotated[Text, Field(max_length=MAX_QUESTION)]] = Field(
+        [], max_length=MAX_WORDINGS, description="Other ways to ask it, which it must also take."
+    )
+    answer: str = Field("", max_length=MAX_TEXT, description="Markdown.")
+    url: str | None = Field(
+        None,
+        max_length=MAX_URL,
+        description="Where to read more: a path on the book's site, or a web address.",
+    )
+
+    @field_validator("url")
+    @classmethod
+    def _is_address(cls, url: str) -> str:
+        if not ADDRESS.match(url):
+            raise ValueError("should be a path such as /docs/intro#setup, or start with https://")
+        if len(url := re.sub(r"[\s<>]", lambda found: quote(found[0]), url)) > MAX_URL:
+            raise ValueError(f"should have at most {MAX_URL} characters")
+        return url
+
+    def message(self, answer_id: UUID) -> pb.AuthorAnswer:
+        others = {normalise(text): text for text in self.other_wordings}
+        repeats = ("", normalise(self.question))
+        return pb.AuthorAnswer(
+            id=str(answer_id),
+            question=self.question,
+            other_wordings=[text for key, text in others.items() if key not in repeats],
+            answer=self.answer,
+            url=self.url or "",
+        )
+
+
+class NewAnswer(Draft):
+    answer: str = Field(min_length=1, max_length=MAX_TEXT, description="Markdown.")
+
+
+class PreviewRequest(Draft):
+    id: UUID | None = Field(None, description="The saved answer that this draft would replace.")
+
+
+class AuthorAnswer(Part):
+    id: UUID
+    question: str
+    other_wordings: list[str]
+    answer: str
+    url: str | None
+    updated_at: datetime
+
+
+class AuthorAnswerList(Part):
+    answers: list[AuthorAnswer] = Field(description="The latest written first.")
+
+
+class TakenQuestion(Part):
+    question: str
+    count: int = Field(description="How often it was asked.")
+    query_id: UUID = Field(description="The latest turn that asked it.")
+
+
+class Preview(Part):
+    takes: list[TakenQuestion] = Field(description="The commonest first.")
+    checked: int = Field(description="How many different logged questions were tried.")
+
+
+def answer_of(stored: pb.AuthorAnswer) -> AuthorAnswer:
+    return AuthorAnswer(
+        id=UUID(stored.id),
+        question=stored.question,
+        other_wordings=list(stored.other_wordings),
+        answer=stored.answer,
+        url=stored.url or None,
+        updated_at=stored.updated_at.ToDatetime(UTC),
+    )
+
+
+def as_markdown(answers: list[AuthorAnswer]) -> str:
+    """A page that could go into the book, oldest answer first."""
+    blocks = ["# Questions and answers"]
+    for each in reversed(answers):
+        # A question often began as a reader's, and must not become markup on the site.
+        heading = re.sub(r"[\\`*_\[\]<>{}#&$~|]", r"\\\g<0>", " ".join(each.question.split()))
+        blocks += [f"## {heading}", each.answer]
+        blocks += [f"[Read more](<{each.url}>)"] if each.url else []
+    return "\n\n".join(blocks) + "\n"

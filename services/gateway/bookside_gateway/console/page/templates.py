@@ -1,0 +1,71 @@
+"""The Jinja environment. The style and script are inline, and allowed by their hashes."""
+
+import re
+from base64 import b64encode
+from hashlib import sha256
+from importlib.resources import files
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from bookside_gateway.console.queries import query_string
+from bookside_gateway.rendering.blocks import Node, render
+
+STYLE = files(__package__).joinpath("style.css").read_text("utf-8")
+SCRIPT = files(__package__).joinpath("script.js").read_text("utf-8")
+EXCERPT = 220
+
+
+def _source(text: str) -> str:
+    return f"'sha256-{b64encode(sha256(text.encode()).digest()).decode()}'"
+
+
+POLICY = (
+    f"default-src 'none'; style-src {_source(STYLE)}; script-src {_source(SCRIPT)}; "
+    "connect-src 'self'; img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+)
+
+
+def _any_of(words: str) -> re.Pattern[str]:
+    return re.compile(f"({'|'.join(map(re.escape, words.split())) or '(?!)'})", re.IGNORECASE)
+
+
+def highlighted(text: str, words: str) -> Markup:
+    pieces = enumerate(_any_of(words).split(text))
+    return Markup().join(Markup("<mark>%s</mark>") % p if at % 2 else p for at, p in pieces)
+
+
+def excerpt(markdown: str, words: str = "") -> str:
+    """A line or two of plain text, from near the first of `words` if one occurs."""
+    text = " ".join(" ".join(map(_plain, render(markdown, marks=99))).split())
+    found = _any_of(words).search(text)
+    if found and found.end() > EXCERPT // 2:
+        text = "…" + text[max(found.start() - EXCERPT // 4, 0) :]
+    return text if len(text) <= EXCERPT else f"{text[:EXCERPT].rstrip()}…"
+
+
+def _plain(node: Node) -> str:
+    if not isinstance(node, list):
+        return node if isinstance(node, str) else ""
+    space = "" if node[0] in ("a", "code", "em", "strong") else " "
+    return "".join(map(_plain, node[2:])) + space
+
+
+templates = Environment(
+    loader=PackageLoader(__package__, "."),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+templates.globals.update(
+    style=Markup(STYLE), script=Markup(SCRIPT), blocks=render, query_string=query_string
+)
+templates.filters.update(
+    number=lambda n: f"{n:,.0f}",
+    counted=lambda n, noun: f"{n:,} {noun}{'' if n == 1 else 's'}",
+    percent=lambda share: "–" if share is None else f"{share:.0%}",
+    duration=lambda ms: f"{ms:.0f} ms" if ms < 1000 else f"{ms / 1000:.1f} s",
+    highlighted=highlighted,
+    excerpt=excerpt,
+)

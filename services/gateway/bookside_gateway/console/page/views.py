@@ -1,0 +1,139 @@
+"""Each view of the console: what it fetches, and the template that shows it."""
+
+import re
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any, Literal, TypeVar
+from uuid import UUID, uuid4
+
+from fastapi.exceptions import RequestValidationError
+from pydantic import ValidationError
+from starlette.datastructures import QueryParams
+from starlette.exceptions import HTTPException
+
+from bookside.v1.retriever_pb2 import RetrieverServiceDescribeResponse as Book
+from bookside.wordings import normalise
+from bookside_gateway.console import answers
+from bookside_gateway.console.page.charts import chart
+from bookside_gateway.console.page.templates import POLICY, excerpt, templates
+from bookside_gateway.console.queries import Period, TurnQuery
+from bookside_gateway.console.records import Records
+from bookside_gateway.schemas.fields import Body
+
+Model = TypeVar("Model", bound=Body)
+
+HEADERS = {"Content-Security-Policy": POLICY, "Cross-Origin-Opener-Policy": "same-origin"}
+OUTCOMES = ["answered", "declined", "failed", "abandoned"]
+EXPECTED_WORDS = 8
+
+
+class Place(Body):
+    """Where in the console the author is. Readers' words are never in an address."""
+
+    view: Literal["report", "turns", "answers", "write"] = "report"
+    turn: UUID | None = None
+    edit: UUID | None = None
+    saved: UUID | None = None
+
+
+@dataclass(frozen=True)
+class Views:
+    records: Records
+    shares_origin: bool
+
+    def sign_in(self) -> str:
+        return self._render("layout", None)
+
+    async def render(self, params: QueryParams) -> str:
+        place, book = _parse(Place, params), await self.records.book()
+        match place.view:
+            case "turns" if place.turn:
+                return await self._turn(place.turn, book)
+            case "turns":
+                query = _parse(TurnQuery, params)
+                page = await self.records.turns(query, book)
+                return self._render("turns", book, query=query, page=page)
+            case "answers":
+                written = await self.records.answers()
+                return self._render("answers", book, answers=written, saved=place.saved)
+            case "write":
+                return await self._editor(place, _parse(TurnQuery, params), book)
+        report = await self.records.report(_parse(Period, params), book)
+        today = datetime.now(UTC).date()
+        charts = {
+            "questions": chart(report.days, OUTCOMES),
+            "tokens": chart(report.days, ["tokens"]),
+        }
+        return self._render("report", book, report=report, today=today, **charts)
+
+    async def preview(self, written: answers.PreviewRequest) -> str:
+        reply = await self.records.author_answers.compose(written.message(uuid4()))
+        try:
+            preview, problem = await self.records.preview(written), ""
+        except HTTPException as error:
+            preview, problem = None, error.detail
+        sources = [source.passage for source in reply.sources]
+        shown = {"text": reply.text if written.answer else "", "sources": sources}
+        book = await self.records.book()
+        return self._render("preview", book, preview=preview, problem=problem, **shown)
+
+    async def _turn(self, query_id: UUID, book: Book | None) -> str:
+        turn = await self.records.turn(query_id, book)
+        written = await self.records.answer_for(turn)
+        # What a right answer should hold, as far as that is known.
+        expected = {"page": "", "text": ""}
+        if written:
+            expected["text"] = " ".join(excerpt(written.answer).split()[:EXPECTED_WORDS]).strip("…")
+        elif turn.sources:
+            expected["page"] = turn.sources[0].url.partition("#")[0]
+        return self._render("turn", book, turn=turn, written=written, expected=expected)
+
+    async def _editor(self, place: Place, gap: TurnQuery, book: Book | None) -> str:
+        written = await self.records.answer(place.edit) if place.edit else None
+        turn = await self.records.turn(place.turn, book) if place.turn else None
+        related: dict[str, str] = {}
+        if turn:
+            in_gap = gap.gap is not None or gap.section
+            for each in [turn, *((await self.records.turns(gap, book)).turns if in_gap else ())]:
+                text = " ".join((each.standalone_question or each.question).split())
+                related.setdefault(normalise(text), text)
+        question = written.question if written else next(iter(related.values()), "")
+        for known in (question, *(written.other_wordings if written else ())):
+            related.pop(normalise(known), None)
+        return self._render(
+            "write",
+            book,
+            written=written,
+            turn=turn,
+            question=question,
+            related=list(related.values())[: answers.MAX_WORDINGS],
+            pages=book.pages if book else (),
+            limits=answers,
+        )
+
+    def _render(self, name: str, book: Book | None, **values: Any) -> str:
+        site = book.site_url if book and re.match("https?://", book.site_url) else None
+
+        def address(url: str) -> str | None:
+            if not answers.ADDRESS.match(url):
+                return None
+            if not url.startswith("/") or self.shares_origin:
+                return url
+            return site and site + url
+
+        return templates.get_template(f"{name}.html").render(
+            book_title=book.title if book else "",
+            address=address,
+            signed_in=name != "layout",
+            shares_origin=self.shares_origin,
+            **values,
+        )
+
+
+def _parse(model: type[Model], params: QueryParams) -> Model:
+    lists = {name: params.getlist(name) for name in ("cites", "section")}
+    try:
+        return model.model_validate({**params, **lists})
+    except ValidationError as error:
+        faults = [fault | {"loc": ("query", *fault["loc"])} for fault in error.errors()]
+        raise RequestValidationError(faults) from None

@@ -1,0 +1,83 @@
+"""A logged turn as the API gives it, and as a row for `bookside eval`."""
+
+import json
+from datetime import UTC, datetime
+from typing import Literal
+from uuid import UUID
+
+from pydantic import Field
+
+from bookside.moved_pages import Pages
+from bookside.v1 import logger_pb2 as pb
+from bookside.v1.common_pb2 import Outcome, RequestType
+from bookside_gateway.console.links import Link, Part
+from bookside_gateway.recording.masking import mask_session_ids
+
+
+class Turn(Part):
+    query_id: UUID
+    asked_at: datetime
+    question: str
+    standalone_question: str | None = Field(
+        description="The question as it was searched for, if that differs."
+    )
+    selected_text: str | None
+    page: str | None = Field(description="The page that the reader was on.")
+    request_type: str | None = Field(description="Null for a turn that release 1.0 stored.")
+    answer: str
+    outcome: Literal["answered", "declined", "small_talk", "failed", "abandoned"]
+    sources: list[Link] = Field(description="Mark `[n]` in the answer is the nth.")
+    nearest_section: Link | None
+    author_answer_id: UUID | None = Field(description="Set if the reader got the author's answer.")
+    helpful: bool | None = Field(description="The reader's vote.")
+    comment: str | None
+    response_time_ms: int
+    tokens_used: int
+
+
+class Turns(Part):
+    turns: list[Turn] = Field(description="Newest first.")
+    next: str | None = Field(description="The next page's `cursor`; null on the last page.")
+
+
+class WholeTurn(Turn):
+    earlier: list[Turn] = Field(
+        description="Up to 50 turns before it, oldest first; none once the session has expired."
+    )
+
+
+def turn_of(logged: pb.LoggedTurn, pages: Pages) -> Turn:
+    kind = RequestType.Name(logged.request_type).removeprefix("REQUEST_TYPE_").lower()
+    nearest = logged.nearest_section
+    return Turn.model_validate(
+        {
+            "query_id": logged.query_id,
+            "asked_at": logged.asked_at.ToDatetime(UTC),
+            "question": logged.question,
+            "standalone_question": logged.standalone_question or None,
+            "selected_text": logged.selected_text or None,
+            "page": logged.page or None,
+            "request_type": kind if logged.request_type else None,
+            "answer": logged.answer,
+            "outcome": Outcome.Name(logged.outcome).removeprefix("OUTCOME_").lower(),
+            "sources": [pages.current(link) for link in logged.citations],
+            "nearest_section": pages.current(nearest) if nearest.url else None,
+            "author_answer_id": logged.author_answer_id or None,
+            "helpful": logged.helpful if logged.HasField("helpful") else None,
+            # Release 1.0 stored comments with any session id that they held.
+            "comment": mask_session_ids(logged.comment) or None,
+            "response_time_ms": logged.response_time_ms,
+            "tokens_used": logged.tokens_used,
+        }
+    )
+
+
+def eval_row(turn: WholeTurn, *, page: str, text: str) -> str:
+    """One line of JSON. With neither a page nor a text, the row expects a decline."""
+    asked: dict[str, object] = {
+        "question": turn.question,
+        "history": [each.question for each in turn.earlier],
+        "selected_text": turn.selected_text,
+    }
+    row = {name: value for name, value in asked.items() if value} | {"page": page, "text": text}
+    return json.dumps(row) + "\n"
