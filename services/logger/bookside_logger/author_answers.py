@@ -30,7 +30,7 @@ def list_all(connection: sa.Connection, known_version: str) -> ListAuthorAnswers
 
 
 def put(connection: sa.Connection, answer: AuthorAnswer, *, must_exist: bool) -> AuthorAnswer:
-    """Run it alone, so that two replicas cannot both add an answer to one question."""
+    """Needs the exclusive lock, so that two replicas cannot both add an answer to one question."""
     answer_id, now = parse_id(answer.id), datetime.now(UTC)
     if not (answer.question.strip() and answer.answer.strip()):
         raise InvalidInputError("an answer needs a question and a text")

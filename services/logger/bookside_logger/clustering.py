@@ -9,10 +9,10 @@ import networkx as nx
 import numpy as np
 from numpy.typing import NDArray
 
-# Both give the best F1 on the tuning questions of benchmarks/gaps.py. Without the floor, the
-# questions of a lone topic would be all that chance has to go by, and would be split.
+# Both are chosen by F1 on the tuning questions of benchmarks/gaps.py, whole and in small samples.
+# A lower floor splits a lone topic; a higher one lets one weak edge join two small topics.
 NEIGHBOURS = 8
-MIN_TOTAL_WEIGHT = 200.0
+MIN_TOTAL_WEIGHT = 50.0
 
 Matrix = NDArray[np.float32]
 

@@ -60,7 +60,7 @@ def transcript(connection: sa.Connection, session_id: str) -> GetSessionResponse
 
 
 def delete(connection: sa.Connection, session_id: str) -> bool:
-    """Whether the session was there. Run it alone, so that no replica is storing its turn."""
+    """Whether the session was there. Needs the exclusive lock, so that no replica is storing its turn."""
     now = datetime.now(UTC)
     # Even an unknown session is noted: all its turns may be in an outbox.
     connection.execute(
@@ -68,7 +68,7 @@ def delete(connection: sa.Connection, session_id: str) -> bool:
         .values(session_id=session_id, deleted_at=now)
         .on_conflict_do_update(index_elements=["session_id"], set_={"deleted_at": now})
     )
-    connection.execute(logs.update().where(logs.c.session_id == session_id).values(tables.WORDLESS))
+    connection.execute(logs.update().where(logs.c.session_id == session_id).values(tables.ERASED))
     expires_at = connection.scalar(
         sessions.delete()
         .where(sessions.c.session_id == session_id)

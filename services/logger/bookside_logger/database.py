@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 import time
 from collections.abc import Awaitable, Callable
 
@@ -18,7 +19,7 @@ UP = Gauge("bookside_database_up", "Whether the logger's last use of its databas
 ERRORS = Counter("bookside_database_errors_total", "Transactions that the database failed.")
 
 TRANSACTION_SECONDS = 15
-SURVEY_SECONDS = 120
+LONG_READ_SECONDS = 120
 CLOSE_SECONDS = 2
 MAX_WAITING = 256
 LOCK_KEY = 0x626F6F6B73696465  # "bookside"
@@ -31,6 +32,10 @@ POSTGRES_LOCK = (
 BAD_RECORD = ("22", "23", "54")
 # Classes of SQLSTATE: a bad login, no such database or schema, no right or a clash of names.
 BAD_SETUP = ("28", "3D", "3F", "42")
+# PgBouncer gives these and its outages one SQLSTATE, so only the words tell them apart.
+POOLER_REFUSAL = re.compile(
+    r"authentication failed|no such (database|user)|does not exist|unsupported startup parameter"
+)
 
 
 class Database:
@@ -40,7 +45,7 @@ class Database:
         self._engine = engine
         self._sqlite = isinstance(engine, SQLite)
         self._writing = asyncio.Lock()
-        self._surveying = asyncio.Lock()
+        self._long_reading = asyncio.Lock()
         self._running: set[asyncio.Task[object]] = set()
         self._prepared = False
         self.fault: str | None = "not connected yet"
@@ -52,7 +57,7 @@ class Database:
             async with asyncio.timeout(TRANSACTION_SECONDS):
                 current = await self._engine.run(schema.is_current)
             if not current:
-                await self._write(schema.upgrade, alone=True)
+                await self._write(schema.upgrade, exclusive=True)
             if self._sqlite:
                 await self._use_wal()
         except BooksideError as error:
@@ -65,7 +70,7 @@ class Database:
                     f"cannot use {self._engine.path} ({_cause(error)}); "
                     "restore it from a backup, or pass another --data-dir"
                 ) from None
-            if _sqlstate(error).startswith(BAD_SETUP) or isinstance(_root(error), ValueError):
+            if _is_bad_setup(error):
                 self._note(_cause(error))
                 raise BooksideError(
                     f"cannot use the database ({_cause(error)}); correct DATABASE_URL"
@@ -77,23 +82,23 @@ class Database:
     async def read(self, work: Work[T]) -> T:
         return await self._guarded(lambda: self._engine.run(work), TRANSACTION_SECONDS)
 
-    async def survey(self, work: Work[T]) -> T:
-        """A long read. They run one at a time, which leaves connections for turns."""
+    async def long_read(self, work: Work[T]) -> T:
+        """These run one at a time, which leaves connections for turns."""
 
-        async def in_turn() -> T:
-            async with self._surveying:
+        async def one_at_a_time() -> T:
+            async with self._long_reading:
                 return await self._engine.run(work)
 
-        return await self._guarded(in_turn, SURVEY_SECONDS)
+        return await self._guarded(one_at_a_time, LONG_READ_SECONDS)
 
-    async def write(self, work: Work[T], *, alone: bool = False) -> T:
-        """Commit `work`. If `alone`, no other replica writes meanwhile."""
-        return await self._guarded(lambda: self._write(work, alone=alone), TRANSACTION_SECONDS)
+    async def write(self, work: Work[T], *, exclusive: bool = False) -> T:
+        """Commit `work`. If `exclusive`, no other replica writes meanwhile."""
+        return await self._guarded(lambda: self._write(work, exclusive=exclusive), TRANSACTION_SECONDS)
 
-    async def scrub(self) -> None:
+    async def truncate_wal(self) -> None:
         """Empty SQLite's write-ahead log, where deleted words would linger."""
         # It would wait for a report and hold up turns; later writes then overwrite the log.
-        if self._sqlite and not self._surveying.locked():
+        if self._sqlite and not self._long_reading.locked():
             await self.read(lambda c: c.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").all())
 
     async def close(self) -> None:
@@ -115,8 +120,8 @@ class Database:
                     raise
                 await asyncio.sleep(0.05)
 
-    async def _write(self, work: Work[T], *, alone: bool) -> T:
-        lock = "BEGIN IMMEDIATE" if self._sqlite else POSTGRES_LOCK.format("_shared" * (not alone))
+    async def _write(self, work: Work[T], *, exclusive: bool) -> T:
+        lock = "BEGIN IMMEDIATE" if self._sqlite else POSTGRES_LOCK.format("_shared" * (not exclusive))
 
         def transaction(connection: sa.Connection) -> T:
             connection.exec_driver_sql(lock)
@@ -166,6 +171,12 @@ class Database:
             log.warning("cannot use the database: %s", fault)
         self.fault = fault
         UP.set(fault is None)
+
+
+def _is_bad_setup(error: Exception) -> bool:
+    if _sqlstate(error) == "08P01":
+        return bool(POOLER_REFUSAL.search(_cause(error)))
+    return _sqlstate(error).startswith(BAD_SETUP) or isinstance(_root(error), ValueError)
 
 
 def _root(error: BaseException) -> BaseException:

@@ -2,6 +2,7 @@
 
 import asyncio
 import sqlite3
+import ssl
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -20,7 +21,12 @@ CONNECTIONS = 3
 CONNECT_SECONDS = 10
 POOL: dict[str, Any] = {"pool_size": CONNECTIONS, "max_overflow": 0, "hide_parameters": True}
 # libpq reads these itself. asyncpg would pass them to the server, which refuses them.
-LIBPQ_ONLY = ("channel_binding", "connect_timeout", "gssencmode", "pgbouncer")
+LIBPQ_ONLY = (
+    *("channel_binding", "connect_timeout", "gssencmode", "pgbouncer", "tcp_user_timeout"),
+    *("keepalives", "keepalives_idle", "keepalives_interval", "keepalives_count"),
+    *("fallback_application_name", "load_balance_hosts", "sslcompression", "sslsni"),
+)
+TLS_FILES = ("sslrootcert", "sslcert", "sslkey", "sslcrl")
 # In WAL mode, NORMAL survives the death of the process without a disk flush for each turn.
 PRAGMAS = ("foreign_keys = ON", "synchronous = NORMAL", "secure_delete = ON")
 
@@ -113,4 +119,15 @@ def postgres_dsn(text: str) -> str:
     if "ssl" in url.query:  # SQLAlchemy's spelling
         url = url.update_query_dict({"sslmode": str(url.query["ssl"])})
         url = url.difference_update_query(["ssl"])
+    if url.query.get("sslrootcert") == "system":
+        # As in libpq, it implies checking the host's name: anyone can get a public certificate.
+        trusted = ssl.get_default_verify_paths()
+        bundle = trusted.cafile or trusted.openssl_cafile
+        url = url.update_query_dict({"sslrootcert": bundle, "sslmode": "verify-full"})
+    for name in TLS_FILES:
+        if name in url.query and not Path(str(url.query[name])).is_file():
+            raise BooksideError(
+                f"{name} in DATABASE_URL leads to {url.query[name]}, which is not a file; "
+                "give the file's path"
+            )
     return url.render_as_string(hide_password=False)

@@ -67,7 +67,7 @@ class Gaps:
             for group in await self._declined(period, pages)
         ]
         sections: dict[str, Group] = {}
-        for each in await self._database.survey(partial(_downvoted, period=period, pages=pages)):
+        for each in await self._database.long_read(partial(_downvoted, period=period, pages=pages)):
             sections.setdefault(each.section.url if each.section else "", []).append(each)
         downvoted = [
             _gap(group, pb.TurnFilter(section={each.second_key for each in group}), declined=False)
@@ -84,7 +84,7 @@ class Gaps:
         return self._members.get((period, wanted.gap), [])
 
     async def _declined(self, period: Period, pages: Pages) -> list[Group]:
-        found = await self._database.survey(partial(_declined, period=period, pages=pages))
+        found = await self._database.long_read(partial(_declined, period=period, pages=pages))
         groups = await asyncio.to_thread(by_meaning, found, self._similarity)
         self._members, self._grouped_at = {}, time.monotonic()
         for group in groups:

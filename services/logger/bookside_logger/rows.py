@@ -1,4 +1,4 @@
-"""A turn as the rows that store it. What can be mended is, so that few turns are refused."""
+"""A turn as the rows that store it. Odd values are corrected, so that few turns are refused."""
 
 import hashlib
 import json

@@ -8,7 +8,7 @@ from functools import partial
 from bookside.errors import UnavailableError
 from bookside.rpc.server import serve
 from bookside.v1.logger_pb2_grpc import add_LoggerServiceServicer_to_server
-from bookside_logger import upkeep
+from bookside_logger import maintenance
 from bookside_logger.database import Database
 from bookside_logger.engines import create_engine
 from bookside_logger.servicer import Servicer
@@ -21,12 +21,12 @@ async def running(settings: LoggerSettings, listen: str) -> AsyncIterator[str]:
     database = Database(create_engine(settings))
     tasks = []
     try:
-        # A database that is down may come up, and upkeep keeps trying. One that is wrong stops us.
+        # A database that is down may come up, and maintenance keeps trying. A wrong one stops us.
         with suppress(UnavailableError):
             await database.prepare()
         writer = TurnWriter(database)
         tasks.append(asyncio.create_task(writer.run()))
-        tasks.append(asyncio.create_task(upkeep.run(database, settings.retention_days)))
+        tasks.append(asyncio.create_task(maintenance.run(database, settings.retention_days)))
         servicer = Servicer(database, writer, gap_similarity=settings.gap_similarity)
         add = partial(add_LoggerServiceServicer_to_server, servicer)
         async with serve(

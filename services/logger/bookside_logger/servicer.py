@@ -39,9 +39,9 @@ class Servicer(LoggerServiceServicer):
         self, request: pb.DeleteSessionRequest, _: Any
     ) -> pb.DeleteSessionResponse:
         delete = partial(conversations.delete, session_id=rows.parse_id(request.session_id))
-        found = await self._database.write(delete, alone=True)
+        found = await self._database.write(delete, exclusive=True)
         if found:
-            await self._database.scrub()
+            await self._database.truncate_wal()
         return pb.DeleteSessionResponse(found=found)
 
     async def RecordFeedback(
@@ -54,12 +54,12 @@ class Servicer(LoggerServiceServicer):
             comment=rows.clean(request.comment, MAX_ANSWER_CHARACTERS) or None,
             at=rows.parse_time(request.voted_at, datetime.now(UTC)),
         )
-        await self._database.write(vote, alone=True)
+        await self._database.write(vote, exclusive=True)
         return pb.RecordFeedbackResponse()
 
     async def Report(self, request: pb.ReportRequest, _: Any) -> pb.ReportResponse:
         period, pages = Period.parse(request.since, request.until), Pages(request.pages)
-        summary = await self._database.survey(partial(report.summarise, period=period, pages=pages))
+        summary = await self._database.long_read(partial(report.summarise, period=period, pages=pages))
         report.add_gaps(summary, await self._gaps.find(period, pages))
         return summary
 
@@ -69,7 +69,7 @@ class Servicer(LoggerServiceServicer):
         page = partial(listing.page_of_turns, request=request, gap=gap)
         # These may read every turn of the period before a page is full.
         slow = wanted.words or wanted.cites or wanted.author_answer_id
-        return await (self._database.survey if slow else self._database.read)(page)
+        return await (self._database.long_read if slow else self._database.read)(page)
 
     async def GetTurn(self, request: pb.GetTurnRequest, _: Any) -> pb.GetTurnResponse:
         query_id = rows.parse_id(request.query_id)
@@ -78,7 +78,7 @@ class Servicer(LoggerServiceServicer):
     async def ListWordings(
         self, request: pb.ListWordingsRequest, _: Any
     ) -> pb.ListWordingsResponse:
-        return await self._database.survey(listing.recent_wordings)
+        return await self._database.long_read(listing.recent_wordings)
 
     async def ListAuthorAnswers(
         self, request: pb.ListAuthorAnswersRequest, _: Any
@@ -91,11 +91,11 @@ class Servicer(LoggerServiceServicer):
         self, request: pb.PutAuthorAnswerRequest, _: Any
     ) -> pb.PutAuthorAnswerResponse:
         put = partial(author_answers.put, answer=request.answer, must_exist=request.must_exist)
-        return pb.PutAuthorAnswerResponse(answer=await self._database.write(put, alone=True))
+        return pb.PutAuthorAnswerResponse(answer=await self._database.write(put, exclusive=True))
 
     async def DeleteAuthorAnswer(
         self, request: pb.DeleteAuthorAnswerRequest, _: Any
     ) -> pb.DeleteAuthorAnswerResponse:
         delete = partial(author_answers.delete, answer_id=rows.parse_id(request.id))
-        await self._database.write(delete, alone=True)
+        await self._database.write(delete, exclusive=True)
         return pb.DeleteAuthorAnswerResponse()

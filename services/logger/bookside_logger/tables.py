@@ -159,7 +159,7 @@ deleted_sessions = Table(
 )
 
 # What a query log holds once its session is deleted.
-WORDLESS: dict[str, Any] = {
+ERASED: dict[str, Any] = {
     "session_id": None,
     "question": "",
     "question_key": None,

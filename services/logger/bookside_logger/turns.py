@@ -99,7 +99,7 @@ def store(connection: sa.Connection, turns: Sequence[TurnRows]) -> None:
     for turn in turns:
         session_id, asked_at = turn.log["session_id"], turn.log["timestamp"]
         if (deleted_at := found["deleted"].get(session_id)) and asked_at <= deleted_at:
-            log_rows.append(turn.log | tables.WORDLESS)
+            log_rows.append(turn.log | tables.ERASED)
         elif turn.session["expires_at"] <= now:
             log_rows.append(turn.log | {"session_id": None})
         else:

@@ -15,7 +15,7 @@ MAX_EARLY_VOTES = 100_000
 def record(
     connection: sa.Connection, *, query_id: str, helpful: bool, comment: str | None, at: datetime
 ) -> None:
-    """Run it alone, or a replica that is storing the turn could miss the vote."""
+    """Needs the exclusive lock, or a replica that is storing the turn could miss the vote."""
     if connection.scalar(sa.select(logs.c.query_id).where(logs.c.query_id == query_id)):
         _apply(connection, query_id, helpful, comment, at)
         return

@@ -12,7 +12,7 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from benchmarks.harness.waiting import until
 from bookside.errors import BooksideError
-from bookside_logger import database, schema, upkeep
+from bookside_logger import database, maintenance, schema
 from bookside_logger.tables import logs
 from tests.postgres import PASSWORD, Postgres
 from tests.services.logger.loggers import new_id, settings_for, started, turn
@@ -120,16 +120,16 @@ async def test_three_connections_carry_a_crowd(postgres, tmp_path):
 async def test_an_idle_logger_lets_the_database_sleep_and_works_when_it_wakes(
     postgres, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(upkeep, "TICK_SECONDS", 0.01)
-    monkeypatch.setattr(upkeep, "CLEAN_BUSY_SECONDS", 0.1)
+    monkeypatch.setattr(maintenance, "TICK_SECONDS", 0.01)
+    monkeypatch.setattr(maintenance, "CLEAN_BUSY_SECONDS", 0.1)
     cleanups = []
-    clean_up = upkeep.clean_up
+    clean_up = maintenance.clean_up
 
     async def counted(*args):
         await clean_up(*args)
         cleanups.append(1)
 
-    monkeypatch.setattr(upkeep, "clean_up", counted)
+    monkeypatch.setattr(maintenance, "clean_up", counted)
     url = postgres.new_database()
     async with started(settings_for(tmp_path, url)) as logger:
         await until(lambda: cleanups)
@@ -145,9 +145,9 @@ async def test_an_idle_logger_lets_the_database_sleep_and_works_when_it_wakes(
 
 
 async def test_health_follows_a_database_that_is_late_dies_and_hangs(tmp_path, monkeypatch):
-    monkeypatch.setattr(upkeep, "TICK_SECONDS", 0.05)
+    monkeypatch.setattr(maintenance, "TICK_SECONDS", 0.05)
 
-    async def fails_then_recovers(logger, mend):
+    async def fails_then_recovers(logger, restore):
         with pytest.raises(grpc.aio.AioRpcError) as refusal:
             await logger.record(turn())
         assert refusal.value.code() == grpc.StatusCode.UNAVAILABLE
@@ -157,7 +157,7 @@ async def test_health_follows_a_database_that_is_late_dies_and_hangs(tmp_path, m
 
         await until(not_serving)
         monkeypatch.setattr(database, "TRANSACTION_SECONDS", 60)
-        await asyncio.to_thread(mend)
+        await asyncio.to_thread(restore)
         await until(lambda: serving(logger))
         await logger.record(turn())
 

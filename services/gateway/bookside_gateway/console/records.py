@@ -37,7 +37,7 @@ log = logging.getLogger(__name__)
 
 Reply = TypeVar("Reply")
 
-SURVEY_SECONDS = 120.0
+LONG_READ_SECONDS = 120.0
 LOGGER_SECONDS = 20.0
 DESCRIBE_SECONDS = 5.0
 LOGGER_DOWN = "The logger is down. Try again shortly."
@@ -64,7 +64,7 @@ class Records:
         await self.delivery.catch_up()
         since, until = period.dates()
         request = pb.ReportRequest(since=since, until=until, pages=book.pages if book else ())
-        summary = await _explained(self.logger.Report(request, timeout=SURVEY_SECONDS))
+        summary = await _explained(self.logger.Report(request, timeout=LONG_READ_SECONDS))
         wordings = [wording for gap in summary.gaps for wording in gap.wordings]
         # An author's answer that was voted down is the fault, not its cure.
         open_ones = [wording for wording in wordings if not wording.by_author]
@@ -73,7 +73,7 @@ class Records:
 
     async def turns(self, query: TurnQuery, book: Book | None) -> Turns:
         await self.delivery.catch_up()
-        page = await _explained(self.logger.ListTurns(query.request(), timeout=SURVEY_SECONDS))
+        page = await _explained(self.logger.ListTurns(query.request(), timeout=LONG_READ_SECONDS))
         pages = Pages(book.pages if book else ())
         return Turns(turns=[turn_of(each, pages) for each in page.turns], next=page.next or None)
 
@@ -123,7 +123,7 @@ class Records:
         draft = written.message(written.id or uuid4())
         saved = await _explained(self.author_answers.load())
         request = pb.ListWordingsRequest()
-        logged = await _explained(self.logger.ListWordings(request, timeout=SURVEY_SECONDS))
+        logged = await _explained(self.logger.ListWordings(request, timeout=LONG_READ_SECONDS))
         wordings = list(logged.wordings)
         # First alone, which is quick; then against the saved answers, which may fit better.
         for rivals in ([], [each for each in saved if each.id != draft.id]):

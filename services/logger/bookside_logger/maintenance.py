@@ -41,7 +41,7 @@ async def run(database: Database, retention_days: int) -> None:
 
 async def clean_up(database: Database, retention_days: int) -> None:
     total = 0
-    while count := await database.write(partial(_delete_some, days=retention_days), alone=True):
+    while count := await database.write(partial(_delete_some, days=retention_days), exclusive=True):
         total += count
     if total:
         log.info("deleted %d expired rows", total)
@@ -59,5 +59,8 @@ def _delete_some(connection: sa.Connection, days: int) -> int:
     for column, limit in limits:
         (key,) = column.table.primary_key
         due = sa.select(key).where(column <= limit).limit(BATCH)
+        if column.table is logs:
+            # A live session's history is read from its logs, however short the retention.
+            due = due.where(logs.c.session_id.is_(None))
         count += connection.execute(column.table.delete().where(key.in_(due))).rowcount
     return count
