@@ -23,6 +23,7 @@ from bookside_embedder.settings import EmbedderSettings
 from bookside_logger.clustering import cluster
 
 QUESTIONS = Path(__file__).with_name("gap_questions.json")
+SMALL_CLASS = 20
 
 
 async def embed(texts: list[str]) -> np.ndarray:
@@ -34,21 +35,30 @@ async def embed(texts: list[str]) -> np.ndarray:
     return np.array([vector.values for vector in reply.vectors], np.float32)
 
 
+def scores(vectors, labels, samples, threshold):
+    """Precision, recall and F1 over the pairs within each sample of rows."""
+    right = found = true = 0
+    for rows in samples:
+        on_one_topic = {(a, b) for a, b in combinations(rows, 2) if labels[a] == labels[b]}
+        groups = cluster(vectors[rows], threshold)
+        in_one_gap = {pair for group in groups for pair in combinations(rows[group], 2)}
+        right += len(on_one_topic & in_one_gap)
+        found += len(in_one_gap)
+        true += len(on_one_topic)
+    return f"{right / max(found, 1):9.2f} {right / true:7.2f} {2 * right / (found + true):5.2f}"
+
+
 def main(part: str = "tuning") -> None:
     topics = json.loads(QUESTIONS.read_text())[part]
     labels = [text if topic == "stray" else topic for topic in topics for text in topics[topic]]
     vectors = asyncio.run(embed([text for texts in topics.values() for text in texts]))
-    true = {(a, b) for a, b in combinations(range(len(labels)), 2) if labels[a] == labels[b]}
-    print("threshold  precision  recall    F1  largest gaps")
+    random = np.random.default_rng(0)
+    whole = [np.arange(len(labels))]
+    small = [np.sort(random.choice(len(labels), SMALL_CLASS, replace=False)) for _ in range(50)]
+    print(f"threshold  precision  recall    F1   in samples of {SMALL_CLASS}: the same three")
     for threshold in np.arange(0.15, 0.41, 0.025):
-        groups = cluster(vectors, threshold)
-        found = {pair for group in groups for pair in combinations(group, 2)}
-        right = len(found & true)
-        print(
-            f"{threshold:9.3f} {right / max(len(found), 1):10.2f} {right / len(true):7.2f}"
-            f" {2 * right / (len(found) + len(true)):5.2f} ",
-            sorted(map(len, groups), reverse=True)[:8],
-        )
+        both = (scores(vectors, labels, samples, threshold) for samples in (whole, small))
+        print(f"{threshold:9.3f} ", *both)
 
 
 if __name__ == "__main__":

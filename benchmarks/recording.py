@@ -1,25 +1,21 @@
 """What reading the history and recording the turn add to a turn, as in `bookside serve`.
 
-    python benchmarks/recording.py
+    python -m benchmarks.recording
 
 It includes masking and both gRPC calls, on SQLite unless DATABASE_URL is set.
 """
 
 import statistics
-import sys
 import tempfile
 import time
-from pathlib import Path
 
 import uvloop
 
-sys.path.insert(0, str(Path(__file__).parents[1]))
-
+from benchmarks.harness.loggers import new_id, turn
 from bookside_gateway.recording.recorder import open_recorder
 from bookside_gateway.recording.settings import RecordingSettings
 from bookside_logger.server import running
 from bookside_logger.settings import LoggerSettings
-from tests.services.logger.loggers import new_id, turn
 
 TURNS = 1000
 

@@ -1,6 +1,6 @@
 """The report and the reading of a session on Postgres, with a thousand turns and a million.
 
-    python benchmarks/report.py [--turns 1000000] [--spread-days 90]
+    python -m benchmarks.report [--turns 1000000] [--spread-days 90]
 
 It starts its own Postgres with stock memory settings, and needs about 5 GB of disk and several
 minutes. Turns are filled in by SQL at their real size: four a session, 15% declined, 1 in 10 voted
@@ -11,17 +11,13 @@ import argparse
 import asyncio
 import os
 import statistics
-import sys
 import time
 from itertools import cycle
-from pathlib import Path
 
 import numpy as np
 
-sys.path.insert(0, str(Path(__file__).parents[1]))
-
+from benchmarks.harness.loggers import settings_for, started
 from benchmarks.harness.postgres import Postgres
-from tests.services.logger.loggers import settings_for, started
 
 VECTORS = 3000
 TURNS = """
@@ -65,6 +61,10 @@ SELECT query_id, CASE WHEN at > now() - interval '7 days' THEN session_id END, q
     cited -> 0, 'model', (SELECT vector FROM vectors WHERE id = abs(wording) % {vectors})
 FROM turns ORDER BY n;
 """
+COMMENT = """
+UPDATE query_logs SET feedback_comment = 'This is not what I asked about.'
+WHERE NOT helpful AND response_time_ms % 4 = 0
+"""
 
 
 def make_vectors(server: Postgres, url: str) -> None:
@@ -87,6 +87,7 @@ async def fill(server: Postgres, total: int, days: int) -> str:
     for first in range(1, total + 1, 50_000):
         turns = TURNS.format(first=first, last=min(first + 49_999, total), total=total, days=days)
         server.sql(FILL.format(turns=turns, vectors=VECTORS), url)
+    server.sql(COMMENT, url)
     server.sql("VACUUM ANALYZE", url)  # as autovacuum would
     return url
 

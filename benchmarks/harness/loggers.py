@@ -76,7 +76,9 @@ class Logger:
 
     async def report(self, since=None, until=None, pages=()):
         since, until = since or ago(days=29).date(), until or ago().date()
-        return await self.stub.Report(pb.ReportRequest(since=str(since), until=str(until), pages=pages))
+        return await self.stub.Report(
+            pb.ReportRequest(since=str(since), until=str(until), pages=pages)
+        )
 
     async def page(self, limit=50, cursor="", **wanted):
         request = pb.ListTurnsRequest(filter=wanted, limit=limit, cursor=cursor)

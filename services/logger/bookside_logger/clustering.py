@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 # Both are chosen by F1 on the tuning questions of benchmarks/gaps.py, whole and in small samples.
 # A lower floor splits a lone topic; a higher one lets one weak edge join two small topics.
 NEIGHBOURS = 8
-MIN_TOTAL_WEIGHT = 50.0
+MIN_TOTAL_WEIGHT = 35.0
 
 Matrix = NDArray[np.float32]
 

@@ -60,7 +60,7 @@ def transcript(connection: sa.Connection, session_id: str) -> GetSessionResponse
 
 
 def delete(connection: sa.Connection, session_id: str) -> bool:
-    """Whether the session was there. Needs the exclusive lock, so that no replica is storing its turn."""
+    """Whether it was there. Needs the exclusive lock, so that no replica is storing its turn."""
     now = datetime.now(UTC)
     # Even an unknown session is noted: all its turns may be in an outbox.
     connection.execute(

@@ -93,7 +93,9 @@ class Database:
 
     async def write(self, work: Work[T], *, exclusive: bool = False) -> T:
         """Commit `work`. If `exclusive`, no other replica writes meanwhile."""
-        return await self._guarded(lambda: self._write(work, exclusive=exclusive), TRANSACTION_SECONDS)
+        return await self._guarded(
+            lambda: self._write(work, exclusive=exclusive), TRANSACTION_SECONDS
+        )
 
     async def truncate_wal(self) -> None:
         """Empty SQLite's write-ahead log, where deleted words would linger."""
@@ -121,7 +123,9 @@ class Database:
                 await asyncio.sleep(0.05)
 
     async def _write(self, work: Work[T], *, exclusive: bool) -> T:
-        lock = "BEGIN IMMEDIATE" if self._sqlite else POSTGRES_LOCK.format("_shared" * (not exclusive))
+        lock = (
+            "BEGIN IMMEDIATE" if self._sqlite else POSTGRES_LOCK.format("_shared" * (not exclusive))
+        )
 
         def transaction(connection: sa.Connection) -> T:
             connection.exec_driver_sql(lock)

@@ -59,7 +59,9 @@ class Servicer(LoggerServiceServicer):
 
     async def Report(self, request: pb.ReportRequest, _: Any) -> pb.ReportResponse:
         period, pages = Period.parse(request.since, request.until), Pages(request.pages)
-        summary = await self._database.long_read(partial(report.summarise, period=period, pages=pages))
+        summary = await self._database.long_read(
+            partial(report.summarise, period=period, pages=pages)
+        )
         report.add_gaps(summary, await self._gaps.find(period, pages))
         return summary
 

@@ -2,8 +2,8 @@
 
 import pytest
 
+from benchmarks.harness.loggers import settings_for, started
 from tests.postgres import Postgres, pgbouncer
-from tests.services.logger.loggers import settings_for, started
 
 
 @pytest.fixture(scope="session")

@@ -12,13 +12,7 @@ import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from benchmarks.harness.waiting import until
-from bookside.errors import BooksideError
-from bookside.v1 import common_pb2 as common
-from bookside.v1.logger_pb2 import RetrievedPassage
-from bookside_logger import schema, tables
-from bookside_logger.tables import deleted_sessions, early_votes, logs, messages, sessions
-from tests.services.logger.loggers import (
+from benchmarks.harness.loggers import (
     LIDAR,
     ago,
     declined,
@@ -28,6 +22,12 @@ from tests.services.logger.loggers import (
     started,
     turn,
 )
+from benchmarks.harness.waiting import until
+from bookside.errors import BooksideError
+from bookside.v1 import common_pb2 as common
+from bookside.v1.logger_pb2 import RetrievedPassage
+from bookside_logger import schema, tables
+from bookside_logger.tables import deleted_sessions, early_votes, logs, messages, sessions
 
 EXPLAIN = common.REQUEST_TYPE_EXPLAIN
 
@@ -218,6 +218,19 @@ async def test_the_cleanup_deletes_sessions_then_logs(settings):
         assert left == {"six days": kept.session_id, "expired": None, "a month": None}
         assert {row.session_id for row in await logger.rows(messages)} == {kept.session_id}
         assert not await logger.rows(early_votes)
+
+
+async def test_a_short_retention_spares_a_live_session_its_history(settings):
+    async with started(settings) as logger:
+        live = await logger.record(turn("live", asked_at=ago(days=3)))
+        await logger.record(turn("expired", asked_at=ago(days=8)))
+    async with started(settings.model_copy(update={"retention_days": 1})) as logger:
+
+        async def cleaned():
+            return len(await logger.rows(logs)) < 2
+
+        await until(cleaned)
+        assert [past.question for past in await logger.history(live.session_id)] == ["live"]
 
 
 async def test_deleting_removes_the_words_and_no_replay_restores_them(logger):

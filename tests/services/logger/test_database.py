@@ -10,12 +10,12 @@ import pytest
 from alembic.script import ScriptDirectory
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
+from benchmarks.harness.loggers import new_id, settings_for, started, turn
 from benchmarks.harness.waiting import until
 from bookside.errors import BooksideError
 from bookside_logger import database, maintenance, schema
 from bookside_logger.tables import logs
 from tests.postgres import PASSWORD, Postgres
-from tests.services.logger.loggers import new_id, settings_for, started, turn
 
 
 def backends(postgres, url, columns):
@@ -36,6 +36,7 @@ async def serving(logger):
         "{}?sslmode=require&channel_binding=require",
         "psql '{}?sslmode=require&channel_binding=require'\n",
         "{}?ssl=require&connect_timeout=10&options=-c%20search_path%3Dpublic",
+        "{}?sslmode=require&keepalives=1&keepalives_idle=30&tcp_user_timeout=9000",
     ],
 )
 async def test_a_url_works_as_a_console_gives_it(postgres, tmp_path, pasted):
@@ -64,6 +65,9 @@ async def test_a_wrong_url_stops_the_start_with_its_cause_and_no_password(postgr
         (postgres.url().replace(PASSWORD, PASSWORD + "x"), "password authentication failed"),
         (postgres.url("missing"), '"missing" does not exist'),
         (postgres.url() + "?sslmode=please", "sslmode"),
+        (postgres.url() + "?sslrootcert=/no/ca.pem", "sslrootcert .* /no/ca.pem"),
+        (postgres.url() + "?sslrootcert=system", "certificate verify failed"),
+        (postgres.url() + "?keepalive=1", '"keepalive"'),
         (taken, '"chat_messages" already exists'),
     ]:
         with pytest.raises(BooksideError, match=cause) as refusal:
@@ -71,6 +75,23 @@ async def test_a_wrong_url_stops_the_start_with_its_cause_and_no_password(postgr
                 pass
         assert "DATABASE_URL" in str(refusal.value) and PASSWORD not in str(refusal.value)
     assert postgres.sql("SELECT to_regclass('chat_sessions')", taken) == [[""]]
+
+
+async def test_a_wrong_url_stops_the_start_behind_a_pooler_too(postgres, pooled, tmp_path):
+    for url, cause in [
+        (postgres.url().replace(PASSWORD, "wrong"), "authentication failed"),
+        (postgres.url("missing"), '"missing" does not exist'),
+    ]:
+        with pytest.raises(BooksideError, match=f"{cause}.*correct DATABASE_URL"):
+            async with started(settings_for(tmp_path, pooled(url))):
+                pass
+
+
+async def test_sslrootcert_system_trusts_what_the_system_does(postgres, tmp_path, monkeypatch):
+    monkeypatch.setenv("SSL_CERT_FILE", str(postgres.folder / "data" / "server.crt"))
+    url = postgres.new_database().replace("127.0.0.1", "localhost") + "?sslrootcert=system"
+    async with started(settings_for(tmp_path, url)) as logger:
+        assert await logger.messages((await logger.record(turn())).session_id)
 
 
 async def test_a_file_that_is_no_database_is_named_and_left_alone(tmp_path):

@@ -7,13 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.gaps import QUESTIONS
+from benchmarks.harness.loggers import declined, settings_for, started, turn
 from benchmarks.harness.stack import SAMPLE_BOOK
 from bookside.rpc.client import connect
 from bookside.settings import Settings
 from bookside.v1.embedder_pb2 import EmbedRequest
 from bookside.v1.embedder_pb2_grpc import EmbedderServiceStub
 from bookside_logger import clustering, gaps
-from tests.services.logger.loggers import declined, settings_for, started, turn
 
 TOPICS = json.loads(QUESTIONS.read_text())["held_out"]
 
@@ -41,6 +41,18 @@ async def test_forty_questions_on_three_missing_topics_are_three_gaps(
     assert members[:3] == [{"drones": 15}, {"soldering": 13}, {"version_control": 12}]
     assert strays <= 1
     assert all(counts == {"stray": 1} for counts in members[3:])
+
+
+async def test_two_small_topics_are_not_joined_by_one_loose_likeness(embedder_addr):
+    questions = [
+        *("How do I solder header pins?", "what temperature for a soldering iron"),
+        *("How do I fix a solder bridge between two pins?", "best flux for soldering"),
+        *("How do I undo a git commit?", "git merge conflict help"),
+    ]
+    async with connect("embedder", Settings.load(embedder_addr=embedder_addr)) as channel:
+        embedded = await EmbedderServiceStub(channel).Embed(EmbedRequest(texts=questions))
+    vectors = np.array([vector.values for vector in embedded.vectors], np.float32)
+    assert clustering.cluster(vectors, 0.25) == [[0, 1, 2, 3], [4, 5]]
 
 
 @given(st.lists(st.integers(0, 5), min_size=1, max_size=40))

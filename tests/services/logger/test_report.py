@@ -6,9 +6,9 @@ from datetime import UTC, datetime, time, timedelta
 import grpc
 import pytest
 
+from benchmarks.harness.loggers import LIDAR, PID, ago, declined, started, turn
 from bookside.v1 import common_pb2 as common
 from bookside.v1.logger_pb2 import DayCounts
-from tests.services.logger.loggers import LIDAR, PID, ago, declined, turn
 
 
 def along(*values, model="m"):
@@ -96,3 +96,66 @@ async def test_an_empty_period_is_zeros_and_a_bad_one_is_refused(logger):
         with pytest.raises(grpc.aio.AioRpcError) as refusal:
             await logger.report(since, until)
         assert refusal.value.code() == grpc.StatusCode.INVALID_ARGUMENT
+
+
+async def test_votes_stay_under_their_sections_and_each_number_leads_to_its_turns(logger):
+    bread = along(1, 0, 0)
+    missing = [declined(text, **bread) for text in ["Loaf?", "Dough?", "Yeast?"] + ["Bread?"] * 6]
+    not_subjects = [
+        declined(text, request_type=kind, **bread)
+        for text, kind in [("quiz me", "REQUEST_TYPE_QUIZ"), ("Bread?", "REQUEST_TYPE_LOCATE")]
+    ]
+    disliked = [
+        turn("An example?", citations=cited, **bread) for cited in ([PID], [PID, LIDAR], [LIDAR])
+    ]
+    follow_ups = [
+        declined("Why?", standalone_question="Why bread", **bread),
+        declined("Why?", standalone_question="Why taxes", **along(0, 0, 1)),
+    ]
+    liked = await logger.record(*missing, *not_subjects, *disliked, *follow_ups, turn())
+    for each in (missing[0], *disliked):
+        await logger.vote(each.query_id, False, f"no {each.query_id}")
+    await logger.vote(liked.query_id, True, "long " * 400)
+
+    report = await logger.report()
+    gaps = [(g.count, g.declined, g.downvoted, g.examples[0]) for g in report.gaps]
+    assert gaps == [
+        (10, 10, 1, "Bread?"),
+        (2, 0, 2, "An example?"),
+        (1, 1, 0, "Why?"),
+        (1, 0, 1, "An example?"),
+    ]
+    assert [report.gaps[n].nearest_section for n in (1, 3)] == [PID, LIDAR]
+    assert report.comments == len(report.commented) == 5
+    latest = report.commented[0]
+    assert (latest.question, latest.helpful, latest.comment) == (
+        liked.question,
+        True,
+        "long " * 400,
+    )
+
+    period = {"since": report.days[0].date, "until": report.days[-1].date}
+    async with started(logger.settings) as replica:  # one that has made no report
+
+        async def count(**wanted):
+            return len((await replica.page(**period, **wanted)).turns)
+
+        for gap in report.gaps:
+            its = {"gap": gap.turns.gap} if gap.declined else {"section": gap.turns.section}
+            assert await count(**its) == gap.count
+            assert await count(**its, kind="downvoted") == gap.downvoted
+            assert await count(**its, wording=gap.wordings[0].key) == gap.wordings[0].count
+        assert await count(wording=report.popular_questions[0].key) == 7
+        assert [await count(cites=each.keys) for each in report.cited_sections] == [3, 2]
+
+
+async def test_links_follow_a_book_that_has_moved(logger):
+    page = common.Citation(title="Lidar", url="/v2/docs/lidar", chapter_id="lidar")
+    moved = common.Citation(title=LIDAR.title, url="/v2/docs/lidar#range", chapter_id="lidar")
+    for each in (turn(), turn(citations=[moved])):
+        await logger.vote((await logger.record(each)).query_id, False)
+    report = await logger.report(pages=[page])
+    assert [(each.section, each.count) for each in report.cited_sections] == [(moved, 2)]
+    assert report.cited_pages == [page.url]
+    assert [(gap.nearest_section, gap.count) for gap in report.gaps] == [(moved, 2)]
+    assert len((await logger.page(cites=report.cited_sections[0].keys)).turns) == 2

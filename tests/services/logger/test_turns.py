@@ -4,6 +4,7 @@ import asyncio
 
 import pytest
 
+from benchmarks.harness.loggers import ago, execute, new_id, turn
 from bookside.errors import InvalidInputError, OverloadedError
 from bookside_logger import turns
 from bookside_logger.database import Database
@@ -11,7 +12,6 @@ from bookside_logger.engines import create_engine
 from bookside_logger.rows import rows_of
 from bookside_logger.tables import logs, messages, sessions
 from tests.services.gateway.rig import metric
-from tests.services.logger.loggers import ago, execute, new_id, turn
 
 
 @pytest.fixture

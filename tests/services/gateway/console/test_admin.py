@@ -2,8 +2,10 @@
 
 import asyncio
 import csv
+import html
 import io
 import json
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
@@ -11,12 +13,12 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.harness import stack
+from benchmarks.harness.loggers import Logger, ago, declined, new_id, turn
 from benchmarks.harness.waiting import wait_for
 from bookside.rpc.client import connect
 from bookside.settings import Settings
 from bookside.v1.common_pb2 import Citation
 from tests.services.gateway.rig import assert_error
-from tests.services.logger.loggers import Logger, ago, declined, new_id, turn
 from tests.widget.reader import PHONE, chromium, violations
 
 TOKEN = "open+sesame/="
@@ -64,7 +66,16 @@ def get(url, route, headers=KEY):
     return httpx.get(url + route, headers=headers, trust_env=False, timeout=60)
 
 
-@pytest.mark.parametrize("route", ["/admin", "/api/admin/report", "/api/admin/report?format=csv"])
+@pytest.mark.parametrize(
+    "route",
+    [
+        "/admin",
+        "/admin?view=turns",
+        "/api/admin/report",
+        "/api/admin/report?format=csv",
+        "/api/admin/turns",
+    ],
+)
 def test_without_the_token_there_is_nothing(admin, route):
     for wrong in (b"", b"Bearer", b"Bearer wrong", b"Bearer caf\xe9", TOKEN.encode()):
         assert_error(get(admin, route, {"Authorization": wrong}), 401)
@@ -73,6 +84,44 @@ def test_without_the_token_there_is_nothing(admin, route):
     opened = get(admin, route)
     assert "lidar" in opened.text.lower() and SESSION not in opened.text
     assert opened.headers["Cache-Control"] == "no-store"
+
+
+def test_every_admin_route_needs_the_token(admin):
+    paths = get(admin, "/openapi.json").json()["paths"] | {"/admin/preview": ["post"]}
+    routes = [(method, path) for path in paths if "/admin/" in path for method in paths[path]]
+    assert len(routes) >= 11
+    for method, path in routes:
+        url = admin + re.sub("{.*}", new_id(), path)
+        assert_error(httpx.request(method, url, json={}, trust_env=False), 401)
+
+
+def test_turns_are_paged_opened_and_exported(admin):
+    first = get(admin, "/api/admin/turns?limit=6").json()
+    second = get(admin, f"/api/admin/turns?limit=6&cursor={first['next']}").json()
+    assert (len(first["turns"]), len(second["turns"]), second["next"]) == (6, 5, None)
+    (disliked,) = get(admin, "/api/admin/turns?filter=downvoted&q=ONERROR").json()["turns"]
+    route = f"/api/admin/turns/{disliked['query_id']}"
+    whole = get(admin, route)
+    assert whole.json().items() >= {"helpful": False, "comment": MARKUP}.items()
+    assert len(whole.json()["earlier"]) == 9 and SESSION not in whole.text
+    for query, page, text in [("", RANGE.url.partition("#")[0], ""), ("text=12+m", "", "12 m")]:
+        row = get(admin, f"{route}/eval?{query}").json()
+        assert (row["question"], row["page"], row["text"]) == ("What is lidar?", page, text)
+    assert_error(get(admin, f"/api/admin/turns/{new_id()}"), 404)
+    for bad in ("filter=odd", "limit=0", "cursor=9_x", f"gap={2**63}", "q=" + "a+" * 11):
+        assert_error(get(admin, f"/api/admin/turns?{bad}"), 422)
+        assert_error(get(admin, f"/admin?view=turns&{bad}"), 422)
+
+
+def test_every_link_in_the_report_opens(admin):
+    links = set(re.findall(r'href="(\?[^"]+)"', get(admin, "/admin").text))
+    assert len(links) > 40
+    with httpx.Client(base_url=admin, headers=KEY, trust_env=False, timeout=60) as http:
+        pages = {
+            link: http.get(f"/admin{html.unescape(link)}").raise_for_status() for link in links
+        }
+    empty = {link.rpartition("=")[2] for link in links if "No turns match" in pages[link].text}
+    assert empty == {"failed", "abandoned"}  # each of which the report counts as 0
 
 
 async def test_a_gateway_with_no_token_is_shut_and_one_with_no_retriever_reports(start_gateway):
@@ -146,7 +195,7 @@ def test_the_page_works_under_its_policy_and_questions_stay_text(admin):
         page.on("pageerror", lambda error: complaints.append(error.message))
         page.on("console", lambda line: line.type == "error" and complaints.append(line.text))
 
-        page.goto(f"{admin}/admin")
+        page.goto(f"{admin}/admin/")
         page.get_by_label("Admin token").fill("wrong")
         page.keyboard.press("Enter")
         expect(page.get_by_role("alert")).to_contain_text("token is missing or wrong")
@@ -154,15 +203,16 @@ def test_the_page_works_under_its_policy_and_questions_stay_text(admin):
         page.goto(f"{admin}/admin#token={TOKEN}")
         expect(page.locator("#gaps h3").first).to_have_text(MARKUP)
         assert page.url == f"{admin}/admin"
-        assert not page.locator("main img, main script, main a b").count()
+        expect(page.locator("#comments .comment")).to_have_text([MARKUP] * 2)
+        assert not page.locator("main img, main script, main bdi b").count()
         assert page.locator("rect.declined").bounding_box()["height"] > 50
-        link = page.locator("#cited a").get_attribute("href")
+        link = page.locator("#cited a.out").get_attribute("href")
         assert link == f"https://primer.example.org{RANGE.url}"
         for scheme in ("light", "dark"):
             page.emulate_media(color_scheme=scheme, reduced_motion="reduce")
             assert violations(page, "html") == []
 
-        page.get_by_role("button", name="90 days").click()
+        page.get_by_role("link", name="90 days").click()
         expect(page.locator("#popular")).to_contain_text("long ago")
         with page.expect_download() as download:
             page.get_by_role("button", name="CSV").click()
@@ -174,6 +224,22 @@ def test_the_page_works_under_its_policy_and_questions_stay_text(admin):
 
         page.get_by_label("First day").fill("2020-01-01")
         page.get_by_label("Last day").fill("2020-01-31")
+        for kind in ("csv", "json"):
+            with page.expect_download() as download:
+                page.get_by_role("button", name=kind).click()
+            assert download.value.suggested_filename == f"bookside-2020-01-01-2020-01-31.{kind}"
+            assert "2020-01-31" in download.value.path().read_text("utf-8-sig")
         page.get_by_role("button", name="Show").click()
         expect(page.locator("#gaps")).to_contain_text("No gaps")
-        assert [text for text in complaints if "401" not in text] == []
+
+        page.get_by_label("First day").fill("2020-02-01")
+        page.get_by_role("button", name="Show").click()
+        expect(page.get_by_role("alert")).to_contain_text("2020-02-01, is after the last day")
+        page.go_back()
+        expect(page.locator("#popular")).to_contain_text("long ago")
+
+        page.get_by_role("link", name="Conversations").click()
+        page.get_by_role("searchbox").fill("LONG")
+        page.keyboard.press("Enter")
+        expect(page.locator("#turns mark")).to_have_text(["long"])
+        assert [text for text in complaints if not re.search("401|422", text)] == []

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bookside_gateway.recording.masking import mask, masked
-from tests.services.logger.loggers import new_id, turn
+from benchmarks.harness.loggers import new_id, turn
+from bookside_gateway.recording.masking import mask, mask_session_ids, masked
 
 # Keys are put together here so that no scanner takes them for real ones.
 TAIL = "a1B2" * 9
@@ -25,6 +25,9 @@ TAIL = "a1B2" * 9
         (f"eyJ{TAIL}.eyJ{TAIL}.{TAIL}", "[key]"),
         (f"-H 'Authorization: Bearer {TAIL}'", "-H 'Authorization: Bearer [key]'"),
         ('{"api_key": "0123abcd4567"}', '{"api_key": "[key]"}'),
+        ("api key: summer_camp2", "api key: [key]"),
+        ("key=9f8a7b6c5d4e token: xK9mP2qLw7", "key=[key] token: [key]"),
+        ("password: customer_id2", "password: [key]"),
         ("my password is Hunter2hunter", "my password is [key]"),
         ("postgresql://me:s3cret@db.neon.tech/x", "postgresql://me:[key]@db.neon.tech/x"),
         ("-----BEGIN RSA PRIVATE" + " KEY-----\nMII\n-----END RSA PRIVATE KEY----- ok", "[key] ok"),
@@ -43,6 +46,8 @@ def test_addresses_and_keys_are_masked(text, stored):
         "![](logo@2x.png) @dataclass and R = A @ B.T",
         "What is task-space-inverse-kinematics in sk-learn-style-estimators?",
         "token = tokenizer.next_token; key = sha256sum(data); hf_hub_download",
+        "primary key: customer_id2, foreign key = Order2.id, sort key is addressLine1",
+        "unexpected token: IDENTIFIER_2",
         "The key is understanding quaternions",
         "http://localhost:8000/docs?x=1 at commit 9fceb02d0ae598e95dc970b74767f19372d61af8",
     ],
@@ -55,6 +60,13 @@ def test_what_only_looks_like_them_is_kept(text):
 def test_no_surrounding_text_hides_them(before, mark, after):
     stored = mask(f"{before}{mark}ana.lee@example.org {after}{mark}sk-{TAIL} {after}")
     assert "ana.lee" not in stored and TAIL not in stored
+
+
+def test_a_session_id_is_masked_however_it_is_spelt():
+    session_id, other = new_id(), new_id()
+    for spelt in (session_id, session_id.upper(), session_id.replace("-", "")):
+        assert mask_session_ids(f"id={spelt}.") == "id=[key]."
+        assert masked(turn(f"{spelt} {other}", session_id=session_id)).question == f"[key] {other}"
 
 
 def test_every_text_of_a_turn_is_masked_and_private_metadata_is_dropped():

@@ -8,6 +8,7 @@ from functools import partial
 import pytest
 
 from benchmarks.harness import stack
+from benchmarks.harness.loggers import new_id, settings_for, started, turn
 from benchmarks.harness.waiting import until
 from bookside.errors import BooksideError
 from bookside.rpc import context
@@ -20,7 +21,6 @@ from bookside_gateway.recording.recorder import open_recorder
 from bookside_gateway.recording.settings import RecordingSettings
 from bookside_logger.tables import logs
 from tests.services.gateway.rig import assert_error, metric
-from tests.services.logger.loggers import new_id, settings_for, started, turn
 
 
 @pytest.fixture

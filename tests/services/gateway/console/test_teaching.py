@@ -1,0 +1,118 @@
+"""A teacher's way through the console, in Chromium, against `bookside serve` on each database."""
+
+import json
+from contextlib import ExitStack
+
+import httpx
+import pytest
+from playwright.sync_api import expect
+
+from benchmarks.harness import stack
+from benchmarks.harness.loggers import new_id
+from tests.postgres import Postgres
+from tests.widget.reader import PHONE, chromium, violations
+
+QUESTION, REWORDED = "How far can lidar see?", "whats the furthest distance a lidar can see"
+MARKUP = "<img src=x onerror=\"document.title='run'\"></textarea><script>alert(1)</script>"
+RIGHT = f"Our lab's lidar reaches **12 m**. {MARKUP} [x](javascript:alert(1))"
+SECTION = "/docs/module-2-sensing/chapter-1-lidar#range-and-accuracy"
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def settings(request, embedder_addr):
+    env = {"BOOKSIDE_EMBEDDER_ADDR": embedder_addr, "BOOKSIDE_ADMIN_TOKEN": "first"}
+    with ExitStack() as running:
+        if request.param == "postgres":
+            env["DATABASE_URL"] = running.enter_context(Postgres()).new_database()
+        yield env
+
+
+def post(served, route, **body):
+    reply = httpx.post(served.url + route, json=body, trust_env=False, timeout=60)
+    return reply.raise_for_status().json()
+
+
+def check(page):
+    """Accessible, no wider than a phone, and with no element that a reader or author typed."""
+    expect(page.locator("[aria-busy=true]")).to_have_count(0)
+    assert not page.locator("main img, main script, main [href^=javascript]").count()
+    assert violations(page, "html") == []
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def test_from_a_thumbs_down_to_a_corrected_answer(settings, indexed_data_dir, tmp_path):
+    session, port = new_id(), stack.free_port()
+    with chromium() as browser:
+        page = browser.new_page(viewport=PHONE["viewport"], reduced_motion="reduce")
+        page.set_default_timeout(60_000)
+        errors = []
+        page.on("pageerror", lambda error: errors.append(error.message))
+        page.on("dialog", lambda dialog: dialog.accept())
+
+        with stack.serve(stack.SAMPLE_BOOK, indexed_data_dir, env=settings, port=port) as served:
+            mine = {"session_id": session, "user_id": "reader-7"}
+            post(served, "/api/query", question="Explain this", selected_text=MARKUP, **mine)
+            wrong = post(served, "/api/query", question=QUESTION, **mine)
+            comment = f"Ours is shorter {session} {MARKUP}"
+            post(
+                served, "/api/feedback", query_id=wrong["query_id"], helpful=False, comment=comment
+            )
+            for question in (REWORDED, "How far can sonar see?"):
+                post(served, "/api/query", question=question)
+
+            page.goto(f"{served.url}/admin#token=first")
+            page.get_by_role("link", name="1 against").click()
+            expect(page.locator("#turns li")).to_have_count(1)
+            check(page)
+            page.get_by_role("link", name=QUESTION).click()
+            expect(page.locator("#turn")).to_contain_text(f"Ours is shorter [key] {MARKUP}")
+            expect(page.locator("#turn .sources")).to_contain_text(wrong["sources"][0]["title"])
+            expect(page.locator("#earlier")).to_contain_text(MARKUP)
+            assert session not in page.content() and "reader-7" not in page.content()
+            check(page)
+
+            page.get_by_role("link", name="Write the right answer").click()
+            page.get_by_label("Your answer", exact=True).fill(RIGHT)
+            page.get_by_label("Where to read more").fill(SECTION)
+            expect(page.locator("#preview strong").last).to_have_text("12 m", timeout=60_000)
+            assert set(page.locator("#takes a").all_inner_texts()) == {QUESTION, REWORDED}
+            check(page)
+
+        # The server stops with the answer unsaved, and comes back with a new token and address.
+        page.get_by_role("button", name="Save").click()
+        expect(page.get_by_role("alert")).to_contain_text("Bookside cannot be reached")
+        env = settings | {"BOOKSIDE_ADMIN_TOKEN": "second"}
+        moved = ["--base-url", "/v2/"]
+        with stack.serve(stack.SAMPLE_BOOK, indexed_data_dir, *moved, env=env, port=port) as served:
+            page.get_by_role("button", name="Save").click()
+            page.get_by_label("Admin token").fill("second")
+            page.keyboard.press("Enter")
+            expect(page.get_by_label("Your answer", exact=True)).to_be_focused(timeout=60_000)
+            page.get_by_label("Where to read more").fill(f"/v2{SECTION}")
+            page.get_by_role("button", name="Save").click()
+            expect(page.get_by_role("status")).to_contain_text("now get your answer")
+            check(page)
+
+            right = post(served, "/api/query", question="how far away can a lidar see things?")
+            assert right["answer"] == f"**The author's answer**\n\n{RIGHT} [1]"
+            assert right["by_author"] and right["answered"]
+            assert [source["url"] for source in right["sources"]] == [f"/v2{SECTION}"]
+
+            page.get_by_role("link", name="Report").click()
+            expect(page.locator("#downvoted .tag.good")).to_have_text("Answered")
+            assert f"/v2{SECTION}" in page.locator("#downvoted h3 a").get_attribute("href")
+            expect(page.locator("#uncited")).not_to_contain_text("Sonar")
+            page.locator("#comments").get_by_role("link", name=QUESTION).click()
+            with page.expect_download() as download:
+                page.get_by_role("button", name="Download the row").click()
+            download.value.save_as(rows := tmp_path / "questions.jsonl")
+            assert json.loads(rows.read_text())["history"] == ["Explain this"]
+            if "DATABASE_URL" not in env:
+                scored = stack.bookside("eval", rows, "--url", served.url, "--min-score", "1")
+                assert scored.returncode == 0, scored.stdout + scored.stderr
+
+            page.get_by_role("link", name="Your answers").click()
+            page.get_by_role("button", name="Delete").click()
+            expect(page.locator("main")).to_contain_text("You have written none yet")
+            assert not post(served, "/api/query", question=QUESTION)["by_author"]
+        assert errors == []

@@ -1,0 +1,60 @@
+"""A database that release 1.0 wrote keeps every value, and works with all that is new."""
+
+import subprocess
+import tarfile
+
+import pytest
+import sqlalchemy as sa
+
+from benchmarks.harness.loggers import on_connection, settings_for, started, turn
+from bookside_logger import maintenance, schema
+from tests import two_pages
+from tests.releases.dump_postgres import HERE, MISSING
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def released(request, tmp_path):
+    if request.param == "sqlite":
+        with tarfile.open(HERE / "1.0" / "data.tar.xz") as archive:
+            (tmp_path / "bookside.db").write_bytes(archive.extractfile("data/bookside.db").read())
+        return settings_for(tmp_path)
+    server = request.getfixturevalue("postgres")
+    url = server.new_database()
+    psql = [server.program("psql"), "-Xq", "-v", "ON_ERROR_STOP=1", url]
+    subprocess.run([*psql, "-f", HERE / "1.0-postgres.sql"], check=True, capture_output=True)
+    return settings_for(tmp_path, url)
+
+
+def everything(connection):
+    found = sa.MetaData()
+    found.reflect(connection)
+    return {
+        name: connection.execute(table.select().order_by(*table.primary_key)).mappings().all()
+        for name, table in found.tables.items()
+        if name != schema.VERSION_TABLE
+    }
+
+
+async def test_a_released_database_migrates_whole(released, monkeypatch):
+    monkeypatch.setattr(maintenance, "_delete_some", lambda *_, **__: 0)  # its rows will age
+    assert not await on_connection(released, schema.is_current)
+    before = await on_connection(released, everything)
+    async with started(released) as logger:
+        after = await on_connection(released, everything)
+        for table, rows in before.items():
+            for old, new in zip(rows, after[table], strict=True):
+                assert {column: new[column] for column in old} == dict(old)
+
+        listed = {each.question: each for each in (await logger.page()).turns}
+        belts = await logger.open(listed[two_pages.ON_BELTS].query_id)
+        assert [each.question for each in belts.earlier] == [two_pages.ON_GEARS]
+        assert len((await logger.page(kind="downvoted", words="HOW")).turns) == 1
+        day = belts.turn.asked_at.ToDatetime().date()
+        gaps = (await logger.report(day, day)).gaps
+        assert [gap.downvoted for gap in gaps if not gap.declined] == [1]
+        if released.database_url:
+            assert [gap.examples for gap in gaps if gap.declined] == [[MISSING]]
+            assert (len(before["query_logs"]), len(listed)) == (4, 3)  # one was deleted
+
+        new = await logger.record(turn(selected_text="Gears"))
+        assert (await logger.history(new.session_id))[0].selected_text == "Gears"
