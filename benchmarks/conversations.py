@@ -40,7 +40,7 @@ INSERT INTO query_logs (query_id, timestamp, outcome, status_code, response_time
 SELECT id, strftime('%Y-%m-%dT%H:%M:%f000+00:00', julianday() - :days * (1 - 1.0 * n / :total)),
     iif(declined, 'declined', 'answered'), 200, 200 + n * 31 % 8000, 1500, 1300, 200, 5, 0.8,
     helpful, iif(n % 212 = 0, 'This is not what I asked about.', NULL), wording,
-    iif(declined, '[]', json_array(:key + n * 7 % 2000, :key + n * 11 % 2000, :key + n * 13 % 2000)),
+    iif(declined, '[]', json_array(:key + n * 7 % 2000, :key + n * 11 % 2000, :key + n % 2000)),
     iif(declined, '[]', replace(:cited, 'NUMBER', n % 2000)), 'How does this work? ' || wording,
     lower(hex(randomblob(330))), :retrieved, json_extract(:cited, '$[0]'), 'model', randomblob(768)
 FROM turns

@@ -81,7 +81,14 @@ async def open_app(
         app = _new_app()
 
         # These check a token of their own, or give out nothing of the book.
-        admin = admin_routes(logger, RetrieverServiceStub(retriever), delivery, settings)
+        admin = admin_routes(
+            logger,
+            RetrieverServiceStub(retriever),
+            delivery,
+            settings,
+            author_answers=written,
+            shares_origin=site is not None,
+        )
         app.include_router(admin, responses=API_ERRORS, dependencies=limited)
         app.include_router(sign_in.router(code), responses=API_ERRORS)
         app.include_router(
