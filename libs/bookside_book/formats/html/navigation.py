@@ -80,7 +80,9 @@ def _links(node: LexborNode, locate: Callable[[str], str]) -> tuple[list[Link], 
 
 
 def _is_unseen(node: LexborNode) -> bool:
-    return node.tag in ("script", "style", "svg") or bool(UNSEEN_CLASS.search(attribute(node, "class")))
+    return node.tag in ("script", "style", "svg") or bool(
+        UNSEEN_CLASS.search(attribute(node, "class"))
+    )
 
 
 def _repeats_label(link: Link, before: Link) -> bool:

@@ -53,7 +53,8 @@ def read(data: bytes, warn: Warn) -> Document:
     items = list(with_headings(lines, [Entry(*entry) for entry in about["outline"]], body_size))
     title = _take_title(items, about["title"], lines)
     tree = Element("div", list(elements_of(items, Typesetting(lines))))
-    return Document(tree, title, about["language"])
+    # No language: a PDF gives that of the program that made it, whatever is written.
+    return Document(tree, title)
 
 
 def _extract(data: bytes) -> Iterator[dict[str, Any]]:

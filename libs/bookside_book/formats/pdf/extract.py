@@ -139,12 +139,6 @@ def _outline(document: Any) -> Iterator[list[Any]]:
                 yield [entry.level, entry.get_title(), page + 1, top]
 
 
-def _language(document: Any) -> str:
-    buffer = ctypes.create_string_buffer(100)
-    raw.FPDFCatalog_GetLanguage(document.raw, ctypes.cast(buffer, raw.FPDF_WIDESTRING), len(buffer))
-    return buffer.raw.decode("utf-16-le", "replace").partition("\0")[0]
-
-
 def _page(document: Any, index: int) -> dict[str, Any]:
     try:
         page = document[index]
@@ -177,7 +171,7 @@ def main(max_pages: int, max_memory: int) -> None:
     with suppress(UnicodeError):
         title = document.get_metadata_value("Title")
     outline = list(_outline(document))
-    print(json.dumps({"title": title, "language": _language(document), "outline": outline}))
+    print(json.dumps({"title": title, "outline": outline}))
     for index in range(len(document)):
         print(json.dumps(_page(document, index)))
         if (index + 1) % PAGES_BETWEEN_REOPENING == 0:

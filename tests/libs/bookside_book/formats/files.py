@@ -81,7 +81,7 @@ def pdf(*pages, outline=(), trailer="", turned=False):
     kids = [f"{4 + 2 * n} 0 R" for n in range(len(pages))]
     first = 4 + 2 * len(pages)
     objects = [
-        "<< /Type /Catalog /Pages 2 0 R /Outlines 3 0 R /Lang (en-GB) >>",
+        "<< /Type /Catalog /Pages 2 0 R /Outlines 3 0 R >>",
         f"<< /Type /Pages /Count {len(pages)} /Kids [{' '.join(kids)}] >>",
         f"<< /First {first} 0 R >>" if outline else "<< >>",
     ]

@@ -64,7 +64,7 @@ def test_a_book_has_sections_code_lists_and_tables_but_no_running_heads():
         outline=[("Clay", 2), ("Firing", 3)],
     )
     document = parse(".pdf", book)
-    assert (document.title, document.language) == ("Studio handbook", "en-GB")
+    assert document.title == "Studio handbook"
     assert markdown(document) == textwrap.dedent(
         """\
         ## 1 Clay {page=2}
