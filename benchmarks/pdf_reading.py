@@ -1,0 +1,81 @@
+"""How much of a PDF's text is kept, and how time and memory grow with its pages.
+
+    python -m benchmarks.pdf_reading /usr/share/debian-reference/debian-reference.en.pdf
+
+A sentence is one that `pdftotext` prints with at least six words, a capital at its start and a
+full stop at its end. It is kept if its letters and digits are in the passages, in the same order
+with nothing between them. The longer PDFs repeat this one's pages. Needs poppler-utils.
+"""
+
+import re
+import subprocess
+import sys
+import tempfile
+import unicodedata
+from itertools import cycle, islice
+from pathlib import Path
+
+import click
+import pypdfium2
+
+from bookside_book import read_book
+
+MEASURE = """
+import resource, sys
+from pathlib import Path
+from bookside_book import read_book
+read_book(Path(sys.argv[1]), count_tokens=lambda text: len(text.split()))
+both = [resource.getrusage(who) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)]
+print(sum(u.ru_utime + u.ru_stime for u in both), *(u.ru_maxrss // 1024 for u in both))
+"""
+
+
+def letters(text):
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", text).casefold())
+
+
+def sentences_of(pdf):
+    text = subprocess.run(["pdftotext", pdf, "-"], capture_output=True, check=True).stdout.decode()
+    for block in re.split(r"\n\n|\f", text):
+        for sentence in re.split(r"(?<=[.!?])\s+", block):
+            if re.fullmatch(r"[A-Z].*\S[.!?]", sentence, re.S) and len(sentence.split()) >= 6:
+                yield " ".join(sentence.split())
+
+
+def kept_text(pdf):
+    """The passages in order, with each heading where it begins."""
+    trail = ()
+    for passage in read_book(pdf, count_tokens=lambda text: len(text.split())).passages:
+        yield from (name for name in passage.trail if name not in trail)
+        yield passage.search_text.partition("\n")[2]
+        trail = passage.trail
+
+
+def cost(pdf, pages):
+    source, longer = pypdfium2.PdfDocument(pdf), pypdfium2.PdfDocument.new()
+    # From the middle, so that the shorter file is not mostly the table of contents.
+    start = len(source) // 3
+    longer.import_pages(source, list(islice(cycle(range(len(source))), start, start + pages)))
+    with tempfile.TemporaryDirectory() as folder:
+        longer.save(file := Path(folder, "long.pdf"))
+        printed = subprocess.check_output([sys.executable, "-c", MEASURE, file])
+    return map(float, printed.split())
+
+
+@click.command(help=__doc__)
+@click.argument("pdf", type=click.Path(exists=True, path_type=Path))
+@click.option("--misses", is_flag=True, help="Print each sentence that is not kept.")
+@click.option("--growth/--no-growth", default=True, help="Read 100 and 1,000 pages too.")
+def main(pdf, misses, growth):
+    kept, sentences = letters("".join(kept_text(pdf))), list(sentences_of(pdf))
+    lost = [sentence for sentence in sentences if letters(sentence) not in kept]
+    if misses:
+        print(*lost, sep="\n")
+    print(f"kept {1 - len(lost) / len(sentences):.1%} of {len(sentences):,} sentences")
+    for pages in (100, 1000) if growth else ():
+        seconds, own, extracting = cost(pdf, pages)
+        print(f"{pages:,} pages: {seconds:.1f} CPU s, peaks of {own:.0f} + {extracting:.0f} MB")
+
+
+if __name__ == "__main__":
+    main()
