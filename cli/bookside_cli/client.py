@@ -1,9 +1,10 @@
 """The HTTP client of the commands that talk to a running gateway."""
 
 import json
-from collections.abc import Mapping
-from http.client import HTTPException
-from typing import Any
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from http.client import HTTPException, HTTPResponse
+from typing import Any, Self
 from urllib.error import HTTPError
 from urllib.parse import urlencode, urlsplit
 from urllib.request import HTTPRedirectHandler, ProxyHandler, Request, build_opener
@@ -51,10 +52,22 @@ class Gateway:
             raise BooksideError(f"--url {url} is not an address; write it as http://host:port")
         self._headers = {"Content-Type": "application/json", "User-Agent": "bookside"}
         if token:
-            self._headers["Authorization"] = f"Bearer {token}"
+            # As UTF-8, though urllib writes a header as Latin-1.
+            self._headers["Authorization"] = f"Bearer {token}".encode().decode("latin-1")
+        self._is_reader = False
         # A proxy from the environment cannot reach this machine's loopback.
         local = parts.hostname in ("localhost", "127.0.0.1", "::1")
         self._opener = build_opener(ProxyHandler({} if local else None), _NoRedirects)
+
+    @classmethod
+    def for_reader(cls, url: str) -> Self:
+        """One that sends BOOKSIDE_ACCESS_CODE, if that is set."""
+        from bookside_gateway.settings import GatewaySettings
+
+        code = GatewaySettings.load().access_code
+        gateway = cls(url, token=code.get_secret_value().strip() if code else None)
+        gateway._is_reader = True
+        return gateway
 
     def get(self, route: str, **query: Any) -> Any:
         given = {name: value for name, value in query.items() if value is not None}
@@ -66,10 +79,20 @@ class Gateway:
     def fetch(self, route: str, body: Mapping[str, Any] | None = None) -> bytes:
         """The reply as it came. With a `body` the request is a POST."""
         data = None if body is None else json.dumps(body).encode()
+        with self._open(Request(self.url + route, data, self._headers)) as reply:
+            return bytes(reply.read())
+
+    def put(self, route: str, body: bytes) -> Iterator[Any]:
+        """Each line of JSON in the reply, as it comes."""
+        headers = self._headers | {"Content-Type": "application/gzip"}
+        with self._open(Request(self.url + route, body, headers, method="PUT")) as reply:
+            yield from map(self._parse, reply)
+
+    @contextmanager
+    def _open(self, request: Request) -> Iterator[HTTPResponse]:
         try:
-            request = Request(self.url + route, data, self._headers)
             with self._opener.open(request, timeout=TIMEOUT_SECONDS) as reply:
-                return bytes(reply.read())
+                yield reply
         except HTTPError as error:
             raise self._refusal(error) from None
         except (OSError, HTTPException, ValueError) as error:
@@ -91,6 +114,8 @@ class Gateway:
             message = error.reason
         if moved := error.headers.get("Location"):
             message = f"{error.url} redirects to {moved}; pass the gateway's own address as --url"
+        elif error.code == 401 and self._is_reader:
+            message = "this book is private; set BOOKSIDE_ACCESS_CODE to its access code"
         elif message == error.reason:
             message = f"{error.url} replied {error.code} {error.reason}; check --url"
         wait = error.headers.get("Retry-After", "")

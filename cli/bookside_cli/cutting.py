@@ -16,7 +16,7 @@ from bookside.rpc.client import connect
 from bookside.v1.embedder_pb2 import EmbedderServiceDescribeRequest
 from bookside.v1.embedder_pb2_grpc import EmbedderServiceStub
 from bookside_book import Book
-from bookside_cli.terminal import printable
+from bookside_cli.terminal import printable, warn
 from bookside_embedder import choice, hub
 from bookside_embedder.choice import Models
 from bookside_embedder.profiles import EMBEDDING_PROFILES, EmbeddingProfile
@@ -34,10 +34,6 @@ _TAG = re.compile(r"[A-Za-z]{2,3}(?:-[A-Za-z0-9]{1,8})*")
 Place = Literal["here", "apart", "unseen"]
 """Where the embedder is: in this process; a service of its own; or one that chooses as `serve`
 does but is not this command's, as behind a gateway or in a dry run."""
-
-
-def _warn(warning: str) -> None:
-    click.echo(f"Warning: {printable(warning)}", err=True)
 
 
 def detected_language(book: Book) -> str:
@@ -70,11 +66,11 @@ class Cutter:
         code = book.language or self._flag or detected_language(book)
         if self.models is None:
             if self._flag and primary(self._flag) != primary(code):
-                _warn(f"--language is not used, since the book says that it is in {code}")
+                warn(f"--language is not used, since the book says that it is in {code}")
             self.models = self._choose(code)
             profile = self.models.embedding
             if self._sizes.passage_tokens > profile.window:
-                _warn(
+                warn(
                     f"{profile.name} reads only {profile.window} tokens of a passage, "
                     "so they are cut to that; lower BOOKSIDE_PASSAGE_TOKENS"
                 )
@@ -96,7 +92,7 @@ class Cutter:
         models = choice.wanted(settings, english_book=is_english)
         if not models.multilingual:
             if not is_english and settings.multilingual is not False:
-                _warn(
+                warn(
                     f"the book is in {code}, and {models.embedding.name} reads only English; "
                     "unset BOOKSIDE_EMBEDDING_MODEL"
                 )
@@ -107,12 +103,12 @@ class Cutter:
             names = " and ".join(checkpoint.name for checkpoint in models.checkpoints)
             why = "Readers may ask in any language" if is_english else f"The book is in {code}"
             click.echo(printable(f"{why}: using {names or models.embedding.name}."), err=True)
-            return choice.available(settings, _warn, english_book=is_english)
+            return choice.available(settings, warn, english_book=is_english)
         try:
             if checkpoint := models.embedding.checkpoint:
                 hub.file(checkpoint, checkpoint.vocabulary)
         except BooksideError as error:
-            _warn(f"cutting passages for the English model: {error}")
+            warn(f"cutting passages for the English model: {error}")
             return choice.for_english(settings)
         return models
 
@@ -122,7 +118,7 @@ class Cutter:
         if self._settings.embedder_addr:
             models = asyncio.run(self._ask_embedder()) or models
         if not models.multilingual:
-            _warn(
+            warn(
                 "carrying on with models for English, which answer other languages badly; "
                 "set BOOKSIDE_MULTILINGUAL=on for the embedder and for this command"
             )

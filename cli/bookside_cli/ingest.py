@@ -3,12 +3,17 @@
 import json
 from contextlib import AsyncExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Unpack
 
 import click
 
+from bookside_cli.book_options import BookFlags, book_options
+
 if TYPE_CHECKING:
+    from bookside.v1.retriever_pb2 import SyncResponse
     from bookside_book import Book
+    from bookside_cli.cutting import Place
+    from bookside_cli.reading import Reader
 
 SOURCE_FIELDS = (
     "id",
@@ -24,19 +29,20 @@ SOURCE_FIELDS = (
 
 
 @click.command("ingest")
-@click.argument("book", type=click.Path(path_type=Path))
-@click.option(
-    "--data-dir", type=click.Path(path_type=Path), help="Where data is kept.  [default: .bookside]"
-)
-@click.option("--site-url", help="The site's origin, if its config does not give it.")
-@click.option("--base-url", help="The site's base path, if its config does not give it.")
+@book_options
+@click.option("--url", help="Update the running Bookside there. Needs BOOKSIDE_INGEST_TOKEN.")
 @click.option("--dry-run", is_flag=True, help="Store nothing; print one JSON line a passage.")
 def command(
-    book: Path, data_dir: Path | None, site_url: str | None, base_url: str | None, dry_run: bool
+    book: Path | str,
+    data_dir: Path | None,
+    url: str | None,
+    dry_run: bool,
+    **flags: Unpack[BookFlags],
 ) -> None:
     """Index BOOK, embedding only what changed.
 
-    The book goes to the retriever at BOOKSIDE_RETRIEVER_ADDR, or else into the data folder.
+    BOOK is what `bookside serve` takes. It goes to the gateway at --url, or to the retriever at
+    BOOKSIDE_RETRIEVER_ADDR, or else into the data folder.
 
     \b
     Example:
@@ -44,18 +50,35 @@ def command(
     """
     import asyncio
 
-    from bookside_cli.indexing import load_book
+    from bookside_cli import indexing, summary, upload
+    from bookside_cli.reading import Reader
+    from bookside_retriever.settings import RetrieverSettings
 
-    read = load_book(book, site_url=site_url, base_url=base_url)
+    settings = RetrieverSettings.load(data_dir=data_dir)
     if dry_run:
+        read = Reader(book, flags, "unseen").read()
         for passage in read.passages:
             fields = {name: getattr(passage, name) for name in SOURCE_FIELDS}
             click.echo(json.dumps(fields, ensure_ascii=False).encode())
+        summary.print_summary(read)
+        return
+    if url is not None:
+        gateway, indexed = upload.connect(url)
+        flags = indexing.without_new_formats(flags, indexed)
+        read = Reader(book, flags, "unseen", data_dir=settings.data_dir).read()
+        last: SyncResponse | None = upload.upload(read, gateway, flags)
     else:
-        asyncio.run(_ingest(read, data_dir))
+        flags = indexing.without_new_formats(flags, asyncio.run(indexing.describe(settings)))
+        is_apart = settings.retriever_addr or settings.embedder_addr
+        place: Place = "apart" if is_apart else "here"
+        reader = Reader(book, flags, place, data_dir=settings.data_dir, rerank=False)
+        read = reader.read()
+        last = asyncio.run(_ingest(read, reader, data_dir))
+    summary.print_indexed(read, last)
+    summary.print_summary(read)
 
 
-async def _ingest(book: "Book", data_dir: Path | None) -> None:
+async def _ingest(book: "Book", reader: "Reader", data_dir: Path | None) -> "SyncResponse | None":
     from bookside.settings import Settings
     from bookside_cli import services
     from bookside_cli.indexing import sync_book
@@ -65,10 +88,15 @@ async def _ingest(book: "Book", data_dir: Path | None) -> None:
     local = [] if given.retriever_addr else ["retriever"]
     if local and not given.embedder_addr:
         local.append("embedder")
+    # No reader is served, and an index too old for BOOKSIDE_SOLUTIONS=hide is cured by an ingest.
+    own: dict[str, dict[str, object]] = {
+        "retriever": {"solutions": "show", "rerank": False},
+        "embedder": {"multilingual": reader.multilingual, "rerank": False},
+    }
     async with AsyncExitStack() as stack:
         listen = stack.enter_context(services.private_addresses(local))
-        flags = {"data_dir": data_dir} | {f"{name}_addr": listen[name] for name in local}
+        shared = {"data_dir": data_dir} | {f"{name}_addr": listen[name] for name in local}
         for name in local:
-            settings = services.load_settings(name, **flags, rerank=False)
+            settings = services.load_settings(name, **shared, **own[name])
             await stack.enter_async_context(services.running(name, settings, listen[name]))
-        await sync_book(book, Settings.load(**flags))
+        return await sync_book(book, Settings.load(**shared), reader.flags)

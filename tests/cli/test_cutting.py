@@ -3,8 +3,10 @@
 from dataclasses import replace
 from functools import partial
 
+import httpx
 import pytest
 
+from benchmarks.harness import stack
 from benchmarks.harness.stack import SAMPLE_BOOK
 from bookside.errors import BooksideError
 from bookside_book import read_book
@@ -94,3 +96,26 @@ def test_passages_are_cut_to_a_window_that_is_below_the_setting(tmp_path, monkey
     book = Cutter("en", "here").read(reader(tmp_path, "It is a word. " * 190))
     assert 200 < max(token_counter()(p.search_text) for p in book.passages) <= ENGLISH.window
     assert "lower BOOKSIDE_PASSAGE_TOKENS" in capsys.readouterr().err
+
+
+@pytest.mark.slow
+def test_an_index_made_for_english_answers_throughout_its_rebuild(tmp_path):
+    book, data = tmp_path / "book", tmp_path / "data"
+    book.mkdir()
+    filler = "Der Teig muss über Nacht an einem kühlen Ort ruhen. " * 4
+    reader(book, GERMAN + "".join(f"\n\n## Brot {n}\n\n{filler}" for n in range(150)))
+    english = {"BOOKSIDE_MULTILINGUAL": "off"}
+    assert stack.bookside("ingest", book, "--data-dir", data, env=english).returncode == 0
+
+    def ask():
+        question = {"question": "Wie weit reicht das Sonar?"}
+        reply = httpx.post(f"{server.url}/api/query", json=question, trust_env=False, timeout=60)
+        return reply.raise_for_status().json()["sources"][0]["similarity_score"]
+
+    with stack.serve(book, data, wait=False) as server:
+        server.wait_for_output("Embedding: 0 of")
+        cosines = [ask()]
+        while "Press Ctrl-C" not in server.output:
+            cosines.append(ask())
+        assert cosines[0] == 0 < ask()  # By words alone at first, then by the new vectors.
+        assert f"using {ANY.name}" in server.output

@@ -5,18 +5,25 @@ import contextlib
 import json
 import os
 import pty
+import re
 import signal
 import subprocess
+import tarfile
 import termios
+from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 
 from benchmarks.harness import stack
 from benchmarks.harness.waiting import PATIENCE_SECONDS, until
 from bookside.errors import BooksideError
-from bookside_cli import indexing
+from bookside_cli import indexing, main
+from bookside_cli.reading import Reader
+from bookside_cli.served_book import ServedBook
 from bookside_retriever.server import running
 from bookside_retriever.settings import RetrieverSettings
+from tests.libs.bookside_book.formats import files
 from tests.services.retriever.books import WordEmbedder, client_of
 
 GEARS = """# Gears
@@ -91,6 +98,44 @@ def test_a_dry_run_prints_sources_and_stores_nothing(book, tmp_path):
     assert list(tmp_path.iterdir()) == [book]
 
 
+def test_an_ingest_ends_with_what_was_read_and_skipped(book):
+    cells = files.prose("Sum it.", tags=["exercise"]), files.code("sum(a)", tags=["solution"])
+    (book / "docs" / "lab.ipynb").write_text(files.notebook(*cells))
+    (book / "docs" / "marks.txt").write_text("Sam failed.")
+    (book / "docs" / "scan.pdf").write_bytes(files.pdf([files.SCAN]))
+    (book / "old.doc").write_bytes(b"")
+    flags = ["--dry-run", "--exclude", "marks.*", "--site-url", "https://example.org"]
+    done = CliRunner().invoke(main, ["ingest", str(book), *flags])
+    assert "Sam" not in done.stdout
+    summary = done.stderr[done.stderr.index("Read ") :]
+    assert re.match(r"Read a folder.*: 3 pages \(.*1 notebook.*\)", summary)
+    assert "1 exercise and 1 solution." in summary
+    assert re.search(r"Skipped 1 PDF file \(docs/scan.pdf\): .*OCR", summary)
+    assert re.search(r"\(old.doc\): .*save it as .docx", summary)
+    assert re.search(r" https://example.org/\S+\n$", summary)
+
+
+def test_a_folder_that_release_1_indexed_gains_other_files_only_when_asked(
+    book, tmp_path, embedder_addr, monkeypatch
+):
+    def ingest(data, *flags):
+        args = ["ingest", str(book), "--data-dir", str(data), *flags]
+        return CliRunner().invoke(main, args, env={"BOOKSIDE_EMBEDDER_ADDR": embedder_addr}).stderr
+
+    monkeypatch.chdir(tmp_path)
+    with tarfile.open(Path(__file__).parents[1] / "releases" / "1.0" / "data.tar.xz") as archive:
+        archive.extraction_filter = getattr(tarfile, "data_filter", None)
+        archive.extractall("old")
+    old = "old/data"
+    assert "from 2 pages" in ingest("new")
+    (book / "docs" / "grades.docx").write_bytes(files.docx(files.paragraph("Sam failed.")))
+    assert "from 3 pages" in ingest("new")
+    for _ in range(2):
+        assert re.search(r"from 2 pages.*grades.docx.*--all-files", ingest(old), re.S)
+    assert "from 3 pages" in ingest(old, "--all-files")
+    assert "from 3 pages" in ingest(old)
+
+
 async def test_a_running_retriever_takes_the_book_and_keeps_its_folder(book, settings):
     refused = await asyncio.to_thread(
         stack.bookside, "ingest", book, "--data-dir", settings.data_dir
@@ -138,19 +183,18 @@ async def test_services_that_are_down_are_named(book, tmp_path, monkeypatch):
     down = RetrieverSettings(
         data_dir=tmp_path, embedder_addr=nowhere, retriever_addr=nowhere, QDRANT_URL=None
     )
-    read = indexing.load_book(book, site_url=None, base_url=None)
+    read = Reader(book, {}, "unseen").read()
     with pytest.raises(BooksideError, match=r"no retriever answers.*BOOKSIDE_RETRIEVER_ADDR"):
-        await indexing.sync_book(read, down)
+        await indexing.sync_book(read, down, {})
     monkeypatch.setattr(indexing, "CONNECT_SECONDS", PATIENCE_SECONDS)
     async with running(down, "127.0.0.1:0") as addr:
         with pytest.raises(BooksideError, match="BOOKSIDE_EMBEDDER_ADDR"):
-            await indexing.sync_book(read, down.model_copy(update={"retriever_addr": addr}))
+            await indexing.sync_book(read, down.model_copy(update={"retriever_addr": addr}), {})
 
 
 @pytest.mark.parametrize(
     ("name", "value"),
     [
-        ("BOOKSIDE_PASSAGE_TOKENS", "500"),
         ("BOOKSIDE_PASSAGE_OVERLAP", "500"),
         ("QDRANT_URL", "localhost:6333"),
     ],
@@ -158,20 +202,22 @@ async def test_services_that_are_down_are_named(book, tmp_path, monkeypatch):
 def test_a_setting_that_cannot_work_is_named(book, monkeypatch, name, value):
     monkeypatch.setenv(name, value)
     with pytest.raises(BooksideError, match=name):
-        indexing.load_book(book, site_url=None, base_url=None)
+        Reader(book, {}, "unseen")
 
 
-async def test_watching_follows_edits_and_outlives_a_broken_book(book, settings, capsys):
-    await indexing.sync_book(indexing.load_book(book, site_url=None, base_url=None), settings)
+async def test_watching_follows_edits_and_outlives_a_broken_book(
+    book, settings, capsys, monkeypatch
+):
+    monkeypatch.setenv("BOOKSIDE_RETRIEVER_ADDR", settings.retriever_addr)
+    served = await asyncio.to_thread(ServedBook, book, {}, settings, with_site=False)
+    await served.index(settings)
     pages, printed = book / "docs", []
 
     async def prints(text):
         await until(lambda: printed.append(capsys.readouterr().err) or text in "".join(printed))
 
     (pages / "early.md").write_text("# Early\n\nWritten before the watch began.\n")
-    watching = asyncio.create_task(
-        indexing.watch_book(book, settings, site_url=None, base_url=None)
-    )
+    watching = asyncio.create_task(served.watch(settings))
     try:
         async with client_of(settings.retriever_addr) as retriever:
             await prints("Indexed 4 passages")

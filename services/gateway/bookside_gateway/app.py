@@ -30,7 +30,7 @@ from bookside_gateway.limits.counters import open_counters
 from bookside_gateway.limits.rates import RateLimits
 from bookside_gateway.mcp.endpoint import open_mcp
 from bookside_gateway.recording.recorder import open_recorder
-from bookside_gateway.routes import ask, health, static
+from bookside_gateway.routes import ask, health, ingest, static
 from bookside_gateway.routes.sessions import reader_routes
 from bookside_gateway.settings import GatewaySettings
 from bookside_gateway.turn.book import Book
@@ -90,6 +90,8 @@ async def open_app(
             shares_origin=site is not None,
         )
         app.include_router(admin, responses=API_ERRORS, dependencies=limited)
+        updates = ingest.router(RetrieverServiceStub(retriever), settings)
+        app.include_router(updates, dependencies=limited)
         app.include_router(sign_in.router(code), responses=API_ERRORS)
         app.include_router(
             health.router(

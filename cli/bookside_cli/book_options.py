@@ -1,0 +1,65 @@
+"""BOOK, and the options with which `serve` and `ingest` say how to read it."""
+
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TypedDict, TypeVar
+
+import click
+
+Command = TypeVar("Command", bound=Callable[..., None])
+
+
+class BookFlags(TypedDict, total=False):
+    site_url: str | None
+    base_url: str | None
+    page_url: str | None
+    exclude: Sequence[str]
+    language: str | None
+    all_files: bool | None
+    """None reads a folder's other files unless that would add them to an index that 1.0 made."""
+
+
+def _place(_: click.Context, __: click.Parameter, book: str) -> Path | str:
+    """An address stays text, since a Path would fold its two slashes into one."""
+    return book.strip() if re.match(r"\s*https?://", book, re.I) else Path(book)
+
+
+_OPTIONS = [
+    click.argument("book", callback=_place),
+    click.option(
+        "--data-dir",
+        type=click.Path(path_type=Path),
+        help="Where data is kept.  [default: .bookside]",
+    ),
+    click.option("--site-url", help="The site's origin, if its config does not give it."),
+    click.option("--base-url", help="The site's base path, if its config does not give it."),
+    click.option(
+        "--page-url",
+        metavar="PATTERN",
+        help="Where a bare folder's pages are published, such as /2020/{path}/.",
+    ),
+    click.option(
+        "--exclude",
+        metavar="GLOB",
+        multiple=True,
+        help="Leave out these files or addresses, written as in .gitignore. Repeatable.",
+    ),
+    click.option(
+        "--language",
+        metavar="CODE",
+        help="The book's language, such as de, if its config or pages do not give it.",
+    ),
+    click.option(
+        "--all-files",
+        is_flag=True,
+        default=None,
+        help="Add notebooks, PDFs and other files to a folder that Bookside 1.0 indexed.",
+    ),
+]
+
+
+def book_options(command: Command) -> Command:
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command

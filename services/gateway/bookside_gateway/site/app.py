@@ -1,0 +1,106 @@
+"""Serving a book's pages. A path is only ever looked up in the list, never joined to a folder."""
+
+import asyncio
+import hashlib
+import mimetypes
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from unicodedata import normalize
+from urllib.parse import quote, unquote
+
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import FileResponse, RedirectResponse, Response
+from starlette.types import Receive, Scope, Send
+
+from bookside_gateway.site import pages
+
+WIDGET_TAG = b'<script defer src="/widget.js"></script>'
+HEADERS = {"Cache-Control": "no-cache", "Content-Security-Policy": "frame-ancestors 'self'"}
+
+_BODY_END = re.compile(rb"</body\s*>", re.I)
+# Unlike the module's own functions, it does not depend on the system's table.
+_TYPES = mimetypes.MimeTypes()
+
+
+class Site:
+    """An ASGI application for the paths that no route of Bookside's has."""
+
+    def __init__(self) -> None:
+        self._listed: dict[str, Path | bytes] = {}
+        self._base = "/"
+
+    def publish(self, listed: Mapping[str, Path | bytes], base: str) -> None:
+        """Serves these and nothing else: by path, a file as it is, or a page that was rendered."""
+        self._listed = {
+            normalize("NFC", path): item.resolve() if isinstance(item, Path) else item
+            for path, item in listed.items()
+        }
+        self._base = base
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        response = await asyncio.to_thread(self._respond, Request(scope))
+        await response(scope, receive, send)
+
+    def _respond(self, request: Request) -> Response:
+        # The raw path, since the gateway takes the last slash off any path under /api/.
+        path = normalize("NFC", unquote(request.scope["raw_path"].decode("latin-1")))
+        if request.method not in ("GET", "HEAD"):
+            raise HTTPException(404, "Not Found")
+        # A service worker would see every request of its origin, and so the admin token.
+        if "service-worker" in request.headers:
+            raise HTTPException(403, "A served site cannot install a service worker.")
+        listed = self._listed
+        names = [f"{path}index.html", f"{path[:-1]}.html"] if path[-1] == "/" else [f"{path}.html"]
+        for name in (path, *names):
+            if name in listed and (response := _send(listed[name], request)):
+                return response
+        if path == "/" != self._base:
+            return _redirect(self._base, request)
+        if f"{path}/index.html" in listed or f"{path}/" in listed:
+            return _redirect(f"{path}/", request)
+        lost = listed.get(f"{self._base}404.html")
+        if lost and "text/html" in request.headers.get("accept", ""):
+            return _send(lost, request, 404) or Response(status_code=404)
+        raise HTTPException(404, "Not Found")
+
+
+def _redirect(path: str, request: Request) -> Response:
+    query = request.url.query
+    return RedirectResponse(quote(path) + (f"?{query}" if query else ""))
+
+
+def _send(item: Path | bytes, request: Request, status: int = 200) -> Response | None:
+    """None if the file is gone, or has become a link to another since it was listed."""
+    if isinstance(item, bytes):
+        return _page(item, request, status, {"Content-Security-Policy": pages.POLICY})
+    try:
+        if item.resolve() != item or not item.is_file():
+            return None
+        if item.suffix.lower() in (".html", ".htm"):
+            return _page(item.read_bytes(), request, status, {})
+        media_type = _TYPES.guess_type(item.name)[0] or "application/octet-stream"
+        response = FileResponse(item, status, HEADERS, media_type, stat_result=item.stat())
+    except OSError:
+        return None
+    return _unless_cached(response, request)
+
+
+def _page(html: bytes, request: Request, status: int, headers: dict[str, str]) -> Response:
+    at = max((end.start() for end in _BODY_END.finditer(html)), default=len(html))
+    html = html[:at] + WIDGET_TAG + html[at:]
+    # A page that names its encoding keeps it.
+    charset = "" if b"charset" in html[:1024].lower() else "; charset=utf-8"
+    tag = f'"{hashlib.sha256(html).hexdigest()[:16]}"'
+    headers = HEADERS | headers | {"Content-Type": f"text/html{charset}", "ETag": tag}
+    return _unless_cached(Response(html, status, headers), request)
+
+
+def _unless_cached(response: Response, request: Request) -> Response:
+    tag = response.headers["etag"]
+    if response.status_code == 200 and tag in request.headers.get("if-none-match", ""):
+        # A 304's headers replace the stored ones, and the gateway's default policy forbids all.
+        kept = ("etag", "cache-control", "content-security-policy")
+        return Response(None, 304, {name: response.headers[name] for name in kept})
+    return response

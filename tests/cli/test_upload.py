@@ -1,0 +1,51 @@
+"""`bookside ingest --url`, against a real `serve`."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx
+from click.testing import CliRunner
+
+from benchmarks.harness import stack
+from bookside_cli import main
+
+QUESTION = {"question": "How many wheels does the rover have?"}
+
+
+def test_a_served_book_is_replaced_with_no_failed_question_and_stays_replaced(
+    tmp_path, embedder_addr, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    for number in ("six", "eight"):
+        (tmp_path / number).mkdir()
+        (tmp_path / number / "wheels.md").write_text(f"# Wheels\n\nThe rover has {number} wheels.")
+    env = {"BOOKSIDE_EMBEDDER_ADDR": embedder_addr, "BOOKSIDE_INGEST_TOKEN": "for-ingest"}
+
+    def ingest(*args, **more):
+        return CliRunner().invoke(main, ["ingest", *args], env=env | more)
+
+    def answer(url):
+        reply = httpx.post(f"{url}/api/query", json=QUESTION, trust_env=False, timeout=60)
+        return reply.raise_for_status().json()["answer"]
+
+    def keep_asking(url):
+        while not done.is_set():
+            assert "wheels" in answer(url)
+
+    done = threading.Event()
+    with stack.serve("six", "data", env=env, cwd=tmp_path) as served, ThreadPoolExecutor() as pool:
+        for token in (None, "wrong"):
+            refused = ingest("eight", "--url", served.url, BOOKSIDE_INGEST_TOKEN=token)
+            assert (refused.exit_code, "BOOKSIDE_INGEST_TOKEN" in refused.stderr) == (1, True)
+        assert "six" in answer(served.url)
+        asking = pool.submit(keep_asking, served.url)
+        sent = ingest("eight", "--url", served.url)
+        done.set()
+        asking.result()
+        assert "Indexed 1 passage from 1 page: 1 embedded" in sent.stderr
+        assert "eight" in answer(served.url)
+
+    with stack.serve("six", "data", env=env, cwd=tmp_path) as served:
+        assert "to go back, stop and run `bookside ingest six`" in served.output
+        assert "eight" in answer(served.url)
+    assert "1 embedded" in ingest("six", "--data-dir", "data").stderr
