@@ -19,7 +19,9 @@ class BuiltPage(HTMLParser):
         self.feed(file.read_text())
 
     def handle_starttag(self, tag, attrs):
-        self.starts.setdefault(dict(attrs).get("id"), len(self.text))
+        for name, value in attrs:
+            if name == "id" or (tag, name) == ("a", "name"):
+                self.starts.setdefault(value, len(self.text))
 
     def handle_data(self, data):
         self.text += data

@@ -103,7 +103,9 @@ def read_book(
         for page in chain(first, pages):
             reader.keep(page, list(cutter.passages(page.file, page.url_path, page.sections)))
         _check_enough(reader, str(root), warnings)
-        return reader.book(language, tuple(dict.fromkeys(warnings)))
+        book = reader.book(language)
+    warnings += [f"--exclude {glob!r} matches nothing" for glob in chooser.exclusions.unused]
+    return replace(book, warnings=tuple(dict.fromkeys(warnings)))
 
 
 class _Read(NamedTuple):
@@ -190,7 +192,7 @@ class _Reader:
             url = address(page.url_path, "")
             self.entries[page.file.path] = OutlineEntry(passages[0].title, url, page.file.path)
 
-    def book(self, language: str, warnings: tuple[str, ...]) -> Book:
+    def book(self, language: str) -> Book:
         site, title = self.site, one_line(self.site.title)
         listed = site.outline(list(self.entries))
         if self.formats.total() == 1 and (not self.root or self.root.is_file()):
@@ -213,7 +215,7 @@ class _Reader:
         is_built = bool(self.root) and isinstance(site, WithDocuments)
         return Book(
             passages=tuple(self.passages),
-            warnings=warnings,
+            warnings=(),
             site_url=site.origin,
             pages_dir=site.pages_dir,
             title=title,

@@ -22,9 +22,11 @@ from bookside_book.sites.site import Flags, Page, PageFile, beside, place_pictur
 SUFFIXES = (".html", ".htm", ".xhtml")
 # Enough pages to show what all have in common.
 _SAMPLE = 12
+_HOME = re.compile(r"index(?:\.[\w-]+)?\.x?html?")
 _CONTENTS = ("toc.html", "contents.html")
 _MADE_BY_GENERATOR = re.compile(
-    r"(?:^|/)(?:(?:404|genindex[^/]*|py-modindex)(?:/index)?\.html$|_(?:static|modules|print)/)"
+    r"(?:^|/)(?:(?:404|genindex[^/]*|py-modindex|(?:book|the)index)(?:/index)?\.html$"
+    r"|_(?:static|modules|print)/)"
 )
 _PRINT_PAGE = re.compile(r"(?:^|/)print(?:[_-]page)?(?:/index)?\.html$")
 _SEARCH_PAGE = re.compile(r"(?:^|/)search(?:/index)?\.html$")
@@ -45,7 +47,8 @@ class BuiltSite:
         self.folders: tuple[Path, ...] = (folder.resolve(),)
         self._addresses = addresses or {}
         self._order = sorted(pages, key=lambda path: (path.count("/"), natural(path)))
-        self._home = next((p for p in self._order if re.match(r"index\b[^/]*$", p)), "")
+        self._homes = sorted(filter(_HOME.fullmatch, pages), key=len)
+        self._home = "".join(self._homes[:1])
         candidates = [path for path in self._order if not _MADE_BY_GENERATOR.search(path)]
         spread = candidates[:: -(-len(candidates) // _SAMPLE) or 1]
         sample = {path: page for path in (self._home, *spread) if (page := self._open(path))}
@@ -201,7 +204,7 @@ class BuiltSite:
                     return table_of_contents(page, lambda link: self._locate(path, link), seen)
             return []
 
-        starts = [path for path in (self._home, *_CONTENTS) if path in self._pages]
+        starts = [path for path in (*self._homes, *_CONTENTS) if path in self._pages]
         return outline_from_menus(paths, starts, menu_of, self._next)
 
 

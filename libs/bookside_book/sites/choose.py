@@ -1,5 +1,6 @@
 """Deciding what BOOK is, and so which of its files are its pages."""
 
+import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -39,8 +40,9 @@ class Chooser:
         if site := self._configured(root):
             if self.flags.page_url:
                 self.warn(f"--page-url is not used, since this is {site.kind} with a config")
-            strays = [p for p in self._content(site.pages_dir) if kind_of(p) != "Markdown"]
-            shown = [path for path in strays if not _PRIVATE.search(path)]
+            folder = os.path.relpath(site.pages_dir, root).replace(os.sep, "/")
+            strays = self._content(site.pages_dir, f"{folder}/".removeprefix("./"))
+            shown = [p for p in strays if kind_of(p) != "Markdown" and not _PRIVATE.search(p)]
             self.skips.add_all(shown, f"not a page of the site ({USE_THE_BUILD})", is_loss=True)
             return site
         files = self._content(root)
@@ -48,15 +50,20 @@ class Chooser:
             self._built(root, files) if self._is_built(root, files) else self._folder(root, files)
         )
 
-    def _content(self, root: Path) -> dict[str, Path]:
-        files = {
-            path: file for path, file in self.exclusions.files_in(root).items() if kind_of(path)
-        }
-        excluded = {
-            path for path in files if self.exclusions.match(path) and kind_of(path) != "Markdown"
-        }
-        self.skips.add_all(sorted(excluded), EXCLUDED)
-        return {path: file for path, file in files.items() if path not in excluded}
+    def _content(self, root: Path, prefix: str = "") -> dict[str, Path]:
+        """By path under BOOK. Markdown that is excluded stays, for its site's reader to report."""
+        files: dict[str, Path] = {}
+        for path, file in self.exclusions.files_in(root).items():
+            is_excluded, kind = self.exclusions.match(prefix + path, path), kind_of(path)
+            if kind == "Markdown" or (
+                kind and self.exclusions.servable(root, file) and not is_excluded
+            ):
+                files[prefix + path] = file
+            elif kind and is_excluded:
+                self.skips.add(prefix + path, EXCLUDED)
+            elif kind:
+                self.skips.add(prefix + path, "a link to a file that is not part of the book")
+        return files
 
     def _one_file(self, file: Path) -> Site:
         kind = kind_of(file.suffix and f"a{file.suffix}")
@@ -133,7 +140,9 @@ class Chooser:
         for path, file in files.items():
             kind, is_inside = kind_of(path), path.startswith(docs)
             is_source = kind == "Markdown" or path.lower().endswith(RENDERED)
-            if kind in CONVERT:
+            if self.exclusions.match(path):
+                reason = EXCLUDED
+            elif kind in CONVERT:
                 reason = "not read"
             elif self.flags.all_files:
                 reason = ""
@@ -144,7 +153,9 @@ class Chooser:
             else:
                 reason = f"not a {generator} page ({_ADD})" if generator and not is_source else ""
             if reason:
-                self.skips.add_all([path], reason, is_loss=is_source or not generator)
+                self.skips.add_all(
+                    [path], reason, is_loss=reason != EXCLUDED and (is_source or not generator)
+                )
             elif is_source and kind != "Markdown" and _stem(path) in stems and not generator:
                 self.skips.add(path, "the HTML made from it is read")
             else:

@@ -41,16 +41,25 @@ class Exclusions:
     """`--exclude`, with the rules of .gitignore. Case is ignored, so that GRADES.DOCX stays out."""
 
     def __init__(self, globs: Sequence[str], data_dir: Path | None) -> None:
+        globs = [glob for glob in globs if glob.strip()]
         lines = [re.sub(r"^(?:\./|https?://[^/]*/)", "/", glob).casefold() for glob in globs]
         try:
             self._spec = GitIgnoreSpec.from_lines(_composed(line) for line in lines)
         except ValueError as error:
             raise BookError(f"--exclude: {error}; write a pattern such as 'drafts/*'") from None
         self._data_dir = data_dir.resolve() if data_dir else None
+        self.unused = dict(zip(globs, self._spec.patterns, strict=False))
+        """The globs that have matched nothing so far, which are likely misspelt."""
 
     def match(self, *names: str) -> bool:
         """Whether any name of one file or page is excluded."""
-        return any(self._spec.match_file(_composed(name).casefold()) for name in names if name)
+        folded = [_composed(name).casefold().lstrip("/") for name in names]
+        self.unused = {
+            glob: pattern
+            for glob, pattern in self.unused.items()
+            if not any(map(pattern.match_file, folded))
+        }
+        return any(self._spec.match_file(name) for name in folded if name)
 
     def files_in(self, root: Path) -> dict[str, Path]:
         """Every file by its path, but for hidden ones and Bookside's own data."""

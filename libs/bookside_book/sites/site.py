@@ -122,7 +122,8 @@ def place_pictures(tree: Element, locate: Callable[[Element, str], str]) -> None
 def beside(url_path: str, path: str) -> str:
     """Where a relative link on the page at `url_path` leads."""
     try:
-        return urljoin(address(url_path, ""), path)
+        # With no host, `..` could climb above the root.
+        return urljoin(f"//host{address(url_path, '')}", path).removeprefix("//host")
     except ValueError:
         return ""
 

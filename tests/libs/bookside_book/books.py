@@ -29,3 +29,7 @@ def content(book):
 
 def urls(book):
     return list(dict.fromkeys(passage.url for passage in book.passages))
+
+
+def skipped(book):
+    return {path: group.reason for group in book.summary.skipped for path in group.files}

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from selectolax.lexbor import LexborNode
 
-from bookside_book.formats.html.dom import attribute, outermost, words
+from bookside_book.formats.html.dom import ancestors, attribute, words
 from bookside_book.formats.html.main_content import UNSEEN_CLASS, is_mostly_links
 from bookside_book.formats.html.page import HtmlPage
 from bookside_book.formats.registry import storable
@@ -31,8 +31,14 @@ def table_of_contents(page: HtmlPage, locate: Callable[[str], str], seen: set[in
     since most sites repeat theirs on every page.
     """
     menus: dict[tuple[str | None, str], list[LexborNode]] = {}
-    for node in outermost(n for n in page.dom.css(_MENUS) if n.css_first("a[href]") is not None):
-        if not _is_stepping(node) and is_mostly_links(node, 0.4):
+    passed: set[int] = set()
+    for node in page.dom.css(_MENUS):
+        if node.mem_id in passed or any(above.mem_id in passed for above in ancestors(node)):
+            continue
+        if _is_stepping(node):
+            passed.add(node.mem_id)
+        elif is_mostly_links(node, 0.4):
+            passed.add(node.mem_id)
             menus.setdefault((node.tag, attribute(node, "class")), []).append(node)
     best = max(menus.values(), key=lambda nodes: len(_pages(nodes, locate)), default=[])
     mark = hash(tuple(node.text() for node in best))

@@ -10,7 +10,7 @@ from bookside_book.document.tree import HEADINGS, Element, one_line
 from bookside_book.formats.html.convert import Converter
 from bookside_book.formats.html.dom import attribute, outermost, words
 from bookside_book.formats.html.main_content import find_main, is_mostly_links
-from bookside_book.formats.registry import MB, storable
+from bookside_book.formats.registry import MB, decode, storable
 from bookside_book.model import BookError, PageError
 
 MAX_BYTES = 20 * MB
@@ -48,6 +48,8 @@ class HtmlPage:
         if b"xhtml" in data[:500]:
             data = _SELF_CLOSED.sub(rb"<\1\2></\1>", data)
         self.dom = LexborHTMLParser(data, encoding=True)
+        # By now it is UTF-8 if it named its encoding. The parser would read on past any other.
+        decode(self.dom.raw_html)
         self._has_maths = bool(re.search(rb"(?i:mathjax|katex)", data))
 
     def _value(self, selector: str, name: str) -> str:
@@ -106,8 +108,6 @@ class HtmlPage:
         if self.dom.root is None or not roots:
             return Element("div"), False
         tree = Converter(self.dom.root, is_marked=is_marked, has_maths=self._has_maths).tree(roots)
-        if "\ufffd" in tree.text() and not self._value("meta[charset]", "charset"):
-            raise PageError("it is not UTF-8, and names no other encoding (save it as UTF-8)")
         self._raise_title(tree)
         return tree, all(is_mostly_links(root, 0.8) for root in roots)
 

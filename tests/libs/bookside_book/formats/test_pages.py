@@ -316,3 +316,63 @@ def test_mdbook_includes(tmp_path, directive, shown):
     }
     (passage,) = read(tmp_path, files).passages
     assert (passage.title, passage.content) == ("Listed", f"```rust\n{shown}\n```")
+
+
+MDBOOK = {"src/SUMMARY.md": "- [A](a.md)"}
+
+
+@pytest.mark.parametrize(
+    ("files", "shown"),
+    [
+        (
+            {"a.md": "Three years.[^w] Or so.\n\n## Later\nGo.\n\n[^w]: One for studios."},
+            {"/docs/a": "Three years. (One for studios.) Or so.", "/docs/a#later": "Go."},
+        ),
+        (
+            {
+                "mkdocs.yml": "markdown_extensions: [pymdownx.arithmatex]",
+                "docs/a.md": "So \\(P = A T^4\\), \\[1\\] `\\(a\\)`:\n\n\\[\nb\n- c\n\\]",
+            },
+            {"/a/": "So $P = A T^4$, [1] `\\(a\\)`:\n\n$$ b - c $$"},
+        ),
+        (
+            {
+                "mkdocs.yml": MKDOCS,
+                "docs/a.md": "## Old { data-search-exclude }\nNo.\n### Older\nNo.\n## New\nGo.\n\n"
+                "No.\n{ data-search-exclude }",
+                "docs/b.md": "---\nsearch: {exclude: true}\n---\nNo.",
+            },
+            {"/a/#new": "Go."},
+        ),
+        (
+            MDBOOK
+            | {
+                "book.toml": '[output.html.code.hidelines]\npython = "~"',
+                "src/a.md": "```rust\n# fn main() {\n#[a]\n## b\n#\n```\n"
+                "```python\n~import kiln\n# c\n```",
+            },
+            {"/a.html": "```rust\n#[a]\n# b\n```\n\n```python\n# c\n```"},
+        ),
+        (
+            MDBOOK | {"src/a.md": "## Noted[^x]\nGo.\n\n[^x]: Well."},
+            {"/a.html#noted1": "Well.\n\nGo."},
+        ),
+        (
+            {"a.mdx": '<Heading as="h1" children="Title">\n</Heading>\n\nOne.\n\nTwo.'},
+            {"/docs/a": "One.\n\nTwo."},
+        ),
+        (
+            {
+                "a.mdx": "import Wait from './_w.mdx';\n\n<Wait hours={12} />",
+                "_w.mdx": "Wait {props.hours} hours, or {3}.",
+            },
+            {"/docs/a": "Wait 12 hours, or {3}."},
+        ),
+        (
+            {"mkdocs.yml": MKDOCS, "docs/x/a.md": '![K](k.png) <img alt="L" src="l.png">'},
+            {"/x/a/": "![K](/x/k.png) ![L](/x/a/l.png)"},
+        ),
+    ],
+)
+def test_a_source_reads_as_its_generator_shows_it(tmp_path, files, shown):
+    assert {p.url: p.content for p in read(tmp_path, files).passages} == shown

@@ -1,0 +1,183 @@
+"""Built sites: real builds of one small book, and the layouts that they do not show."""
+
+import re
+from functools import cache
+from urllib.parse import unquote
+
+import pytest
+
+from benchmarks.harness.built import built_page, dead_links
+from bookside_book import BookError, Role, read_book
+from tests.libs.bookside_book.books import content, count_tokens, read, skipped, urls
+from tests.libs.bookside_book.sites.test_outline import lines
+from tests.sites import kiln
+
+generators = pytest.mark.parametrize("generator", kiln.SOURCES)
+
+
+@cache
+def built(generator):
+    return read_book(kiln.BUILT / generator, count_tokens=count_tokens)
+
+
+def words(text):
+    return set(re.findall("[a-z]{2,}", text.lower()))
+
+
+@generators
+def test_passages_hold_the_authors_words_and_no_others(generator):
+    written = " ".join(
+        [kiln.HOME, kiln.CLAY, kiln.FIRING, kiln.WARNING, kiln.KEY, kiln.GAS, kiln.WOOD]
+    )
+    written = re.sub(r"[A-Z]{4,}|</?sup>|python", "", written)
+    written += " Welcome Wet A wall radiates watts Solution Wood"
+    shown = words(" ".join(passage.search_text for passage in built(generator).passages))
+    assert shown - {"warning", "caution", "sigma"} == words(written)
+    assert (built(generator).warnings, built(generator).summary.pages) == ((), 3)
+
+
+@generators
+def test_each_link_opens_its_own_section(generator):
+    book, folder = built(generator), kiln.BUILT / generator
+    assert dead_links(urls(book), folder, "/book/") == []
+    for passage in book.passages:
+        path, _, anchor = passage.url.partition("#")
+        assert bool(anchor) == (len(passage.trail) > 1)
+        after = built_page(folder, "/book/", path).after(unquote(anchor))
+        assert not anchor or " ".join(after.split()).startswith(passage.section_title)
+
+
+@generators
+def test_code_tables_tabs_maths_notes_and_roles(generator):
+    book = built(generator)
+    text = content(book)
+    assert f"\n{kiln.CODE}\n```" in text
+    assert "| 04 | 1063 degrees |" in text and "10^-6" in text
+    assert f"**Gas**\n\n{kiln.GAS}\n\n**Wood**\n\n{kiln.WOOD}" in text
+    # VitePress gives MathML alone, and has no footnotes.
+    assert ("$P = σ A T^{4}$" if generator == "vitepress" else f"${kiln.TEX}$") in text
+    assert generator == "vitepress" or "three years. (Only one year for studios.)" in text
+    roles = {p.role: p.content for p in book.passages}
+    assert roles[Role.EXERCISE] == "How long does a bisque firing take?"
+    assert roles[Role.SOLUTION] == f"**Solution**\n\n{kiln.KEY}"
+
+
+@generators
+def test_the_outline_is_the_sites_menu(generator):
+    book = built(generator)
+    titles = ["|Welcome", "|Wet clay", "|Firing"]
+    if generator in ("material", "vitepress", "starlight"):
+        titles = ["|Welcome", "|Making", "  |Wet clay", "  |Firing"]
+    elif generator in ("mdbook", "sphinx"):
+        titles = ["|Welcome", "1|Wet clay", "2|Firing"]
+    assert [line.rpartition("|")[0] for line in lines(book.outline)] == titles
+    assert book.language.startswith("en") and book.title.startswith("Kiln Handbook")
+
+
+def page(body, head="", lang="en"):
+    return f'<!doctype html><html lang="{lang}"><head>{head}</head><body>{body}</body></html>'
+
+
+def test_what_is_no_page_is_listed_with_the_reason(tmp_path):
+    chapter = page("<main><h1>One</h1><p>Clay.</p></main>")
+    files = {
+        "index.html": chapter,
+        "one.html": chapter,
+        "print.html": page("<h1>One</h1><p>Clay.</p><h1>Two</h1><p>Glaze.</p>"),
+        "old.html": page("Moved.", '<meta http-equiv="refresh" content="0; url=one.html">'),
+        "secret.html": page("Hidden.", '<meta name="ROBOTS" content="NOINDEX, follow">'),
+        "de/one.html": page("Ton.", lang="de"),
+        "app.html": page('<div id="app"></div><script src="app.js"></script>'),
+        "grades.txt": "Ann: A",
+    }
+    book = read(tmp_path, files)
+    assert urls(book) == ["/one.html"]
+    assert {path: reason.split(" (")[0] for path, reason in skipped(book).items()} == {
+        "index.html": "a copy of other pages",
+        "print.html": "a copy of other pages",
+        "old.html": "a redirect",
+        "secret.html": "marked noindex",
+        "de/one.html": "in another language",
+        "app.html": "it has no text until its scripts run",
+        "grades.txt": "a download, not a page of the site",
+    }
+    assert content(read(tmp_path, {}, language="de")) == "Ton."
+    assert content(read(tmp_path, {}, all_files=True)) == "Clay.\n\nAnn: A"
+
+
+def test_menus_that_unfold_only_their_own_part_are_pieced_together(tmp_path):
+    def menu(unfolded):
+        parts = [
+            f'<li><a role="button" href="{name}2.html">Part {name}</a>'
+            + f'<ul><li><a href="{name}2.html">x</a><li><a href="{name}1.html">y</a></ul>'
+            * (name == unfolded)
+            for name in "BA"
+        ]
+        return f'<nav><ul><li><a href="index.html">Home</a>{"".join(parts)}</ul></nav>'
+
+    names = ["index", "A1", "A2", "B1", "B2"]
+    book = read(
+        tmp_path,
+        {f"{n}.html": page(f"{menu(n[0])}<main><h1>{n}</h1>On {n}.</main>") for n in names},
+    )
+    assert list(lines(book.outline)) == [
+        "|index|/",
+        *("B|Part B|", "  |x|/B2.html", "  |y|/B1.html"),
+        *("A|Part A|", "  |x|/A2.html", "  |y|/A1.html"),
+    ]
+
+
+def test_older_versions_are_kept_apart(tmp_path):
+    files = {
+        path: page(
+            f"<main>In {version}.</main>", f'<meta name="docsearch:version" content="{version}">'
+        )
+        for path, version in [("a.html", "2.0"), ("1.0/a.html", "1.0"), ("next/a.html", "current")]
+    }
+    assert [p.version for p in read(tmp_path, files).passages] == ["", "1.0", "next"]
+
+
+def test_flags_move_the_site(tmp_path):
+    book = read_book(
+        kiln.BUILT / "material", count_tokens=count_tokens, site_url="https://a.org", base_url="/v2"
+    )
+    assert book.summary.sample_url.startswith("https://a.org/v2/")
+    assert book.outline[1].children[0].url == "/v2/wet/"
+
+
+def test_a_selector_overrules_the_guess(tmp_path):
+    files = {
+        "a.html": page('<main>Advert.</main><div class="text">Clay.</div>'),
+        "b.html": page("B"),
+    }
+    book = read(tmp_path, files, selector=".text")
+    assert content(book) == "Clay."
+    assert "b.html: BOOKSIDE_CONTENT_SELECTOR matches nothing" in book.warnings[0]
+    with pytest.raises(BookError, match="not a CSS selector"):
+        read(tmp_path, {}, selector="div[")
+
+
+def test_only_public_files_may_be_served(tmp_path):
+    files = {
+        name: page(name) for name in ("index.html", "a/index.html", "exam/index.html", "key.html")
+    }
+    files |= {"style.css": "", ".env": "", "data/turns.db": "", "exam/marks.csv": ""}
+    root = tmp_path / "site"
+    root.mkdir()
+    (tmp_path / "outside.css").write_text("")
+    for name, target in [
+        ("out.css", "../outside.css"),
+        ("env.css", ".env"),
+        ("m.csv", "exam/marks.csv"),
+    ]:
+        (root / name).symlink_to(target)
+    book = read(
+        root, files, exclude=["exam/", "/b/key.html"], data_dir=root / "data", base_url="/b/"
+    )
+    assert sorted(book.served) == [
+        "/b/",
+        "/b/a/",
+        "/b/a/index.html",
+        "/b/index.html",
+        "/b/style.css",
+    ]

@@ -1,0 +1,134 @@
+"""A folder of mixed files: what is read, where it is published, and what is said of the rest."""
+
+import json
+
+import pytest
+
+from bookside_book import BookError
+from tests.libs.bookside_book.books import content, read, skipped, urls
+
+CELL = {"cell_type": "markdown", "metadata": {}, "source": "# Lab\n\nMix the glaze."}
+NOTEBOOK = json.dumps({"nbformat": 4, "nbformat_minor": 4, "metadata": {}, "cells": [CELL]})
+COURSE = {
+    "intro.md": "Welcome.",
+    "week1/lab.ipynb": NOTEBOOK,
+    "grades.txt": "Ann has an A.",
+    "old.doc": "x",
+    "requirements.txt": "numpy",
+    "~$notes.docx": "x",
+}
+
+
+def test_a_new_folder_is_read_in_every_format(tmp_path):
+    book = read(tmp_path, COURSE, exclude=["GRADES.*"])
+    assert urls(book) == list(book.served) == ["/docs/intro", "/week1/lab.ipynb"]
+    assert book.summary.formats == {"Markdown": 1, "notebook": 1}
+    assert skipped(book) == {
+        "grades.txt": "matched by --exclude",
+        "old.doc": "not a format that Bookside reads (save it as .docx)",
+    }
+
+
+def test_a_folder_that_was_indexed_as_markdown_gains_nothing_until_its_author_says_so(tmp_path):
+    before = read(tmp_path, COURSE, all_files=False)
+    assert (content(before), list(before.served)) == ("Welcome.", ["/docs/intro"])
+    assert "--all-files" in skipped(before)["grades.txt"]
+    assert before.warnings[0].startswith("only 1 of the 4 files that look like content were read")
+    after = read(tmp_path, {}, all_files=True)
+    assert after.passages[0] == before.passages[0] and after.summary.pages == 3
+
+
+@pytest.mark.parametrize("all_files", [None, True])
+@pytest.mark.parametrize("config", ["mkdocs.yml", "docusaurus.config.js"])
+def test_a_site_with_a_config_gains_no_stray_files(tmp_path, config, all_files):
+    text = "site_name: S" if config == "mkdocs.yml" else "export default {}"
+    files = {config: text, "docs/a.md": "Clay.", "docs/grades.txt": "Ann has an A."}
+    book = read(tmp_path, files, all_files=all_files)
+    assert (content(book), list(skipped(book))) == ("Clay.", ["docs/grades.txt"])
+
+
+def test_what_lies_beside_docs_is_listed_or_read(tmp_path):
+    files = {"docs/syllabus.md": "Plan.", "syllabus.md": "Old.", "lectures/one.md": "Clay."}
+    book = read(tmp_path, files)
+    assert skipped(book).keys() == {"syllabus.md", "lectures/one.md"}
+    assert "outside docs/ (add --all-files" in book.warnings[0]
+    whole = read(tmp_path, {}, all_files=True)
+    assert whole.passages[0] == book.passages[0]
+    assert len({passage.id for passage in whole.passages}) == len(whole.passages) == 3
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ({"page_url": "/2020/{path}/"}, ["/2020/01-shell/", "/2020/", "/2020/a/lab/", "/n.txt"]),
+        (
+            {"page_url": "{path}.html", "base_url": "/c/"},
+            ["/c/01-shell.html", "/c/index.html", "/c/a/lab.html", "/c/n.txt"],
+        ),
+    ],
+)
+def test_a_bare_folders_addresses_can_be_given(tmp_path, options, expected):
+    files = {"01-shell.md": "A.", "README.md": "B.", "a/lab.ipynb": NOTEBOOK, "n.txt": "C."}
+    assert sorted(urls(read(tmp_path, files, **options))) == sorted(expected)
+
+
+def test_a_pattern_with_no_place_for_the_page_is_refused(tmp_path):
+    with pytest.raises(BookError, match="not a path that holds"):
+        read(tmp_path, {"a.md": "A."}, page_url="/2020/")
+
+
+@pytest.mark.parametrize(
+    "glob", ["drafts", "drafts/", "./docs/drafts/*", "**/b.md", "/docs/drafts/b"]
+)
+def test_a_page_is_excluded_by_its_file_or_its_address(tmp_path, glob):
+    book = read(tmp_path, {"docs/a.md": "A.", "docs/drafts/b.md": "B."}, exclude=[glob])
+    assert (content(book), list(book.served), book.warnings) == ("A.", ["/docs/a"], ())
+
+
+def test_an_exclusion_that_matches_nothing_is_a_warning(tmp_path):
+    book = read(tmp_path, {"a.md": "A.", "grades.txt": "B."}, exclude=["grade.txt"])
+    assert book.warnings == ("--exclude 'grade.txt' matches nothing",)
+
+
+def test_neither_the_data_folder_nor_a_link_out_is_read(tmp_path):
+    (tmp_path / "secret.txt").write_text("Secret.")
+    root = tmp_path / "book"
+    root.mkdir()
+    (root / "link.txt").symlink_to("../secret.txt")
+    (root / "env.txt").symlink_to(".env")
+    (root / "marks.txt").symlink_to("grades.txt")
+    files = {"a.md": "A.", "data/log.txt": "Secret.", ".env": "Secret.", "grades.txt": "Secret."}
+    book = read(root, files, data_dir=root / "data", exclude=["grades.txt"])
+    assert (content(book), list(book.served)) == ("A.", ["/docs/a"])
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        ({"_config.yml": "", "index.html": "---\n---\n{{ a }}"}, "Jekyll"),
+        ({"hugo.toml": ""}, "Hugo"),
+        ({"conf.py": ""}, "Sphinx"),
+        ({"_quarto.yml": ""}, "Quarto"),
+        ({"myst.yml": ""}, "MyST"),
+        ({"zensical.toml": ""}, "Zensical"),
+        (
+            {"docusaurus.config.js": "export default {future: {experimental_router: 'hash'}}"},
+            "hash",
+        ),
+        *(
+            ({"mkdocs.yml": f"plugins: [search, {name}]"}, name)
+            for name in ("macros", "mkdocstrings", "autorefs", "include-markdown", "i18n")
+        ),
+    ],
+)
+def test_a_source_that_only_its_generator_can_read_gets_one_warning(tmp_path, files, cause):
+    (warning,) = read(tmp_path, {"docs/a.md": "A."} | files).warnings
+    assert cause in warning and "point Bookside at the built site" in warning
+
+
+def test_the_language_is_known_before_any_token_is_counted(tmp_path):
+    told = []
+    book = read(
+        tmp_path, {"a.qmd": "---\nlang: de\n---\nTon.", "b.md": "B."}, on_language=told.append
+    )
+    assert told == [book.language] == ["de"]
