@@ -21,6 +21,15 @@ PLAIN_HOST = "book.test"
 # No other name resolves, so no page can wait on the network.
 HOSTS = f"MAP {PLAIN_HOST} 127.0.0.1, MAP *.* ~NOTFOUND, EXCLUDE 127.0.0.1"
 PATIENCE_MS = 30_000
+DISABLED_FEATURES = [
+    # Renderers that each new window starts and no test uses: 30% of the CPU of opening a page.
+    *("WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "WebUIReloadButton", "InitialWebUI"),
+    *("PreloadTopChromeWebUI", "SpareRendererForSitePerProcess"),
+    # This list replaces Playwright's own, which keeps these from calling out or delaying a page.
+    *("HttpsUpgrades", "HttpsFirstBalancedModeAutoEnable", "PaintHolding", "MediaRouter"),
+    *("OptimizationHints", "NetworkTimeServiceQuerying", "PreconnectToSearch", "AimEnabled"),
+    *("LensOverlay", "DestroyProfileOnBrowserClose"),
+]
 
 expect.set_options(timeout=PATIENCE_MS)
 
@@ -31,7 +40,10 @@ def chromium():
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
             executable_path=path,
-            args=[f"--host-resolver-rules={HOSTS}"],
+            args=[
+                f"--host-resolver-rules={HOSTS}",
+                f"--disable-features={','.join(DISABLED_FEATURES)}",
+            ],
         )
         yield browser
         browser.close()
