@@ -75,9 +75,8 @@ class Chooser:
         if kind == "HTML":
             site = BuiltSite(file.parent, one, self.flags, addresses={file.name: file.name})
         else:
-            site = Folder(
-                file.parent, self.flags, *((one, {}) if kind == "Markdown" else ({}, one))
-            )
+            markdown, others = (one, {}) if kind == "Markdown" else ({}, one)
+            site = Folder(file.parent, self.flags, markdown, others, is_alone=True)
         # The file was named, so it is read wherever a link to it leads.
         site.folders = (*site.folders, file.resolve())
         site.kind = f"one {kind} file"

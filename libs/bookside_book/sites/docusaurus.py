@@ -51,12 +51,12 @@ class Docusaurus:
         self._docs_of: dict[PageFile, Docs] = {}
         self._front_matter: dict[Docs, dict[str, dict[str, Any]]] = {d: {} for d in config.docs}
 
-    def files(self) -> Iterator[PageFile]:
+    def files(self, only: Sequence[Path] | None = None) -> Iterator[PageFile]:
         suffixes = (".md", ".mdx") if self.config.format else (".md", ".mdx", ".markdown")
         for docs in self.config.docs:
             include = glob.compile(docs.include or "**", flags=_GLOB)
             exclude = glob.compile(docs.exclude, flags=_GLOB)
-            for file in find_files(docs.folder, suffixes):
+            for file in find_files(docs.folder, suffixes) if only is None else only:
                 path = file.relative_to(docs.folder).as_posix()
                 if include.match(path) and not exclude.match(path):
                     name = NUMBER_PREFIX.sub("", file.stem)

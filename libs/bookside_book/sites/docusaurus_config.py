@@ -50,9 +50,10 @@ class Config:
     """Whether `<!-- #id -->` names a heading: MDX 1 compatibility removes comments first."""
 
 
-def default_config(root: Path, flags: Flags) -> Config:
+def default_config(root: Path, flags: Flags, is_one_file: bool) -> Config:
     folder = root / "docs" if (root / "docs").is_dir() else root
-    docs = _Reader(root / CONFIG_NAMES[0], lambda _: None).versions({}, folder)
+    reader = _Reader(root / CONFIG_NAMES[0], lambda _: None)
+    docs = [Docs(root)] if is_one_file else reader.versions({}, folder)
     return Config(tuple(docs), origin=flags.origin or "", base=flags.base or "/")
 
 

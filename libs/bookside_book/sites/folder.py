@@ -12,6 +12,7 @@ from bookside_book.sites.built import BuiltSite
 from bookside_book.sites.docusaurus import Docusaurus
 from bookside_book.sites.docusaurus_config import default_config
 from bookside_book.sites.files import SourceFile, real_file
+from bookside_book.sites.generators import listed_chapters
 from bookside_book.sites.outline import by_folder, is_index
 from bookside_book.sites.site import Flags, Page, PageFile, beside, place_pictures
 
@@ -23,13 +24,22 @@ class Folder:
     """Its Markdown is read by Docusaurus's defaults, unless `--page-url` says where pages go."""
 
     def __init__(
-        self, root: Path, flags: Flags, markdown: Mapping[str, Path], others: Mapping[str, Path]
+        self,
+        root: Path,
+        flags: Flags,
+        markdown: Mapping[str, Path],
+        others: Mapping[str, Path],
+        *,
+        is_alone: bool = False,
     ) -> None:
         """Both mappings are by `file_path`."""
         self._root, self._flags = root, flags
         self._markdown, self._others = markdown, others
-        self._docusaurus = Docusaurus(root, default_config(root, flags))
+        self._docusaurus = Docusaurus(root, default_config(root, flags, is_alone))
         self.pages_dir, self.folders = self._docusaurus.pages_dir, self._docusaurus.folders
+        # One file needs no search of its folder, which may be a home folder.
+        found = self._docusaurus.files(only=list(markdown.values()) if is_alone else None)
+        self._own = {p.file: p for p in found if p.version or markdown.get(p.path) == p.file}
         self.title, self.language = "", ""
         self.origin, self.base = flags.origin or "", flags.base or "/"
         self.kind = "a folder of files" if others else "a folder of Markdown"
@@ -41,11 +51,9 @@ class Folder:
         return file.relative_to(self._root).as_posix()
 
     def files(self) -> Iterator[PageFile]:
-        self._own = set(self._docusaurus.files())
-        listed = {page.file for page in self._own}
-        yield from (p for p in self._docusaurus.files() if p.version or p.path in self._markdown)
+        yield from self._own.values()
         for path, file in self._markdown.items():
-            if file not in listed:
+            if file not in self._own:
                 yield PageFile(file, path, listed_as=file.stem)
         for path, file in self._others.items():
             format = FORMATS.get(file.suffix.lower())
@@ -59,7 +67,7 @@ class Folder:
         place = self._place(file.file)
         if file.format != "Markdown":
             page = read_document(file, source, self.base + place)
-        elif file in self._own and not self._flags.page_url:
+        elif file.file in self._own and not self._flags.page_url:
             return self._docusaurus.read(file, source)
         else:
             page = self._docusaurus.read_at(self.base + place, file, source)
@@ -77,13 +85,11 @@ class Folder:
         return re.sub("/+", "/", address if pattern.startswith("/") else self.base + address)
 
     def outline(self, paths: Sequence[str]) -> Sequence[OutlineEntry]:
-        if (
-            self._others
-            or self._flags.page_url
-            or not self._markdown.keys() <= {p.path for p in self._own}
-        ):
-            return by_folder(paths)
-        return self._docusaurus.outline(paths)
+        own = {page.path for page in self._own.values()}
+        if listed := listed_chapters(self._root, paths):
+            return listed
+        is_docusaurus = own.issuperset(paths) and not self._flags.page_url
+        return self._docusaurus.outline(paths) if is_docusaurus else by_folder(paths)
 
 
 def read_document(file: PageFile, source: SourceFile, url_path: str) -> Page:

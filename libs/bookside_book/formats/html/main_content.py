@@ -88,6 +88,9 @@ def is_furniture(node: LexborNode, tag: str, attrs: dict[str, str], *, is_marked
         return True
     if tag in ("ul", "ol", "dl", "div", "aside", "section", "details", "table"):
         called = f"{attrs.get('class', '')} {attrs.get('id', '')}".lower()
+        if "toc" in attrs.get("class", "").split():
+            # It may give a line on each page that it lists.
+            return node.css_first("h1, pre") is None and is_mostly_links(node, 0.1)
         if (tag != "section" and _LISTS_LINKS.search(called)) or (not is_marked and tag != "div"):
             return node.css_first("h1, pre") is None and is_mostly_links(node)
         if tag in ("ul", "ol") and len(node.css("li > a[href^='#']")) > 2:

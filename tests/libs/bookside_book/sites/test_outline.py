@@ -86,8 +86,17 @@ def lines(entries, indent=""):
                 "|End|/e.html",
             ],
         ),
+        (
+            {
+                "_quarto.yml": "book: {chapters: [z.qmd, {part: Kilns, chapters: [a.qmd]}]}",
+                "a.qmd": "# A\nx",
+                "z.qmd": "# Z\nx",
+            },
+            "",
+            ["|Z|/z.qmd", "|Kilns|", "  |A|/a.qmd"],
+        ),
     ],
-    ids=["folder", "docusaurus", "mkdocs", "mdbook"],
+    ids=["folder", "docusaurus", "mkdocs", "mdbook", "quarto"],
 )
 def test_outline_and_language(tmp_path, files, language, outline):
     book = read(tmp_path, files)
