@@ -15,7 +15,7 @@ demo: .venv/installed  ## Serve the sample book on http://127.0.0.1:8000
 	$(BIN)/bookside serve examples/book
 
 test: .venv/installed-dev  ## Run the tests; those that need a missing program are skipped
-	$(BIN)/python -m bookside_embedder.fetch
+	BOOKSIDE_MULTILINGUAL=on $(BIN)/python -m bookside_embedder.fetch
 	-@! command -v npm > /dev/null || $(MAKE) --silent --keep-going $(NODE_MODULES)
 	$(BIN)/pytest --numprocesses 2 --dist loadfile --durations 10 -rfE $(FLAGS)
 

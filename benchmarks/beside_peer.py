@@ -21,13 +21,13 @@ from pathlib import Path
 
 import httpx
 import psutil
-from bookside_retriever.ranking.search import RERANK_DEPTH
 
 from benchmarks.harness import stack
 from benchmarks.harness.waiting import wait_for
 from benchmarks.peer_report import write_report
 from bookside_cli.question_file import read_questions
 from bookside_embedder import hub, local_models
+from bookside_embedder.profiles import ENGLISH_EMBEDDING, ENGLISH_RERANKING
 
 HERE = Path(__file__).parent.resolve()
 PEER = HERE / "peer"
@@ -36,6 +36,8 @@ OPENINGS = ["", "Hi, ", "Hello, ", "So, ", "Ok, ", "Okay, ", "Also, ", "Then, ",
 CLOSINGS = ["", " Thanks", " Please", " Thank you", " Pls", " Exactly", " Really", " Tell me"]
 STOPS = ["", ".", "!", "?", " :)", "..", "!!", "??", "?!", " ;)"]
 MOST_PER_SECOND = 400
+# Fixed, so that the peer stays the same yardstick whatever Bookside does.
+PEER_RERANKS = 8
 
 
 def variants(path: Path) -> Iterator[str]:
@@ -100,7 +102,7 @@ def peer(options, env: dict, *, rerank: bool) -> dict:
     url = f"http://127.0.0.1:{port}/hybrid/run"
     command = [options.peer / "hayhooks", "run", "--host", "127.0.0.1", "--port", str(port)]
     command += ["--pipelines-dir", PEER / "pipelines", "--without-tracing", "--without-monitoring"]
-    env = env | {"PEER_RERANKED": str(RERANK_DEPTH if rerank else 0), "PYTHONPATH": str(PEER)}
+    env = env | {"PEER_RERANKED": str(PEER_RERANKS if rerank else 0), "PYTHONPATH": str(PEER)}
 
     def answers() -> bool:
         with contextlib.suppress(httpx.TransportError):
@@ -133,10 +135,14 @@ def embedding_ms(questions: Iterator[str]) -> float:
 
 def peer_environment(folder: Path) -> dict:
     models = {
-        name: [str(checkpoint.graph()), str(checkpoint.file("tokenizer.json")), window]
+        name: [str(hub.graph(checkpoint)), str(hub.file(checkpoint, "tokenizer.json")), window]
         for name, checkpoint, window in [
-            ("embedding", hub.EMBEDDING, local_models.EMBEDDING_WINDOW),
-            ("reranking", hub.RERANKING, local_models.PAIR_WINDOW),
+            (
+                "embedding",
+                ENGLISH_EMBEDDING.checkpoint,
+                ENGLISH_EMBEDDING.window + local_models.MARKS,
+            ),
+            ("reranking", ENGLISH_RERANKING.checkpoint, ENGLISH_RERANKING.window),
         ]
     }
     return os.environ | {

@@ -25,7 +25,8 @@ from bookside.v1.embedder_pb2_grpc import EmbedderServiceStub
 from bookside.v1.retriever_pb2 import BookEnd
 from bookside.v1.retriever_pb2_grpc import RetrieverServiceStub
 from bookside.v1.search_pb2 import SearchRequest
-from bookside_cli.indexing import load_book
+from bookside_cli.indexing import passages_of
+from bookside_cli.reading import Reader
 from bookside_embedder import server as embedder_server
 from bookside_embedder.settings import EmbedderSettings
 from bookside_retriever.indexing.embedding import embed_all, model_of
@@ -90,8 +91,8 @@ async def recall(passages, vectors, questions, settings):
 
 
 async def measure(root, sizes, folder, stack):
-    book = load_book(root, site_url=None, base_url=None)
-    passages = [Passage(**vars(passage)) for passage in book.passages if not passage.version]
+    book = Reader(root, {}, "unseen").read()
+    passages = [passage for passage in passages_of(book) if not passage.version]
     serving = embedder_server.running(EmbedderSettings(rerank=False), f"unix:{folder}/embedder")
     base = RetrieverSettings(
         embedder_addr=await stack.enter_async_context(serving), QDRANT_URL=None

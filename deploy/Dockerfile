@@ -7,8 +7,10 @@ COPY . /src
 RUN python -m venv /opt/bookside \
     && /opt/bookside/bin/pip install --no-cache-dir --constraint /src/constraints.txt /src
 ENV HF_HOME=/opt/models
+# `on` adds the models for other languages, which a container cannot download.
+ARG MULTILINGUAL=off
 # Once converted, the original weights are not needed. The services read the rest as another user.
-RUN /opt/bookside/bin/python -m bookside_embedder.fetch \
+RUN BOOKSIDE_MULTILINGUAL=$MULTILINGUAL /opt/bookside/bin/python -m bookside_embedder.fetch \
     && find /opt/models -name '*.safetensors' -exec sh -c 'rm "$(readlink -f "$1")"' sh {} ';' \
     && chmod -R a+rX /opt/models
 

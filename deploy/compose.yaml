@@ -32,6 +32,8 @@ services:
     build:
       context: ..
       dockerfile: deploy/Dockerfile
+      args:
+        MULTILINGUAL: ${MULTILINGUAL:-off}
     pull_policy: build
     command: run gateway --host 0.0.0.0 --port 8000 --metrics-port 9100
     environment:
