@@ -30,7 +30,8 @@ _MADE_BY_GENERATOR = re.compile(
 )
 _PRINT_PAGE = re.compile(r"(?:^|/)print(?:[_-]page)?(?:/index)?\.html$")
 _SEARCH_PAGE = re.compile(r"(?:^|/)search(?:/index)?\.html$")
-_LINK_PAGE_CHARS = 200
+# Text outside links: less than this is a label, or a search form's instructions.
+_LINK_PAGE_CHARS, _SEARCH_PAGE_CHARS = 20, 200
 
 
 class BuiltSite:
@@ -147,10 +148,13 @@ class BuiltSite:
         if _PRINT_PAGE.search(file.path) and len(titles) > 1:
             raise NotAPage("a copy of other pages")
         text = " ".join(tree.text(without=tuple(HEADINGS)).split())
-        if not text and not titles and page.dom.css_first("body script[src], head script[src]"):
+        prose = "".join(tree.text(without=(*HEADINGS, "a")).split())
+        is_search = _SEARCH_PAGE.search(file.path) and len(prose) < _SEARCH_PAGE_CHARS
+        if is_search or (is_links and len(prose) < _LINK_PAGE_CHARS):
+            text = ""
+        elif not text and not titles and page.dom.css_first("body script[src], head script[src]"):
             raise PageError("it has no text until its scripts run (build the site as static HTML)")
-        is_list = is_links or _SEARCH_PAGE.search(file.path)
-        if not text or (is_list and len(text) < _LINK_PAGE_CHARS):
+        if not text:
             raise NotAPage("no text but titles and links")
         version = self._version(page)
         if (mark := hash((tree.text(), version))) in self._texts:

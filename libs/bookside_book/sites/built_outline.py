@@ -1,11 +1,14 @@
 """A built site's outline, pieced together from the menus of its pages."""
 
+import posixpath
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 
 from bookside_book.formats.html.navigation import Link
 from bookside_book.model import OutlineEntry
 from bookside_book.sites.outline import by_folder, natural
+
+_MENU_TITLES = ("navigation", "contents", "table of contents", "menu")
 
 
 def outline_from_menus(
@@ -20,8 +23,9 @@ def outline_from_menus(
     of `paths` has its place. Those that no menu lists come last.
     """
     tree = _Tree()
+    tree.merge([Link("", path) for path in starts[:1]], tree.top)
     menus = sorted(map(menu_of, starts), key=lambda menu: -len(list(_flat(menu))))
-    tree.merge(menus[0] if menus else [], tree.top)
+    tree.merge(_untitled(menus[0]) if menus else [], tree.top)
     consulted, unplaced = set(starts), deque(paths)
     while unplaced:
         if unplaced[0] in tree.placed or (unplaced[0] in consulted and not tree.fresh):
@@ -30,20 +34,19 @@ def outline_from_menus(
             consulted.add(path)
             tree.add(menu_of(path), path)
     rest = [path for path in paths if path not in tree.placed]
-    home = [OutlineEntry("", file_path=path) for path in starts[:1] if path in rest]
-    rest = [path for path in rest if path not in starts[:1]]
     listed = _entries(tree.top, starts[0] if starts else "")
     # A title over the whole menu, such as "Navigation", is no part of the book.
     parts = [entry for entry in listed if entry.file_path not in starts[:1]]
-    if len(parts) == 1 and not parts[0].file_path and _is_title(parts[0], listed):
+    if (
+        len(parts) == 1
+        and not parts[0].file_path
+        and parts[0].title.casefold().rstrip(":") in _MENU_TITLES
+    ):
         listed = [e for entry in listed for e in (entry.children if entry is parts[0] else [entry])]
-    if not listed and any(next_of.values()):
-        return home + [OutlineEntry("", file_path=path) for path in _chained(rest, next_of)]
-    return home + listed + by_folder(rest)
-
-
-def _is_title(group: OutlineEntry, listed: list[OutlineEntry]) -> bool:
-    return len(listed) == 1 or group.title.casefold() in ("navigation", "contents", "contents:")
+    if not parts and any(next_of.values()):
+        return listed + [OutlineEntry("", file_path=path) for path in _chained(rest, next_of)]
+    shared = posixpath.commonpath([posixpath.dirname(path) for path in rest] or [""])
+    return listed + by_folder(rest, folder=shared and f"{shared}/")
 
 
 class _Tree:
@@ -54,6 +57,7 @@ class _Tree:
         """Pages that have a place and have not been consulted."""
 
     def add(self, menu: list[Link], path: str) -> None:
+        menu = _untitled(menu)
         links = list(_flat(menu))
         if all(link.path in self.placed for link in links if link.path):
             return
@@ -62,9 +66,8 @@ class _Tree:
         if is_sites or path not in self.placed:
             self.merge(menu, self.top)
         else:
-            # A chapter's own table of contents, whose title is not worth a level.
-            is_titled = len(menu) == 1 and not menu[0].path
-            self.merge(menu[0].children if is_titled else menu, self.placed[path].children)
+            # A chapter's own table of contents.
+            self.merge(menu, self.placed[path].children)
 
     def merge(self, menu: list[Link], siblings: list[Link]) -> None:
         """A new entry goes after the last one that the menu and the tree share."""
@@ -83,6 +86,11 @@ class _Tree:
             else:
                 at = next((n + 1 for n, other in enumerate(siblings) if other is known), at)
             self.merge(link.children, known.children)
+
+
+def _untitled(menu: list[Link]) -> list[Link]:
+    """A label over a whole menu, such as the site's name, is not worth a level."""
+    return menu[0].children if len(menu) == 1 and not menu[0].path else menu
 
 
 def _flat(links: list[Link]) -> Iterator[Link]:

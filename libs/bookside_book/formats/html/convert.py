@@ -30,13 +30,15 @@ _ASIDE = re.compile(
     r"|caution|important|accordion-item|markdown-alert|sd-dropdown)(?: |$)"
 )
 _TITLE = re.compile(
-    r"(?:admonition|callout|block|aside|alert|topic|sidebar|code)\w*?[-_]*(?:title|heading)|rubric",
+    r"(?:admonition|callout|block|aside|alert|topic|sidebar|code)\w*?[-_]*(?:title|heading)(?![a-z])"
+    r"|rubric",
     re.I,
 )
 _CAPTION = re.compile(r"(?:^| )(?:code-block-)?caption(?: |$)")
 # An id that a generator counted out: it marks no entry that anyone would look up.
 _COUNTED_ID = re.compile(r"id[-mp]?[\d.]+")
 _MAX_ENTRY_CHARS = 80
+_MAX_TITLE_CHARS = 200
 
 
 class Converter:
@@ -117,7 +119,7 @@ class Converter:
         inside = self.inside(node)
         if tag == "sup" and any(isinstance(n, Element) and n.tag == "noteref" for n in inside):
             return [n for n in inside if isinstance(n, Element)]
-        if tag in ("p", "div") and _TITLE.search(classes) and node.css_first("pre, ul") is None:
+        if tag in ("p", "div") and _TITLE.search(classes) and len(words(node)) < _MAX_TITLE_CHARS:
             text = " ".join(Element("p", inside).text().split())
             return [label(text.capitalize() if text.isalpha() else text)]
         if tag in ("p", "div") and _CAPTION.search(classes):

@@ -83,6 +83,11 @@ def is_furniture(node: LexborNode, tag: str, attrs: dict[str, str], *, is_marked
     if tag == "header" and not is_marked:
         return node.css_first(_ALL_HEADINGS) is None or is_mostly_links(node)
     if tag == "a":
+        # A card that leads to another page repeats that page's title and opening.
+        if node.css_first(_ALL_HEADINGS) is not None and not re.search(
+            "://|^#", attrs.get("href", "#")
+        ):
+            return node.css_first("h1") is None
         return _is_permalink(node, attrs) or _says_so(node, attrs) or _is_step(node, attrs)
     if attrs and _says_so(node, attrs):
         return True

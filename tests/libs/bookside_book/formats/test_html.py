@@ -58,6 +58,12 @@ KATEX = (
             '<main><p>Call <a href="b.html">next</a> twice.<p><a href="b.html">Next ›</a>',
             "Call next twice.",
         ),
+        (
+            '<div class="callout callout-titled"><div class="callout-title-container">Mind</div>'
+            "<p>It is hot.",
+            "**Mind**\n\nIt is hot.",
+        ),
+        ('<main><p>Pick one.</p><a href="b.html"><h2>B</h2><p>On B.</p></a></main>', "Pick one."),
         ('<main><aside class="sidebar">An aside.</aside></main>', "An aside."),
         (
             '<main><pre class="mermaid">a --> b</pre><p>A &#1; b&#xD800;',
