@@ -13,7 +13,8 @@ def print_summary(book: Book) -> None:
     """What the book was taken for, what was read and skipped, and an address to check."""
     summary = book.summary
     formats = ", ".join(f"{number:,} {name}" for name, number in summary.formats.items())
-    lines = [f"Read {summary.kind}: {count(summary.pages, 'page')} ({formats})."]
+    pages = count(summary.pages, "page") + (f" ({formats})" if len(summary.formats) > 1 else "")
+    lines = [f"Read {summary.kind}: {pages}."]
     if summary.exercises or summary.solutions:
         found = f"{count(summary.exercises, 'exercise')} and {count(summary.solutions, 'solution')}"
         lines.append(f"  Found {found}.")

@@ -30,7 +30,8 @@ def test_a_citation_opens_the_notebook_at_its_section(course, browser):
         page.get_by_role("textbox").fill("What is the median?")
         page.keyboard.press("Enter")
         page.locator("bookside-chat a[href*='lab.ipynb']").first.click()
-        expect(page.locator("h2:target")).to_have_text("The median")
+        page.wait_for_url("**/lab.ipynb#The-median*")
+        expect(page.locator("h2#The-median")).to_have_text("The median")
 
 
 def test_a_served_page_cannot_reach_the_admin_token(course, browser):

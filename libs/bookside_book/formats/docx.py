@@ -45,12 +45,14 @@ def read(data: bytes, warn: Warn) -> Document:
         office.pack(parts),
         style_map=_STYLE_MAP,
         include_embedded_style_map=False,
+        ignore_empty_paragraphs=False,  # They are the blank lines of code.
         transform_document=_with_code,
     ).value
     tree = parse_fragment(html)
     match tree.children:
         case [Element(tag="div", attrs=attrs) as body] if not attrs:
             tree = body
+    tree.children = [node for node in tree.children if node != Element("p")]
     _find_headings(tree)
     give_anchors(tree)
     # No language: Word gives a document that of its author's keyboard, whatever is typed.
@@ -58,11 +60,16 @@ def read(data: bytes, warn: Warn) -> Document:
 
 
 def _as_shown(part: bytes) -> bytes:
-    """mammoth would keep hidden text, and drop equations."""
+    """mammoth would keep hidden text, and drop equations and the raising of text."""
     root = office.parse_xml(part)
     for hidden in root.findall(f".//{W}r/{W}rPr/{W}vanish"):
         if hidden.get(f"{W}val") not in ("0", "false", "off"):
             hidden.getparent().getparent().clear()
+    for raised in root.findall(f".//{W}r/{W}rPr/{W}position"):
+        # In half points. Half a point only evens a line.
+        if abs(height := int(re.sub(r"[^-\d].*", "", raised.get(f"{W}val", "")) or 0)) > 1:
+            raised.tag = f"{W}vertAlign"
+            raised.set(f"{W}val", "superscript" if height > 0 else "subscript")
     for equation in list(root.iter(f"{office.MATH}oMath")):
         text = office.tex(equation)
         equation.clear()

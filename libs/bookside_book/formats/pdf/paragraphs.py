@@ -19,6 +19,8 @@ MIN_COLUMN_GAP = 1.8
 _ITEM = re.compile(rf"(?:{BULLET.pattern}) ?(?=\S)|(\d{{1,2}})[.)] ")
 _SENTENCE_END = re.compile(r"[.!?:。！？][\"'”’)\]]*$")
 _WORD = re.compile(r"\w+(?:-\w+)*")
+# The arrow that LaTeX prints where it wraps a listing's line.
+_WRAPPED_CODE = re.compile(r" ?(?:←-|←↩|↩)\n *|\n *(?:↪|,→) *")
 _HYPHENS = ("-", "\u2010", "\xad")
 # Scripts that put no space between words.
 _UNSPACED = re.compile(r"[\u0e00-\u0eff\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
@@ -245,4 +247,4 @@ def _code(lines: Sequence[Line]) -> str:
             blank_lines = min(round((line.y - above.y) / step) - 1, 2)
             text += "\n" * blank_lines + " " * round((line.left - margin) / pitch)
             text += f"{line.code}\n"
-    return text
+    return _WRAPPED_CODE.sub(" ", text)

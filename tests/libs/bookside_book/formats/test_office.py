@@ -60,6 +60,7 @@ def word_table(*rows):
             "Call `f`:\n\n```\nif a:\n    f()\n```",
         ),
         ([paragraph("10", run("-6", '<w:vertAlign w:val="superscript"/>'))], "10^-6"),
+        ([paragraph("10", run("-6", '<w:position w:val="7"/>'))], "10^-6"),
         ([paragraph("So ", FRACTION, ".")], r"So $\frac{a}{b^{2}}$."),
         ([paragraph(f"<m:oMathPara>{FRACTION}</m:oMathPara>")], r"$\frac{a}{b^{2}}$"),
         ([paragraph("Years.", '<w:r><w:footnoteReference w:id="1"/></w:r>')], "Years. (Not all.)"),
@@ -76,7 +77,18 @@ def word_table(*rows):
             "Due Friday",
         ),
     ],
-    ids=["styles", "bold", "code", "power", "maths", "display", "footnote", "table", "unseen"],
+    ids=[
+        "styles",
+        "bold",
+        "code",
+        "power",
+        "raised",
+        "maths",
+        "display",
+        "footnote",
+        "table",
+        "unseen",
+    ],
 )
 def test_a_word_file_is_read_as_it_would_print(body, expected):
     data = docx(*body, footnote="Not all.", comment="Sam will fail.")
