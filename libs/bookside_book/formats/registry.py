@@ -105,7 +105,7 @@ def decode(data: bytes) -> str:
     # UTF-16 without a byte-order mark decodes, with a NUL beside every letter.
     if text.count("\0") * 3 > len(text):
         raise PageError("it is not UTF-8 (save it as UTF-8)")
-    return storable(re.sub(r"\r+\n?|\f", "\n", text))
+    return storable(re.sub(r"\r{0,2}\n|[\r\f]", "\n", text))
 
 
 def storable(text: str) -> str:

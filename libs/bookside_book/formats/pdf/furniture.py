@@ -45,11 +45,17 @@ def remove_running_heads(pages: Sequence[Page], body_size: float) -> None:
     taken = Counter(
         round(line.y)
         for line, page in outer
-        if line in running or (line.y - page.top < HEAD and not line.text.endswith("."))
+        if line in running
+        or (line.y - page.top < HEAD and not (line.bold or line.text.endswith(".")))
     )
     for line, _ in outer:
         if taken[round(line.y)] >= max(MIN_REPEATS, places[round(line.y)] / 2):
             running.add(line)
+    # Forms and flash cards have little else, and there it is the text.
+    if 2 * sum(len(line.text) for line in running) > sum(
+        len(line.text) for page in pages for line in page.lines
+    ):
+        return
     for page in pages:
         page.lines = [line for line in page.lines if line not in running]
 
@@ -75,8 +81,8 @@ def _keys(line: Line) -> set[tuple[object, ...]]:
     """Equal for lines in one place that are the same, but for a number that counts the pages."""
     y, wording = round(line.y), re.sub(r"\d+|\b[ivxlc]+\b", "", line.text)
     keys: set[tuple[object, ...]] = {(y, line.text)}
-    # A sentence that counts the pages, such as "Exercise 3 is due today.", is text.
-    if not line.text.endswith("."):
+    # A sentence or a heading that counts the pages, as with one exercise on each, is text.
+    if not (line.text.endswith(".") or line.bold):
         keys |= {(y, wording, int(n) - line.page) for n in re.findall(r"\d{1,5}", line.text)}
     for cell in line.cells:
         if number := re.fullmatch(r"\d{1,5}", cell.text):

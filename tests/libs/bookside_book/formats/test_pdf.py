@@ -140,6 +140,14 @@ def test_without_an_outline_headings_come_from_the_type():
     ]
 
 
+def test_text_that_counts_the_pages_is_no_running_head():
+    cards = [[line(72, 72, f"Card {n} is about glaze {n}")] for n in range(1, 5)]
+    assert markdown(parse(".pdf", pdf(*cards))).count("Card") == 4
+    task = "Throw a bowl, trim its foot, and say what you would do differently next time."
+    sheets = [[line(72, 50, f"Exercise {n}", "bold"), line(72, 200, task)] for n in range(1, 5)]
+    assert markdown(parse(".pdf", pdf(*sheets))).count("## Exercise") == 4
+
+
 def test_a_typewritten_page_is_prose_and_a_scanned_one_is_named():
     warnings = []
     typed = lines(72, 100, "Bring an apron. Clay is provided, and so\nare tools.", "code")

@@ -28,7 +28,11 @@ WRAPPED = "Work that is handed in late loses a tenth of its mark, from\nMonday o
     ],
 )
 def test_text_is_read_by_its_layout(text, expected):
-    for saved in (text, "\ufeff" + text.replace("\n", " \r\n") + "\r\n\r\n"):
+    for saved in (
+        text,
+        text.replace("\n", "\r"),
+        "\ufeff" + text.replace("\n", " \r\n") + "\r\n\r\n",
+    ):
         assert markdown(parse(".txt", saved)) == expected
 
 
