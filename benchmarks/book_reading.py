@@ -2,8 +2,8 @@
 
 python -m benchmarks.book_reading [BOOK]
 
-Reads the book's pages once and ten times over, first as more pages and then as longer ones. Times
-are CPU seconds, the best of three, and include counting tokens.
+Reads the book's pages, Markdown or else HTML, once and ten times over, first as more pages and then
+as longer ones. Times are CPU seconds, the best of three, and include counting tokens.
 """
 
 import argparse
@@ -38,7 +38,8 @@ def measure(name: str, pages: list[tuple[str, str]], count_tokens: Callable[[str
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("book", type=Path, nargs="?", default=Path("examples/book/docs"))
-    files = sorted(parser.parse_args().book.rglob("*.md*"))
+    book = parser.parse_args().book
+    files = sorted(book.rglob("*.md*")) or sorted(book.rglob("*.html"))
     texts = [(file.suffix, file.read_text("utf-8-sig")) for file in files]
     texts *= -(-LEAST_PAGES // len(texts))
 

@@ -212,7 +212,6 @@ class _Reader:
             exercises=runs[Role.EXERCISE],
             solutions=runs[Role.SOLUTION],
         )
-        is_built = bool(self.root) and isinstance(site, WithDocuments)
         return Book(
             passages=tuple(self.passages),
             warnings=(),
@@ -222,18 +221,21 @@ class _Reader:
             language=language,
             outline=completed(listed, self.entries),
             base=site.base,
-            built=is_built,
-            served=self.served(is_built),
+            built=bool(self.root) and isinstance(site, WithDocuments),
+            served=self.served(),
             summary=summary,
         )
 
-    def served(self, is_built: bool) -> dict[str, Path]:
+    def served(self) -> dict[str, Path]:
         if not self.root or self.root.is_file():
             return self.indexed if self.root else {}
-        exclusions, files = self.chooser.exclusions, dict(self.indexed)
-        for path, file in exclusions.files_in(self.root).items() if is_built else ():
-            if file not in self.excluded and not exclusions.match(path, self.site.base + path):
-                files.setdefault(self.site.base + path, file)
+        site, exclusions, files = self.site, self.chooser.exclusions, dict(self.indexed)
+        if isinstance(site, WithDocuments):
+            some_excluded = any(s.reason == EXCLUDED for s in self.chooser.skips.listed())
+            for path, file in exclusions.files_in(self.root).items():
+                is_excluded = file in self.excluded or exclusions.match(path, site.base + path)
+                if not is_excluded and site.may_serve(path, some_excluded=some_excluded):
+                    files.setdefault(site.base + path, file)
         return {url: file for url, file in files.items() if exclusions.servable(self.root, file)}
 
 

@@ -23,7 +23,8 @@ _CODE_TITLE = re.compile(r"""\btitle=(["'])(.+?)\1""")
 _LOOSE_BOLD = re.compile(r"\*\* ?([^*\s](?:[^*\n]{0,100}[^*\s])?) ?\*\*")
 _LEADS_TO_OUTPUT = re.compile(r"\b(?:outputs?|prints?)\b[^.:]{0,40}:$|^(?:\w+ )?output$", re.I)
 _MAX_COLSPAN = 20
-_MAX_ROWSPAN = 200
+# These keep merged cells from multiplying a page's size.
+_MAX_ROWSPAN, _MAX_SPANNED_COLUMNS, _MAX_REPEATED_CHARS = 200, 30, 500
 _ROLES = ("exercise", "solution", "caption")
 
 
@@ -216,7 +217,9 @@ def _cells(row: Element, strays: list[Node], above: dict[int, list[Span]]) -> li
         markdown, plain, _ = joined(spans_of(cell.children))
         text = Span(markdown.replace("  \n", " "), plain.replace("\n", " "), markdown != plain)
         for part in [text] + [Span("", "")] * (_extent(cell, "colspan", _MAX_COLSPAN) - 1):
-            above[len(cells)] = [part] * (_extent(cell, "rowspan", _MAX_ROWSPAN) - 1)
+            if len(cells) < _MAX_SPANNED_COLUMNS:
+                again = part if len(part.markdown) <= _MAX_REPEATED_CHARS else Span("", "")
+                above[len(cells)] = [again] * (_extent(cell, "rowspan", _MAX_ROWSPAN) - 1)
             cells.append(part)
     for column in range(len(cells), max((at + 1 for at in above if above[at]), default=0)):
         cells.append(above[column].pop() if above.get(column) else Span("", ""))

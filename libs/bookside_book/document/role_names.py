@@ -67,6 +67,8 @@ FAULTS = re.compile(
 
 def named(label: str, *, any_part: bool = False) -> Named:
     """What a heading or label names, by its words before any subtitle: "Exercise 2: Loops"."""
+    if not label:
+        return ""
     text = " ".join(label[:200].casefold().split()).lstrip("0123456789. ")
     parts = _SUBTITLE.split(text, maxsplit=2)
     names = [_name(part) for part in parts[:2]]

@@ -13,7 +13,8 @@ from bookside_book.document.inline import is_inline
 from bookside_book.document.role_names import FAULTS, Named, identified, named
 from bookside_book.document.tree import HEADINGS, UNSEEN, Element, Node
 
-_LABEL = re.compile(r"[^:：]{1,60}[:：]")
+_LABEL = re.compile(r"\w+(?: [\d.]{0,9}\d)?\.(?= )|[^:：]{1,60}[:：]")
+_MAX_SCOPES = 200
 _NUMBERED_PART = re.compile(r"(?:chapter|section|lesson|unit) \d|\d+(?:[.-]\d+)*\W*$", re.I)
 
 
@@ -47,6 +48,8 @@ class _Scope:
     role: str
     level: int = 0
     is_empty: bool = True
+    is_brief: bool = False
+    """An exercise that starts on its label's line ends at the next plain paragraph."""
     is_aside: bool = False
     """A box set apart from the text, whose first label is its title."""
 
@@ -116,6 +119,9 @@ class _Marker:
     def open(self, names: str, role: str = "", *, is_aside: bool) -> None:
         if role not in ("exercise", "solution") or self.role == "solution":
             role = self.role_for(identified(names), is_boxed=True)
+        if len(self.scopes) > _MAX_SCOPES:
+            # Boxes that a page opens and never closes would make each step slower than the last.
+            self.scopes = [scope for scope in self.scopes if scope.role][-_MAX_SCOPES // 2 :]
         self.scopes.append(_Scope("box", role, is_aside=is_aside))
 
     def close(self) -> None:
@@ -170,7 +176,7 @@ class _Marker:
         elif found := _LABEL.match(text):
             self.label(paragraph, found[0], has_body=found.end() < len(text))
         else:
-            self.leaf(paragraph)
+            self.label(paragraph, "")
 
     def label(self, element: Element, text: str, *, has_body: bool = False) -> None:
         aside = self.title_of()
@@ -178,14 +184,16 @@ class _Marker:
         if name == "task" and not aside and not any(map(str.isdigit, text)):
             # "Problems:" over a list of drawbacks.
             name = ""
-        if name and not aside and self.scopes and self.scopes[-1].kind == "label":
+        last = self.scopes[-1] if self.scopes else None
+        if not aside and last and last.kind == "label" and (name or last.is_brief):
             self.scopes.pop()
         role = self.role_for(name, is_boxed=bool(aside))
         self.leaf(element, role)
         if aside and role:
             aside.role = "solution" if aside.role == "solution" else role
         elif role:
-            self.scopes.append(_Scope("label", role, is_empty=not has_body))
+            is_brief = has_body and role == "exercise"
+            self.scopes.append(_Scope("label", role, is_empty=not has_body, is_brief=is_brief))
         elif aside and element.tag == "summary" and self.role == "exercise" and text.endswith("?"):
             # A question that unfolds to its answer.
             aside.role = "solution"

@@ -5,7 +5,8 @@ from itertools import groupby
 
 from bookside_book.formats.fences import Fences
 
-_BODY = r"(?:[^\n]|\n(?![ \t]*\n)){1,5000}?"
+# It crosses no blank line and no other opening bracket, so that stray ones cost little.
+_BODY = r"(?:(?!\\[(\[](?!\d))[^\n]|\n(?![ \t]*\n)){1,5000}?"
 
 
 def with_dollar_maths(text: str, *, backslashes: int = 1) -> str:
@@ -15,7 +16,7 @@ def with_dollar_maths(text: str, *, backslashes: int = 1) -> str:
     """
     slash = r"\\" * backslashes
     maths = re.compile(
-        rf"(`+)[^`]+\1|(?<!\\)(?:{slash}\((?P<inline>{_BODY}){slash}\)"
+        rf"(?<!`)(`++)[^`]++\1|(?<!\\)(?:{slash}\((?P<inline>{_BODY}){slash}\)"
         rf"|{slash}\[(?P<block>{_BODY}){slash}\]|\$\$(?P<dollars>{_BODY})\$\$)"
     )
 

@@ -22,13 +22,14 @@ from bookside_book.sites.site import Flags, Page, PageFile, beside, place_pictur
 SUFFIXES = (".html", ".htm", ".xhtml")
 # Enough pages to show what all have in common.
 _SAMPLE = 12
+_FILE_LINKS = "a[href*='.']:not([href*='.htm'], [href$='/']), iframe[src], embed[src], object[data]"
 _HOME = re.compile(r"index(?:\.[\w-]+)?\.x?html?")
 _CONTENTS = ("toc.html", "contents.html")
 _MADE_BY_GENERATOR = re.compile(
     r"(?:^|/)(?:(?:404|genindex[^/]*|py-modindex|(?:book|the)index)(?:/index)?\.html$"
     r"|_(?:static|modules|print)/)"
 )
-_PRINT_PAGE = re.compile(r"(?:^|/)print(?:[_-]page)?(?:/index)?\.html$")
+PRINT_PAGE = re.compile(r"(?:^|/)print(?:[_-]page)?(?:/index)?\.html$")
 _SEARCH_PAGE = re.compile(r"(?:^|/)search(?:/index)?\.html$")
 # Text outside links: less than this is a label, or a search form's instructions.
 _LINK_PAGE_CHARS, _SEARCH_PAGE_CHARS = 20, 200
@@ -64,6 +65,8 @@ class BuiltSite:
         self._repeated = repeated_text(list(self._contents(heads)))
         self._texts: set[int] = set()
         self._next: dict[str, str] = {}
+        self.linked: set[str] = set()
+        """The paths of the files, other than pages, that the pages read so far link to."""
         self._latest_version: str | None = None
         self._resolve = lru_cache(maxsize=50_000)(self._file_at)
 
@@ -137,6 +140,9 @@ class BuiltSite:
             raise NotAPage("made by the generator, such as an index")
         page = HtmlPage(read_bytes(file.file, source.folders, MAX_BYTES))
         self._next[file.path] = self._locate(file.path, page.next) if page.next else ""
+        for link in set(page.links(_FILE_LINKS)):
+            target = _path_of(beside(self._own_base + file.path, link))
+            self.linked.add(target.removeprefix(self._own_base))
         if len(self._pages) > 1:
             self._check_wanted(file.path, page)
         elif page.is_noindex:
@@ -145,7 +151,7 @@ class BuiltSite:
         if self._repeated:
             trim(tree, self._repeated)
         titles = [element for element in tree.descendants() if element.tag == "h1"]
-        if _PRINT_PAGE.search(file.path) and len(titles) > 1:
+        if PRINT_PAGE.search(file.path) and len(titles) > 1:
             raise NotAPage("a copy of other pages")
         text = " ".join(tree.text(without=tuple(HEADINGS)).split())
         prose = "".join(tree.text(without=(*HEADINGS, "a")).split())

@@ -10,12 +10,12 @@ from pathlib import Path, PurePosixPath
 from bookside_book.formats.registry import CONVERT, FORMATS
 from bookside_book.model import BookError, OutlineEntry
 from bookside_book.sites import docusaurus_config, mdbook, mkdocs
-from bookside_book.sites.built import BuiltSite
+from bookside_book.sites.built import PRINT_PAGE, BuiltSite
 from bookside_book.sites.docusaurus import Docusaurus
 from bookside_book.sites.files import SourceFile
 from bookside_book.sites.folder import RENDERED, Folder, read_document
 from bookside_book.sites.generators import USE_THE_BUILD, other_generator
-from bookside_book.sites.inventory import EXCLUDED, Exclusions, Skips, kind_of
+from bookside_book.sites.inventory import EXCLUDED, Exclusions, Skips, is_download, kind_of
 from bookside_book.sites.outline import by_folder
 from bookside_book.sites.site import Flags, Page, PageFile, Site
 
@@ -98,9 +98,11 @@ class Chooser:
             return False
         stems = {_stem(path) for path in html}
         others = [path for path in public if _stem(path) not in stems]
-        if "index.html" in files and len(html) > 2:
+        # Excluding pages must not change what the folder is taken for.
+        pages = len(html) + sum(len(s.files) for s in self.skips.listed() if s.kind == "HTML")
+        if "index.html" in files and (pages > 2 or any(root.glob("sitemap*.xml"))):
             others = [path for path in others if kind_of(path) == "Markdown"]
-        return len(html) > 2 * len(others) and _is_whole_page(files[html[0]])
+        return pages > 2 * len(others) and _is_whole_page(files[html[0]])
 
     def _built(self, root: Path, files: Mapping[str, Path]) -> Site:
         html = {path: file for path, file in files.items() if kind_of(path) == "HTML"}
@@ -108,7 +110,9 @@ class Chooser:
         stems = {_stem(path) for path in html}
         rest = [p for p in files if _stem(p) not in stems and not _PRIVATE.search(p)]
         wanted = {p: files[p] for p in rest if self.flags.all_files and _is_document(p)}
-        self.skips.add_all((path for path in rest if path not in wanted), BESIDE_A_SITE)
+        self.skips.add_all(
+            (path for path in rest if path not in wanted), BESIDE_A_SITE, is_loss=True
+        )
         return WithDocuments(site, wanted)
 
     def _folder(self, root: Path, files: dict[str, Path]) -> Site:
@@ -187,6 +191,12 @@ class WithDocuments:
         if file.path in self._documents:
             return read_document(file, source, self.base + file.path)
         return self._site.read(file, source)
+
+    def may_serve(self, path: str, *, some_excluded: bool) -> bool:
+        """Not a document that no page links to, nor a print page that may hold an excluded one."""
+        if is_download(path):
+            return path in self._site.linked
+        return not (some_excluded and PRINT_PAGE.search(path))
 
     def outline(self, paths: Sequence[str]) -> list[OutlineEntry]:
         pages = [path for path in paths if path not in self._documents]

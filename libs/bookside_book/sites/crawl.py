@@ -13,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
+from urllib.parse import quote
 
 import httpx
 from protego import Protego
@@ -118,9 +119,7 @@ class _Crawl:
                 progress(done, done + len(self.waiting))
         if stale := self.fetcher.stale:
             failed, cause = next(iter(stale.items()))
-            self.chooser.warn(
-                f"{failed}: {cause}; the last copy is used ({len(stale):,} in all)"
-            )
+            self.chooser.warn(f"{failed}: {cause}; the last copy is used ({len(stale):,} in all)")
 
     def text_at(self, url: httpx.URL | None) -> str:
         """A file about the site, or nothing if the site has none."""
@@ -137,8 +136,8 @@ class _Crawl:
         return ""
 
     def sitemap(self) -> list[httpx.URL]:
-        own = self.start.copy_with(path=f"{self.base}sitemap.xml")
-        for given in (str(own), *self.robots.sitemaps, "/sitemap.xml"):
+        own = f"{self.origin}{quote(self.base)}sitemap.xml"
+        for given in (own, *self.robots.sitemaps, "/sitemap.xml"):
             maps, pages = [_parsed(given, self.start)], list[httpx.URL]()
             for url in maps:
                 text = self.text_at(url) if url and self.robots.can_fetch(str(url), AGENT) else ""
@@ -190,18 +189,20 @@ class _Crawl:
     def take(self, url: httpx.URL, reply: Reply, *, follows_links: bool) -> None:
         name, file = self.below(url), self.fetcher.file(str(url))
         target = _parsed(reply.location, url) if 300 <= reply.status < 400 else None
-        if target and self.is_inside(target):
+        if target and self.is_inside(target) and target != url:
             self.add([target])
         elif reply.status != 200:
             cause = f"the server answered {reply.status}"
-            if target:
+            if target == url:
+                cause = "it redirects to itself"
+            elif target:
                 cause = f"it redirects to {target}, outside the book"
             elif reply.status in (TOO_LARGE.status, 415):
                 cause = "it is too large" if reply == TOO_LARGE else "it is not a web page"
             if url == self.start:
                 raise BookError(f"{url}: {cause}; give the address at which the book is")
             self.chooser.skips.add(
-                name, "a redirect out of the book" if target else cause, kind="HTML"
+                name, "a redirect that leads to no page" if target else cause, kind="HTML"
             )
         elif _is_document(url):
             self.documents[name] = file

@@ -16,10 +16,12 @@ _CONTROL = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
 
 
 def find_files(
-    folder: Path, suffixes: tuple[str, ...], *, skip: Path | None = None
+    folder: Path, suffixes: tuple[str, ...], *, skip: Path | None = None, strict: bool = True
 ) -> Iterator[Path]:
     """The pages under a folder in a fixed order, without hidden files and installed packages."""
-    for parent, folders, names in os.walk(folder, onerror=_unreadable, followlinks=True):
+    for parent, folders, names in os.walk(
+        folder, onerror=_unreadable if strict else None, followlinks=True
+    ):
         here = Path(parent)
         folders[:] = sorted(
             name

@@ -37,6 +37,11 @@ def kind_of(path: str) -> str:
     return "HTML" if suffix in HTML else suffix if suffix in CONVERT else ""
 
 
+def is_download(path: str) -> bool:
+    """A document or a spreadsheet, which a page needs only if it links to it."""
+    return kind_of(path) not in ("", "HTML") or path.lower().endswith((".xls", ".xlsx", ".ods"))
+
+
 class Exclusions:
     """`--exclude`, with the rules of .gitignore. Case is ignored, so that GRADES.DOCX stays out."""
 
@@ -65,7 +70,8 @@ class Exclusions:
         """Every file by its path, but for hidden ones and Bookside's own data."""
         data = self._data_dir
         skip = data if data and not root.resolve().is_relative_to(data) else None
-        files = find_files(root, ("",), skip=skip)
+        # What lies beside docs/ is only listed, so a folder there need not be readable.
+        files = find_files(root, ("",), skip=skip, strict=not (root / "docs").is_dir())
         return {file.relative_to(root).as_posix(): file for file in files}
 
     def servable(self, root: Path, file: Path) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from bookside_book.document.tree import one_line
-from bookside_book.model import OutlineEntry, Passage
+from bookside_book.model import OutlineEntry, Passage, Role
 
 _BARE_NUMBER = re.compile(
     r"(\d{1,3}(?:\.\d{1,3})*|[A-Z](?:\.\d+)+|[A-Z](?=\.)|[IVX]+(?=\.))([.:)]?) "
@@ -93,7 +93,7 @@ def by_heading(passages: Iterable[Passage]) -> list[OutlineEntry]:
     """The chapters and sections of a book that is one file."""
     chapters: dict[str, tuple[Passage, dict[str, Passage]]] = {}
     for passage in passages:
-        if len(passage.trail) > 1:
+        if len(passage.trail) > 1 and passage.role is not Role.SOLUTION:
             _, sections = chapters.setdefault(passage.trail[1], (passage, {}))
             if len(passage.trail) > 2:
                 sections.setdefault(passage.trail[2], passage)

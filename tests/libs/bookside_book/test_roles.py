@@ -26,6 +26,7 @@ PAGES = [
     "# Loops\nTEXT\n## Answers to the exercises\nKEY\n### Exercise 1\nKEY\n## Next\nTEXT",
     "# Solutions\nKEY\n## Exercise 1.1\nKEY",
     "# Appendix B: Answers\n## Chapter 1\nKEY",
+    "TEXT\n\nExercise 3.1. TASK\n\n- TASK\n\nTEXT\n\n*Exercise 2.* TASK\n\nSolution. KEY\n\nKEY",
     "## Übung 1\nTASK\n## Lösung\nKEY",
     "## Practice problems\nTASK\n\n| Sum | Answer |\n|-|-|\n| 1+1 | KEY |",
     "## Troubleshooting\n### Problem 1: No light\nTEXT\n### Solution\nTEXT",

@@ -39,6 +39,8 @@ _CAPTION = re.compile(r"(?:^| )(?:code-block-)?caption(?: |$)")
 _COUNTED_ID = re.compile(r"id[-mp]?[\d.]+")
 _MAX_ENTRY_CHARS = 80
 _MAX_TITLE_CHARS = 200
+# Empty elements that may stand before a heading, as its other names.
+_MAX_ANCHORS = 10
 
 
 class Converter:
@@ -156,7 +158,9 @@ class Converter:
         """The elements in which no text comes before the node, from the inside out."""
         for above in ancestors(node):
             before = beside(node, "prev")
-            while before is not None and before.is_element_node and not words(before):
+            for _ in range(_MAX_ANCHORS):
+                if before is None or not before.is_element_node or words(before):
+                    break
                 before = beside(before, "prev")
             if before is not None or above.mem_id in self.roots:
                 return

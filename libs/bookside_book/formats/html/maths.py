@@ -10,7 +10,8 @@ from bookside_book.formats.html.dom import attribute, children, words
 
 _CLASSES = frozenset(["katex", "katex-display", "math", "arithmatex", "mwe-math-element"])
 _DELIMITED = re.compile(
-    r"\\\((?P<inline>.{1,2000}?)\\\)|\\\[(?P<block>.{1,5000}?)\\\]|\$\$(?P<dollars>[^$]+)\$\$"
+    r"\\\((?P<inline>(?:(?!\\\().){1,2000}?)\\\)"
+    r"|\\\[(?P<block>(?:(?!\\\[(?!\d)).){1,5000}?)\\\]|\$\$(?P<dollars>[^$]+)\$\$"
     r"|(?<![\w$])\$(?P<dollar>[^\s$](?:[^$]{0,300}[^\s$])?)\$(?![\w$])",
     re.S,
 )

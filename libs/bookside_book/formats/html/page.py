@@ -96,7 +96,7 @@ class HtmlPage:
 
     def links(self, selector: str = "a[href], iframe[src], frame[src]") -> Iterator[str]:
         for node in self.dom.css(selector):
-            yield attribute(node, "href") or attribute(node, "src")
+            yield attribute(node, "href") or attribute(node, "src") or attribute(node, "data")
 
     def content(self, selector: str | None) -> tuple[Element, bool]:
         """The main content, and whether it is a list of links and little else."""

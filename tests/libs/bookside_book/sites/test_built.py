@@ -181,3 +181,20 @@ def test_only_public_files_may_be_served(tmp_path):
         "/b/index.html",
         "/b/style.css",
     ]
+
+
+def test_a_document_is_served_only_if_a_page_links_to_it(tmp_path):
+    files = {
+        "index.html": page('<p>Read <a href="a/../week 1.pdf#page=2">the notes</a> first of all.'),
+        "exam.html": page('<a href="_sources/exam.md">Source</a>'),
+        "print.html": page("<h1>Home</h1><h1>Exam</h1>Both."),
+        **dict.fromkeys(["week 1.pdf", "grades.xlsx", "grades.docx", "_sources/exam.md"], "x"),
+    }
+    book = read(tmp_path, files, exclude=["exam.html"])
+    assert sorted(book.served) == ["/", "/index.html", "/week 1.pdf"]
+    assert "--all-files" in book.warnings[0]
+
+
+def test_pages_that_differ_only_in_their_titles_keep_their_text(tmp_path):
+    files = {f"{n}.html": page(f"<h1>Week {n}</h1><p>Bring clay.") for n in range(4)}
+    assert [passage.content for passage in read(tmp_path, files).passages] == ["Bring clay."] * 4
