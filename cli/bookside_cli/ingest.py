@@ -67,6 +67,7 @@ def command(
         flags = indexing.without_new_formats(flags, indexed)
         read = Reader(book, flags, "unseen", data_dir=settings.data_dir).read()
         last: SyncResponse | None = upload.upload(read, gateway, flags)
+        upload.warn_of_language(read, indexed)
     else:
         flags = indexing.without_new_formats(flags, asyncio.run(indexing.describe(settings)))
         is_apart = settings.retriever_addr or settings.embedder_addr
@@ -74,8 +75,8 @@ def command(
         reader = Reader(book, flags, place, data_dir=settings.data_dir, rerank=False)
         read = reader.read()
         last = asyncio.run(_ingest(read, reader, data_dir))
-    summary.print_indexed(read, last)
     summary.print_summary(read)
+    summary.print_indexed(read, last)
 
 
 async def _ingest(book: "Book", reader: "Reader", data_dir: Path | None) -> "SyncResponse | None":

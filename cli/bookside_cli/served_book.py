@@ -63,8 +63,8 @@ class ServedBook:
             warn(f"{kept} {self._root}; to go back, stop and run `bookside ingest {self._root}`")
         else:
             last = await indexing.sync_book(book, settings, self._reader.flags, on_rebuild)
-            print_indexed(book, last)
             print_summary(book)
+            print_indexed(book, last)
 
     async def watch(self, settings: Settings) -> None:
         from bookside_cli.watching import watch

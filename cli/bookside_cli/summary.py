@@ -24,7 +24,7 @@ def print_summary(book: Book) -> None:
             f"  Skipped {count(len(skipped.files), f'{skipped.kind} file')}"
             f" ({', '.join(names)}): {skipped.reason}."
         )
-    lines.append(f"  Check that this is where a page is published: {summary.sample_url}")
+    lines.append(f"  Sample address: {summary.sample_url}")
     click.echo("\n".join(printable(line).replace("\n", " ") for line in lines), err=True)
 
 

@@ -5,6 +5,7 @@ import gzip
 from google.protobuf.json_format import ParseDict
 
 from bookside.errors import BooksideError
+from bookside.languages import primary
 from bookside.sync import MAX_UPLOAD_BYTES
 from bookside.v1.retriever_pb2 import SYNC_STAGE_DONE, SyncRequest, SyncResponse
 from bookside_book import Book
@@ -12,6 +13,7 @@ from bookside_cli.book_options import BookFlags
 from bookside_cli.client import Gateway, RefusedError
 from bookside_cli.indexing import Indexed, end_of, passages_of, show_step
 from bookside_cli.progress import Progress
+from bookside_cli.terminal import warn
 from bookside_gateway.settings import GatewaySettings
 
 ROUTE = "/api/ingest"
@@ -52,3 +54,8 @@ def upload(book: Book, gateway: Gateway, flags: BookFlags) -> SyncResponse:
             f"{gateway.url} did not finish; ingest again, and the work done so far is reused"
         )
     return step
+
+
+def warn_of_language(book: Book, before: Indexed) -> None:
+    if before.passages and primary(before.language or "en") == "en" != primary(book.language):
+        warn(f"the book is now in {book.language}; restart the server, to change its models")

@@ -131,7 +131,7 @@ def test_a_folder_that_release_1_indexed_gains_other_files_only_when_asked(
     (book / "docs" / "grades.docx").write_bytes(files.docx(files.paragraph("Sam failed.")))
     assert "from 3 pages" in ingest("new")
     for _ in range(2):
-        assert re.search(r"from 2 pages.*grades.docx.*--all-files", ingest(old), re.S)
+        assert re.search(r"grades.docx.*--all-files.*from 2 pages", ingest(old), re.S)
     assert "from 3 pages" in ingest(old, "--all-files")
     assert "from 3 pages" in ingest(old)
 

@@ -56,7 +56,10 @@ class Pages:
                 body = "".join(_Writer(file, addresses, hide_solutions).nodes(page.tree.children))
                 if "<h1" not in body:
                     body = f"<h1>{escape(page.title)}</h1>{body}"
-                listed[path] = _document(book, page.title, body, with_home=True)
+                listed[path] = _document(book, page.title, body, with_home=len(book.served) > 1)
+        match list(listed.values()):
+            case [only] if isinstance(only, bytes) or only.suffix.lower() != ".pdf":
+                listed[book.base] = only
         if book.base not in listed and f"{book.base}index.html" not in listed:
             title = book.title or "Contents"
             contents = f"<h1>{escape(title)}</h1>{_contents(book.outline)}"

@@ -116,3 +116,12 @@ async def test_each_citation_of_a_folder_opens_something_readable(tmp_path, serv
         assert [part in lab for part in ("total =", "forty-two", "twenty-one")] == [not hide] * 3
         for name in ("scan.pdf", "grades.csv"):
             assert (await http.get(f"/art/{name}")).status_code == 404
+
+
+async def test_a_book_of_one_page_is_its_own_home(tmp_path, serving):
+    _, gateway = serving(
+        write(tmp_path, {"lab.ipynb": LAB, "marks.txt": "Sam failed."}) / "lab.ipynb"
+    )
+    async with gateway as http:
+        assert "Halve it." in (await http.get("/")).text
+        assert (await http.get("/marks.txt")).status_code == 404
