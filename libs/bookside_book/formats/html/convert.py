@@ -56,6 +56,8 @@ class Converter:
         self.notes: dict[int, LexborNode] = {}
         self.dropped: set[int] = set()
         self.level = 1
+        self.has_title = self.has_anchors = False
+        self.box_titles: list[Element] = []
         self.roots: set[int] = set()
 
     def tree(self, roots: Sequence[LexborNode]) -> Element:
@@ -74,6 +76,10 @@ class Converter:
         ]
         for name, note in self.notes.items():
             body.append(Element("note", self.inside(note), {"name": str(name)}))
+        # Where sections have anchors, a heading with none titles a component's box, and the
+        # section goes on after the box.
+        for title in self.box_titles if self.has_anchors else ():
+            title.tag, title.children = "p", [Element("strong", title.children)]
         return Element("div", body)
 
     def inside(self, parent: LexborNode) -> list[Node]:
@@ -152,7 +158,17 @@ class Converter:
             if above.tag in ("details", "summary") or _ASIDE.search(attribute(above, "class")):
                 return [Element("p", [Element("strong", inside)])]
         self.level = int(tag[1])
-        return [Element(tag, inside, {"id": self.anchor(node)})]
+        heading = Element(tag, inside, {"id": self.anchor(node)})
+        if tag != "h1" and heading.attrs["id"]:
+            self.has_anchors = True
+        elif (
+            tag != "h1"
+            and self.has_title
+            and any(above.tag == "div" for above in islice(self.begun_by(node), 1))
+        ):
+            self.box_titles.append(heading)
+        self.has_title = True
+        return [heading]
 
     def begun_by(self, node: LexborNode) -> Iterator[LexborNode]:
         """The elements in which no text comes before the node, from the inside out."""

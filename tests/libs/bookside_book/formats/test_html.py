@@ -172,3 +172,10 @@ def test_no_jumble_of_tags_stops_the_book(tmp_path):
     }
     book = read(tmp_path, files, max_tokens=16)
     assert book.warnings == () and book.summary.pages > 50
+
+
+def test_a_components_heading_does_not_take_over_the_section(tmp_path):
+    html = '<h1>T</h1><h2 id="a">Kilns</h2><div><h3>Goals</h3><p>Learn.</div><p>Kilns are hot.'
+    (passage,) = read(tmp_path, {"a.html": html}).passages
+    assert passage.trail == ("T", "Kilns")
+    assert passage.content == "**Goals**\n\nLearn.\n\nKilns are hot."
