@@ -78,13 +78,15 @@ def _positions(values: Iterable[float]) -> list[float]:
 def _grids(rules: list[Box]) -> list[list[Box]]:
     """Groups of rules, each of which touches the box round the others."""
     groups: list[tuple[Box, list[Box]]] = []
+    passed: list[tuple[Box, list[Box]]] = []
     for rule in sorted(rules, key=lambda rule: rule[1]):
         box, members, apart = rule, [rule], []
         for other, others in groups:
             if all(box[a] - NEAR <= other[a + 2] and other[a] - NEAR <= box[a + 2] for a in (0, 1)):
                 box = [*map(min, box[:2], other[:2]), *map(max, box[2:], other[2:])]
-                members = others + members
+                others += members
+                members = others
             else:
-                apart.append((other, others))
+                (passed if other[3] + NEAR < rule[1] else apart).append((other, others))
         groups = [*apart, (box, members)]
-    return [members for _, members in groups if len(members) > 3]
+    return [members for _, members in passed + groups if len(members) > 3]

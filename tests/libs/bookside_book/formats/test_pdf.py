@@ -1,8 +1,10 @@
 """PDFs, through the real PDFium."""
 
 import random
+import re
 import textwrap
 import zlib
+from itertools import islice, product
 
 import pytest
 
@@ -183,3 +185,32 @@ def test_a_page_that_inflates_past_the_memory_limit_is_refused(monkeypatch):
     assert markdown(parse(".pdf", pdf([line(72, 72, "Hello")]))) == "Hello"
     with pytest.raises(PageError, match="needs over 120 MB"):
         parse(".pdf", bomb)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_no_word_is_lost_or_repeated_whatever_the_layout(seed, monkeypatch):
+    rng, records = random.Random(seed), []
+    names = ("".join(letters) for letters in product("bdfghk", repeat=5))
+
+    def row(y):
+        x, size = rng.choice([50, 50, 70, 320]), rng.choice([10, 10, 10, 7, 16])
+        face = rng.choice(["Times", "Times", "Times-Bold", "Courier"])
+        for text in [*rng.choice([[], [], ["•"], ["1."]]), *islice(names, rng.randint(1, 8))]:
+            yield [text + rng.choice(["", "", "", ".", "-"]), x, x + 25, y, size, face, False, True]
+            x += rng.choice([28, 28, 28, 28, 60])
+
+    for _ in range(rng.randint(1, 4)):
+        heights = rng.choices(range(170, 630, 12), k=rng.randint(1, 40))
+        words = [word for y in rng.choice([sorted, list])(heights) for word in row(y)]
+        grid = [(40, y, 400, y) for y in (200, 230, 260)] + [
+            (x, 200, x, 260) for x in (40, 99, 400)
+        ]
+        page = {"words": words, "rules": rng.choice([[], grid]), "dots": [], "has_picture": False}
+        records.append(page | {"box": (0, 0, 600, 800)})
+    drawn = re.findall("[bdfghk]{5}", " ".join(w[0] for page in records for w in page["words"]))
+    about = {"title": "", "outline": []}
+    monkeypatch.setattr(reader, "_extract", lambda _: iter([about, *records]))
+    document = reader.read(b"", print)
+    assert sorted(re.findall("[bdfghk]{5}", f"{document.title} {markdown(document)}")) == sorted(
+        drawn
+    )
