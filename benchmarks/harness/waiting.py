@@ -5,29 +5,29 @@ import inspect
 import time
 
 PATIENCE_SECONDS = 120
-POLL_SECONDS = 0.02
 
 
-def _tries(what, seconds):
-    deadline = time.monotonic() + seconds
-    while time.monotonic() < deadline:
-        yield
+def _pauses(what, seconds):
+    """They lengthen with the wait, since a look can cost a process or a request."""
+    start = time.monotonic()
+    while (waited := time.monotonic() - start) < seconds:
+        yield min(0.01 + waited / 10, 0.2)
     raise AssertionError(f"gave up waiting for {what}")
 
 
 def wait_for(condition, what="the condition", seconds=PATIENCE_SECONDS):
     """Call `condition` until it gives something true, and return that."""
-    for _ in _tries(what, seconds):
+    for pause in _pauses(what, seconds):
         if result := condition():
             return result
-        time.sleep(POLL_SECONDS)
+        time.sleep(pause)
 
 
 async def until(condition, what="the condition", seconds=PATIENCE_SECONDS):
     """`wait_for` in an event loop. `condition` may be async."""
-    for _ in _tries(what, seconds):
+    for pause in _pauses(what, seconds):
         if inspect.isawaitable(result := condition()):
             result = await asyncio.wait_for(result, seconds)
         if result:
             return result
-        await asyncio.sleep(POLL_SECONDS)
+        await asyncio.sleep(pause)

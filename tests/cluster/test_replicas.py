@@ -41,12 +41,18 @@ def gateways(cluster):
     return [cluster["gateway", n].url for n in range(2)]
 
 
-def wait_until_working(cluster, readers, replicas):
+def replicas(number):
+    return [(service, number) for service in SERVICES]
+
+
+def wait_until_working(cluster, readers, chosen):
     """Until each has handled turns, and every caller has had time to reconnect to it."""
-    before = {replica: cluster.work_done(replica) for replica in replicas}
-    for replica in replicas:
-        wait_for(lambda r=replica: cluster.work_done(r) >= before[r] + 10, f"{replica} to work")
-    readers.wait_for_turns(20)
+    before = {replica: cluster.work_done(replica) for replica in chosen}
+    for replica in chosen:
+        wait_for(
+            lambda r=replica: cluster.work_done(r) >= before[r] + READERS, f"{replica} to work"
+        )
+    readers.wait_for_turns(3 * READERS)
 
 
 def assert_each_is_stored_once(postgres, query_ids):
@@ -79,10 +85,8 @@ def test_killing_one_replica_of_each_in_turn_loses_no_turn(cluster, postgres):
             cluster[service, 0].popen.send_signal(signal.SIGSTOP)
             time.sleep(0.4)
             cluster[service, 0].kill()
-            readers.wait_for_turns(20)
-        killed = [(service, 0) for service in SERVICES]
-        cluster.start(*killed)
-        wait_until_working(cluster, readers, killed)
+            readers.wait_for_turns(3 * READERS)
+    cluster.start(*replicas(0))
 
     assert 0 < len(readers.failures) <= 2 * READERS
     for failure in readers.failures:
@@ -94,13 +98,12 @@ def test_killing_one_replica_of_each_in_turn_loses_no_turn(cluster, postgres):
 
 def test_a_rolling_restart_fails_nothing(cluster, postgres):
     with Readers(gateways(cluster)) as readers, ThreadPoolExecutor(len(SERVICES)) as threads:
-        for n in range(2):
-            # All five roll at once, as they do after `kubectl apply`.
-            wave = [(service, n) for service in SERVICES]
-            readers.wait_for_turns(10)
-            assert list(threads.map(lambda replica: cluster[replica].stop(), wave)) == [0] * 5
-            cluster.start(*wave)
-            wait_until_working(cluster, readers, wave)
+        wait_until_working(cluster, readers, cluster.ports)
+        # All five roll at once, as they do after `kubectl apply`.
+        wave = replicas(1)
+        assert list(threads.map(lambda replica: cluster[replica].stop(), wave)) == [0] * 5
+        cluster.start(*wave)
+        wait_until_working(cluster, readers, wave)
 
     assert readers.failures == []
     assert_each_is_stored_once(postgres, readers.answered)

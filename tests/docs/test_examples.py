@@ -72,5 +72,5 @@ def test_the_mcp_example_works(gateway):
 def test_a_second_ingest_prints_what_is_shown(indexed_data_dir, embedder_addr):
     env = {"BOOKSIDE_EMBEDDER_ADDR": embedder_addr}
     done = stack.bookside("ingest", stack.SAMPLE_BOOK, "--data-dir", indexed_data_dir, env=env)
-    summary = (done.stdout + done.stderr).splitlines()[-1]
+    [summary] = re.findall(r"^Indexed .*", done.stdout + done.stderr, re.M)
     assert summary in (ROOT / "docs" / "indexing.md").read_text("utf-8").splitlines()
