@@ -17,19 +17,19 @@ def address_of(request: Request) -> str:
 async def while_connected(request: Request) -> AsyncIterator[None]:
     """Cancel the block when the client leaves. The request's body must have been read."""
 
-    async def watch(patience: asyncio.Timeout) -> None:
+    async def watch(scope: asyncio.Timeout) -> None:
         while (await request.receive())["type"] != "http.disconnect":
             pass
-        patience.reschedule(0)
+        scope.reschedule(0)
 
     try:
-        async with asyncio.timeout(None) as patience:
-            watching = asyncio.create_task(watch(patience))
+        async with asyncio.timeout(None) as scope:
+            watching = asyncio.create_task(watch(scope))
             try:
                 yield
             finally:
                 watching.cancel()
     except TimeoutError:
-        if not patience.expired():
+        if not scope.expired():
             raise
         raise HTTPException(499, "The client left.") from None
