@@ -6,6 +6,8 @@ from playwright.sync_api import expect
 from benchmarks.harness import stack
 from tests.libs.bookside_book.formats import files
 
+pytestmark = pytest.mark.slow
+
 TOKEN = "the-admin-token"
 
 

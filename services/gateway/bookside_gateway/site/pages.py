@@ -25,7 +25,7 @@ POLICY = (
 UNRENDERED = (".html", ".htm", ".pdf")
 
 _KEPT = HEADINGS | names(
-    "p ul ol li blockquote table tr td th b strong i em del s code kbd samp sup sub div"
+    "p ol li blockquote table tr td th b strong i em del s code kbd samp sup sub div"
 )
 _RENAMED = {"dt": "h6", "summary": "h6", "tt": "code", "note": "div", "imported": "div"}
 _ATTRIBUTES = ("id", "start", "colspan", "rowspan")
@@ -122,6 +122,12 @@ class _Writer:
                 return "<br>"
             case "hr":
                 return "<div></div>"
+            case "p" if inner.startswith("<p>"):
+                return inner
+            case "li" | "ul" | "ol" | "blockquote" if not inner.strip():
+                return ""  # All that it held was a solution.
+            case "ul":
+                return f"<ul>{inner}</ul>"
             case _ if tag in _KEPT:
                 kept = "".join(f' {n}="{escape(attrs[n])}"' for n in _ATTRIBUTES if attrs.get(n))
                 return f"<{tag}{kept}>{inner}</{tag}>"

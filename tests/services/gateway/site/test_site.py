@@ -113,7 +113,9 @@ async def test_each_citation_of_a_folder_opens_something_readable(tmp_path, serv
             assert part in lab
         assert f'href="{urls["notes.md"]}#cones"' in lab
         assert ("alert" in lab, WIDGET_TAG.decode() in lab) == (False, True)
-        assert [part in lab for part in ("total =", "forty-two", "twenty-one")] == [not hide] * 3
+        assert [part in lab for part in ("total =", "forty-two", "twenty-one", "<li>")] == [
+            not hide
+        ] * 4
         for name in ("scan.pdf", "grades.csv"):
             assert (await http.get(f"/art/{name}")).status_code == 404
 
