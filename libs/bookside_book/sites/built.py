@@ -1,5 +1,6 @@
 """A built site, in a folder or fetched: which HTML files are pages, and where each is published."""
 
+import json
 import posixpath
 import re
 from collections import Counter
@@ -178,12 +179,23 @@ class BuiltSite:
             raise NotAPage("marked noindex")
         if page.redirect:
             raise NotAPage("a redirect")
+        if self._searched and path not in self._searched and "mkdocs" in page.meta("generator"):
+            raise NotAPage("kept out of the site's search")
         if (
             page.language
             and _primary(page.language) != _primary(self.language)
             and self._is_translated
         ):
             raise NotAPage("in another language (choose it with --language)")
+
+    @cached_property
+    def _searched(self) -> set[str]:
+        """The pages in MkDocs's search index: `search: exclude` leaves no mark on a page itself."""
+        with suppress(PageError, ValueError, LookupError, TypeError, RecursionError):
+            file = self.pages_dir / "search" / "search_index.json"
+            entries = json.loads(read_bytes(file, self.folders, MAX_BYTES))["docs"]
+            return {self._named(_path_of(str(entry["location"]))) for entry in entries}
+        return set()
 
     @cached_property
     def _is_translated(self) -> bool:

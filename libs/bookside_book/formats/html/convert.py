@@ -20,7 +20,7 @@ from bookside_book.document.tree import (
 )
 from bookside_book.formats.html import code, maths, pairs
 from bookside_book.formats.html.dom import ancestors, attribute, beside, children, words
-from bookside_book.formats.html.main_content import is_furniture
+from bookside_book.formats.html.main_content import OPT_OUTS, is_furniture
 from bookside_book.formats.registry import storable
 
 _KEPT = SHAPING | names("br hr details aside figcaption caption")
@@ -61,6 +61,11 @@ class Converter:
         self.roots: set[int] = set()
 
     def tree(self, roots: Sequence[LexborNode]) -> Element:
+        roots = [
+            root
+            for root in roots
+            if all(OPT_OUTS.isdisjoint(node.attributes) for node in (root, *ancestors(root)))
+        ]
         for root in roots:
             self.roots.add(root.mem_id)
             for tab, panel in pairs.tabs(root):
@@ -102,6 +107,8 @@ class Converter:
         tag = node.tag or ""
         attrs = {name: storable(value or "") for name, value in node.attributes.items()}
         classes = attrs.get("class", "")
+        if not OPT_OUTS.isdisjoint(attrs):
+            return []
         if node.mem_id in self.marks:
             return [Element("noteref", attrs={"name": self.marks[node.mem_id]})]
         if (name := self.tab_names.get(node.mem_id)) is not None:

@@ -17,7 +17,7 @@ _ROLES = names(
     "navigation search banner contentinfo dialog alertdialog toolbar menu menubar tooltip doc-toc"
     " doc-backlink doc-pagelist doc-index"
 )
-_OPT_OUTS = frozenset(["data-pagefind-ignore", "data-search-exclude"])
+OPT_OUTS = frozenset(["data-pagefind-ignore", "data-search-exclude"])
 UNSEEN_CLASS = re.compile(r"(?:^| )(?:sr-only|visually-?hidden|screen-reader-\w+)(?: |$)")
 """Text for screen readers, which says again what the layout shows."""
 _CLASSES = re.compile(
@@ -107,7 +107,7 @@ def _says_so(node: LexborNode, attrs: dict[str, str]) -> bool:
     classes = attrs.get("class", "")
     if attrs.get("role") in _ROLES or _CLASSES.search(classes.lower()):
         return True
-    if not _OPT_OUTS.isdisjoint(attrs) or UNSEEN_CLASS.search(classes):
+    if UNSEEN_CLASS.search(classes):
         return True
     is_hidden = (
         attrs.get("hidden", "until-found") != "until-found"
@@ -135,7 +135,7 @@ def _is_step(link: LexborNode, attrs: dict[str, str]) -> bool:
     is_step = "accesskey" in attrs or attrs.get("rel", "").startswith(("prev", "next", "edit"))
     if not (is_step or _STEP.match(words(link))) or (parent := link.parent) is None:
         return False
-    if parent.tag in ("li", "td", "dt", "code", *HEADINGS) and not is_step:
+    if parent.tag not in ("p", "div", "main", "article", "body") and not is_step:
         return False
     return (
         not any(map(str.isalpha, parent.text(deep=False)))

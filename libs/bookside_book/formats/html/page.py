@@ -85,8 +85,7 @@ class HtmlPage:
     def is_noindex(self) -> bool:
         tags = self.dom.css("meta[name=robots i]")
         asked = " ".join(attribute(tag, "content") for tag in tags)
-        opted_out = ":is(html, body, main):is([data-pagefind-ignore], [data-search-exclude])"
-        return says_noindex(asked) or self.dom.css_first(opted_out) is not None
+        return says_noindex(asked)
 
     @cached_property
     def title_parts(self) -> list[str]:

@@ -49,6 +49,8 @@ KATEX = (
         ),
         ("<p>Go.<p data-pagefind-ignore>No.<div data-search-exclude>No.</div><p hidden>No.", "Go."),
         ("<h2 data-search-exclude>Old</h2><p>No.<h3>Older</h3><p>No.<h2>New</h2><p>Go.", "Go."),
+        ("<div data-pagefind-ignore><main>No.</main></div><main>Go.</main>", "Go."),
+        ('<main><p>Call <em><a href="b.html">next</a></em> twice.', "Call *next* twice."),
         ("<p>No.<div data-pagefind-body>Go.</div>", "Go."),
         ("<header>Site</header><p>Go.<footer>Legal</footer><nav>Menu</nav>", "Go."),
         ("<blockquote>Go.<footer>Ann</footer></blockquote>", "> Go.\n>\n> Ann"),

@@ -198,3 +198,10 @@ def test_a_document_is_served_only_if_a_page_links_to_it(tmp_path):
 def test_pages_that_differ_only_in_their_titles_keep_their_text(tmp_path):
     files = {f"{n}.html": page(f"<h1>Week {n}</h1><p>Bring clay.") for n in range(4)}
     assert [passage.content for passage in read(tmp_path, files).passages] == ["Bring clay."] * 4
+
+
+def test_a_page_that_mkdocs_keeps_out_of_its_search_is_left_out(tmp_path):
+    head = '<meta name="generator" content="mkdocs-1.6.1">'
+    files = {f"{name}/index.html": page(f"On {name}.", head) for name in "ab"}
+    files["search/search_index.json"] = '{"docs": [{"location": "a/#clay"}]}'
+    assert urls(read(tmp_path, files)) == ["/a/"]
