@@ -42,6 +42,12 @@ class RetrieverSettings(Settings):
         pattern=r"^[A-Za-z0-9_-]{1,200}$",
         description="The alias on the Qdrant server that names the book's current collection.",
     )
+    qdrant_replication_factor: int | None = Field(
+        None,
+        ge=1,
+        description="Copies of each new collection on a Qdrant cluster. Unset, a new edition keeps "
+        "the factor of the one before it, and the first takes the server's default.",
+    )
 
     @model_validator(mode="after")
     def _check_overlap(self) -> Self:

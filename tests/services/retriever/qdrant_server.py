@@ -28,6 +28,8 @@ class QdrantServer:
     def __init__(self):
         self.client = QdrantClient(":memory:")
         self.down = False
+        self.replication_factors = {}
+        """By collection. Local mode keeps none."""
         self._indexed = defaultdict(set)
         self._lock = threading.Lock()
         self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
@@ -62,6 +64,7 @@ class QdrantServer:
             if client.collection_exists(name):
                 raise RefusedError(409, f"Collection `{name}` already exists!")
             asked = models.CreateCollection(**body)
+            self.replication_factors[name] = asked.replication_factor or 1
             return client.create_collection(name, asked.vectors, asked.sparse_vectors)
         if not client.collection_exists(name):
             raise RefusedError(404, f"Collection `{name}` doesn't exist!")
@@ -69,6 +72,10 @@ class QdrantServer:
             if "key" in condition and condition["key"] not in self._indexed[name]:
                 raise RefusedError(400, f"Index required but not found for {condition['key']}")
         match route:
+            case "GET":
+                described = client.get_collection(name)
+                described.config.params.replication_factor = self.replication_factors.get(name, 1)
+                return described
             case "DELETE":
                 return client.delete_collection(name)
             case "PUT /index":

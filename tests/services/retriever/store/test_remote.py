@@ -68,6 +68,19 @@ async def test_old_editions_do_not_pile_up_and_strangers_stay(stand_in_settings,
     assert len(collections(stand_in)) == len(["stranger", "turn", "previous", "current"])
 
 
+async def test_each_new_edition_keeps_the_replication_factor(stand_in_settings, stand_in):
+    def factors():
+        return {stand_in.replication_factors[name] for name in collections(stand_in)}
+
+    three = stand_in_settings.model_copy(update={"qdrant_replication_factor": 3})
+    async with retriever_with(three) as retriever:
+        await retriever.sync(long_book(1))
+    assert factors() == {3}
+    async with retriever_with(stand_in_settings) as retriever:
+        await retriever.sync(long_book(2))
+    assert (len(collections(stand_in)), factors()) == (3, {3})
+
+
 async def test_a_server_that_is_down_shows_in_health_until_it_is_back(stand_in_settings, stand_in):
     stand_in.down = True
     async with retriever_with(stand_in_settings) as retriever:

@@ -25,10 +25,11 @@ ANSWER_SECONDS = 5.0
 
 
 class RemoteStore:
-    def __init__(self, client: AsyncQdrantClient, alias: str) -> None:
+    def __init__(self, client: AsyncQdrantClient, alias: str, copies: int | None) -> None:
         self.current: Edition | None = None
         self._client, self._alias = client, alias
-        self._lease = Lease(client, f"{alias}-turn")
+        self._copies = copies
+        self._lease = Lease(client, f"{alias}-turn", copies)
         self._writer, self._follower = asyncio.Lock(), asyncio.Lock()
         self._fault: BooksideError | None = None
 
@@ -99,7 +100,12 @@ class RemoteStore:
     @asynccontextmanager
     async def draft(self, dimensions: int, *, may_copy: bool) -> AsyncIterator["RemoteDraft"]:
         name = f"{self._alias}-edition-{uuid.uuid4().hex[:12]}"
-        yield RemoteDraft(self, await RemoteCollection.create(self._client, name, dimensions))
+        copies = self._copies
+        if copies is None and self.current:
+            copies = await RemoteCollection(self._client, self.current.name).replication_factor()
+        yield RemoteDraft(
+            self, await RemoteCollection.create(self._client, name, dimensions, copies)
+        )
 
     @asynccontextmanager
     async def leftovers(self, draft: str) -> AsyncIterator[list[Collection]]:
@@ -148,11 +154,11 @@ class RemoteDraft:
 
 @asynccontextmanager
 async def open_remote(
-    url: HttpUrl, api_key: SecretStr | None, alias: str
+    url: HttpUrl, api_key: SecretStr | None, alias: str, replication_factor: int | None = None
 ) -> AsyncIterator[RemoteStore]:
     """A server that is down is waited for. One that refuses us, or that we refuse, is an error."""
     client = client_for(url, api_key)
-    store = RemoteStore(client, alias)
+    store = RemoteStore(client, alias, replication_factor)
     async with AsyncExitStack() as stack:
         stack.push_async_callback(client.close)
         with suppress(UnavailableError, OverloadedError):

@@ -36,7 +36,9 @@ class RemoteCollection:
         self._client, self.name = client, name
 
     @classmethod
-    async def create(cls, client: AsyncQdrantClient, name: str, dimensions: int) -> Self:
+    async def create(
+        cls, client: AsyncQdrantClient, name: str, dimensions: int, copies: int | None
+    ) -> Self:
         dense = models.VectorParams(size=dimensions, distance=models.Distance.COSINE)
         graph = models.HnswConfigDiff(m=protocol.HNSW_M, ef_construct=protocol.HNSW_EF_CONSTRUCT)
         with explained():
@@ -45,11 +47,16 @@ class RemoteCollection:
                 vectors_config={DENSE: dense},
                 sparse_vectors_config={SPARSE: models.SparseVectorParams()},
                 hnsw_config=graph,
+                replication_factor=copies,
             )
             # Qdrant Cloud refuses a filter on a field that has no index.
             for field in protocol.FILTERED_FIELDS:
                 await client.create_payload_index(name, field, models.PayloadSchemaType.KEYWORD)
         return cls(client, name)
+
+    async def replication_factor(self) -> int | None:
+        with explained():
+            return (await self._client.get_collection(self.name)).config.params.replication_factor
 
     async def _query(
         self, vector: Any, using: str, only: models.Filter | None, limit: int

@@ -24,7 +24,10 @@ STRONG = models.WriteOrdering.STRONG
 
 
 class Lease:
-    def __init__(self, client: AsyncQdrantClient, collection: str) -> None:
+    def __init__(
+        self, client: AsyncQdrantClient, collection: str, copies: int | None = None
+    ) -> None:
+        self._copies = copies
         self._client, self._collection = client, collection
         self._me = uuid.uuid4().hex
 
@@ -32,7 +35,9 @@ class Lease:
         with explained():
             if not await self._client.collection_exists(self._collection):
                 try:
-                    await self._client.create_collection(self._collection, vectors_config={})
+                    await self._client.create_collection(
+                        self._collection, vectors_config={}, replication_factor=self._copies
+                    )
                 except UnexpectedResponse:
                     # Another replica may have been quicker.
                     if not await self._client.collection_exists(self._collection):
