@@ -180,6 +180,82 @@ class RerankResponse(_message.Message):
 Global___RerankResponse: _TypeAlias = RerankResponse  # noqa: Y015
 
 @_typing.final
+class EntailRequest(_message.Message):
+    """Two texts to compare."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PREMISE_FIELD_NUMBER: _builtins.int
+    HYPOTHESIS_FIELD_NUMBER: _builtins.int
+    premise: _builtins.str
+    """What is taken to be true."""
+    hypothesis: _builtins.str
+    """What may or may not follow from it."""
+    def __init__(
+        self,
+        *,
+        premise: _builtins.str = ...,
+        hypothesis: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["hypothesis", b"hypothesis", "premise", b"premise"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___EntailRequest: _TypeAlias = EntailRequest  # noqa: Y015
+
+@_typing.final
+class EntailResponse(_message.Message):
+    """The model's judgement."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ENTAILMENT_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def entailment(self) -> Global___Entailment:
+        """Absent while the model loads, if it cannot be had, or if it is switched off."""
+
+    def __init__(
+        self,
+        *,
+        entailment: Global___Entailment | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["entailment", b"entailment"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["entailment", b"entailment"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___EntailResponse: _TypeAlias = EntailResponse  # noqa: Y015
+
+@_typing.final
+class Entailment(_message.Message):
+    """Two chances from 0 to 1. What they leave is the chance that the premise says neither."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ENTAILED_FIELD_NUMBER: _builtins.int
+    CONTRADICTED_FIELD_NUMBER: _builtins.int
+    entailed: _builtins.float
+    """That the hypothesis follows from the premise."""
+    contradicted: _builtins.float
+    """That the premise contradicts it."""
+    def __init__(
+        self,
+        *,
+        entailed: _builtins.float = ...,
+        contradicted: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["contradicted", b"contradicted", "entailed", b"entailed"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Entailment: _TypeAlias = Entailment  # noqa: Y015
+
+@_typing.final
 class EmbedderServiceDescribeRequest(_message.Message):
     """Asks which models are in use."""
 

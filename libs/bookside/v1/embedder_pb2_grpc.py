@@ -26,7 +26,8 @@ if _version_not_supported:
 
 
 class EmbedderServiceStub:
-    """Runs the embedding and reranking models. Keeps no state, so every call may be retried.
+    """Runs the models that embed, rerank and judge entailment. Keeps no state, so every call may be
+    retried.
     """
 
     def __init__(self, channel):
@@ -45,6 +46,11 @@ class EmbedderServiceStub:
                 request_serializer=bookside_dot_v1_dot_embedder__pb2.RerankRequest.SerializeToString,
                 response_deserializer=bookside_dot_v1_dot_embedder__pb2.RerankResponse.FromString,
                 _registered_method=True)
+        self.Entail = channel.unary_unary(
+                '/bookside.v1.EmbedderService/Entail',
+                request_serializer=bookside_dot_v1_dot_embedder__pb2.EntailRequest.SerializeToString,
+                response_deserializer=bookside_dot_v1_dot_embedder__pb2.EntailResponse.FromString,
+                _registered_method=True)
         self.Describe = channel.unary_unary(
                 '/bookside.v1.EmbedderService/Describe',
                 request_serializer=bookside_dot_v1_dot_embedder__pb2.EmbedderServiceDescribeRequest.SerializeToString,
@@ -53,7 +59,8 @@ class EmbedderServiceStub:
 
 
 class EmbedderServiceServicer:
-    """Runs the embedding and reranking models. Keeps no state, so every call may be retried.
+    """Runs the models that embed, rerank and judge entailment. Keeps no state, so every call may be
+    retried.
     """
 
     def Embed(self, request, context):
@@ -65,6 +72,14 @@ class EmbedderServiceServicer:
 
     def Rerank(self, request, context):
         """Scores how well each text answers a question.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Entail(self, request, context):
+        """Judges whether one English text follows from another. The first call may start the model's
+        loading, and no call waits for it.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -90,6 +105,11 @@ def add_EmbedderServiceServicer_to_server(servicer, server):
                     request_deserializer=bookside_dot_v1_dot_embedder__pb2.RerankRequest.FromString,
                     response_serializer=bookside_dot_v1_dot_embedder__pb2.RerankResponse.SerializeToString,
             ),
+            'Entail': grpc.unary_unary_rpc_method_handler(
+                    servicer.Entail,
+                    request_deserializer=bookside_dot_v1_dot_embedder__pb2.EntailRequest.FromString,
+                    response_serializer=bookside_dot_v1_dot_embedder__pb2.EntailResponse.SerializeToString,
+            ),
             'Describe': grpc.unary_unary_rpc_method_handler(
                     servicer.Describe,
                     request_deserializer=bookside_dot_v1_dot_embedder__pb2.EmbedderServiceDescribeRequest.FromString,
@@ -104,7 +124,8 @@ def add_EmbedderServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class EmbedderService:
-    """Runs the embedding and reranking models. Keeps no state, so every call may be retried.
+    """Runs the models that embed, rerank and judge entailment. Keeps no state, so every call may be
+    retried.
     """
 
     @staticmethod
@@ -151,6 +172,33 @@ class EmbedderService:
             '/bookside.v1.EmbedderService/Rerank',
             bookside_dot_v1_dot_embedder__pb2.RerankRequest.SerializeToString,
             bookside_dot_v1_dot_embedder__pb2.RerankResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Entail(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/bookside.v1.EmbedderService/Entail',
+            bookside_dot_v1_dot_embedder__pb2.EntailRequest.SerializeToString,
+            bookside_dot_v1_dot_embedder__pb2.EntailResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -27,7 +27,9 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class EmbedderServiceStub:
-    """Runs the embedding and reranking models. Keeps no state, so every call may be retried."""
+    """Runs the models that embed, rerank and judge entailment. Keeps no state, so every call may be
+    retried.
+    """
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
@@ -37,23 +39,35 @@ class EmbedderServiceStub:
     """Turns texts into vectors. A text's vector does not depend on the other texts."""
     Rerank: _grpc.UnaryUnaryMultiCallable[_embedder_pb2.RerankRequest, _embedder_pb2.RerankResponse]
     """Scores how well each text answers a question."""
+    Entail: _grpc.UnaryUnaryMultiCallable[_embedder_pb2.EntailRequest, _embedder_pb2.EntailResponse]
+    """Judges whether one English text follows from another. The first call may start the model's
+    loading, and no call waits for it.
+    """
     Describe: _grpc.UnaryUnaryMultiCallable[_embedder_pb2.EmbedderServiceDescribeRequest, _embedder_pb2.EmbedderServiceDescribeResponse]
     """Names the models in use."""
 
 @_typing.type_check_only
 class EmbedderServiceAsyncStub(EmbedderServiceStub):
-    """Runs the embedding and reranking models. Keeps no state, so every call may be retried."""
+    """Runs the models that embed, rerank and judge entailment. Keeps no state, so every call may be
+    retried.
+    """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     Embed: _aio.UnaryUnaryMultiCallable[_embedder_pb2.EmbedRequest, _embedder_pb2.EmbedResponse]  # type: ignore[assignment]
     """Turns texts into vectors. A text's vector does not depend on the other texts."""
     Rerank: _aio.UnaryUnaryMultiCallable[_embedder_pb2.RerankRequest, _embedder_pb2.RerankResponse]  # type: ignore[assignment]
     """Scores how well each text answers a question."""
+    Entail: _aio.UnaryUnaryMultiCallable[_embedder_pb2.EntailRequest, _embedder_pb2.EntailResponse]  # type: ignore[assignment]
+    """Judges whether one English text follows from another. The first call may start the model's
+    loading, and no call waits for it.
+    """
     Describe: _aio.UnaryUnaryMultiCallable[_embedder_pb2.EmbedderServiceDescribeRequest, _embedder_pb2.EmbedderServiceDescribeResponse]  # type: ignore[assignment]
     """Names the models in use."""
 
 class EmbedderServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Runs the embedding and reranking models. Keeps no state, so every call may be retried."""
+    """Runs the models that embed, rerank and judge entailment. Keeps no state, so every call may be
+    retried.
+    """
 
     @_abc_1.abstractmethod
     def Embed(
@@ -70,6 +84,16 @@ class EmbedderServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_embedder_pb2.RerankResponse, _abc.Awaitable[_embedder_pb2.RerankResponse]]:
         """Scores how well each text answers a question."""
+
+    @_abc_1.abstractmethod
+    def Entail(
+        self,
+        request: _embedder_pb2.EntailRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_embedder_pb2.EntailResponse, _abc.Awaitable[_embedder_pb2.EntailResponse]]:
+        """Judges whether one English text follows from another. The first call may start the model's
+        loading, and no call waits for it.
+        """
 
     @_abc_1.abstractmethod
     def Describe(

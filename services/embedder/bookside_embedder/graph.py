@@ -1,4 +1,4 @@
-"""A BERT or XLM-RoBERTa checkpoint as an int8 graph for ONNX Runtime, made without torch.
+"""A BERT, XLM-RoBERTa or DeBERTa-v3 checkpoint as an int8 graph for ONNX Runtime, without torch.
 
 The makers of the models publish their weights as safetensors. Writing the graph here lets it use
 ONNX Runtime's fused kernels directly. It takes one text a run, so it needs no attention mask, and
@@ -25,10 +25,11 @@ FUSED = "com.microsoft"
 # A larger tensor gets a file of its own, which ONNX Runtime maps instead of copying.
 MAPPED_BYTES = 32 << 20
 QUANTIZED_ROWS = 8192
-# XLM-RoBERTa's names for BERT's parts.
+# The other models' names for BERT's parts.
 ALIASES = {
     "bert.": "",
     "roberta.": "",
+    "deberta.": "",
     "classifier.dense.": "pooler.dense.",
     "classifier.out_proj.": "classifier.",
 }
@@ -36,7 +37,7 @@ ALIASES = {
 
 def _bert_name(name: str) -> str:
     prefix = next(filter(name.startswith, ALIASES), "")
-    return ALIASES.get(prefix, "") + name.removeprefix(prefix)
+    return ALIASES.get(prefix, "") + name.removeprefix(prefix).replace("_proj.", ".")
 
 
 class _Graph:
@@ -73,13 +74,18 @@ class _Graph:
         total = self.add("Add", x, other)
         return self.add("LayerNormalization", total, *self.pair(name), epsilon=self.epsilon)
 
-    def embeddings(self, first_position: int) -> str:
+    def words(self) -> str:
         rows, scales = _quantize(self.weights["embeddings.word_embeddings.weight"], 127)
-        words = self.add(
+        return self.add(
             "Mul",
             self.add("Cast", self.add("Gather", rows, "ids"), to=TensorProto.FLOAT),
             self.add("Gather", scales[:, None], "ids"),
         )
+
+    def embeddings(self, config: Mapping[str, Any]) -> str:
+        words = self.words()
+        # RoBERTa counts positions from after its padding token.
+        first_position = config["pad_token_id"] + 1 if "roberta" in config["model_type"] else 0
         table = self.weights["embeddings.position_embeddings.weight"][first_position:]
         positions = self.add("Slice", table, np.array([0]), self.add("Shape", "ids", start=1))
         types = self.add("Gather", self.weights["embeddings.token_type_embeddings.weight"], "types")
@@ -87,17 +93,74 @@ class _Graph:
             self.add("Add", words, positions), types, "embeddings.LayerNorm"
         )
 
+    def attend(self, query: str, key: str, value: str, name: str, heads: int) -> str:
+        return self.add("MultiHeadAttention", query, key, value, num_heads=heads, domain=FUSED)
+
     def layer(self, x: str, name: str, heads: int, *, first_token_only: bool) -> str:
         key, value = (self.linear(x, f"{name}.attention.self.{part}") for part in ("key", "value"))
         if first_token_only:
             x = self.add("Gather", x, np.array([0]), axis=1)
         query = self.linear(x, f"{name}.attention.self.query")
-        seen = self.add("MultiHeadAttention", query, key, value, num_heads=heads, domain=FUSED)
+        seen = self.attend(query, key, value, f"{name}.attention.self", heads)
         seen = self.linear(seen, f"{name}.attention.output.dense")
         x = self.add_and_normalize(seen, x, f"{name}.attention.output.LayerNorm")
         wide = self.add("Gelu", self.linear(x, f"{name}.intermediate.dense"), domain=FUSED)
         narrow = self.linear(wide, f"{name}.output.dense")
         return self.add_and_normalize(narrow, x, f"{name}.output.LayerNorm")
+
+
+class _DebertaGraph(_Graph):
+    """DeBERTa-v3 adds no position to a token. Attention weighs each pair's distance instead."""
+
+    def embeddings(self, config: Mapping[str, Any]) -> str:
+        table = self.weights["encoder.rel_embeddings.weight"]
+        gain, bias = self.pair("encoder.LayerNorm")
+        spread = np.sqrt(table.var(axis=1, keepdims=True) + self.epsilon)
+        self._distances = (table - table.mean(axis=1, keepdims=True)) / spread * gain + bias
+        tokens = self.add("Shape", "ids", start=1)
+        buckets = _buckets(config["max_position_embeddings"], config["position_buckets"])
+        rows = self.add(
+            "Slice", buckets, np.array([0, 0]), self.add("Concat", tokens, tokens, axis=0)
+        )
+        # A short text needs only the middle of the table.
+        flat = self.add("Reshape", rows, np.array([-1]))
+        first, last = self.add("ReduceMin", flat), self.add("ReduceMax", flat)
+        self._span = first, self.add("Add", last, np.array([1], np.int32))
+        shape = np.array([1, config["num_attention_heads"], 1, 1])
+        self._by_query = self.add("Expand", self.add("Sub", rows, first), shape)
+        self._by_key = self.add("Transpose", self._by_query, perm=[0, 1, 3, 2])
+        normalizing = self.pair("embeddings.LayerNorm")
+        return self.add("LayerNormalization", self.words(), *normalizing, epsilon=self.epsilon)
+
+    def attend(self, query: str, key: str, value: str, name: str, heads: int) -> str:
+        size = self._distances.shape[1] // heads
+        scale = (3 * size) ** -0.5
+
+        def scores(x: str, against: str, picks: str) -> str:
+            weight, bias = self.pair(f"{name}.{against}")
+            table = (self._distances @ weight.T + bias).reshape(-1, heads, size) * scale
+            used = self.add("Slice", table.transpose(1, 2, 0), *self._span, np.array([2], np.int32))
+            x = self.add("Reshape", x, np.array([1, -1, heads, size]))
+            x = self.add("Transpose", x, perm=[0, 2, 1, 3])
+            return self.add("GatherElements", self.add("MatMul", x, used), picks, axis=3)
+
+        bias = self.add(
+            "Add",
+            scores(query, "key", self._by_query),
+            self.add("Transpose", scores(key, "query", self._by_key), perm=[0, 1, 3, 2]),
+        )
+        inputs = query, key, value, "", "", bias
+        return self.add("MultiHeadAttention", *inputs, num_heads=heads, scale=scale, domain=FUSED)
+
+
+def _buckets(tokens: int, buckets: int) -> NDArray[np.int32]:
+    """For each pair of places, its row among the distances: exact if near, logarithmic if far."""
+    distance = np.subtract.outer(np.arange(tokens), np.arange(tokens))
+    near = buckets // 2
+    growth = np.log(np.maximum(abs(distance), near) / near) / np.log((tokens - 1) / near)
+    far = np.sign(distance) * (np.ceil(growth * (near - 1)) + near)
+    rows: NDArray[np.int32] = np.where(abs(distance) <= near, distance, far).astype(np.int32)
+    return rows + buckets
 
 
 def _quantize(matrix: NDArray[Any], limit: int) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
@@ -113,21 +176,25 @@ def _quantize(matrix: NDArray[Any], limit: int) -> tuple[NDArray[np.int8], NDArr
 def build(weights: Weights, config: Mapping[str, Any], pooling: str) -> ModelProto:
     """The graph from `ids` and `types`, both [1, tokens], to the output of the model's head.
 
-    That is one logit for a classifier, and the tokens' vectors pooled for a model with none.
+    That is a classifier's logits, or the tokens' vectors pooled for a model with none.
     """
-    graph = _Graph(weights, config["layer_norm_eps"])
+    is_deberta = config["model_type"] == "deberta-v2"
+    graph = (_DebertaGraph if is_deberta else _Graph)(weights, config["layer_norm_eps"])
     classifies = "classifier.weight" in graph.weights
-    # RoBERTa counts positions from after its padding token.
-    x = graph.embeddings(config["pad_token_id"] + 1 if "roberta" in config["model_type"] else 0)
+    x = graph.embeddings(config)
+    reads_first_token = classifies or pooling == "first"
     layers = config["num_hidden_layers"]
     for n in range(layers):
         x = graph.layer(
             x,
             f"encoder.layer.{n}",
             config["num_attention_heads"],
-            first_token_only=(classifies or pooling == "first") and n == layers - 1,
+            first_token_only=reads_first_token and n == layers - 1 and not is_deberta,
         )
-    if classifies:
+    if is_deberta:
+        x = graph.exact_linear(graph.add("Gather", x, np.array([0]), axis=1), "pooler.dense")
+        x = graph.exact_linear(graph.add("Gelu", x, domain=FUSED), "classifier")
+    elif classifies:
         x = graph.exact_linear(
             graph.add("Tanh", graph.exact_linear(x, "pooler.dense")), "classifier"
         )

@@ -12,6 +12,7 @@ from bookside_embedder import hub
 from bookside_embedder.profiles import (
     ENGLISH_EMBEDDING,
     ENGLISH_RERANKING,
+    ENTAILMENT,
     Checkpoint,
     EmbeddingProfile,
     RerankingProfile,
@@ -23,6 +24,7 @@ log = logging.getLogger(__name__)
 Floats = NDArray[np.float32]
 MARKS = 2
 """The tokens that a model puts round a text."""
+ENTAILMENT_WINDOW = 320
 
 
 def _open(checkpoint: Checkpoint) -> onnxruntime.InferenceSession:
@@ -99,3 +101,15 @@ class Reranker(_Model):
         own, english = np.array(self._profile.calibration).T
         # Interpolating the difference keeps the order of logits beyond the first and last pair.
         return logit + float(np.interp(logit, own, english - own))
+
+
+class Entailer(_Model):
+    def __init__(self) -> None:
+        super().__init__(ENTAILMENT)
+
+    def judge(self, premise: str, hypothesis: str) -> tuple[float, float]:
+        """The chances that the premise entails the hypothesis, and that it contradicts it."""
+        logits = self._run(*self._tokenizer.encode((premise, hypothesis), ENTAILMENT_WINDOW))
+        odds = np.exp(logits - logits.max())
+        contradiction, entailment, _ = (odds / odds.sum()).tolist()
+        return entailment, contradiction

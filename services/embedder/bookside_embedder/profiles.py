@@ -8,7 +8,7 @@ Pooling = Literal["mean", "first"]
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """A BERT or XLM-RoBERTa on huggingface.co, with `config.json` and `model.safetensors`."""
+    """A BERT, XLM-RoBERTa or DeBERTa-v3 on the hub, with `config.json` and `model.safetensors`."""
 
     repo: str
     revision: str
@@ -16,6 +16,8 @@ class Checkpoint:
     vocabulary: Literal["tokenizer.json", "sentencepiece.bpe.model"] = "tokenizer.json"
     pooling: Pooling = "mean"
     """Which tokens' vectors stand for the text. A reranker has its own head instead."""
+    unigram: bool = False
+    """Whether its `tokenizer.json` holds DeBERTa's SentencePiece vocabulary."""
 
     @property
     def name(self) -> str:
@@ -57,6 +59,10 @@ ENGLISH_EMBEDDING = EmbeddingProfile(
 ENGLISH_RERANKING = RerankingProfile(
     Checkpoint("cross-encoder/ms-marco-MiniLM-L6-v2", "233902d25c440f23af6f7d6e94d2946bac0bee0a")
 )
+ENTAILMENT = Checkpoint(
+    "cross-encoder/nli-deberta-v3-xsmall", "a150876415327c80daeff35ca6f68f5ed8cf5c24", unigram=True
+)
+"""For English. Its logits are for contradiction, entailment and neither, in that order."""
 
 # The scales of the rest are from benchmarks/calibrate.py, on XQuAD in English and, for the
 # multilingual pair, in German, Chinese and Hindi.

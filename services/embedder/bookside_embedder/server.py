@@ -9,6 +9,7 @@ from bookside.rpc.server import serve
 from bookside.v1.embedder_pb2_grpc import add_EmbedderServiceServicer_to_server
 from bookside_embedder import choice
 from bookside_embedder.embedding import EmbeddingModel, LocalModel
+from bookside_embedder.entailment import LazyEntailer
 from bookside_embedder.local_models import Reranker
 from bookside_embedder.profiles import EmbeddingProfile
 from bookside_embedder.servicer import Servicer
@@ -42,6 +43,10 @@ async def running(settings: EmbedderSettings, listen: str) -> AsyncIterator[str]
         model = embedding_model(models.embedding, settings, questions)
         stack.push_async_callback(model.close)
         reranker = Reranker(models.reranking) if models.reranking else None
-        servicer = Servicer(models, model, reranker, questions)
+        entailer = LazyEntailer() if settings.entailment else None
+        has_language_model = settings.openai_api_key or settings.openai_base_url
+        if entailer and has_language_model and not models.multilingual:
+            entailer.get()  # Otherwise the first call shows that it is wanted.
+        servicer = Servicer(models, model, reranker, questions, entailer)
         add = partial(add_EmbedderServiceServicer_to_server, servicer)
         yield await stack.enter_async_context(serve("embedder", add, listen, settings))

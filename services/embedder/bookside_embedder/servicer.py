@@ -12,6 +12,7 @@ from bookside.v1.common_pb2 import Vector
 from bookside.v1.embedder_pb2_grpc import EmbedderServiceServicer
 from bookside_embedder.choice import Models
 from bookside_embedder.embedding import EmbeddingModel
+from bookside_embedder.entailment import LazyEntailer
 from bookside_embedder.local_models import Reranker
 from bookside_embedder.workers import Lane
 
@@ -33,7 +34,12 @@ def _checked(texts: Sequence[str], query: str = "") -> list[str]:
 
 class Servicer(EmbedderServiceServicer):
     def __init__(
-        self, models: Models, model: EmbeddingModel, reranker: Reranker | None, lane: Lane
+        self,
+        models: Models,
+        model: EmbeddingModel,
+        reranker: Reranker | None,
+        lane: Lane,
+        entailer: LazyEntailer | None = None,
     ) -> None:
         self._dimensions = models.embedding.dimensions
         slope, intercept = models.embedding.cosine_scale
@@ -45,6 +51,7 @@ class Servicer(EmbedderServiceServicer):
         }
         self._model = model
         self._reranker = reranker
+        self._entailer = entailer
         self._lane = lane
         self._results: LRUCache[Hashable, Any] = LRUCache(REMEMBERED)
 
@@ -84,6 +91,18 @@ class Servicer(EmbedderServiceServicer):
         work = partial(self._lane.map, "rerank", partial(self._reranker.score, request.query))
         return pb.RerankResponse(
             scores=await self._remembering(("rerank", request.query), texts, work)
+        )
+
+    async def Entail(self, request: pb.EntailRequest, context: Any) -> pb.EntailResponse:
+        texts = _checked([request.hypothesis], request.premise)
+        if not (model := self._entailer and self._entailer.get()):
+            return pb.EntailResponse()
+        work = partial(self._lane.map, "entail", partial(model.judge, request.premise))
+        ((entailed, contradicted),) = await self._remembering(
+            ("entail", request.premise), texts, work
+        )
+        return pb.EntailResponse(
+            entailment=pb.Entailment(entailed=entailed, contradicted=contradicted)
         )
 
     async def Describe(

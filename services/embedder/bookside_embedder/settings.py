@@ -26,6 +26,11 @@ class EmbedderSettings(ProviderSettings):
         description="Whether a second local model reranks the best passages. "
         "`off` is much faster and lighter, and less often right.",
     )
+    entailment: bool = Field(
+        True,
+        description="Whether a third local model checks a language model's sentences against an "
+        "English book. It is downloaded and loaded only if a language model is set.",
+    )
     embedder_threads: int | None = Field(
         None,
         ge=1,

@@ -1,5 +1,7 @@
 """Text as a model's tokens: to run it, and to measure passages so that they fit its window."""
 
+import json
+from base64 import b64decode
 from collections.abc import Callable
 from pathlib import Path
 from typing import Protocol
@@ -47,11 +49,15 @@ class _SentencePiece:
     """XLM-RoBERTa's vocabulary, in a fifth of the memory that its `tokenizer.json` takes."""
 
     START, END, UNKNOWN = 0, 2, 3
+    BETWEEN: tuple[int, ...] = (END, END)
 
     def __init__(self, path: Path) -> None:
         from sentencepiece import SentencePieceProcessor
 
-        self._processor = SentencePieceProcessor(model_proto=path.read_bytes())
+        self._processor = SentencePieceProcessor(model_proto=self._model(path))
+
+    def _model(self, path: Path) -> bytes:
+        return path.read_bytes()
 
     def _ids(self, text: str) -> list[int]:
         # The model numbers its marks first, which moves every piece up by one.
@@ -65,11 +71,34 @@ class _SentencePiece:
             body = self._ids(text)[: window - 2]
         else:
             first, second = map(self._ids, text)
-            room = window - 4
+            room = window - 2 - len(self.BETWEEN)
             first = first[: max(room // 2, room - len(second))]
-            body = [*first, self.END, self.END, *second[: room - len(first)]]
+            body = [*first, *self.BETWEEN, *second[: room - len(first)]]
         ids = [self.START, *body, self.END]
         return ids, [0] * len(ids)
+
+
+class _Unigram(_SentencePiece):
+    """DeBERTa's vocabulary, from its `tokenizer.json` but without the 140 MB that this takes."""
+
+    START, BETWEEN = 1, (_SentencePiece.END,)
+
+    def _model(self, path: Path) -> bytes:
+        from sentencepiece.sentencepiece_model_pb2 import ModelProto  # type: ignore[attr-defined]
+
+        described, model = json.loads(path.read_bytes()), ModelProto()
+        for piece, score in described["model"]["vocab"]:
+            model.pieces.add(piece=piece, score=score)
+        for mark in model.pieces[: self.UNKNOWN]:
+            mark.type = mark.CONTROL
+        model.pieces[self.UNKNOWN].type = ModelProto.SentencePiece.UNKNOWN
+        for step in described["normalizer"]["normalizers"]:
+            if step["type"] == "Precompiled":
+                model.normalizer_spec.precompiled_charsmap = b64decode(step["precompiled_charsmap"])
+        return bytes(model.SerializeToString())
+
+    def _ids(self, text: str) -> list[int]:
+        return list(self._processor.encode(text))
 
 
 _loaded: WeakValueDictionary[int, Tokenizer] = WeakValueDictionary()
@@ -80,7 +109,8 @@ def tokenizer(checkpoint: Checkpoint) -> Tokenizer:
     path = hub.file(checkpoint, checkpoint.vocabulary)
     key = hash(path.read_bytes())
     if (found := _loaded.get(key)) is None:
-        found = _loaded[key] = (_HuggingFace if path.suffix == ".json" else _SentencePiece)(path)
+        reader = _HuggingFace if path.suffix == ".json" else _SentencePiece
+        found = _loaded[key] = (_Unigram if checkpoint.unigram else reader)(path)
     return found
 
 
