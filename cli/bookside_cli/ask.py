@@ -1,6 +1,8 @@
 """`bookside ask`: one question, from a terminal."""
 
 import json
+import textwrap
+from collections.abc import Iterable
 from typing import Any
 
 import click
@@ -9,20 +11,24 @@ from bookside.errors import BooksideError
 from bookside_cli.client import Gateway, url_option
 from bookside_cli.terminal import printable
 
+NOT_IN_BOOK = "Not from the book:"
+
 
 @click.command()
 @click.argument("question", nargs=-1, required=True)
 @url_option
 @click.option("--json", "as_json", is_flag=True, help="Print the /api/query reply as JSON.")
-def command(question: tuple[str, ...], url: str, as_json: bool) -> None:
+@click.option("--session", metavar="ID", help="Go on with an earlier answer's conversation.")
+def command(question: tuple[str, ...], url: str, as_json: bool, session: str | None) -> None:
     """Ask a running Bookside a QUESTION.
 
     \b
     Example:
       bookside ask "How far can lidar see?"
     """
-    gateway = Gateway(url)
-    reply = gateway.post("/api/query", question=" ".join(question))
+    gateway = Gateway.for_reader(url)
+    going_on = {"session_id": session} if session else {}
+    reply = gateway.post("/api/query", question=" ".join(question), **going_on)
     try:
         # JSON's escapes keep every character, and show none that a terminal would obey.
         click.echo(json.dumps(reply) if as_json else printable(_for_reading(reply)))
@@ -31,11 +37,31 @@ def command(question: tuple[str, ...], url: str, as_json: bool) -> None:
 
 
 def _for_reading(reply: dict[str, Any]) -> str:
+    """A gateway of release 1.0 sends no `unsupported`, `excerpt` or `follow_ups`."""
     links = []
     for mark, source in enumerate(reply["sources"], 1):
         names = dict.fromkeys(filter(None, [source["title"], source["section_title"]]))
         links.append(f"[{mark}] {' › '.join(names)}\n    {source['url']}")
     if reply["suggestions"]:
         links.append("The nearest sections:")
-        links += [f"  - {near['title']}\n    {near['url']}" for near in reply["suggestions"]]
-    return "\n\n".join(filter(None, [reply["answer"], "\n".join(links)]))
+    for near in reply["suggestions"]:
+        links.append(f"  - {near['title']}\n    {near['url']}")
+        if near.get("excerpt"):
+            links.append(textwrap.indent(near["excerpt"], "    > "))
+    offers = [f"  - {message}" for message in reply.get("follow_ups", ())]
+    if offers:
+        offers.insert(0, f"You could go on, with --session {reply['session_id']}:")
+    answer = _set_apart(reply["answer"], reply.get("unsupported", ()))
+    return "\n\n".join(filter(None, [answer, "\n".join(links), "\n".join(offers)]))
+
+
+def _set_apart(answer: str, unsupported: Iterable[str]) -> str:
+    """Each such sentence in brackets. Code gets a line above it, so that it can still be copied."""
+    done = ""
+    for text in unsupported:
+        before, found, after = answer.partition(text)
+        if found:
+            is_code = text.startswith(("```", "~~~"))
+            shown = f"[{NOT_IN_BOOK}]\n{text}" if is_code else f"[{NOT_IN_BOOK} {text}]"
+            done, answer = done + before + shown, after
+    return done + answer

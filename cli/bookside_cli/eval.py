@@ -106,7 +106,7 @@ def command(questions: Path, url: str, min_score: float) -> None:
         raise BooksideError(
             f"--min-score is a percentage; write {min_score * 100:g} for that share"
         )
-    cases, gateway, right = read_questions(questions), Gateway(url), 0
+    cases, gateway, right = read_questions(questions), Gateway.for_reader(url), 0
     for case in cases:
         try:
             reply = _reply(gateway, case)

@@ -28,6 +28,31 @@ def test_a_decline_lists_the_nearest_sections(gateway):
     assert "The nearest sections:" in result.stdout
 
 
+def test_unbacked_text_a_near_miss_and_follow_ups_are_shown(monkeypatch):
+    code = "```\nx = 1\n```"
+    reply = {
+        "answer": f"True [1]. Untrue.\n\n{code}",
+        "unsupported": ["Untrue.", code],
+        "sources": [],
+        "suggestions": [{"title": "Near", "url": "/near", "excerpt": "Almost this."}],
+        "follow_ups": ["Tell me more"],
+        "session_id": "s1",
+    }
+    monkeypatch.setattr(Gateway, "fetch", lambda *_: json.dumps(reply).encode())
+    shown = bookside("ask", "q").stdout
+    assert f"True [1]. [Not from the book: Untrue.]\n\n[Not from the book:]\n{code}" in shown
+    assert "/near\n    > Almost this." in shown
+    assert shown.endswith("with --session s1:\n  - Tell me more\n")
+
+
+def test_a_session_goes_on(gateway):
+    first = json.loads(bookside("ask", "What is sonar?", "--json", "--url", gateway).stdout)
+    then = bookside(
+        "ask", "Where does it fail?", "--session", first["session_id"], "--url", gateway
+    )
+    assert "curtains" in then.stdout
+
+
 def test_json_is_the_query_reply(gateway):
     reply = json.loads(bookside("ask", "What is lidar?", "--json", "--url", gateway).stdout)
     assert reply["answered"]
