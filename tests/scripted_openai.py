@@ -28,6 +28,7 @@ class Refusal:
     message: str = "Something went wrong."
     type: str = "error"
     code: str | None = None
+    param: str | None = None
     headers: dict = field(default_factory=dict)
 
 
@@ -35,9 +36,9 @@ def chunk(finish_reason=None, **delta):
     return {"choices": [{"index": 0, "delta": delta, "finish_reason": finish_reason}]}
 
 
-def usage(prompt, completion):
+def usage(prompt, completion, thinking=0):
     counts = {"prompt_tokens": prompt, "completion_tokens": completion}
-    return {"choices": [], "usage": counts | {"total_tokens": prompt + completion}}
+    return {"choices": [], "usage": counts | {"total_tokens": prompt + completion + thinking}}
 
 
 def words(text):
@@ -71,22 +72,26 @@ def _fault_in_chat(body):
     if model.startswith("gpt-"):
         for name in ("n", "stop", "temperature", "max_tokens"):
             if name in body:
-                return f"Unsupported parameter: '{name}' is not supported with this model."
+                message = f"Unsupported parameter: '{name}' is not supported with this model."
+                return Refusal(400, message, code="unsupported_parameter", param=name)
     effort = body.get("reasoning_effort")
-    if model.startswith(("gpt-6-luna", "gpt-5.6")) and "tools" in body and effort != "none":
-        return "Function tools with reasoning_effort are not supported for this model."
-    if model == "gpt-6-astra" and effort == "none":
-        return "Unsupported value: 'reasoning_effort' does not support 'none' with this model."
+    if "astra" in model and effort == "none":
+        message = "Unsupported value: 'reasoning_effort' does not support 'none' with this model."
+        return Refusal(400, message, code="unsupported_value", param="reasoning_effort")
+    if re.search(r"luna|astra|gpt-5\.6", model) and "tools" in body and effort != "none":
+        message = "Function tools with reasoning_effort are not supported for this model."
+        return Refusal(400, message, param="reasoning_effort")
     asked = [call["id"] for message in body["messages"] for call in message.get("tool_calls", ())]
     if asked != [m["tool_call_id"] for m in body["messages"] if m["role"] == "tool"]:
-        return "Each call's id must be followed by a message that responds to it."
+        message = "Each call's id must be followed by a message that responds to it."
+        return Refusal(400, message, param="messages")
     return None
 
 
 def _fault_in_embeddings(body):
     sizes = [len(text.split()) for text in body["input"]]
     if not all(body["input"]) or len(sizes) > 2048 or max(sizes) > 8192 or sum(sizes) > 300_000:
-        return "The input is empty or too long."
+        return Refusal(400, "The input is empty or too long.")
     return None
 
 
@@ -133,13 +138,15 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.headers.append({"path": self.path, "key": self.headers["Authorization"]})
         embedding = self.path.endswith("/embeddings")
         fault = _fault_in_embeddings(body) if embedding else _fault_in_chat(body)
-        reply = Refusal(400, fault) if fault else self.server.reply_to(body)
+        reply = fault or self.server.reply_to(body)
         if reply is None:
             reply = self._vectors(body) if embedding else Refusal(500, "The script has run out.")
         self.close_connection = True
         try:
             if isinstance(reply, Refusal):
-                error = {"message": reply.message, "type": reply.type, "code": reply.code}
+                error = {
+                    name: getattr(reply, name) for name in ("message", "type", "code", "param")
+                }
                 self._send(reply.status, {"error": error}, reply.headers)
             elif isinstance(reply, dict):
                 self._send(200, reply, {})

@@ -35,12 +35,22 @@ FAILURES = Counter(
 UP = Gauge("bookside_provider_up", "0 while the model provider is taken for dead, else 1.", ["api"])
 
 Reason = Literal[
-    "timeout", "unreachable", "key", "quota", "rate_limit", "model", "rejected", "server", "cut"
+    "timeout",
+    "unreachable",
+    "key",
+    "quota",
+    "rate_limit",
+    "model",
+    "rejected",
+    "server",
+    "cut",
+    "forbidden",
 ]
 ADVICE: dict[Reason, str] = {
     "timeout": "it was silent for too long",
     "unreachable": "it cannot be reached; check OPENAI_BASE_URL and the network",
     "key": "it refused the key; check OPENAI_API_KEY",
+    "forbidden": "it does not allow this key, account or region to ask",
     "quota": "the account's quota is spent; check its billing",
     "rate_limit": "its rate limit was reached",
     "model": "it has no such model or route; check the model's name and OPENAI_BASE_URL",
@@ -53,10 +63,15 @@ ADVICE: dict[Reason, str] = {
 class ProviderError(UnavailableError):
     """A failed request. Neither its message nor `detail`, the server's own words, holds a key."""
 
-    def __init__(self, reason: Reason, detail: str = "") -> None:
+    def __init__(
+        self, reason: Reason, detail: str = "", *, param: str = "", code: str = ""
+    ) -> None:
         super().__init__(f"the model provider failed: {ADVICE[reason]}")
         self.reason = reason
         self.detail = detail
+        self.param = param
+        """The field of the request that the server blames, if it says."""
+        self.code = code
 
 
 class Provider:
@@ -106,7 +121,8 @@ class Provider:
             reason = _reason(error)
             # A refusal of a key tends to quote part of it.
             detail = "" if reason == "key" else self._without_keys(error.message)
-            raise ProviderError(reason, detail) from None
+            param, code = str(error.param or ""), str(error.code or "")
+            raise ProviderError(reason, detail, param=param, code=code) from None
         except (ValueError, TypeError, AttributeError):
             # The SDK does not validate replies, so a foreign one fails where it is read.
             raise ProviderError("cut") from None
@@ -158,10 +174,12 @@ def _reason(error: openai.APIError) -> Reason:
         return "quota"
     if BAD_KEY.search(error.message):
         return "key"
+    if error.code == "model_not_found":
+        return "model"
     by_status: dict[int, Reason] = {
         401: "key",
         402: "quota",
-        403: "key",
+        403: "forbidden",
         404: "model",
         408: "timeout",
         429: "rate_limit",

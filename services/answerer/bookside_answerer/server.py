@@ -7,6 +7,7 @@ from functools import partial
 from bookside.rpc.client import connect
 from bookside.rpc.server import serve
 from bookside.v1.answerer_pb2_grpc import add_AnswererServiceServicer_to_server
+from bookside.v1.embedder_pb2_grpc import EmbedderServiceStub
 from bookside.v1.retriever_pb2_grpc import RetrieverServiceStub
 from bookside_answerer.quoted.answer import quoted_answer
 from bookside_answerer.servicer import Answerer
@@ -23,7 +24,8 @@ async def running(settings: AnswererSettings, listen: str) -> AsyncIterator[str]
         if settings.has_model:
             from bookside_answerer.written.writer import Writer
 
-            writer = Writer(settings, retriever)
+            embedder = EmbedderServiceStub(await enter(connect("embedder", settings)))
+            writer = Writer(settings, retriever, embedder)
             stack.push_async_callback(writer.chat.provider.close)
         add = partial(add_AnswererServiceServicer_to_server, Answerer(quote, writer))
         yield await enter(serve("answerer", add, listen, settings))

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 
 from bookside.v1.answerer_pb2 import Answer, AnswerRequest, AnswerResponse
 from bookside.v1.answerer_pb2_grpc import AnswererServiceServicer
-from bookside.v1.common_pb2 import REQUEST_TYPE_SMALL_TALK
 
 if TYPE_CHECKING:
     from bookside_answerer.written.writer import Writer
@@ -21,9 +20,7 @@ class Answerer(AnswererServiceServicer):
 
     async def Answer(self, request: AnswerRequest, context: Any) -> AsyncIterator[AnswerResponse]:
         said = False
-        is_small_talk = request.found.request.type == REQUEST_TYPE_SMALL_TALK
-        if self._writer and not request.quote_only and not is_small_talk:
-            writing = self._writer.begin(request)
+        if self._writer and not request.quote_only and (writing := self._writer.begin(request)):
             async with aclosing(writing.stream()) as texts:
                 async for text in texts:
                     said = True

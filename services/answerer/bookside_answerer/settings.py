@@ -28,10 +28,18 @@ class AnswererSettings(ProviderSettings):
         15, gt=0, description="Seconds that the model may be silent before the book is quoted."
     )
     max_prompt_tokens: int = Field(
-        3000, ge=500, description="Tokens in a request. Earlier turns, then passages, are dropped."
+        3000,
+        ge=500,
+        description="Tokens in a request. Earlier turns, then passages, are dropped. "
+        "Raise it for summaries of long chapters.",
     )
     max_answer_tokens: int = Field(
         800, ge=16, description="Tokens that the model may write in a request, reasoning included."
+    )
+    unsupported: Literal["flag", "drop"] = Field(
+        "flag",
+        description="What becomes of a model's sentence that no passage backs. `flag` lists it in "
+        "`unsupported`; `drop` leaves it out, and streams by the sentence.",
     )
     token_encoding: Literal["o200k_base", "cl100k_base", "estimate"] = Field(
         "o200k_base",

@@ -58,7 +58,7 @@ class Tutor:
 
 
 @pytest.fixture
-async def start(model, retriever_addr, clean_settings):
+async def start(model, retriever_addr, embedder_addr, clean_settings):
     """Starts an answerer with the given settings, and gives its `Tutor`."""
     async with AsyncExitStack() as exits:
 
@@ -69,6 +69,7 @@ async def start(model, retriever_addr, clean_settings):
                 "token_encoding": "estimate",
                 "chat_timeout": 60,
                 "retriever_addr": retriever_addr,
+                "embedder_addr": embedder_addr,
             }
             enter = exits.enter_async_context
             address = await enter(running(AnswererSettings.load(**usual | settings), "127.0.0.1:0"))

@@ -1,53 +1,38 @@
 """A text reduced to what can be compared: its stems, names, numbers and negations."""
 
-import re
 import unicodedata
+from collections.abc import Iterator
 from dataclasses import dataclass
-from importlib.resources import files
+from decimal import Decimal
 
-from bookside.languages import language
+import regex
 
-CJK = "\u3040-\u30ff\u3400-\u9fff"
-NUMBER = r"(?:(?<![^\s(=])-)?(?<![\w.])\d+(?:,\d{3})*(?:\.\d+)*(?![dD]\b)"
-TOKEN = re.compile(rf"[{CJK}]|{NUMBER}|[^\W{CJK}]+|%")
-INLINE_CODE = re.compile(r"(`+)(.+?)\1")
-NEGATIONS = frozenset(["no", "not", "never", "none", "nothing", "neither", "nor", "without"])
-# "One" is more often a pronoun than a count, so it can back a 1 but needs no backing.
-_SMALL = "two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen"
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-NUMBER_WORDS = (
-    {word: n for n, word in enumerate(_SMALL.split(), 2)}
-    | {word: 10 * n for n, word in enumerate(_TENS.split(), 2)}
-    | {"zero": 0, "twice": 2, "sixteen": 16, "seventeen": 17, "eighteen": 18, "nineteen": 19}
+from bookside.languages import Language, language
+from bookside_answerer.grounding.lexicon import Lexicon, lexicon
+
+# Digits with whatever may join them. The language says what they are worth. `3D` is a name.
+DIGITS = regex.compile(
+    r"((?:(?<![^\s(=])-)?(?<![\p{Cased}\d_]|[\p{Cased}\d]\.)\d++(?:[.,'٫٬]\d++| \d{3}(?!\d))*+"
+    r"(?![dD]\b))"
 )
-MULTIPLIERS = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9}
-
-
-def _stem(word: str) -> str:
-    return next(iter(language("en").word_stems(word)), word.casefold())
-
-
-def _groups(heading: str) -> list[list[str]]:
-    """The lines of words under a heading of claim_words.txt."""
-    text = files(__package__).joinpath("claim_words.txt").read_text(encoding="utf-8")
-    lines = text.partition(f"[{heading}]\n")[2].partition("\n[")[0].splitlines()
-    return [line.split() for line in lines if line and not line.startswith("#")]
-
-
-EMPTY = frozenset(word for group in _groups("empty") for word in group)
-UNITS = {word: group[0] for group in _groups("units") for word in group}
-ALIKE = {_stem(word): _stem(group[0]) for group in _groups("alike") for word in group}
-LIGHT = frozenset(
-    ALIKE.get(_stem(word), _stem(word)) for group in _groups("light") for word in group
-)
+CLAUSE_END = regex.compile(r"[,;:()](?!\d)")
+INLINE_CODE = regex.compile(r"(`+)(.+?)\1")
+DIVISION = "§"
+"""The unit of the number in "chapter 2"."""
+LIGHT_WEIGHT = 0.25
 
 
 @dataclass(frozen=True)
 class Claim:
+    text: str
     terms: frozenset[str]
-    """The stems of the words that carry meaning."""
+    """The stems of the words that carry meaning, and the numbers."""
+    light: frozenset[str]
+    """Those of `terms` that are common in any explanation."""
     names: frozenset[str]
-    """Those of `terms` that a paraphrase cannot replace: identifiers, acronyms, proper nouns."""
+    """Those that are written as a name is."""
+    identifiers: frozenset[str]
+    """The names that neither a paraphrase nor a translation changes: code, `C++`, `max_speed`."""
     numbers: frozenset[tuple[str, str]]
     """Each number with its unit, or with "" if none that is known follows it."""
     negated: frozenset[str]
@@ -55,60 +40,96 @@ class Claim:
     negative: bool
     """Whether it has a negation at all."""
 
+    def weight(self, among: frozenset[str] | None = None) -> float:
+        """Of its terms, or of those of them that are `among` these."""
+        terms = self.terms if among is None else self.terms & among
+        return len(terms) - (1 - LIGHT_WEIGHT) * len(terms & self.light)
 
-def read(text: str, *, as_evidence: bool = False) -> Claim:
-    text = unicodedata.normalize("NFKC", text).replace("’", "'").replace("−", "-")
-    text = re.sub(r"(?i)\bcannot\b|\b\w+n't\b", " not", text)
-    text = re.sub(r"'(?:s|ll|re|ve|d|m)\b", "", text)
-    text = re.sub(r"(?<=\b[A-Z]{3})(?=\d\b)", " ", text)  # ROS2 is ROS 2.
-    code = {word for span in INLINE_CODE.finditer(text) for word in TOKEN.findall(span[2])}
-    words = TOKEN.findall(text)
-    lowered = [word.casefold() for word in words]
-    terms, names, numbers, negated = set(), set(), set(), set()
-    negating = False
-    for at, (word, low) in enumerate(zip(words, lowered, strict=True)):
-        if number := _number(lowered, at):
-            numbers.add(number)
-            terms.add(number[0])
-        elif low == "one" and as_evidence:
-            numbers.add(("1", ""))
-            terms.add("1")
-        elif low in NEGATIONS:
-            negating = True
-        elif low not in EMPTY and low not in MULTIPLIERS:
-            term = UNITS.get(low) or ALIKE.get(_stem(word), _stem(word))
-            terms.add(term)
-            if word in code or (low not in UNITS and _looks_like_a_name(word, first=at == 0)):
-                names.add(term)
-            if negating and term not in LIGHT:
-                negated.add(term)
-                negating = False
+
+def read(text: str, code: str = "en", *, as_evidence: bool = False) -> Claim:
+    """Evidence is read generously: `max_speed` backs "speed" too, and "one" or "first" a 1."""
+    speech, words = language(code), lexicon(code)
+    plain = unicodedata.normalize("NFKC", text).replace("’", "'").replace("−", "-")
+    plain = regex.sub(r"(?i)\bcannot\b|\b\w+n't\b", " not", plain).replace("%", " percent ")
+    plain = regex.sub(r"(?<=\b[A-Z]{3})(?=\d\b)", " ", plain)  # ROS2 is ROS 2.
+    in_code = {word for span in INLINE_CODE.finditer(plain) for word in speech.words(span[2])}
+    terms, names, identifiers, negated = (set[str]() for _ in range(4))
+    numbers: set[tuple[str, str]] = set()
+    negative, first = False, True
+    for clause in CLAUSE_END.split(words.not_denials.sub(" ", plain)):
+        tokens, negating = list(_tokens(clause, speech, words)), False
+        for at, token in enumerate(tokens):
+            if isinstance(token, Decimal):
+                found = _quantities(tokens, at, words)
+                numbers.update(found if as_evidence else found[:1])
+                terms.update(value for value, _ in (found if as_evidence else found[:1]))
+            elif (low := token.casefold()) in words.negations:
+                negative = negating = True
+            elif low == words.one and as_evidence:
+                numbers.add(("1", ""))
+                terms.add("1")
+            elif _has_meaning(token, speech, words):
+                terms.add(term := words.term(token))
+                if as_evidence:
+                    terms.update(speech.word_stems(token)[1:])
+                if token in in_code or regex.search(r"[\d_+#]|\p{Ll}\p{Lu}", token):
+                    identifiers.add(term)
+                if low not in words.units and speech.is_name(token, opens_sentence=first):
+                    names.add(term)
+                if term[0].isdigit() and regex.fullmatch(r"[\d.]+", term):
+                    numbers.add((term, ""))  # A version, or an address.
+                if negating and term not in words.light:
+                    negated.add(term)
+                    negating = False
+            if as_evidence and (place := words.ordinals.get(str(token).casefold())):
+                numbers.add((figure(place), ""))
+                terms.add(figure(place))
+            first = False
     return Claim(
+        text,
         frozenset(terms),
-        frozenset(names),
+        frozenset(terms & words.light),
+        frozenset(names - words.light | identifiers),
+        frozenset(identifiers),
         frozenset(numbers),
         frozenset(negated),
-        negative=not NEGATIONS.isdisjoint(lowered),
+        negative,
     )
 
 
-def _number(words: list[str], at: int) -> tuple[str, str] | None:
-    word, after = words[at].replace(",", ""), words[at + 1 : at + 3]
-    if re.fullmatch(r"-?\d+(\.\d+){2,}", word):
-        return word, ""  # A version, or an address.
-    if re.fullmatch(r"-?\d+(\.\d+)?", word):
-        value = float(word)
-    elif word in NUMBER_WORDS:
-        value = NUMBER_WORDS[word]
-    elif word in ("a", "one") and after and after[0] in MULTIPLIERS:
-        value = 1
-    else:
-        return None
-    if after and after[0] in MULTIPLIERS:
-        value *= MULTIPLIERS[after.pop(0)]
-    return f"{value:.15g}", UNITS.get(after[0], "") if after else ""
+def figure(value: Decimal | float) -> str:
+    """A number as claims hold it."""
+    return f"{float(value):.15g}"
 
 
-def _looks_like_a_name(word: str, *, first: bool) -> bool:
-    capitals = word[1:] if first else word
-    return "_" in word or any(c.isupper() for c in capitals) or any(c.isdigit() for c in word)
+def _has_meaning(word: str, speech: Language, words: Lexicon) -> bool:
+    low = word.casefold()
+    if low in words.empty or low in words.multipliers or low in words.divisions:
+        return False
+    return bool(speech.word_stems(word))
+
+
+def _tokens(text: str, speech: Language, words: Lexicon) -> Iterator[str | Decimal]:
+    for at, part in enumerate(DIGITS.split(text)):
+        if at % 2:
+            yield from speech.numbers(part) or (part,)
+            continue
+        previous = ""
+        for word in speech.words(part):
+            low = word.casefold()
+            if low in words.multipliers and previous in ("a", words.one):
+                yield Decimal(1)
+            yield Decimal(words.numbers[low]) if low in words.numbers else word
+            previous = low
+
+
+def _quantities(tokens: list[str | Decimal], at: int, words: Lexicon) -> list[tuple[str, str]]:
+    """The number at that place with its unit; then, if a word multiplies it, the bare number."""
+    before, after, later = (
+        str(tokens[n]).casefold() if 0 <= n < len(tokens) else "" for n in (at - 1, at + 1, at + 2)
+    )
+    value = float(tokens[at])
+    if after in words.multipliers:
+        multiplied = figure(value * words.multipliers[after])
+        return [(multiplied, words.units.get(later, "")), (figure(value), "")]
+    return [(figure(value), DIVISION if before in words.divisions else words.units.get(after, ""))]

@@ -1,20 +1,20 @@
 """A model's answer on its way to the reader, with its marks checked and its links defused."""
 
 import re
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import AsyncIterator, Iterable, Mapping, Set
 from dataclasses import dataclass, replace
 
 from bookside.limits import MAX_ANSWER_CHARACTERS
 from bookside.v1.common_pb2 import Source
 from bookside_answerer.grounding import links
-from bookside_answerer.grounding.claims import Claim, read
+from bookside_answerer.grounding.checker import Checker, Verdict
 from bookside_answerer.grounding.marks import Clause, clauses
 from bookside_answerer.grounding.segments import LIST_ITEM, Segment, Segmenter
-from bookside_answerer.grounding.support import Evidence, backers, is_slight
 
 # Whole words that no check can change, which need not wait for their sentence to end.
 PLAIN_WORDS = re.compile(r"(?:\s*(?:(?!://|(?i:www\.))[^\s\[【<@(])+(?=\s))*")
-POINTERS = read("source reference see").terms
+ONLY_MARKS = re.compile(r"(?i)\W*(?:(?:sources?|references?|see)\W*)?")
+LINE_START = re.compile(r"(?:\s*(?:[-*+]|\d+[.)]|#+|>) )*\s*")
 
 
 @dataclass(frozen=True)
@@ -23,68 +23,93 @@ class Checked:
 
     segment: Segment
     clauses: tuple[Clause, ...]
-    claims: tuple[Claim, ...]
-    """What each clause's marks stand for."""
     written: tuple[tuple[int, ...], ...]
     """Each clause's marks as the model wrote them."""
+    verdict: Verdict
+
+    @property
+    def marks(self) -> set[int]:
+        return {number for clause in self.clauses for number in clause.marks}
+
+
+@dataclass(frozen=True)
+class Final:
+    text: str
+    sources: list[Source]
+    unsupported: list[str]
 
 
 class Draft:
-    """Takes one reply of the model's, part by part. `shown` has the passages by their numbers."""
+    """Takes one reply of the model's, part by part.
 
-    def __init__(self, shown: Mapping[int, Source]) -> None:
+    With `drop`, unsupported sentences are left out, so no word goes ahead of its sentence's check.
+    """
+
+    def __init__(self, checker: Checker, *, drop: bool = False) -> None:
         self.checked: list[Checked] = []
         self.unsafe = False
         """A link got past `defuse`. Nothing more is released, and there is no answer."""
-        self._shown = shown
-        self._shown_text = "\n".join(source.passage.content for source in shown.values())
-        self._evidence = {number: Evidence.of(source.passage) for number, source in shown.items()}
-        self._segmenter = Segmenter()
-        self._previous = read("")
+        self._checker = checker
+        self._shown = checker.shown
+        self._shown_text = "\n".join(source.passage.content for source in self._shown.values())
+        self._drop = drop
+        self._segmenter = Segmenter(checker.reader_language)
         self._cited: list[int] = []
         self._allowed: set[str] = set()
         self._settled = ""
         self._released = ""
 
-    def add(self, text: str) -> str:
+    async def add(self, text: str) -> AsyncIterator[str]:
         """The text that may now be shown."""
-        self._settle(self._segmenter.add(text))
+        for segment in self._segmenter.add(text):
+            if not segment.code and (ahead := self._release(self._plain_words(segment.text))):
+                yield ahead
+            await self._settle(segment)
         pending = self._segmenter.pending
         if self._segmenter.in_fence:
-            return self._release(pending[: pending.rfind("\n")])
-        plain = PLAIN_WORDS.match(pending)
-        return self._release(plain[0] if plain else "")
+            ahead = "" if self._drop else pending[: pending.rfind("\n")]
+        else:
+            ahead = self._plain_words(pending)
+        if released := self._release(ahead):
+            yield released
 
-    def end(self, *, complete: bool) -> str:
+    async def end(self, *, complete: bool) -> str:
         """The rest. Of a reply that was cut short, the unfinished segment is dropped."""
         if complete or re.search(r"[.!?。][ ]*(\[\d+\])*\s*\Z", self._segmenter.pending):
-            self._settle(self._segmenter.end())
+            for segment in self._segmenter.end():
+                await self._settle(segment)
         return self._release("").rstrip()
 
-    def answer(self) -> tuple[str, list[Source]] | None:
-        """The final text and its sources, or None if no passage backs it."""
-        checked = self.checked if self._cited else self._marked_for_the_model()
+    def answer(self, *, may_only_guide: bool = False) -> Final | None:
+        """The final answer, or None if no passage backs it.
+
+        A quiz question or a direction states nothing, and is enough if it `may_only_guide`.
+        """
+        checked = self._marked_for_the_model(may_only_guide=may_only_guide)
         # Now that all sources are known, a link may come before the mark that vouches for it.
-        numbers = {n for segment in checked for clause in segment.clauses for n in clause.marks}
-        allowed = self._addresses(numbers)
-        text, cited = "", list[int]()
+        allowed = self._addresses({number for segment in checked for number in segment.marks})
+        text, cited, unsupported = "", list[int](), list[str]()
         for segment in checked:
             more = list(cited)
-            rendered = _render(segment, more, allowed)
+            rendered = self._render(segment, more, allowed, text)
             if len(text + rendered) > MAX_ANSWER_CHARACTERS:
                 break
             text, cited = text + rendered, more
+            if segment.verdict.unsupported and (bare := _bare(rendered, code=segment.segment.code)):
+                unsupported.append(bare)
         if self.unsafe or not cited or not links.addresses(text) <= self._addresses(cited):
             return None
-        return text.strip(), [self._source(number, checked) for number in cited]
+        return Final(text.strip(), [self._source(n, checked) for n in cited], unsupported)
 
-    def _settle(self, segments: Iterable[Segment]) -> None:
-        for segment in segments:
-            checked = self._check(segment)
-            self.checked.append(checked)
-            marks = {number for clause in checked.clauses for number in clause.marks}
-            self._allowed |= self._addresses(marks.difference(self._cited))
-            self._settled += _render(checked, self._cited, self._allowed)
+    def _plain_words(self, text: str) -> str:
+        plain = None if self._drop else PLAIN_WORDS.match(text)
+        return plain[0] if plain else ""
+
+    async def _settle(self, segment: Segment) -> None:
+        checked = await self._check(segment)
+        self.checked.append(checked)
+        self._allowed |= self._addresses(checked.marks.difference(self._cited))
+        self._settled += self._render(checked, self._cited, self._allowed, self._settled)
 
     def _release(self, ahead: str) -> str:
         text = self._settled + ahead
@@ -94,43 +119,74 @@ class Draft:
         new, self._released = text[len(self._released) :], text
         return "" if self.unsafe else new
 
-    def _check(self, segment: Segment) -> Checked:
+    async def _check(self, segment: Segment) -> Checked:
         parts = (
             [Clause(segment.text, ())] if segment.code else clauses(segment.text, self._shown_text)
         )
+        written = tuple(part.marks for part in parts)
+        every = [number for marks in written for number in marks]
         texts = [part.text for part in parts]
-        whole = _claim("".join(texts), code=segment.code)
-        if whole.terms <= POINTERS:
-            # A mark alone on its line, as after code, stands for what came before.
-            claims = [self._previous] * len(parts)
-        elif len(parts) <= 2:
-            claims = [whole] * len(parts)
+        if not segment.code and ONLY_MARKS.fullmatch("".join(texts)):
+            verdicts = [await self._for_what_came_before(every)]
+        elif len(parts) <= 2 or any(map(self._checker.is_slight, texts[:-1])):
+            verdicts = [await self._judge(replace(segment, text="".join(texts)), every)]
         else:
-            texts[-2] += texts[-1]
-            claims = [whole if is_slight(own := _claim(text)) else own for text in texts]
-        if not whole.terms <= POINTERS:
-            self._previous = whole
-        marked = tuple(
-            replace(part, marks=tuple(backers(claim, part.marks, self._evidence)))
-            if part.marks
-            else part
-            for part, claim in zip(parts, claims, strict=True)
-        )
-        return Checked(segment, marked, tuple(claims), tuple(part.marks for part in parts))
+            texts[-2:] = ["".join(texts[-2:])]
+            verdicts = [
+                await self._checker.sentence(_prose(text), marks)
+                for text, marks in zip(texts, written, strict=False)
+            ]
+        verdict = _joined(verdicts)
+        if len(verdicts) == 1 or verdict.unsupported:
+            marks = _shared_out(written, verdict.backers)
+        else:
+            marks = [*(tuple(own.backers) for own in verdicts), ()]
+        marked = tuple(replace(part, marks=own) for part, own in zip(parts, marks, strict=True))
+        return Checked(segment, marked, written, verdict)
 
-    def _marked_for_the_model(self) -> list[Checked]:
-        """Small models forget to cite. If the passages back most of the reply, it is marked."""
-        marked, backed, claims = [], 0, 0
-        for checked in self.checked:
-            text, claim = checked.segment.text, checked.claims[0]
-            is_claim = re.match(r"\s*[^\s#|\[]", text) and not is_slight(claim)
-            claims += bool(is_claim)
-            if is_claim and len(checked.clauses) == 1:
-                numbers = tuple(backers(claim, (), self._evidence))
-                backed += bool(numbers)
-                checked = _with_marks(checked, numbers) if numbers else checked
-            marked.append(checked)
-        return marked if 2 * backed > claims else []
+    async def _judge(self, segment: Segment, marked: list[int]) -> Verdict:
+        if segment.code:
+            return await self._checker.code(
+                re.sub(r"(?m)^\s*(```|~~~).*", "", segment.text), marked
+            )
+        before = self.checked[-1].segment.text if self.checked else ""
+        is_header = _is_row(segment.text) and not _is_row(before)
+        return await self._checker.sentence(_prose(segment.text), marked, is_label=is_header)
+
+    async def _for_what_came_before(self, marked: list[int]) -> Verdict:
+        """A mark alone on its line, as after code, stands for the last segment with words."""
+        for at in reversed(range(len(self.checked) if marked else 0)):
+            earlier = self.checked[at]
+            text = "".join(clause.text for clause in earlier.clauses)
+            if not ONLY_MARKS.fullmatch(text):
+                verdict = await self._judge(replace(earlier.segment, text=text), marked)
+                if verdict.backers and not earlier.marks:
+                    self.checked[at] = replace(earlier, verdict=verdict)
+                return Verdict(verdict.backers)
+        return Verdict()
+
+    def _marked_for_the_model(self, *, may_only_guide: bool) -> list[Checked]:
+        """Models forget to cite, so a backed sentence gets a mark if its passage has none.
+
+        A reply with no good mark of its own must be backed for the most part.
+        """
+        checked = list(self.checked)
+        cited = {n for c in checked if may_only_guide or not c.verdict.guides for n in c.marks}
+        backed = sum(bool(c.verdict.backers) and not c.verdict.guides for c in checked)
+        guiding = [at for at, c in enumerate(checked) if c.verdict.guides and may_only_guide]
+        unsupported = sum(c.verdict.unsupported for c in checked)
+        if not cited and backed + len(guiding) <= unsupported:
+            return []
+        if guiding and not checked[guiding[-1]].marks:
+            last = checked[guiding[-1]]
+            backers = self._checker.nearest(last.segment.text)
+            checked[guiding[-1]] = replace(last, verdict=Verdict(backers))
+        return [
+            _with_marks(c)
+            if not (c.marks or cited.issuperset(c.verdict.backers) or _is_row(c.segment.text))
+            else c
+            for c in checked
+        ]
 
     def _addresses(self, numbers: Iterable[int]) -> set[str]:
         passages = [self._shown[number].passage for number in numbers]
@@ -138,41 +194,71 @@ class Draft:
         return found - {links.HTML}
 
     def _source(self, number: int, checked: list[Checked]) -> Source:
-        claim = next(
-            claim
-            for segment in checked
-            for clause, claim in zip(segment.clauses, segment.claims, strict=True)
-            if number in clause.marks
-        )
         source = Source()
         source.CopyFrom(self._shown[number])
-        source.supporting_text = self._evidence[number].supporting_text(claim)
+        texts = (segment.verdict.backers.get(number) for segment in checked)
+        source.supporting_text = next(filter(None, texts), "")
         return source
 
+    def _render(self, checked: Checked, cited: list[int], allowed: Set[str], before: str) -> str:
+        """The segment with its marks numbered in order of first use, which `cited` keeps."""
+        if self._drop and checked.verdict.unsupported:
+            return _gap(checked.segment, before)
+        text = ""
+        for clause in checked.clauses:
+            text += clause.text
+            for number in clause.marks:
+                if number not in cited:
+                    cited.append(number)
+                text += f"{' ' if text[-1:].strip() else ''}[{cited.index(number) + 1}]"
+        return text if checked.segment.code else links.defuse(text, allowed)
 
-def _claim(text: str, *, code: bool = False) -> Claim:
-    if code:
-        return read(re.sub(r"(?m)^\s*(```|~~~).*", "", text))
+
+def _prose(text: str) -> str:
     item = LIST_ITEM.match(text)
-    return read(links.defuse(text[item.end() if item else 0 :], frozenset()))
+    return links.defuse(text[item.end() if item else 0 :], frozenset()).strip()
 
 
-def _with_marks(checked: Checked, numbers: tuple[int, ...]) -> Checked:
-    text = checked.clauses[0].text
-    body = text if checked.segment.code else re.sub(r"[.!?:]?\s*\Z", "", text, count=1)
+def _is_row(text: str) -> bool:
+    return text.lstrip().startswith("|")
+
+
+def _bare(rendered: str, *, code: bool) -> str:
+    """Without the signs of a list, a heading or a quotation that open its line."""
+    return (rendered if code else LINE_START.sub("", rendered, count=1)).strip()
+
+
+def _gap(dropped: Segment, before: str) -> str:
+    """What must stay of a dropped segment for the lines round it to keep their shape."""
+    line = before.rpartition("\n")[2]
+    if dropped.text.endswith("\n"):
+        return "\n" if line else ""
+    item = None if line else LIST_ITEM.match(dropped.text)
+    return item[0] if item else ""
+
+
+def _joined(verdicts: list[Verdict]) -> Verdict:
+    """A sentence is the book's only if all of its clauses are."""
+    if any(verdict.unsupported for verdict in verdicts):
+        return Verdict(unsupported=True)
+    backers = {n: text for verdict in verdicts for n, text in verdict.backers.items()}
+    return Verdict(backers, guides=verdicts[-1].guides)
+
+
+def _shared_out(
+    written: tuple[tuple[int, ...], ...], backers: Mapping[int, str]
+) -> list[tuple[int, ...]]:
+    """Each backer where the model put it, or else in the place of its last mark."""
+    marks = [tuple(n for n in backers if n in own) for own in written]
+    if len(written) > 1:
+        marks[-2] += tuple(n for n in backers if not any(n in own for own in written))
+    return marks
+
+
+def _with_marks(checked: Checked) -> Checked:
+    text = "".join(clause.text for clause in checked.clauses)
+    body = text if checked.segment.code else re.sub(r"[.!:]?\s*\Z", "", text, count=1)
     rest = "\n" if checked.segment.code else text[len(body) :]
     return replace(
-        checked, clauses=(Clause(body, numbers), Clause(rest, ())), claims=checked.claims * 2
+        checked, clauses=(Clause(body, tuple(checked.verdict.backers)), Clause(rest, ()))
     )
-
-
-def _render(checked: Checked, cited: list[int], allowed: Set[str]) -> str:
-    """The segment with its marks numbered in order of first use, which `cited` keeps."""
-    text = ""
-    for clause in checked.clauses:
-        text += clause.text
-        for number in clause.marks:
-            if number not in cited:
-                cited.append(number)
-            text += f"{' ' if text[-1:].strip() else ''}[{cited.index(number) + 1}]"
-    return text if checked.segment.code else links.defuse(text, allowed)

@@ -4,26 +4,30 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import regex
+
+from bookside.languages import language
 from bookside_answerer.grounding.marks import CODE_SPAN, MARK
 
 FENCE = re.compile(r"(?:[ \t>]|[-*+] |\d+[.)] )*(`{3,}(?=[^`\n]*\n)|~{3,}(?=.*\n))")
 LIST_ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)]) ")
 INDENT = ("    ", "\t")
 # Every end looks at what follows it, so that the cuts do not depend on how the text arrived.
-SCAN = re.compile(
+SCAN = regex.compile(
     rf"""
       {CODE_SPAN}
     | (?P<open>`[^\n]*\Z)
-    | `+ | \A\s*\d+\. | \b(?:e\.g|i\.e|vs|cf|approx|Fig)\.
+    | `+ | \A\s*\d+\.
     | (?P<end>
-          [.!?:]["'”)*_]*(?:[ ]*{MARK})*[ ]*\n
-        | [.!?]["'”)*_]*(?:[ ]*{MARK})*[ ]+(?=[^a-z\[【\s])
+          [\p{{Sentence_Terminal}}:]["'”)*_]*(?:[ ]*{MARK})*[ ]*\n
+        | (?P<point>\.["'”)*_]*[ ]+(?=[^\p{{Ll}}\[【\s]))
+        | \p{{Sentence_Terminal}}["'”)*_]*(?:[ ]*{MARK})*[ ]+(?=[^\p{{Ll}}\[【\s])
         | [。！？](?:[ ]*{MARK})*(?=[^\[【\s])
         | \A[ \t]*\n
         | \n(?=[^a-z\d]|\d+[^\d ])  # Otherwise the sentence goes on, wrapped.
       )
     """,
-    re.VERBOSE,
+    regex.VERBOSE,
 )
 
 
@@ -34,7 +38,8 @@ class Segment:
 
 
 class Segmenter:
-    def __init__(self) -> None:
+    def __init__(self, code: str = "en") -> None:
+        self._language = language(code)
         self.pending = ""
         """The start of a segment that is not complete yet."""
         self._at_line_start = True
@@ -72,9 +77,13 @@ class Segmenter:
             length = self.pending.find("\n") + 1
             return Segment(self._take(length), code=True) if length else None
         for match in SCAN.finditer(self.pending):
-            if match["end"]:
+            if match["end"] and (not match["point"] or self._ends_sentence(match.end())):
                 return Segment(self._take(match.end()), code=False)
         return None
+
+    def _ends_sentence(self, end: int) -> bool:
+        """Whether the point before `end` is no abbreviation's. What follows may not have come."""
+        return end in self._language.sentence_ends(f"{self.pending[:end]}Xx")
 
     def _take(self, length: int) -> str:
         taken, self.pending = self.pending[:length], self.pending[length:]

@@ -1,20 +1,22 @@
-"""Whether a passage backs a sentence, judged from their words alone.
+"""How much of a sentence a passage holds, judged from their words.
 
-docs/model.md has the measure, and what this cannot catch.
+The constants are set by `python -m benchmarks.checker`, on WiCE's dev set and on its own sentences.
 """
 
-import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import reduce
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
 
+from bookside.languages import language, letters
 from bookside.v1.common_pb2 import Passage
-from bookside_answerer.grounding.claims import LIGHT, Claim, read
+from bookside_answerer.grounding.claims import DIVISION, Claim, read
 from bookside_answerer.plain_text import plain
 
-# Chosen on the tuning half of tests/services/answerer/grounding/labelled_sentences.txt.
-MIN_SHARE = 0.55
-LIGHT_WEIGHT = 0.25
+MIN_SHARE = 0.5
+# Below this, not even an entailment model is asked.
+DOUBTFUL_SHARE = 0.3
+# Words strewn over more of a passage's sentences than this are not what the passage says.
+MAX_SENTENCES = 3
 # Any sentence on the subject repeats the headings' words, whether it is right or not.
 HEADING_WEIGHT = 0.5
 # A mark that passes is still moved to a passage that holds this much more of the sentence.
@@ -28,107 +30,144 @@ class Evidence:
     """A passage, read for checking."""
 
     headings: frozenset[str]
-    whole: Claim
-    sentences: tuple[tuple[str, Claim], ...]
+    sentences: tuple[Claim, ...]
+    """Of its prose; and the rows of its tables, and the lines of its code."""
+    terms: frozenset[str]
+    numbers: frozenset[tuple[str, str]]
+    code: str
+    """Its language."""
 
     @classmethod
-    def of(cls, passage: Passage) -> "Evidence":
-        texts = _sentences(passage.content)
-        sentences = tuple((text, read(text, as_evidence=True)) for text in texts)
-        trail = " ".join([passage.title, passage.section_title, *passage.trail])
-        headings = read(re.sub(r"(?i)\b(chapter|module|part) \d+", "", trail))
-        whole = reduce(_joined, (claim for _, claim in sentences), headings)
-        return cls(headings.terms, whole, sentences)
+    def of(cls, passage: Passage, code: str = "en") -> "Evidence":
+        trail = "; ".join([passage.title, passage.section_title, *passage.trail])
+        return _evidence(trail, passage.content, code)
 
-    def nearest(self, claim: Claim) -> tuple[str, Claim]:
-        """The sentence that has most in common with `claim`."""
-        return max(
-            self.sentences,
-            key=lambda sentence: _weight(claim.terms & sentence[1].terms),
-            default=("", self.whole),
-        )
-
-    def supporting_text(self, claim: Claim) -> str:
+    def supporting_text(self, claim: Claim, sentence: Claim | None = None) -> str:
         """The nearest sentence; of a table's row the nearest cell, as a page can highlight one."""
-        cells = self.nearest(claim)[0].split("\t")
-        return max(cells, key=lambda cell: _weight(claim.terms & read(cell).terms)).strip()
-
-    def closeness(self, claim: Claim) -> float:
-        return _weight(claim.terms & self.nearest(claim)[1].terms) / _weight(claim.terms)
-
-    def backing(self, claim: Claim) -> float:
-        return 0 if _contradicts(claim, self.nearest(claim)[1]) else _share(claim, [self])
+        nearest = sentence or max(self.sentences, key=lambda s: claim.weight(s.terms), default=None)
+        cells = nearest.text.split("\t") if nearest else [""]
+        return max(cells, key=lambda cell: claim.weight(read(cell, self.code).terms)).strip()
 
 
-def backers(claim: Claim, marked: Sequence[int], passages: dict[int, Evidence]) -> list[int]:
-    """The numbers of the passages to cite for `claim`, to which the model gave `marked`."""
-    shares = {number: passage.backing(claim) for number, passage in passages.items()}
-    best = max(shares.values(), default=0)
+@lru_cache(maxsize=256)
+def _evidence(trail: str, markdown: str, code: str) -> Evidence:
+    sentences = tuple(
+        read(text, code, as_evidence=True)
+        for line in plain(markdown).split("\n")
+        for text in ([line] if "\t" in line else language(code).sentences(line))
+    )
+    headings = read(trail, code, as_evidence=True)
+    return Evidence(
+        headings.terms,
+        sentences,
+        headings.terms.union(*(sentence.terms for sentence in sentences)),
+        headings.numbers.union(*(sentence.numbers for sentence in sentences)),
+        code,
+    )
+
+
+@dataclass(frozen=True)
+class Match:
+    """What some passages hold of a claim."""
+
+    share: float = 0
+    """From 0 to 1; 0 if they lack one of its numbers or identifiers."""
+    closeness: float = 0
+    """The share that the nearest sentence holds alone."""
+    missing_names: int = 0
+    denied: bool = False
+    """Whether the claim or that sentence denies a term that the other states."""
+    premise: str = ""
+    """The sentences that hold the share."""
+
+    @property
+    def is_enough(self) -> bool:
+        return self.share >= MIN_SHARE and not self.missing_names and not self.denied
+
+    @property
+    def rank(self) -> float:
+        """Words that one sentence holds together count for more than words far apart."""
+        return (self.share + self.closeness) / 2 - CLEARLY_BETTER * self.missing_names
+
+
+def has_exact_parts(claim: Claim, passages: Iterable[Evidence]) -> bool:
+    """Whether the passages have each of its numbers, with its unit, and each identifier."""
+    passages = list(passages)
+    known = [number for passage in passages for number in passage.numbers]
+    for value, unit in claim.numbers:
+        units = {known_unit for known_value, known_unit in known if known_value == value}
+        if not (units & {unit, ""} if unit else units - {DIVISION}):
+            return False
+    return all(any(name in passage.terms for passage in passages) for name in claim.identifiers)
+
+
+def match(claim: Claim, passages: Sequence[Evidence], *, is_code: bool = False) -> Match:
+    sentences = [sentence for passage in passages for sentence in passage.sentences]
+    if not (sentences and has_exact_parts(claim, passages)):
+        return Match()
+    chosen: list[int] = []
+    left = claim.terms
+    while len(chosen) < (len(sentences) if is_code else MAX_SENTENCES * len(passages)):
+        gains = [claim.weight(left & sentence.terms) for sentence in sentences]
+        if chosen and max(gains) < 1:
+            break
+        chosen.append(gains.index(max(gains)))
+        left -= sentences[chosen[-1]].terms
+    headings = frozenset[str]().union(*(passage.headings for passage in passages))
+    found = claim.weight() - claim.weight(left - headings)
+    nearest = sentences[chosen[0]]
+    if not found or (found < MIN_WEIGHT and letters(claim.text) != letters(nearest.text)):
+        return Match()
+    discount = (1 - HEADING_WEIGHT) * claim.weight(headings)
+    return Match(
+        share=(found - discount) / (claim.weight() - discount),
+        closeness=claim.weight(nearest.terms) / claim.weight(),
+        missing_names=len(claim.names.difference(*(passage.terms for passage in passages))),
+        denied=_denies(claim, nearest),
+        premise=" ".join(sentences[at].text for at in sorted(chosen)).replace("\t", ", "),
+    )
+
+
+def candidates(
+    claim: Claim, marked: Sequence[int], passages: Mapping[int, Evidence], *, is_code: bool = False
+) -> list[tuple[list[int], Match]]:
+    """The passages that might be cited for a claim to which the model gave `marked`, best first."""
+    matches = {n: match(claim, [passage], is_code=is_code) for n, passage in passages.items()}
+    near = {n: found for n, found in matches.items() if found.share >= DOUBTFUL_SHARE}
     live = [number for number in dict.fromkeys(marked) if number in passages]
-    if len(live) > 1 and best < 1 and (joint := _jointly(claim, live, passages)):
-        return joint
-    # Words that one sentence holds together count for more than words strewn over a passage.
-    ranks = {
-        number: (share + passages[number].closeness(claim)) / 2
-        for number, share in shares.items()
-        if share >= MIN_SHARE
-    }
-    if not ranks:
-        return []
-    top = max(ranks, key=ranks.__getitem__)
-    return [n for n in live if n in ranks and ranks[n] > ranks[top] - CLEARLY_BETTER] or [top]
+    options = []
+    if len(live) > 1 and all(found.share < 1 for found in near.values()):
+        options += _jointly(claim, live, passages)
+    if near:
+        top = max(near, key=lambda n: near[n].rank)
+        close = [n for n in live if n in near and near[n].rank > near[top].rank - CLEARLY_BETTER]
+        if close:
+            best = max(close, key=lambda n: near[n].rank)
+            options.append(([n for n in close if n == best or near[n].is_enough], near[best]))
+        if top not in close:
+            options.append(([top], near[top]))
+    return options
 
 
-def is_slight(claim: Claim) -> bool:
-    return _weight(claim.terms) < MIN_WEIGHT
-
-
-def _jointly(claim: Claim, marked: list[int], passages: dict[int, Evidence]) -> list[int]:
+def _jointly(
+    claim: Claim, marked: list[int], passages: Mapping[int, Evidence]
+) -> list[tuple[list[int], Match]]:
     """The marks of a sentence that draws on several passages, such as a comparison."""
 
-    def share(numbers: list[int]) -> float:
-        return _share(claim, [passages[number] for number in numbers])
+    def together(numbers: list[int]) -> Match:
+        return match(claim, [passages[number] for number in numbers])
 
-    together, needed = share(marked), marked
+    share, needed = together(marked).share, marked
     for number in reversed(marked):
         rest = [other for other in needed if other != number]
-        if rest and share(rest) == together:
+        if rest and together(rest).share >= share:
             needed = rest
-    return needed if together >= MIN_SHARE and len(needed) > 1 else []
+    return [(needed, together(needed))] if share >= MIN_SHARE and len(needed) > 1 else []
 
 
-def _share(claim: Claim, passages: list[Evidence]) -> float:
-    """How much of `claim` the passages hold, from 0 to 1; 0 if they lack a name or a number."""
-    known = reduce(_joined, (passage.whole for passage in passages))
-    found = _weight(claim.terms & known.terms)
-    if found < MIN_WEIGHT or not claim.names <= known.terms:
-        return 0
-    for value, unit in claim.numbers:
-        units = {known_unit for known_value, known_unit in known.numbers if known_value == value}
-        if not units or (unit and not units & {unit, ""}):
-            return 0
-    headings = frozenset[str]().union(*(passage.headings for passage in passages))
-    discount = (1 - HEADING_WEIGHT) * _weight(claim.terms & headings)
-    return (found - discount) / (_weight(claim.terms) - discount)
-
-
-def _contradicts(claim: Claim, sentence: Claim) -> bool:
+def _denies(claim: Claim, sentence: Claim) -> bool:
     """One of the two denies a term that the other, with no negation anywhere, states."""
     if claim.negative == sentence.negative:
         return False
     denial, statement = (claim, sentence) if claim.negative else (sentence, claim)
     return bool(denial.negated & statement.terms)
-
-
-def _weight(terms: frozenset[str]) -> float:
-    return sum(LIGHT_WEIGHT if term in LIGHT else 1 for term in terms)
-
-
-def _joined(one: Claim, other: Claim) -> Claim:
-    return replace(one, terms=one.terms | other.terms, numbers=one.numbers | other.numbers)
-
-
-def _sentences(markdown: str) -> Iterator[str]:
-    """As plain text: the sentences of prose, the rows of tables and the lines of code."""
-    parts = re.split(r"\n|(?<=[.!?]) +(?![a-z])|(?<=[。！？])", plain(markdown))
-    return filter(None, map(str.strip, parts))

@@ -3,7 +3,6 @@
 import asyncio
 import logging
 from collections.abc import AsyncGenerator
-from contextlib import aclosing
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -11,7 +10,7 @@ from bookside.provider import Provider, ProviderError
 from bookside.rpc import context
 from bookside.v1.common_pb2 import TokenUsage
 from bookside_answerer.settings import AnswererSettings
-from bookside_answerer.written.dialect import Dialect
+from bookside_answerer.written.dialect import ABOUT_THE_CONTENT, Dialect
 from bookside_answerer.written.messages import Message
 
 log = logging.getLogger(__name__)
@@ -22,6 +21,8 @@ LONGEST_REQUEST_SECONDS = 120
 # For a server that ignores the limit on tokens; generous, as prose has about 4.
 CHARACTERS_A_TOKEN = 6
 PROBE_TOKENS = 16
+# As long as Ollama itself gives a model to load.
+PROBE_SECONDS = 300
 
 
 @dataclass
@@ -48,8 +49,12 @@ class Reply:
 
     def take(self, chunk: Any) -> str:
         if chunk.usage and chunk.usage.prompt_tokens:
-            written = chunk.usage.completion_tokens
-            self.usage = TokenUsage(input=chunk.usage.prompt_tokens, output=written)
+            read = chunk.usage.prompt_tokens
+            # Gemini counts its thinking in the total alone.
+            written = max(
+                chunk.usage.completion_tokens or 0, (chunk.usage.total_tokens or 0) - read
+            )
+            self.usage = TokenUsage(input=read, output=written)
         if not chunk.choices:  # The chunk with the usage, and Azure's first.
             return ""
         choice = chunk.choices[0]
@@ -93,7 +98,13 @@ class Chat:
             base_url=settings.openai_base_url,
             probe=self._probe,
         )
-        self.dialect = Dialect.guess(settings.chat_model, settings.reasoning_effort)
+        self.dialect = Dialect.of(settings.chat_model, settings.reasoning_effort)
+        if Dialect.of(settings.chat_model, None).tools and not self.dialect.tools:
+            log.warning(
+                "%s takes no tools while it reasons, so it cannot search again; "
+                "unset BOOKSIDE_REASONING_EFFORT to give it them",
+                settings.chat_model,
+            )
         self._settings = settings
         # The SDK imports this on first use, which would hold up the first reader.
         self._completions = self.provider.client.chat.completions
@@ -146,10 +157,11 @@ class Chat:
         self, messages: list[Message], tools: list[Message], *, may_call: bool, limit: int
     ) -> Any:
         """Send the request, changing its fields for as long as the server's refusals say how."""
-        tried = [self.dialect]
-        guessing = False
+        untried, sent = [self.dialect], []
+        refusal, guessing = None, False
         while True:
-            fields = tried[-1].fields(limit, tools, may_call=may_call)
+            dialect = untried.pop(0)
+            sent.append(fields := dialect.fields(limit, tools, may_call=may_call))
             try:
                 with self.provider.translating():
                     stream = await self._completions.create(
@@ -163,21 +175,37 @@ class Chat:
                 # llama.cpp refuses tools with a 500, and OpenRouter with a 404.
                 if error.reason not in ("rejected", "server", "model"):
                     raise
-                others = [d for d in tried[-1].alternatives(error.detail) if d not in tried]
-                if not others and error.reason == "rejected" and "tools" in fields:
-                    others, guessing = [replace(tried[-1], tools=False)], True
-                if not others:
+                refusal, others = refusal or error, dialect.alternatives(error)
+                is_vague = error.reason == "rejected" and not (others or untried or error.param)
+                if is_vague and error.code not in ABOUT_THE_CONTENT:
+                    others, guessing = [replace(dialect, tools=False)], True
+                untried = [
+                    other
+                    for other in [*untried, *others]
+                    if other.fields(limit, tools, may_call=may_call) not in sent
+                ]
+                if not untried:
                     raise
-                tried.append(others[0])
         # Only a refusal that names its cause, of a first request, holds for other questions.
-        if len(tried) > 1 and not guessing and messages[-1]["role"] == "user":
-            log.info("the model's server refused a field; from now on using %s", tried[-1])
-            self.dialect = tried[-1]
+        if refusal:
+            lasting = not guessing and messages[-1]["role"] == "user"
+            self._changed(dialect, refusal, lasting=lasting)
         return stream
 
+    def _changed(self, dialect: Dialect, refusal: ProviderError, *, lasting: bool) -> None:
+        if self.dialect.tools and not dialect.tools:
+            span = "until the next start" if lasting else "for this question"
+            log.warning("the model has no tools %s; its server said: %s", span, refusal.detail)
+        elif lasting:
+            log.info("the model's server refused a field; from now on using %s", dialect)
+        if lasting:
+            self.dialect = dialect
+
     async def _probe(self) -> None:
+        """Ollama gives up loading a model when its client leaves, so this waits for a long time."""
         ping = [{"role": "user", "content": "Say OK."}]
-        stream = self.stream(Reply(), ping, [], may_call=False, limit=PROBE_TOKENS)
-        async with aclosing(stream):
-            async for _ in stream:
-                pass
+        with self.provider.translating():
+            async with asyncio.timeout(PROBE_SECONDS):
+                async with await self._open(ping, [], may_call=False, limit=PROBE_TOKENS) as stream:
+                    if await anext(stream, None) is None:
+                        raise ProviderError("cut")

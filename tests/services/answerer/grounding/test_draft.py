@@ -1,5 +1,7 @@
 """Marks, code and links in a model's text, however it is cut up on the way."""
 
+import asyncio
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -7,6 +9,7 @@ from markdown_it import MarkdownIt
 
 from bookside.limits import MAX_ANSWER_CHARACTERS
 from bookside.v1.common_pb2 import Passage, Source
+from bookside_answerer.grounding.checker import Checker
 from bookside_answerer.grounding.draft import Draft
 
 LIDAR = "A small indoor lidar can see as far as about 12 metres"
@@ -27,12 +30,27 @@ SHOWN = {
 }
 
 
-def run(parts, complete=True):
+async def add(draft, text):
+    return "".join([shown async for shown in draft.add(text)])
+
+
+def write(parts, complete=True, **options):
+    """The finished draft, and what was streamed."""
+    draft = Draft(Checker(SHOWN), **options)
+
+    async def stream():
+        shown = [await add(draft, part) for part in parts]
+        return "".join(shown) + await draft.end(complete=complete)
+
+    return draft, asyncio.run(stream()).strip()
+
+
+def run(parts, complete=True, **options):
     """What was streamed, the final text, and the cited passages."""
-    draft = Draft(SHOWN)
-    streamed = "".join(map(draft.add, parts)) + draft.end(complete=complete)
-    text, sources = draft.answer() or (None, [])
-    return streamed.strip(), text, [source.passage.id for source in sources]
+    draft, streamed = write(parts, complete, **options)
+    if not (final := draft.answer()):
+        return streamed, None, []
+    return streamed, final.text, [source.passage.id for source in final.sources]
 
 
 CASES = {
@@ -88,8 +106,8 @@ CASES = {
     "mark on the fence": (f"{CODE} [3]\n", f"{CODE}\n[1]", ["arm"]),
     "fence left open": (f"{GLASS} [4].\n~~~\nx [9]", f"{GLASS} [1].\n~~~\nx [9]\n~~~", ["glass"]),
     "assigned list": (
-        f"Say home = [1] now. {GLASS} [4].",
-        f"Say home = \\[1] now. {GLASS} [1].",
+        f"Say x = [1] now. {GLASS} [4].",
+        f"Say x = \\[1] now. {GLASS} [1].",
         ["glass"],
     ),
 }
@@ -113,8 +131,8 @@ def test_marks_are_checked_on_the_stream(written, shown, cited, cut):
     ],
 )
 def test_code_and_lists_are_unchanged(code):
-    shown = f"{code}\n\n{GLASS} [1]."
-    assert run(f"{code}\n\n{GLASS} [4].") == (shown, shown, ["glass"])
+    shown = f"{code}\n\nThe elbow is stored in radians [1]."
+    assert run(f"{code}\n\nThe elbow is stored in radians [3].") == (shown, shown, ["arm"])
 
 
 @pytest.mark.parametrize(
@@ -142,18 +160,75 @@ def test_a_model_that_forgets_to_cite_is_marked_for():
 
 
 def test_the_supporting_sentence_is_plain_text():
-    draft = Draft(SHOWN)
-    draft.add("The range is shorter on dark surfaces [1].")
-    draft.end(complete=True)
-    (source,) = draft.answer()[1]
+    (source,) = write(["The range is shorter on dark surfaces [1]."])[0].answer().sources
     assert source.supporting_text == "Dark surfaces reflect less light and shorten the range."
 
 
-def test_words_go_ahead_while_a_mark_waits_for_its_sentence():
-    draft = Draft(SHOWN)
-    assert draft.add("Lidar often mis") == "Lidar often"
-    assert draft.add("ses glass [2]") == " misses glass"
-    assert draft.add(". Dark") == " [1]. "
+async def test_words_go_ahead_while_a_mark_waits_for_its_sentence():
+    draft = Draft(Checker(SHOWN))
+    assert await add(draft, "Lidar often mis") == "Lidar often"
+    assert await add(draft, "ses glass [2]") == " misses glass"
+    assert await add(draft, ". Dark") == " [1]. "
+
+
+OUTSIDE = "Hughes built the first one."
+INVENTED = "```sh\nlidarctl --polish mirror\n```"
+UNSUPPORTED = {
+    "between two": (f"{GLASS} [4]. {OUTSIDE} {DARK} [1].", [OUTSIDE], f"{GLASS} [1]. {DARK} [2]."),
+    "marked": (f"Hughes built the first one [4]. {GLASS} [4].", [OUTSIDE], f"{GLASS} [1]."),
+    "an item": (
+        f"- {GLASS} [4].\n- {OUTSIDE}\n- {OUTSIDE} {DARK} [1].",
+        [OUTSIDE, OUTSIDE],
+        f"- {GLASS} [1].\n- {DARK} [2].",
+    ),
+    "one clause": (
+        f"{GLASS} [4]. {SONAR} [2], and costs nine dollars [2].",
+        [f"{SONAR}, and costs nine dollars."],
+        f"{GLASS} [1].",
+    ),
+    "code": (f"{GLASS} [4].\n{INVENTED}", [INVENTED], f"{GLASS} [1]."),
+    "a row": (
+        f"{GLASS} [4].\n\n| Sensor | Range |\n|---|---|\n| Hobby sonar | 9 metres |",
+        ["| Hobby sonar | 9 metres |"],
+        f"{GLASS} [1].\n\n| Sensor | Range |\n|---|---|",
+    ),
+    "an abbreviation": (
+        f"{GLASS} [4]. Dr. Hughes built it, e.g. Colidar.",
+        ["Dr. Hughes built it, e.g. Colidar."],
+        f"{GLASS} [1].",
+    ),
+    "a wrong sum": (f"{GLASS} [4]. So 12 - 4 = 9.", ["So 12 - 4 = 9."], f"{GLASS} [1]."),
+}
+
+
+@pytest.mark.parametrize(("written", "listed", "left"), UNSUPPORTED.values(), ids=UNSUPPORTED)
+def test_what_no_passage_backs_is_listed_or_dropped(written, listed, left):
+    assert write(written)[0].answer().unsupported == listed
+    draft, streamed = write(written, drop=True)
+    assert (streamed, draft.answer().text, draft.answer().unsupported) == (left, left, [])
+
+
+@pytest.mark.parametrize(
+    "remark",
+    [
+        "Good question! Here is the idea:",
+        "Can you think why a window is a danger to a robot?",
+        f"{DARK}.",
+        "12 m - 4 m = 8 m. So a small indoor lidar can see 8 metres farther.",
+        "That is $\\frac{12}{4} = 3$ times as far.",
+        CODE,
+    ],
+)
+def test_remarks_questions_sums_and_the_books_own_words_are_not_listed(remark):
+    assert write([f"{GLASS} [4].\n\n{remark}"])[0].answer().unsupported == []
+
+
+def test_a_question_alone_is_an_answer_only_in_a_quiz():
+    draft, _ = write(["What range does a hobby sonar have?"])
+    assert draft.answer() is None
+    final = draft.answer(may_only_guide=True)
+    assert final.text == "What range does a hobby sonar have? [1]"
+    assert final.sources[0].passage.id == "sonar"
 
 
 @pytest.mark.parametrize("rest", ["Dark surfaces refl", "\n```py\nx = 1\ny ="])
@@ -220,13 +295,14 @@ FRAGMENTS = [
 
 
 @settings(max_examples=200)
-@given(st.lists(st.sampled_from(FRAGMENTS), max_size=14), st.integers(2, 9))
-def test_any_text_gives_one_answer_however_it_is_cut_and_no_link(fragments, size):
+@given(st.lists(st.sampled_from(FRAGMENTS), max_size=14), st.integers(2, 9), st.booleans())
+def test_any_text_gives_one_answer_however_it_is_cut_and_no_link(fragments, size, drop):
     written = f"{GLASS} [4]. " + "".join(fragments)
-    draft, streamed = Draft(SHOWN), ""
-    for at in range(0, len(written), size):
-        streamed += draft.add(written[at : at + size])
-    assert not reaches_out(streamed + draft.end(complete=True))
-    text = (draft.answer() or [None])[0]
-    assert not reaches_out(text or "")
-    assert draft.unsafe or text == run([written])[1]
+    parts = [written[at : at + size] for at in range(0, len(written), size)]
+    draft, streamed = write(parts, drop=drop)
+    assert not reaches_out(streamed)
+    final = draft.answer()
+    assert draft.unsafe or final == write([written], drop=drop)[0].answer()
+    if final:
+        assert not reaches_out(final.text)
+        assert all(text and text in final.text for text in final.unsupported), written

@@ -12,8 +12,8 @@ MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
 FILES = ["model.safetensors", "config.json", "tokenizer.json", "tokenizer_config.json"]
 
 
-def convert(target):
-    folder = Path(snapshot_download(MODEL, allow_patterns=FILES))
+def convert(target, model=MODEL):
+    folder = Path(snapshot_download(model, allow_patterns=FILES))
     config = json.loads((folder / "config.json").read_bytes())
     heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
     writer = gguf.GGUFWriter(target, "llama")

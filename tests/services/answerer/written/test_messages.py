@@ -40,9 +40,9 @@ def test_a_request_fits_and_keeps_the_latest_whole_turns(budget, passages, answe
     assert (1 in made.shown) == bool(passages)
 
 
-def test_history_goes_before_any_passage_and_the_worst_passage_first():
-    made = conversation(250, [100, 100, 100], [50])
-    assert len(made.messages([])) == 2
+def test_older_turns_go_first_then_the_worst_passage_and_the_last_turn_stays():
+    made = conversation(300, [100, 100, 100], [50, 50])
+    assert len(made.messages([])) == 4
     assert list(made.shown) == [1, 2]
 
 

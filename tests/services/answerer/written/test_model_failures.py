@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import threading
 
 import pytest
 from prometheus_client import REGISTRY, generate_latest
@@ -33,6 +34,8 @@ FAILURES = {
     "5xx": (Refusal(503, f"Upstream failed for Bearer {KEY}"), "server"),
     "bad key": (Refusal(401, f"Incorrect API key provided: {KEY[:8]}***{KEY[-6:]}"), "key"),
     "bad key at Gemini": (Refusal(400, "API key not valid. Please pass a valid API key."), "key"),
+    "no access": (Refusal(403, "No access to gpt-6-luna.", code="model_not_found"), "model"),
+    "region": (Refusal(403, "Country not supported."), "forbidden"),
     "unknown model": (Refusal(404, "The model does not exist."), "model"),
     "connection cut": ([*BEGUN, CUT], "cut"),
     "clean early end": (BEGUN, "cut"),
@@ -54,6 +57,7 @@ async def test_a_failure_gives_the_quoted_answer(start, model, caplog, reply, re
     assert len(model.requests) <= 1
     assert failures(reason) == before + 1
     assert provider.ADVICE[reason] in caplog.text
+    assert getattr(reply, "status", 0) != 403 or reply.message in caplog.text
     assert KEY[-6:] not in f"{caplog.text} {answer} {generate_latest().decode()}"
 
 
@@ -74,6 +78,26 @@ async def test_one_readers_refusals_do_not_stop_the_model_for_others(tutor, mode
         assert (await tutor.ask()).text == quoted.text
     model.script(says(WRITTEN))
     assert (await tutor.ask()).text == WRITTEN
+
+
+@pytest.mark.parametrize("thinking", [[], words("<think>Let me see")])
+async def test_a_limit_spent_on_thinking_names_the_setting(tutor, model, caplog, thinking):
+    model.script([*thinking, chunk("length")])
+    assert "12 metres" in (await tutor.ask()).text
+    (warning,) = [record for record in caplog.records if record.levelno == logging.WARNING]
+    assert "BOOKSIDE_MAX_ANSWER_TOKENS" in warning.message
+
+
+async def test_a_probe_waits_for_a_model_that_is_slow_to_load(start, model, monkeypatch):
+    monkeypatch.setattr(provider, "FIRST_PROBE_SECONDS", 0.01)
+    tutor, loaded = await start(chat_timeout=0.3), threading.Event()
+    model.otherwise = [loaded, *says("OK")]
+    await tutor.ask()
+    await asyncio.sleep(1)
+    assert (is_up(), len(model.requests)) == (0, 2)
+    loaded.set()
+    await asyncio.to_thread(stack.wait_for, is_up, "the provider", 30)
+    assert len(model.requests) == 2
 
 
 async def test_a_cut_stream_is_still_counted(tutor, model):

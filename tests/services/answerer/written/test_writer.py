@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import logging
 import re
 import threading
 
@@ -42,6 +43,8 @@ async def test_a_usual_question_costs_one_call(tutor, model):
     assert answer.sources[0].supporting_text.startswith("A small indoor lidar can see as far")
     assert (answer.usage.input, answer.usage.output) == (321, 12)
     assert 0 < answer.confidence <= 1
+    assert (answer.request_type, answer.unsupported) == (tutor.found.request.type, [])
+    assert "Summarise “Chapter 1: Lidar”" in answer.follow_ups
     (request,) = model.requests
     assert all(source.passage.content in prompt(request) for source in tutor.found.sources)
     assert (request["model"], request["max_completion_tokens"]) == ("gpt-6-luna", 800)
@@ -112,7 +115,9 @@ async def test_the_model_may_decline(tutor, model):
     model.script([*(chunk(content=part) for part in ["NOT", "_IN", "_BOOK", "."]), chunk("stop")])
     answer = await tutor.ask()
     assert answer.outcome == OUTCOME_DECLINED
-    assert answer.suggestions
+    assert answer.request_type == tutor.found.request.type
+    assert "12 metres" in answer.suggestions[0].excerpt
+    assert answer.follow_ups
     assert tutor.deltas == [answer.text]
 
 
@@ -214,6 +219,8 @@ async def test_azures_empty_chunks(start, model):
     [
         ("qwen", "tools", Refusal(400, '"auto" tool choice requires --enable-auto-tool-choice')),
         ("qwen", "tools", Refusal(500, "tools param requires --jinja flag")),
+        ("qwen", "tools", Refusal(400, "library/qwen:latest does not support tools")),
+        ("qwen", "tools", Refusal(400, "Not here.", param="tools")),
         ("qwen", "stream_options", Refusal(422, "stream_options: extra inputs are not permitted")),
         ("my-azure", "max_tokens", Refusal(400, "'max_tokens' is not supported with this model")),
         ("o9", "max_completion_tokens", Refusal(400, "Unknown: max_completion_tokens")),
@@ -227,11 +234,39 @@ async def test_a_refused_field_is_learned_once(start, model, name, field, refusa
     assert [field in request for request in model.requests] == [True, False, False]
 
 
-async def test_tools_are_dropped_for_one_question_when_a_refusal_names_no_cause(tutor, model):
-    model.otherwise = lambda request: Refusal(400, "Bad request") if "tools" in request else GOOD
+@pytest.mark.parametrize("words", ["Bad request", "The text mentions a forbidden tool."])
+async def test_tools_go_for_one_question_when_a_refusal_names_no_cause(tutor, model, caplog, words):
+    model.otherwise = lambda request: Refusal(400, words) if "tools" in request else GOOD
     for _ in range(2):
         assert (await tutor.ask()).text == f"{RANGE} [1]."
     assert ["tools" in request for request in model.requests] == [True, False, True, False]
+    assert re.search(f"no tools for this question; .*{words}", caplog.text)
+
+
+@pytest.mark.parametrize(
+    ("settings", "requests", "warning"),
+    [
+        ({"chat_model": "gpt-6-astra"}, 1, ""),
+        ({"chat_model": "our-astra"}, 3, "no tools until the next start"),
+        ({"reasoning_effort": "low"}, 1, "unset BOOKSIDE_REASONING_EFFORT"),
+        ({"chat_model": "our-luna", "reasoning_effort": "low"}, 2, "no tools until the next start"),
+    ],
+)
+async def test_a_model_that_cannot_have_tools_costs_one_request_after_the_first(
+    start, model, caplog, settings, requests, warning
+):
+    tutor = await start(**settings)
+    model.otherwise = GOOD
+    for _ in range(3):
+        assert (await tutor.ask()).text == f"{RANGE} [1]."
+    assert len(model.requests) == requests + 2
+    warnings = [record.message for record in caplog.records if record.levelno == logging.WARNING]
+    assert [warning in line for line in warnings] == [True] * bool(warning)
+
+
+async def test_thinking_that_only_the_total_shows_is_counted(tutor, model):
+    model.script([*GOOD[:-1], usage(100, 20, thinking=500)])
+    assert (await tutor.ask()).usage.output == 520
 
 
 @pytest.mark.parametrize(

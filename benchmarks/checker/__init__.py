@@ -1,0 +1,1 @@
+"""How well the checker of written answers agrees with labelled sentences."""
