@@ -30,7 +30,12 @@ def open_store(settings: RetrieverSettings) -> AbstractAsyncContextManager[Store
     if settings.qdrant_url:
         from bookside_retriever.store.remote.alias import open_remote
 
-        return open_remote(settings.qdrant_url, settings.qdrant_api_key, settings.qdrant_collection)
+        return open_remote(
+            settings.qdrant_url,
+            settings.qdrant_api_key,
+            settings.qdrant_collection,
+            settings.qdrant_replication_factor,
+        )
     from bookside_retriever.store.edge.folder import open_edge
 
     return open_edge(settings.data_dir)

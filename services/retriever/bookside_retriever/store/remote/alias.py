@@ -154,7 +154,7 @@ class RemoteDraft:
 
 @asynccontextmanager
 async def open_remote(
-    url: HttpUrl, api_key: SecretStr | None, alias: str, replication_factor: int | None = None
+    url: HttpUrl, api_key: SecretStr | None, alias: str, replication_factor: int | None
 ) -> AsyncIterator[RemoteStore]:
     """A server that is down is waited for. One that refuses us, or that we refuse, is an error."""
     client = client_for(url, api_key)
