@@ -37,6 +37,8 @@ _TITLE = re.compile(
 _CAPTION = re.compile(r"(?:^| )(?:code-block-)?caption(?: |$)")
 # An id that a generator counted out: it marks no entry that anyone would look up.
 _COUNTED_ID = re.compile(r"id[-mp]?[\d.]+")
+# A stray one is most often what is left of a dash, between two words.
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f]")
 _MAX_ENTRY_CHARS = 80
 _MAX_TITLE_CHARS = 200
 # Empty elements that may stand before a heading, as its other names.
@@ -97,7 +99,7 @@ class Converter:
             if below:
                 continue
             if tag == "-text":
-                text = storable(node.text_content or "").replace("\u200b", "")
+                text = storable(_CONTROL.sub(" ", node.text_content or "")).replace("\u200b", "")
                 nodes += maths.with_formulas(text) if self.has_maths else [text]
             elif node.is_element_node and node.mem_id not in self.dropped:
                 nodes += self.node(node)

@@ -6,7 +6,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from bookside_book.document.role_names import identified, named
 from bookside_book.document.tree import HEADINGS, UNSEEN, names
-from bookside_book.formats.html.dom import ancestors, attribute, outermost, words
+from bookside_book.formats.html.dom import ancestors, attribute, beside, outermost, words
 
 _LANDMARKS = ("[data-pagefind-body]", "main:not([hidden]), [role=main]")
 _USUAL_NAMES = "article, #content, #main-content, #main, .main-content, .document, .content"
@@ -96,11 +96,20 @@ def is_furniture(node: LexborNode, tag: str, attrs: dict[str, str], *, is_marked
         if "toc" in attrs.get("class", "").split():
             # It may give a line on each page that it lists.
             return node.css_first("h1, pre") is None and is_mostly_links(node, 0.1)
-        if (tag != "section" and _LISTS_LINKS.search(called)) or (not is_marked and tag != "div"):
-            return node.css_first("h1, pre") is None and is_mostly_links(node)
-        if tag in ("ul", "ol") and len(node.css("li > a[href^='#']")) > 2:
-            return is_mostly_links(node, 0.95)
+        is_named = tag != "section" and _LISTS_LINKS.search(called)
+        if is_named or not (is_marked or tag == "div"):
+            is_list = node.css_first("h1, pre") is None and is_mostly_links(node)
+            return is_list and bool(is_named or not _is_in_text(node))
     return False
+
+
+def _is_in_text(node: LexborNode) -> bool:
+    """A list that a paragraph introduces, under the page's title, is the author's and no menu."""
+    before, parent = beside(node, "prev"), node.parent
+    if parent is None or parent.tag == "li":
+        return True
+    has_heading = any(child.tag in HEADINGS for child in parent.iter())
+    return before is not None and before.tag == "p" and has_heading
 
 
 def _says_so(node: LexborNode, attrs: dict[str, str]) -> bool:

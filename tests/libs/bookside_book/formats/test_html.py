@@ -55,6 +55,10 @@ KATEX = (
         ("<header>Site</header><p>Go.<footer>Legal</footer><nav>Menu</nav>", "Go."),
         ("<blockquote>Go.<footer>Ann</footer></blockquote>", "> Go.\n>\n> Ann"),
         ('<ul><li><a href="b.html">B</a><li><a href="c.html">C</a></ul><p>Go.', "Go."),
+        (
+            '<h1>T</h1><p>Then try the first of these:<ul><li><a href="#b">B</a></ul>',
+            "Then try the first of these:\n\n- B",
+        ),
         ('<main><p>See:<ul><li><a href="b.html">B</a></ul></main>', "See:\n\n- B"),
         (
             '<main><p>Call <a href="b.html">next</a> twice.<p><a href="b.html">Next ›</a>',
@@ -68,7 +72,7 @@ KATEX = (
         ('<main><p>Pick one.</p><a href="b.html"><h2>B</h2><p>On B.</p></a></main>', "Pick one."),
         ('<main><aside class="sidebar">An aside.</aside></main>', "An aside."),
         (
-            '<main><pre class="mermaid">a --> b</pre><p>A &#1; b&#xD800;',
+            '<main><pre class="mermaid">a --> b</pre><p>A&#1;b&#xD800;',
             "```\na --> b\n```\n\nA b\ufffd",
         ),
     ],
