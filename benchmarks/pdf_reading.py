@@ -4,7 +4,8 @@
 
 A sentence is one that `pdftotext` prints with at least six words, a capital at its start and a
 full stop at its end. It is kept if its letters and digits are in the passages, in the same order
-with nothing between them. The longer PDFs repeat this one's pages. Needs poppler-utils.
+with nothing between them. Growth is measured on 100 evenly spaced pages, once and ten times over.
+Needs poppler-utils.
 """
 
 import re
@@ -12,7 +13,6 @@ import subprocess
 import sys
 import tempfile
 import unicodedata
-from itertools import cycle, islice
 from pathlib import Path
 
 import click
@@ -53,9 +53,9 @@ def kept_text(pdf):
 
 def cost(pdf, pages):
     source, longer = pypdfium2.PdfDocument(pdf), pypdfium2.PdfDocument.new()
-    # From the middle, so that the shorter file is not mostly the table of contents.
-    start = len(source) // 3
-    longer.import_pages(source, list(islice(cycle(range(len(source))), start, start + pages)))
+    # Both files repeat the same pages, since some pages cost several times what others do.
+    chosen = [n * len(source) // 100 for n in range(100)]
+    longer.import_pages(source, chosen * (pages // 100))
     with tempfile.TemporaryDirectory() as folder:
         longer.save(file := Path(folder, "long.pdf"))
         printed = subprocess.check_output([sys.executable, "-c", MEASURE, file])
