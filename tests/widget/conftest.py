@@ -65,7 +65,7 @@ def visit(new_page, plain_site, fake):
         body=BODY, *, head="", tag="", html="", gateway=fake.url, host="localhost", **options
     ):
         document = (
-            f'<!doctype html><html lang="en" {html}><meta charset="utf-8"><title>Book</title>'
+            f'<!doctype html><html {html} lang="en"><meta charset="utf-8"><title>Book</title>'
             '<meta name="viewport" content="width=device-width"><link rel="icon" href="data:,">'
             f'{head}<script async src="{gateway}/widget.js" {tag}></script><main>{body}</main>'
         )

@@ -1,14 +1,15 @@
 """A reader's browser, and the sites that they visit."""
 
-import base64
 import functools
+import re
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import Error, expect, sync_playwright
 
+from benchmarks.harness.waiting import wait_for
 from tests.programs import need, need_node_modules
 
 ROOT = Path(__file__).parents[2]
@@ -20,7 +21,7 @@ LIGHT, DARK = "rgb(255, 255, 255)", "rgb(30, 33, 38)"
 PLAIN_HOST = "book.test"
 # No other name resolves, so no page can wait on the network.
 HOSTS = f"MAP {PLAIN_HOST} 127.0.0.1, MAP *.* ~NOTFOUND, EXCLUDE 127.0.0.1"
-PATIENCE_MS = 30_000
+PATIENCE_MS = 12_000
 DISABLED_FEATURES = [
     # Renderers that each new window starts and no test uses: 30% of the CPU of opening a page.
     *("WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "WebUIReloadButton", "InitialWebUI"),
@@ -40,6 +41,7 @@ def chromium():
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
             executable_path=path,
+            ignore_default_args=["--disable-back-forward-cache"],
             args=[
                 f"--host-resolver-rules={HOSTS}",
                 f"--disable-features={','.join(DISABLED_FEATURES)}",
@@ -72,11 +74,12 @@ class Chat:
         self.host = page.locator("bookside-chat")
         self.launcher = self.host.locator(".launcher")
         self.panel = self.host.locator(".panel")
-        self.box = self.host.get_by_role("textbox")
+        self.box = self.host.locator(".composer").get_by_role("textbox")
         self.questions = self.host.locator(".question")
         self.answer = self.host.locator(".prose").last
         self.notice = self.host.locator(".notice")
         self.chip = self.host.locator(".chip")
+        self.starters = self.host.locator(".starter")
         self.status = self.host.get_by_role("status")
 
     def button(self, name):
@@ -84,6 +87,7 @@ class Chat:
 
     def open(self):
         self.launcher.click()
+        expect(self.panel).to_be_visible()
         return self
 
     def send(self, question):
@@ -91,28 +95,45 @@ class Chat:
         self.box.press("Enter")
 
     def ask(self, question="How far can it see?"):
+        with self.answering():
+            self.send(question)
+
+    @contextmanager
+    def answering(self):
+        expect(self.panel).to_be_visible()
         answered = self.host.locator(".thumbs")
         before = answered.count()
-        self.send(question)
+        yield
         expect(answered).to_have_count(before + 1)
+
+    def follow(self, section, turn=-1):
+        turn = self.host.locator(".turn").nth(turn)
+        turn.locator(".sources").get_by_role("link", name=section).click()
 
 
 def select(locator):
     locator.evaluate("element => getSelection().selectAllChildren(element)")
 
 
-def highlighted(locator):
-    """Whether a text fragment is painted there. No script can ask, so this looks at the pixels."""
-    image = locator.screenshot(style="::target-text { background: #0f0 !important }")
-    has_green = """async data => {
-        const bytes = Uint8Array.from(atob(data), character => character.charCodeAt())
-        const image = await createImageBitmap(new Blob([bytes]))
-        const canvas = new OffscreenCanvas(image.width, image.height).getContext("2d")
-        canvas.drawImage(image, 0, 0)
-        const pixels = canvas.getImageData(0, 0, image.width, image.height).data
-        return new Uint32Array(pixels.buffer).includes(0xff00ff00)
-    }"""
-    return locator.page.evaluate(has_green, base64.b64encode(image).decode())
+# The highlighted text, if all of it is in the window and nothing is over it.
+HIGHLIGHTED = """() => {
+    const [range] = CSS.highlights.get("bookside") ?? []
+    const holder = range?.commonAncestorContainer
+    const element = holder?.nodeType == Node.TEXT_NODE ? holder.parentElement : holder
+    const boxes = [...(range?.getClientRects() ?? [])].filter(box => box.width > 4)
+    const seen = boxes.length && boxes.every(box => [box.left + 2, box.right - 2].every(
+        x => element.contains(document.elementFromPoint(x, box.top + box.height / 2))))
+    return seen ? `${range}`.replace(/\\s+/g, " ").trim() : ""
+}"""
+
+
+def expect_highlight(page, pattern):
+    def shown():
+        # The page may be on its way out.
+        with suppress(Error):
+            return re.fullmatch(pattern, page.evaluate(HIGHLIGHTED))
+
+    wait_for(shown, f"{pattern!r} to be highlighted, in view", seconds=PATIENCE_MS / 1000)
 
 
 def violations(page, within="bookside-chat"):

@@ -16,6 +16,7 @@ from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import StreamingResponse
 
 from bookside_gateway.rendering import blocks
+from bookside_gateway.rendering.reply import for_widget
 from bookside_gateway.routes import static
 
 SOURCE = {
@@ -25,6 +26,8 @@ SOURCE = {
     "content": "It sees 12 metres.",
     "supporting_text": "It sees 12 metres.",
 }
+NEAR = {"title": "Lidar › Range", "url": "/lidar.html#range", "excerpt": "It sees 12 metres."}
+QUIZ = "That’s right.\n\n**Fill in the gap**\n\nIt sees ＿＿＿＿＿ metres. [1]"
 MAKEFILE = "all:\n\tcc -o a a.c  # home = [1]"
 RICH = f"""Call create_subscription with `angles[1]`. [1]
 
@@ -36,6 +39,13 @@ RICH = f"""Call create_subscription with `angles[1]`. [1]
 |---|---|
 | `kp` | Oscillation |
 
+$$\\begin{{aligned}} u &= k_p e \\\\ e &= r - y \\end{{aligned}}$$
+
+```python
+def gain(error):  # Proportional.
+    return "kp", 2.5 * error
+```
+
 ~~~make
 {MAKEFILE}
 ~~~
@@ -46,14 +56,18 @@ def event(name, data):
     return f"event: {name}\ndata: {json.dumps(data, ensure_ascii=False)}\n\n".encode()
 
 
-def done(markdown="It sees 12 metres. [1]", sources=(SOURCE,), suggestions=()):
+def done(markdown="It sees 12 metres. [1]", sources=(SOURCE,), **fields):
     reply = {
-        "blocks": blocks.render(markdown, marks=len(sources)),
+        "answer": markdown,
         "sources": sources,
-        "suggestions": suggestions,
+        "suggestions": [],
+        "unsupported": [],
+        "follow_ups": [],
+        "request_type": "question",
+        "by_author": False,
         "query_id": str(uuid.uuid4()),
     }
-    return event("done", reply)
+    return event("done", for_widget(reply | fields, language="en", site_url=""))
 
 
 class Scripted:
@@ -76,7 +90,7 @@ class Scripted:
         return StreamingResponse(self._play(reply, self.hung_up), media_type="text/event-stream")
 
     async def _play(self, steps, hung_up):
-        draft = blocks.StreamedBlocks()
+        draft = blocks.StreamedBlocks(typeset=True)
         try:
             for step in steps:
                 if isinstance(step, str):
@@ -96,7 +110,7 @@ def running():
     with socket.create_server(("127.0.0.1", 0)) as listener:
         gateway = Scripted(f"http://127.0.0.1:{listener.getsockname()[1]}")
         app = FastAPI()
-        app.include_router(static.router)
+        app.add_route("/widget.js", static.widget)
         app.post("/api/query/stream")(gateway.stream)
         app.add_middleware(CORSMiddleware, allow_origins=["*"], expose_headers=["Retry-After"])
         server = uvicorn.Server(uvicorn.Config(app, log_config=None, timeout_graceful_shutdown=1))

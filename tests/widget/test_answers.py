@@ -5,9 +5,8 @@ from urllib.parse import unquote
 
 from playwright.sync_api import expect
 
-from benchmarks.harness.waiting import wait_for
-from tests.widget.reader import PHONE, PLAIN_HOST, highlighted, select
-from tests.widget.scripted import MAKEFILE, RICH, SOURCE, done
+from tests.widget.reader import PHONE, PLAIN_HOST, expect_highlight, select
+from tests.widget.scripted import MAKEFILE, NEAR, RICH, SOURCE, done
 
 
 def test_an_answer_shows_as_it_streams_and_is_replaced_by_the_final_one(visit, fake):
@@ -15,7 +14,7 @@ def test_an_answer_shows_as_it_streams_and_is_replaced_by_the_final_one(visit, f
     fake.replies = [[first, "One.\n\nIt **se", "es** far. [1]", rest, done("It sees far. [1]")]]
     chat = visit().open()
     chat.send("How far?")
-    expect(chat.notice).to_have_text("Looking in the book…")
+    expect(chat.notice).to_have_text("Thinking…")
     first.set()
     expect(chat.answer.locator("p")).to_have_text(["One.", "It sees far. 1"])
     expect(chat.answer.locator("strong")).to_have_text("sees")
@@ -45,7 +44,9 @@ def test_lists_tables_and_code_render_and_code_copies_exactly(visit, fake):
         expect(chat.answer.locator("ol[start='3'] > li > ul > li")).to_have_text("nested")
         expect(chat.answer.get_by_role("columnheader")).to_have_text(["Gain", "Effect"])
         expect(chat.answer.get_by_role("link")).to_have_count(1)
-        for copier, code in zip(chat.answer.locator(".copy").all(), (MAKEFILE, host), strict=True):
+        expect(chat.answer.locator(".copy")).to_have_count(3)
+        copiers = chat.answer.locator(".copy").all()[1:]
+        for copier, code in zip(copiers, (MAKEFILE, host), strict=True):
             copier.click()
             expect(copier).to_have_accessible_name("Copied")
             chat.box.fill("")
@@ -71,13 +72,13 @@ def test_markup_in_an_answer_a_title_or_a_selection_stays_text(visit, fake):
         expect(chat.host.locator(part)).to_contain_text(markup)
     expect(chat.host.locator("img, script, [href^=javascript]")).to_have_count(0)
     assert chat.page.evaluate("window.ran") is None
-    assert requests == [f"{fake.url}/api/query/stream?widget=1"]
+    assert [url for url in requests if ".png" in url] == []
 
 
 def test_each_mark_opens_its_own_source_at_the_supporting_sentence(visit, fake):
     sentence = "A best-effort link, & 100% of it."
     second = SOURCE | {"url": "/top.html", "supporting_text": sentence}
-    third = SOURCE | {"supporting_text": ""}
+    third = SOURCE | {"url": "/notes.pdf#page=3"}
     fake.replies = [[done("A [2]. B [1][3]. C [7]", [SOURCE, second, third])]]
     chat = visit(tag='data-site-url="https://book.example.org"').open()
     chat.ask()
@@ -86,22 +87,48 @@ def test_each_mark_opens_its_own_source_at_the_supporting_sentence(visit, fake):
     address, fragment = two.split("#:~:text=")
     assert (address, unquote(fragment)) == ("https://book.example.org/top.html", sentence)
     assert not set("-,&") & set(fragment)
-    assert three == "https://book.example.org/lidar.html#range"
+    assert three == "https://book.example.org/notes.pdf#page=3"
+    expect(chat.answer.get_by_role("link").last).to_have_attribute("target", "_blank")
 
 
-def test_the_supporting_sentence_is_highlighted_on_another_page_and_on_this_one(visit, fake):
-    other = SOURCE | {"url": "/lidar.html", "supporting_text": "Lidar is a sensor"}
-    fake.replies = [[done("A [1]. B [2].", [SOURCE, other])]]
+def test_a_sentence_is_found_across_markup_maths_and_other_punctuation(visit, fake):
+    body = """<p>So it’s “quite” a <em>lo</em>ng way<sup><a href="#n">7</a></sup> to the wall.</p>
+    <p>The restoring force is <math><mi>θ</mi></math> times the weight of it.</p>
+    <p>距離は<b>十二</b>メートルです。</p>"""
+    cases = {
+        'So it\'s "quite" a long way to the wall.': "So it’s “quite” a long way7 to the wall.",
+        r"The restoring force is \theta times the weight of it.": "The restoring .* of it.",
+        "距離は十二メートルです。": "距離は十二メートルです。",
+    }
+    sources = [
+        SOURCE | {"url": f"/lidar.html#{n}", "supporting_text": s} for n, s in enumerate(cases)
+    ]
+    fake.replies = [[done("A [1]. B [2]. C [3].", sources)]]
+    chat = visit(body).open()
+    chat.ask()
+    for n, shown in enumerate(cases.values()):
+        chat.answer.get_by_role("link").nth(n).click()
+        expect_highlight(chat.page, shown)
+
+
+def test_an_answers_parts_look_like_what_they_are(visit, fake):
+    answer = "**From “Range”**\n\nIt sees 12 metres. [1] It costs `9` euros."
+    fake.replies = [
+        [done(answer, unsupported=["It costs `9` euros."])],
+        [done("Not sure.", [], suggestions=[NEAR])],
+    ]
     chat = visit().open()
     chat.ask()
-    first, last = chat.page.locator("main > p").first, chat.page.locator("main > p").last
-    assert not highlighted(last)
-    chat.answer.get_by_role("link").first.click()
-    chat.page.wait_for_url("**/lidar.html#range*")
-    wait_for(lambda: highlighted(last), "the highlight", seconds=30)
-    assert not highlighted(first)
-    chat.answer.get_by_role("link").last.click()
-    wait_for(lambda: highlighted(first), "the highlight", seconds=30)
+    plain = chat.answer.evaluate("element => getComputedStyle(element).color")
+    expect(chat.answer.locator(".label")).not_to_have_css("color", plain)
+    doubted = chat.answer.locator(".unsupported")
+    expect(doubted).to_have_text(["It costs", "9", "euros."])
+    expect(doubted.first).to_have_css("text-decoration-style", "dotted")
+    expect(chat.host.get_by_text("does not back the underlined")).to_be_visible()
+    chat.ask()
+    expect(chat.answer.get_by_role("blockquote")).to_have_text(NEAR["excerpt"])
+    chat.follow("Range")
+    expect_highlight(chat.page, NEAR["excerpt"])
 
 
 def test_a_long_answer_is_shown_from_its_start(visit, fake):
@@ -118,6 +145,5 @@ def test_on_a_phone_the_panel_fills_the_screen_and_makes_way_for_a_source(visit)
     assert chat.panel.bounding_box() == {"x": 0, "y": 0} | PHONE["viewport"]
     chat.ask()
     chat.answer.get_by_role("link").tap()
-    chat.page.wait_for_url("**/lidar.html#range*")
-    expect(chat.launcher).to_have_attribute("aria-expanded", "false")
+    expect_highlight(chat.page, "It sees 12 metres.")
     expect(chat.open().answer).to_contain_text("12 metres")

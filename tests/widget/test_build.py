@@ -2,11 +2,13 @@
 
 import json
 import random
+import re
 import shutil
 import subprocess
 
 import pytest
 
+from bookside.languages import translation
 from tests.programs import need, need_node_modules
 from tests.widget.reader import ROOT
 
@@ -22,7 +24,7 @@ def node(*args):
     [
         ("", ""),
         ("console.log(1)", "widget.js is stale"),
-        (f'console.log("{random.Random(0).randbytes(10_000).hex()}")', "of 10000 allowed"),
+        (f'console.log("{random.Random(0).randbytes(10_000).hex()}")', "of 5000 allowed"),
     ],
     ids=["as committed", "stale", "too large"],
 )
@@ -36,6 +38,14 @@ def test_the_check_passes_only_a_fresh_small_build(tmp_path, added, complaint):
     check = node(widget / "build.js", "--check")
     assert (check.returncode != 0) == bool(complaint), check.stderr
     assert complaint in check.stderr
+
+
+def test_the_scripts_english_is_what_was_translated():
+    source = (ROOT / "widget/src/words.ts").read_text("utf-8")
+    words = re.findall(r'(?m)^  (\w+):\s+(".*"),$', source)
+    assert sorted((key, json.loads(text)) for key, text in words) == sorted(
+        translation("en").widget.items()
+    )
 
 
 def plugin(options):

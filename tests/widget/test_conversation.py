@@ -47,6 +47,7 @@ def test_a_selection_is_sent_as_plain_text_with_its_chapter_and_module(visit, fa
     chat = visit(f'<div data-module="module-2"><div data-chapter="c-1">{code}</div></div>')
     select(chat.page.locator("main pre"))
     chat.button("Ask about this").click()
+    expect(chat.box).to_be_focused()
     chat.page.keyboard.press("Enter")
     expect(chat.answer).to_contain_text("12 metres")
     expect(chat.chip).to_be_hidden()
@@ -97,7 +98,7 @@ def test_the_conversation_and_a_draft_survive_page_changes_until_a_new_chat(visi
     expect(chat.box).to_have_value("Half a tho")
     expect(chat.box).not_to_be_focused()
     chat.ask("Second")
-    chat.page.go_back()
+    chat.page.go_back(wait_until="commit")
     expect(chat.questions).to_have_text(["First", "Second"])
     chat.button("New chat").click()
     chat.ask("Third")
@@ -151,6 +152,7 @@ def test_a_failure_is_told_in_plain_words_and_loses_nothing(visit, fake, reply, 
     chat = visit()
     select(chat.page.locator("#first"))
     chat.button("Ask about this").click()
+    expect(chat.panel).to_be_visible()
     chat.page.context.set_offline(not reply)
     chat.send("Why?")
     expect(chat.notice).to_contain_text(words)
@@ -166,13 +168,22 @@ def test_a_failure_is_told_in_plain_words_and_loses_nothing(visit, fake, reply, 
     assert fake.queries[-1]["selected_text"] == FIRST
 
 
-def test_a_slow_start_says_that_the_server_is_waking(visit, fake):
-    fake.replies = [[threading.Event()]]
+def test_a_busy_tutor_is_tried_again_only_so_often(visit, fake):
+    fake.replies = [Response(status_code=503, headers={"Retry-After": "0.01"}) for _ in range(5)]
     chat = visit().open()
-    chat.page.clock.install()
     chat.send("Why?")
-    chat.page.clock.fast_forward(7000)
-    expect(chat.notice).to_contain_text("waking up")
+    expect(chat.notice).to_contain_text("waking up or busy")
+    assert len(fake.queries) == 4
+
+
+def test_a_button_whose_chat_cannot_be_loaded_says_so_and_works_later(visit):
+    chat = visit()
+    expect(chat.launcher).to_be_visible()
+    chat.page.context.set_offline(True)
+    chat.launcher.click()
+    expect(chat.host.get_by_role("alert")).to_contain_text("can't be reached")
+    chat.page.context.set_offline(False)
+    chat.open().ask()
 
 
 def test_after_a_429_a_countdown_holds_the_question_back(visit, fake):

@@ -7,10 +7,12 @@ import pytest
 from fastapi import Response
 from playwright.sync_api import expect
 
+from bookside.languages import translation
 from tests.widget.reader import DARK, LIGHT, PHONE, select, violations
-from tests.widget.scripted import RICH, SOURCE, done
+from tests.widget.scripted import NEAR, QUIZ, RICH, done
 
 RED = re.compile(r"^lch\(3[56]\.")  # #aa0000
+OPEN = {"Access-Control-Allow-Origin": "*"}
 LOOKS = """element => [element, ...element.querySelectorAll('*')].map(each => {
     const style = getComputedStyle(each)
     return [...style].map(name => name + style.getPropertyValue(name)).join()
@@ -28,11 +30,11 @@ def test_a_page_whose_chat_stays_shut_loads_one_script_and_stores_nothing(visit,
     assert page.evaluate("localStorage.length + sessionStorage.length") == 0
 
 
-def test_neither_the_page_nor_the_widget_restyles_the_other(visit, new_page):
-    chat = visit(reduced_motion="reduce").open()
+def test_neither_the_page_nor_a_floating_widget_restyles_the_other(visit, new_page):
+    chat = visit(reduced_motion="reduce", tag="data-float")
     assert chat.launcher.bounding_box()["x"] == pytest.approx(1280 - 76, abs=2)
     expect(chat.launcher).to_have_css("width", "56px")
-    assert chat.panel.bounding_box() == {"x": 860, "y": 172, "width": 400, "height": 500}
+    assert chat.open().panel.bounding_box() == {"x": 880, "y": 144, "width": 384, "height": 600}
     widget = chat.panel.evaluate(LOOKS)
     chat.page.add_style_tag(
         content="""html { font-size: 62.5% } button { font-size: 40px; height: 40px !important }
@@ -42,7 +44,24 @@ def test_neither_the_page_nor_the_widget_restyles_the_other(visit, new_page):
     assert chat.panel.evaluate(LOOKS) == widget
 
     bare = visit(gateway="/missing").page.locator("main").evaluate(LOOKS)
-    assert visit().open().page.locator("main").evaluate(LOOKS) == bare
+    assert visit(tag="data-float").open().page.locator("main").evaluate(LOOKS) == bare
+
+
+def test_the_page_makes_room_keeps_the_readers_place_and_gets_its_width_back(visit):
+    top = '<a id="top" href="#" style="position:fixed;right:90px;top:9px">Top</a>'
+    chat = visit(top + "".join(f'<p id="p{n}">{"Many words. " * 50}</p>' for n in range(40)))
+    main, place = chat.page.locator("main"), chat.page.locator("#p20")
+    place.evaluate("p => scrollBy(0, p.getBoundingClientRect().top - innerHeight / 3 + 9)")
+    before, y = main.bounding_box()["width"], place.bounding_box()["y"]
+    chat.open()
+    for width in (384, 538):
+        assert chat.panel.bounding_box()["width"] == pytest.approx(width, abs=1)
+        assert main.bounding_box()["width"] == pytest.approx(before - width, abs=1)
+        assert place.bounding_box()["y"] == pytest.approx(y, abs=2)
+        chat.page.locator("#top").click(trial=True)
+        chat.button("Widen").click()
+    chat.button("Close").click()
+    assert main.bounding_box()["width"] == before
 
 
 def test_the_theme_follows_the_site_live(visit):
@@ -82,6 +101,10 @@ def test_a_keyboard_is_enough_and_focus_comes_back(visit, device):
     keys = chat.page.keyboard
     for key in ("Tab", "Tab", "Tab", "Enter"):
         keys.press(key)
+    expect(chat.panel).to_be_visible()
+    # By touch the box is not focused at once, since that would raise the keyboard.
+    for _ in range(3 if device else 0):
+        keys.press("Tab")
     keys.type("How far?\n")
     expect(chat.status).to_contain_text("12 metres")
     keys.press("Escape")
@@ -89,30 +112,67 @@ def test_a_keyboard_is_enough_and_focus_comes_back(visit, device):
     expect(chat.launcher).to_be_focused()
 
     chat.page.locator("#own").focus()
-    chat.open()
+    keys.press("Alt+a")
+    expect(chat.panel).to_be_visible()
     keys.press("Escape")
     expect(chat.page.locator("#own")).to_be_focused()
 
 
 @pytest.mark.parametrize(
-    ("tag", "device"),
-    [("", {}), ('data-theme="dark"', PHONE), ('data-color="gold"', {})],
-    ids=["light", "dark phone", "pale colour"],
+    ("tag", "html", "device"),
+    [
+        ("", "", {}),
+        ('data-theme="dark"', "", PHONE),
+        ('data-color="gold" data-lang="ar"', 'dir="rtl"', {}),
+    ],
+    ids=["light", "dark phone", "right to left in a pale colour"],
 )
-def test_axe_finds_nothing_in_any_state(visit, fake, tag, device):
-    fake.replies = [[done(RICH)], [done("No.", [], [SOURCE])], Response(status_code=503)]
-    chat = visit(tag=f'{tag} data-questions="One?"', reduced_motion="reduce", **device)
+def test_axe_finds_nothing_in_any_state(visit, fake, tag, html, device):
+    fake.replies = [
+        [done(RICH, by_author=True, unsupported=["Second"])],
+        [done("No.", [], suggestions=[NEAR])],
+        [done(QUIZ, request_type="quiz", follow_ups=["Next question"])],
+        Response(status_code=503),
+    ]
+    # Tall enough for every turn, since axe cannot judge the contrast of what is scrolled away.
+    device = device | {"viewport": {"width": 375 if device else 1280, "height": 1900}}
+    chat = visit(tag=f'{tag} data-questions="One?"', html=html, reduced_motion="reduce", **device)
+    chat.page.route("**/api/feedback", lambda route: route.fulfill(json={}, headers=OPEN))
+    expect(chat.launcher).to_be_visible()
     select(chat.page.locator("#first"))
-    expect(chat.button("Ask about this")).to_be_visible()
+    expect(chat.host.locator(".offer")).to_be_visible()
     assert violations(chat.page) == []
-    chat.button("Ask about this").click()
+    chat.host.locator(".offer").click()
+    expect(chat.starters).to_be_visible()
     assert violations(chat.page) == []
-    chat.ask()
+    for _ in range(3):
+        chat.ask()
+    chat.host.locator(".unhelpful").last.click()
+    for part in (".why", ".quiz input", ".copy"):
+        expect(chat.host.locator(part).first).to_be_visible()
     assert violations(chat.page) == []
-    chat.ask()
     chat.send("Why?")
-    expect(chat.button("Try again")).to_be_visible()
+    expect(chat.host.locator(".retry")).to_be_visible()
     assert violations(chat.page) == []
+
+
+@pytest.mark.parametrize(
+    ("options", "code"),
+    [
+        ({"locale": "es-MX"}, "es"),
+        ({"html": 'lang="de"', "locale": "sw"}, "de"),
+        ({"tag": 'data-lang="ar"', "locale": "es"}, "ar"),
+        ({"tag": 'data-lang="en"', "locale": "es"}, "en"),
+    ],
+)
+def test_the_words_are_in_the_readers_language_and_quotations_in_the_books(visit, options, code):
+    chat, words = visit(**options), translation(code)
+    chat.button(words.widget["title"]).click()
+    expect(chat.box).to_have_attribute("placeholder", words.widget["placeholder"])
+    chat.ask()
+    expect(chat.button(words.widget["helpful"])).to_have_css("direction", words.direction)
+    expect(chat.host.locator(f".privacy:lang({code})")).to_have_text(words.widget["privacy"])
+    expect(chat.answer.locator("p:lang(en)")).to_have_css("direction", "ltr")
 
 
 def test_nothing_moves_for_a_reader_who_asks_for_reduced_motion(visit, fake):
@@ -120,6 +180,7 @@ def test_nothing_moves_for_a_reader_who_asks_for_reduced_motion(visit, fake):
     chat = visit().open()
     chat.send("Why?")
     moving = "host => host.shadowRoot.getAnimations().length"
+    expect(chat.notice).to_have_text("Thinking…")
     assert chat.host.evaluate(moving) > 0
     chat.page.emulate_media(reduced_motion="reduce")
     assert chat.host.evaluate(moving) == 0
@@ -129,8 +190,8 @@ def test_a_right_to_left_page_mirrors_the_widget_but_not_code(visit, fake):
     fake.replies = [[done("يقيس الليدار المسافة [1]\n\n```\nx = 1\n```")]]
     chat = visit(html='dir="rtl"').open()
     chat.ask("ما هو الليدار؟")
-    assert chat.panel.bounding_box()["x"] == 20
-    expect(chat.answer).to_have_css("direction", "rtl")
+    assert chat.panel.bounding_box()["x"] == 0
+    expect(chat.answer.locator("p")).to_have_css("direction", "rtl")
     expect(chat.answer.locator("pre")).to_have_css("direction", "ltr")
 
 
@@ -150,6 +211,8 @@ def test_it_works_with_storage_blocked_under_a_strict_policy(visit, fake, new_pa
     head = f'<meta http-equiv="Content-Security-Policy" content="{policy}">'
     chat = visit(page=page, head=head, tag='data-color="#aa0000"').open()
     chat.ask()
+    expect(chat.answer.locator("mtd").first).to_have_css("text-align", "right")
+    expect(chat.answer.locator(".copy").first).to_be_visible()
     chat.ask()
     expect(chat.launcher).to_have_css("background-color", RED)
     assert fake.queries[0]["session_id"] == fake.queries[1]["session_id"]

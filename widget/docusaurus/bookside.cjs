@@ -5,13 +5,14 @@
 // The widget lives outside React, so it is never rendered on the server and stays as it is while
 // the router changes pages.
 module.exports = function bookside(_context, options) {
-  const { url, title, color = "var(--ifm-color-primary)", theme, questions, text = {} } = options;
+  const { url, title, color = "var(--ifm-color-primary)", theme, lang, float } = options;
+  const { questions, text = {} } = options;
   if (!/^https?:\/\/|^\//.test(url ?? "")) {
     throw new Error(
       'The Bookside plugin needs the address of your gateway, as in { url: "https://tutor.example.org" }.',
     );
   }
-  const data = { title, color, theme, questions: [questions ?? []].flat().join("|") };
+  const data = { title, color, theme, lang, float, questions: [questions ?? []].flat().join("|") };
   for (const [word, value] of Object.entries(text)) data[`text-${word}`] = value;
 
   const attributes = { async: true, src: url.replace(/\/*(widget\.js)?$/, "/widget.js") };

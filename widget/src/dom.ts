@@ -1,6 +1,6 @@
 /** Building elements. No string is ever parsed as HTML. */
 
-export type Child = Node | string | false | undefined;
+export type Child = Node | string | false | null | undefined;
 
 export const byTouch = () => matchMedia("(pointer:coarse)").matches;
 
@@ -41,16 +41,10 @@ export function iconButton(name: string, label: string, path: string, onclick: (
   return element;
 }
 
-export async function copy(text: string, near: HTMLElement) {
-  try {
-    await navigator.clipboard.writeText(text);
-  } catch {
-    // Plain http has no clipboard API.
-    const field = h("textarea", {}, text);
-    near.after(field);
-    field.select();
-    document.execCommand("copy");
-    field.remove();
-    near.focus();
-  }
+/** Unlike a <style> element, a constructed sheet needs no exception in a security policy. */
+export function addStyles(to: DocumentOrShadowRoot, styles = "") {
+  const sheet = new CSSStyleSheet();
+  sheet.replaceSync(styles);
+  to.adoptedStyleSheets.push(sheet);
+  return sheet;
 }

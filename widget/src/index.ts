@@ -1,25 +1,16 @@
 /** The script that a site loads: defines `<bookside-chat>` and adds one if the page has none. */
-import { chat } from "./chat";
-
-/** widget.css, minified by the build. */
-declare const STYLES: string;
+import { start } from "./launcher/launcher";
 
 const TAG = "bookside-chat";
 const script = document.currentScript as HTMLScriptElement;
 
 class BooksideChat extends HTMLElement {
   connectedCallback() {
-    if (this.shadowRoot) return;
-    const shadow = this.attachShadow({ mode: "open" });
-    // Unlike a <style> element, a constructed sheet needs no exception in a security policy.
-    const sheet = new CSSStyleSheet();
-    sheet.replaceSync(STYLES);
-    shadow.adoptedStyleSheets = [sheet];
-    shadow.append(chat(this, script.src));
+    if (!this.shadowRoot) start(this, this.attachShadow({ mode: "open" }), script.src);
   }
 }
 
-function start() {
+function define() {
   if (customElements.get(TAG)) return;
   const host =
     document.querySelector<HTMLElement>(TAG) ??
@@ -28,5 +19,5 @@ function start() {
   customElements.define(TAG, BooksideChat);
 }
 
-if (document.readyState == "loading") document.addEventListener("DOMContentLoaded", start);
-else start();
+if (document.readyState == "loading") document.addEventListener("DOMContentLoaded", define);
+else define();

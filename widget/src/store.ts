@@ -1,6 +1,6 @@
 /** The conversation, kept for as long as the browser tab. */
-import type { Reply } from "./api";
-import type { Excerpt } from "./selection";
+import type { Reply, Source } from "./chat/api";
+import type { Excerpt } from "./launcher/selection";
 import type { Word } from "./words";
 
 export interface Turn extends Partial<Reply> {
@@ -16,13 +16,18 @@ export interface State {
   draft: string;
   session?: string;
   open?: boolean;
+  wide?: boolean;
   excerpt?: Excerpt;
   /** When the rate limit lifts, in milliseconds since the epoch. */
   until?: number;
+  /** Where the reader has scrolled the conversation to since the last question. */
+  scroll?: number;
+  /** The source that the reader is on the way to. */
+  target?: Source;
 }
 
 /** The number is the format's version. */
-const KEY = "bookside.1:";
+const KEY = "bookside.2:";
 const MAX_TURNS = 50;
 
 export function load(gateway: string): State | undefined {
@@ -41,10 +46,3 @@ export function save(gateway: string, state: State) {
     // Blocked or full: the conversation lasts as long as the page.
   }
 }
-
-/** A version 4 UUID. `crypto.randomUUID` is missing on plain http. */
-export const newSession = () =>
-  "xxxxxxxx-xxxx-4xxx-yxxx-xxxxxxxxxxxx".replace(/[xy]/g, (place) => {
-    const random = crypto.getRandomValues(new Uint8Array(1))[0]!;
-    return (place == "x" ? random & 15 : (random & 3) | 8).toString(16);
-  });

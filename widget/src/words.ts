@@ -1,26 +1,36 @@
-/** Every word that the widget shows or announces. `data-text-KEY` replaces one. */
-const ENGLISH = {
-  welcome: "Ask a question, or select text on the page. Answers come from this book.",
-  placeholder: "Ask a question…",
+/**
+ * Every word that the widget shows or announces, by the script that holds it. `data-text-KEY`
+ * replaces one. The translations are the gateway's, under the same keys.
+ */
+export const LAUNCHER = {
+  title: "Ask the book",
   selection: "Ask about this",
+  unreachable: "The tutor can't be reached right now.",
+};
+
+export const CHAT = {
+  welcome: "Ask a question, or select text on the page. Answers come from this book.",
+  privacy: "The book's author can read your questions.",
+  placeholder: "Ask a question…",
   explain: "Explain this",
   remove: "Remove selection",
   send: "Send",
   stop: "Stop",
   retry: "Try again",
   new: "New chat",
+  widen: "Widen",
   close: "Close",
-  copy: "Copy code",
-  copied: "Copied",
   helpful: "Helpful",
   unhelpful: "Not helpful",
   sources: "Sources",
   nearest: "Nearest sections",
+  unsupported: "The book does not back the underlined text.",
   waiting: "Looking in the book…",
-  waking: "The tutor is waking up. This can take a minute…",
+  thinking: "Thinking…",
+  waking: "The tutor is waking up…",
+  retrying: "The tutor is busy. Trying again in a moment…",
   stopped: "Stopped.",
   offline: "You are offline. Reconnect, then try again.",
-  unreachable: "The tutor can't be reached right now.",
   unavailable: "The tutor is waking up or busy. Try again in a moment.",
   limited: "Too many questions at once. You can ask again in {n} s.",
   ready: "You can ask again now.",
@@ -28,10 +38,87 @@ const ENGLISH = {
   failed: "Something went wrong. Your question is still here.",
 };
 
-export type Word = keyof typeof ENGLISH;
-export type Words = (word: Word, n?: number) => string;
+export const RICH = {
+  copy: "Copy code",
+  copied: "Copied",
+  output: "Output",
+};
+
+export const QUIZ = {
+  attempt: "Your answer",
+  check: "Check",
+  score: "Right so far: {n}",
+};
+
+export const FEEDBACK = {
+  why: "What went wrong?",
+  wrong: "It is wrong",
+  beside: "Not what I asked",
+  unclear: "Hard to follow",
+  other: "Or say it in a few words",
+  thanks: "Thank you. The author will see this.",
+};
+
+export const ACCESS = {
+  private: "This book is private. Enter the access code.",
+  code: "Access code",
+  enter: "Continue",
+  refused: "That code is not right.",
+  locked: "Too many wrong codes. Try again in {n} s.",
+};
+
+export const PAGE = {
+  contents: "Contents",
+  reading: "The book's text",
+  site: "Open on the book's site",
+  previous: "Previous",
+  next: "Next",
+  solution: "Solution",
+  missing: "This page could not be loaded.",
+  install: "Add this tutor to your site",
+  paste: "Paste this tag into your pages. List any site but the book's own in this setting:",
+};
+
+export type Word = keyof typeof LAUNCHER | keyof typeof CHAT;
+export type Words<Key extends string = Word> = (word: Key, n?: number | string) => string;
+/** Also has `lang` and `dir`. Empty for English. */
+export type Translation = Record<string, string | undefined>;
+
+/**
+ * In the language that the site fixes, or else the browser's, or else the page's. With `only`, just
+ * those words.
+ */
+export async function translationFor(
+  host: HTMLElement,
+  gateway: string,
+  only: object = {},
+): Promise<Translation> {
+  const fixed = host.dataset.lang;
+  const codes = fixed ? [fixed] : [navigator.language, document.documentElement.lang];
+  const wanted = codes.filter((code) => !/^(en\b|$)/i.test(code));
+  try {
+    const address = new URL(
+      `widget.js?words=${wanted}&only=${Object.keys(only)}&v=${BUILD}`,
+      gateway,
+    );
+    if (wanted[0])
+      return await (await fetch(address, { signal: AbortSignal.timeout(5000) })).json();
+  } catch {
+    // English will do.
+  }
+  return {};
+}
 
 export const wordsOf =
-  (host: Element): Words =>
+  <Key extends string>(
+    host: Element,
+    translation: Translation,
+    english: Record<Key, string>,
+  ): Words<Key> =>
   (word, n) =>
-    (host.getAttribute(`data-text-${word}`) || ENGLISH[word]).replace("{n}", `${n}`);
+    (
+      host.getAttribute(`data-text-${word}`) ||
+      translation[word] ||
+      english[word] ||
+      LAUNCHER[word as "title"]
+    ).replace("{n}", `${n}`);

@@ -19,6 +19,7 @@ from bookside_gateway.access.code import AccessCode
 from bookside_gateway.access.middleware import RequireCode
 from bookside_gateway.author_answers import AuthorAnswers
 from bookside_gateway.console.routes import admin_routes
+from bookside_gateway.guide.guide import Guide
 from bookside_gateway.http import errors
 from bookside_gateway.http.body_limit import BodyLimit
 from bookside_gateway.http.cors import Cors
@@ -31,6 +32,7 @@ from bookside_gateway.limits.rates import RateLimits
 from bookside_gateway.mcp.endpoint import open_mcp
 from bookside_gateway.recording.recorder import open_recorder
 from bookside_gateway.routes import ask, health, ingest, static
+from bookside_gateway.routes.book import book_routes
 from bookside_gateway.routes.sessions import reader_routes
 from bookside_gateway.settings import GatewaySettings
 from bookside_gateway.turn.book import Book
@@ -78,7 +80,7 @@ async def open_app(
             code = AccessCode(settings.access_code.get_secret_value(), tutor.rates)
         delivery = tutor.recorder.delivery
         limited = [Depends(_within_rate(tutor.rates))]
-        app = _new_app()
+        guide, app = Guide(tutor), _new_app()
 
         # These check a token of their own, or give out nothing of the book.
         admin = admin_routes(
@@ -104,7 +106,8 @@ async def open_app(
         without_code = [*app.routes]
 
         # All from here on needs the access code, if there is one.
-        app.include_router(ask.router(tutor), responses=API_ERRORS)
+        app.include_router(ask.router(tutor, guide), responses=API_ERRORS)
+        app.include_router(book_routes(tutor, guide), responses=API_ERRORS)
         app.include_router(
             reader_routes(logger, delivery), responses=API_ERRORS, dependencies=limited
         )
@@ -112,7 +115,9 @@ async def open_app(
         if site:
             app.router.routes.append(Route("/", site, methods=["GET", "HEAD"]))
             app.router.default = site
-        app.include_router(static.router, dependencies=[Depends(_within_rate(tutor.rates, "POST"))])
+        app.include_router(
+            static.router(guide), dependencies=[Depends(_within_rate(tutor.rates, "POST"))]
+        )
 
         # From the inside out. Cors is outside all that refuses, so that a page can read why.
         app.add_middleware(BodyLimit)

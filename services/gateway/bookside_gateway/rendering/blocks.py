@@ -1,18 +1,15 @@
-"""Markdown as a tree that the widget turns into elements.
-
-A full CommonMark parser would not fit in the widget, and a tree, unlike HTML, is never parsed by
-the browser: text stays text, and only the tags named here can appear.
-"""
+"""Markdown as a tree. A full CommonMark parser would not fit in the widget."""
 
 import re
-from typing import Any, TypeAlias
+from typing import Any
 
 import pyromark
 
-# Text, the number of a citation mark, or `[tag, attributes, *children]`.
-Node: TypeAlias = str | int | list[Any]
+from bookside_gateway.rendering import code, maths
+from bookside_gateway.rendering.tree import Node, elements, text_of
 
-# Maths is recognised only so that its `_` and `*` are not read as emphasis.
+__all__ = ["Node", "StreamedBlocks", "render", "render_passage", "with_maths"]
+
 OPTIONS = pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_MATH
 TAGS = {
     "Paragraph": "p",
@@ -34,8 +31,32 @@ MAX_DEPTH = 24
 ANY_MARK = 99
 
 
-def render(markdown: str, *, marks: int = 0) -> list[Node]:
-    """The top-level blocks of `markdown`, in which `[1]` to `[marks]` are citation marks."""
+def render(markdown: str, *, marks: int = 0, typeset: bool = False) -> list[Node]:
+    """The top-level blocks of `markdown`, in which `[1]` to `[marks]` are citation marks.
+
+    With `typeset`, maths is MathML and code has colours. A picture is only its description.
+    """
+    blocks = _parse(markdown, marks=marks, typeset=typeset)
+    return _coloured(blocks) if typeset else blocks
+
+
+def render_passage(markdown: str, site_url: str) -> list[Node]:
+    """The book's own text, typeset, and with those of its pictures that its site serves."""
+    return _coloured(_parse(markdown, marks=0, typeset=True, site_url=site_url))
+
+
+def with_maths(text: str, markdown: str) -> list[Node]:
+    """Plain text that was taken from `markdown`, with the formulas that it holds typeset again."""
+    events = map(_split, pyromark.events(markdown, options=OPTIONS))
+    formulas = {tex.strip() for kind, tex in events if kind in ("InlineMath", "DisplayMath")}
+    # A formula with no markup in it, such as `a`, could as well be a word.
+    known = sorted(filter(re.compile(r"[\\^_=]").search, formulas), key=len, reverse=True)
+    pattern = "|".join(r"\s+".join(map(re.escape, tex.split())) for tex in known)
+    pieces = re.split(f"({pattern})", text) if known else [text]
+    return [maths.typeset(p, display=False) if n % 2 else p for n, p in enumerate(pieces) if p]
+
+
+def _parse(markdown: str, *, marks: int, typeset: bool, site_url: str | None = None) -> list[Node]:
     blocks: list[Any] = []
     parents = [blocks]
     in_head = False
@@ -47,6 +68,10 @@ def render(markdown: str, *, marks: int = 0) -> list[Node]:
                 name, detail = _split(element)
                 in_head = in_head or name == "TableHead"
                 node = ["th", {}] if in_head and name == "TableCell" else _element(name, detail)
+                if name == "CodeBlock" and typeset:
+                    node = _listing(detail)
+                elif name == "Image" and site_url is not None:
+                    node = _picture(detail["dest_url"], site_url)
                 if node and len(parents) < MAX_DEPTH:
                     parent.append(node)
                     parent = node
@@ -55,6 +80,8 @@ def render(markdown: str, *, marks: int = 0) -> list[Node]:
                 in_head = in_head and element != "TableHead"
                 if parents.pop() is not parents[-1]:
                     parent[2:] = _joined(parent[2:])
+                    if parent[0] == "img":
+                        parent[1]["alt"], parent[2:] = text_of(parent), []
             case "Text", "]" if number := _mark(parent[max(2, len(parent) - 3) :], marks):
                 parent[-2:] = [number]
             case "InlineHtml", text if re.fullmatch(r"<br\s*/?>", text):
@@ -63,6 +90,8 @@ def render(markdown: str, *, marks: int = 0) -> list[Node]:
                 parent.append(text)
             case "Code", text:
                 parent.append(["code", {}, text])
+            case "InlineMath" | "DisplayMath" as kind, text if typeset:
+                parent.append(maths.typeset(text, display=kind == "DisplayMath"))
             case "InlineMath", text:
                 parent.append(f"${text}$")
             case "DisplayMath", text:
@@ -77,16 +106,18 @@ def render(markdown: str, *, marks: int = 0) -> list[Node]:
 
 
 class StreamedBlocks:
-    """An answer that is still streaming."""
+    """An answer that is still streaming. Its code gets colours only when it is done."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, typeset: bool = False) -> None:
+        self._typeset = typeset
         self._text = ""
         self._blocks: list[Node] = []
 
     def add(self, text: str) -> dict[str, Any]:
         """What `text` changes: the widget keeps its first `keep` blocks and appends `blocks`."""
         self._text += text
-        before, self._blocks = self._blocks, render(self._text, marks=ANY_MARK)
+        before = self._blocks
+        self._blocks = _parse(self._text, marks=ANY_MARK, typeset=self._typeset)
         keep = 0
         for old, new in zip(before, self._blocks, strict=False):
             if old != new:
@@ -107,6 +138,23 @@ def _element(name: str, detail: Any) -> list[Any] | None:
     if name == "Link" and re.match(r"https?://", detail["dest_url"], re.IGNORECASE):
         return ["a", {"href": detail["dest_url"], "target": "_blank", "rel": "noreferrer"}]
     return [TAGS[name], {}] if name in TAGS else None
+
+
+def _listing(detail: Any) -> list[Any]:
+    language = re.split(r"[\s,{]", _split(detail)[1] or "")[0].lower()
+    return ["pre", {"data-language": language} if language else {}]
+
+
+def _coloured(blocks: list[Node]) -> list[Node]:
+    for listing in elements(blocks, "pre"):
+        listing[2:] = code.highlighted(text_of(listing), listing[1].get("data-language", ""))
+    return blocks
+
+
+def _picture(address: str, site_url: str) -> list[Any] | None:
+    """None for another site's picture, which would tell that site who reads."""
+    path = address.removeprefix(site_url.rstrip("/"))
+    return ["img", {"data-src": path}] if re.fullmatch(r"/(?![/\\])[^\s]+", path) else None
 
 
 def _mark(pieces: list[Node], marks: int) -> int | None:

@@ -1,15 +1,20 @@
 """The routes that ask and search."""
 
+import asyncio
+from contextlib import suppress
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
+from starlette.exceptions import HTTPException
 
 from bookside.v1 import search_pb2
 from bookside.v1.answerer_pb2 import Answer
 from bookside.v1.logger_pb2 import Turn
+from bookside_gateway.guide.guide import Guide
 from bookside_gateway.http.readers import address_of, while_connected
 from bookside_gateway.http.sse import EventStream
 from bookside_gateway.rendering import blocks
+from bookside_gateway.rendering.reply import for_widget
 from bookside_gateway.schemas import replies
 from bookside_gateway.schemas.requests import ChatRequest, QueryRequest, SearchRequest
 from bookside_gateway.turn.tutor import Reader, Tutor
@@ -33,7 +38,7 @@ STREAM = {
 }
 
 
-def router(tutor: Tutor) -> APIRouter:
+def router(tutor: Tutor, guide: Guide) -> APIRouter:
     routes = APIRouter(prefix="/api")
 
     async def take_turn(
@@ -42,6 +47,18 @@ def router(tutor: Tutor) -> APIRouter:
         reader = Reader(address_of(request), request.headers.get("user-agent", ""), **options)
         async with while_connected(request):
             return await tutor.take_turn(asked, reader)
+
+    async def as_shown(reply: replies.QueryReply) -> dict[str, Any]:
+        book, near = await guide.last_known(), ""
+        for nearest in reply["suggestions"][:1]:
+            with suppress(HTTPException):
+                passages = (
+                    (await tutor.book.page(nearest["url"])).passages if nearest["excerpt"] else ()
+                )
+                near = "\n\n".join(passage.content for passage in passages)
+        return await asyncio.to_thread(
+            for_widget, reply, language=book.language or "en", site_url=book.site_url, near=near
+        )
 
     @routes.post("/chat", response_model=replies.ChatReply)
     async def chat(body: ChatRequest, request: Request) -> Response:
@@ -61,7 +78,9 @@ def router(tutor: Tutor) -> APIRouter:
         The text of the `delta` events is provisional. `done` carries the whole `/api/query`
         reply, whose `answer` replaces it. `error` carries the usual error object.
         """
-        draft = blocks.StreamedBlocks() if request.query_params.get("widget") == "1" else None
+        # The widget's private forms. Browsers keep release 1.0's, which asks for form 1, an hour.
+        form = request.query_params.get("widget")
+        draft = blocks.StreamedBlocks(typeset=form == "2") if form in ("1", "2") else None
 
         async def produce(stream: EventStream) -> Any:
             async def say(text: str) -> None:
@@ -71,7 +90,11 @@ def router(tutor: Tutor) -> APIRouter:
                         "delta", {"text": text} | ({} if draft is None else draft.add(text))
                     )
 
+            if form == "2" and body.chapter_context:
+                body.chapter_context = await guide.page_at(body.chapter_context)
             reply = replies.query_reply(*await take_turn(body, request, say=say))
+            if form == "2":
+                return await as_shown(reply)
             if draft is None:
                 return reply
             return {**reply, "blocks": blocks.render(reply["answer"], marks=len(reply["sources"]))}

@@ -1,22 +1,27 @@
-"""The widget's script, and the page at `/` on which to try the book."""
+"""The widget's scripts and words, and the book's front page at `/`."""
 
 import gzip
 import hashlib
+import json
 import re
-from functools import cache
+from functools import cache, lru_cache
+from html import escape
 from importlib.resources import files
+from string import Template
 
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import JSONResponse
 
+from bookside.languages import translation
+from bookside_gateway.guide.guide import Guide
+from bookside_gateway.http.cors import origin_of
 from bookside_gateway.rendering import blocks
 
-router = APIRouter(include_in_schema=False)
-
+STATIC = files("bookside_gateway") / "static"
 SCRIPT = "text/javascript"
 PAGE_POLICY = (
-    "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; "
-    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+    "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
+    "img-src 'self' data: {site}; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
     "require-trusted-types-for 'script'"
 )
 WIDGET_HEADERS = {
@@ -29,43 +34,88 @@ WIDGET_HEADERS = {
 MAX_PASSAGE_BYTES = 32_000
 
 
-@router.api_route("/", methods=["GET", "HEAD"])
-async def page(request: Request) -> Response:
-    return _send(request, "page.html", "text/html", {"Content-Security-Policy": PAGE_POLICY})
-
-
-@router.api_route("/widget.js", methods=["GET", "HEAD"])
 async def widget(request: Request) -> Response:
-    return _send(request, "widget.js", SCRIPT, WIDGET_HEADERS)
+    """The script; with `?part=`, one that it loads later; with `?words=`, a translation.
+
+    They share one path, so that a proxy or a security policy that admits the first admits all.
+    """
+    query = request.query_params
+    if "words" in query:
+        wanted = (translation(code).code for code in query["words"].split(",")[:4])
+        code = next((code for code in wanted if code != "en"), "en")
+        return _send(
+            request, _words(code, query.get("only", "")), "application/json", WIDGET_HEADERS
+        )
+    name = f"widget-{query['part']}.js" if "part" in query else "widget.js"
+    if name not in _names():
+        raise HTTPException(404, "The widget has no such part.")
+    return _send(request, _read(name), SCRIPT, WIDGET_HEADERS)
 
 
-@router.get("/page/page.js")
-async def page_script(request: Request) -> Response:
-    return _send(request, "page.js", SCRIPT, {})
+def router(guide: Guide) -> APIRouter:
+    routes = APIRouter(include_in_schema=False)
 
+    @routes.api_route("/", methods=["GET", "HEAD"])
+    async def page(request: Request) -> Response:
+        book = await guide.last_known()
+        site = origin_of(book.site_url)
+        # A host that a config file names could hold a semicolon, and with it a directive.
+        site = site if re.fullmatch(r"[\w.:/\[\]-]+", site) else ""
+        fields = {
+            "title": book.title or "Bookside",
+            "language": book.language or "en",
+            "site": site,
+        }
+        html = Template(_read("page.html").decode()).substitute(
+            {name: escape(value) for name, value in fields.items()}
+        )
+        policy = {"Content-Security-Policy": PAGE_POLICY.format(site=site)}
+        return _send(request, html.encode(), "text/html", policy)
 
-@router.get("/page/page.css")
-async def page_style(request: Request) -> Response:
-    return _send(request, "page.css", "text/css", {})
+    @routes.get("/page/page.js")
+    async def page_script(request: Request) -> Response:
+        return _send(request, _read("page.js"), SCRIPT, {})
 
+    @routes.get("/page/page.css")
+    async def page_style(request: Request) -> Response:
+        return _send(request, _read("page.css"), "text/css", {})
 
-@router.post("/page/blocks")
-async def passage_blocks(request: Request) -> Response:
-    """A passage's Markdown as blocks, for the page to show in place."""
-    markdown = await request.body()
-    if len(markdown) > MAX_PASSAGE_BYTES:
-        raise HTTPException(413, f"A passage is at most {MAX_PASSAGE_BYTES:,} bytes.")
-    return JSONResponse(blocks.render(markdown.decode(errors="replace")))
+    @routes.post("/page/blocks")
+    async def passage_blocks(request: Request) -> Response:
+        """A passage's Markdown as blocks, as release 1.0's front page asks for them."""
+        markdown = await request.body()
+        if len(markdown) > MAX_PASSAGE_BYTES:
+            raise HTTPException(413, f"A passage is at most {MAX_PASSAGE_BYTES:,} bytes.")
+        return JSONResponse(blocks.render(markdown.decode(errors="replace")))
+
+    return routes
 
 
 @cache
-def _load(name: str) -> tuple[bytes, bytes, str]:
-    plain = (files("bookside_gateway") / "static" / name).read_bytes()
-    return plain, gzip.compress(plain, mtime=0), f'"{hashlib.sha256(plain).hexdigest()[:16]}"'
+def _names() -> frozenset[str]:
+    return frozenset(file.name for file in STATIC.iterdir())
 
 
-def _send(request: Request, name: str, media_type: str, extra: dict[str, str]) -> Response:
-    plain, compressed, tag = _load(name)
+@cache
+def _read(name: str) -> bytes:
+    return (STATIC / name).read_bytes()
+
+
+def _words(code: str, only: str) -> bytes:
+    """Empty for English, which the scripts hold."""
+    words, keys = translation(code), only.split(",")
+    chosen = {key: text for key, text in words.widget.items() if not only or key in keys}
+    given = {**chosen, "lang": code, "dir": words.direction} if code != "en" else {}
+    return json.dumps(given, ensure_ascii=False, separators=(",", ":")).encode()
+
+
+@lru_cache(maxsize=64)
+def _packed(plain: bytes) -> tuple[bytes, str]:
+    return gzip.compress(plain, mtime=0), f'"{hashlib.sha256(plain).hexdigest()[:16]}"'
+
+
+def _send(request: Request, plain: bytes, media_type: str, extra: dict[str, str]) -> Response:
+    compressed, tag = _packed(plain)
     headers = {
         "ETag": f"W/{tag}",  # Weak, because both encodings share it.
         "Cache-Control": "no-cache",

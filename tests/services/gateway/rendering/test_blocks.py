@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bookside_gateway.rendering.blocks import ANY_MARK, TAGS, StreamedBlocks, render
+from bookside_gateway.rendering.tree import text_of
 
 PIECES = ["[1]", "[", "]", "(", ")", "*", "_", "`", "```", "\n", "\n\n", "- ", "1. ", "> ", "# "]
 PIECES += ["|a|\n|-|\n", "<b>", "<br>", "![", "](http://a)", "](javascript:a)", "$", "a", " ", "\\"]
@@ -37,6 +38,18 @@ def test_a_paragraph(text, children):
 def test_code_is_kept_byte_for_byte():
     code = "all:\n\tcc  a.c\n}\n\n``\nhome = [1]\n"
     assert render(f"~~~make\n{code}~~~", marks=1) == [["pre", {}, code]]
+
+
+@pytest.mark.parametrize("info", ["python", "rust,ignore", "console", "make", "output", "no-such"])
+@pytest.mark.parametrize("code", ["\n\n\tif 1: 'a'  # b\n\n", ">>> 1\n1\n", "\ufeff$ ls\x0c\n"])
+def test_colouring_changes_no_character_of_code(info, code):
+    assert text_of(*render(f"```{info}\n{code}```", typeset=True)) == code
+
+
+def test_code_is_coloured_by_its_language():
+    [[_, _, *pieces]] = render("```rust,ignore\nlet a = 1; // b\n```", typeset=True)
+    kinds = {piece[2].strip(): piece[1]["class"] for piece in pieces if isinstance(piece, list)}
+    assert kinds == {"let": "k", "1": "n", "// b": "c"}
 
 
 def test_deep_nesting_is_flattened_and_keeps_its_text():

@@ -1,50 +1,57 @@
-/** The button, the panel and the box in which the reader types. */
-import { post, type Source } from "./api";
+/** The panel, and the box in which the reader types. */
+import { BOOK, CLOSE, NEW, SEND, STOP, WIDEN } from "../icons";
+import { MAX_CHARACTERS } from "../launcher/selection";
+import type { Shell } from "../shell";
+import type { Turn } from "../store";
+import { CHAT, type Words } from "../words";
+import type { Source } from "./api";
 import { conversation } from "./conversation";
-import { byTouch, fill, h, icon, iconButton } from "./dom";
-import { BOOK, CHAT, CLOSE, DOWN, NEW, SEND, STOP } from "./icons";
-import { MAX_CHARACTERS, offerSelections, placeOf } from "./selection";
-import { load, save, type State, type Turn } from "./store";
-import { followTheme } from "./theme";
-import { wordsOf } from "./words";
+import { docking } from "./dock";
 
-/** `gateway` is the script's own address; routes are relative to it. */
-export function chat(host: HTMLElement, gateway: string) {
-  const { title, color, siteUrl, inline } = host.dataset;
-  const name = title || "Ask the book";
-  const floating = inline == undefined;
-  const words = wordsOf(host);
-  const state: State = load(gateway) ?? { turns: [], draft: "" };
+export { default as styles } from "./panel.css";
+
+export function chat(shell: Shell) {
+  const { host, root, state, launcher, dom } = shell;
+  const { byTouch, fill, h, icon, iconButton } = dom;
+  const words = shell.words(CHAT) as Words;
+  const name = host.dataset.title || words("title");
+  const floating = host.dataset.inline == undefined;
   const phone = matchMedia("(max-width:767.9px)");
   let opener: Element | null | undefined;
+  let page: string;
 
   const status = h("div", { class: "status", role: "status" });
-  const announce = (text: string) => fill(status, text);
   /** Tells the page at `/`, which shows passages in place. False if it has dealt with the event. */
-  const tell = (type: string, detail?: Source) =>
+  const tell = (type: string, detail?: Source | null) =>
     host.dispatchEvent(new CustomEvent(`bookside-${type}`, { detail, cancelable: true }));
 
   const talk = conversation({
-    gateway,
-    state,
+    shell,
     words,
-    announce,
     changed,
     send,
-    site: siteUrl || location.href,
-    starters: () => host.dataset.questions?.split("|").filter((text) => text.trim()) ?? [],
+    announce: (text) => fill(status, text),
     follow(source, event) {
-      if (!tell("follow", source)) event.preventDefault();
+      const link = event.currentTarget as HTMLAnchorElement;
+      if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+      state.scroll = talk.log.scrollTop;
+      shell.save();
+      if (!tell("follow", source)) return event.preventDefault();
+      if (link.target) return;
       // On a phone the panel would cover the section.
-      else if (floating && phone.matches) toggle(false);
+      if (floating && phone.matches) toggle(false);
+      if (link.origin != location.origin) return;
+      event.preventDefault();
+      shell.part("reveal").then(
+        (part) => part.go(shell, source, link.href),
+        () => location.assign(link.href),
+      );
     },
-    async rate(turn, helpful) {
-      const body = { query_id: turn.query_id, helpful };
-      const response = await post(gateway, "feedback", body).catch(() => {});
-      if (response?.ok) turn.helpful = helpful;
-      else fill(hint, words("unreachable"));
-      changed();
-    },
+    rate: (turn, helpful, thumbs) =>
+      shell.part("feedback").then(
+        (part) => part.rate(shell, words, turn, helpful, thumbs),
+        () => fill(hint, words("unreachable")),
+      ),
   });
 
   const box = h("textarea", { rows: "1", dir: "auto", enterkeyhint: "send", "aria-label": name });
@@ -61,37 +68,40 @@ export function chat(host: HTMLElement, gateway: string) {
   const restart = iconButton("", words("new"), NEW, () => {
     talk.stop();
     state.turns = [];
-    state.session = state.excerpt = state.until = undefined;
+    state.session = state.excerpt = state.until = state.scroll = undefined;
     talk.redraw();
     changed();
     tell("answer");
     box.focus();
+  });
+  const widen = iconButton("widen", words("widen"), WIDEN, () => {
+    state.wide = !state.wide;
+    arrange();
+    changed();
   });
   const panel = h(
     floating ? "dialog" : "section",
     { class: "panel", tabindex: "-1", "aria-label": name },
     h(
       "div",
-      { class: "head" },
-      icon(BOOK),
-      h("h2", {}, h("bdi", {}, name)),
-      restart,
-      floating && iconButton("", words("close"), CLOSE, () => toggle(false)),
+      { class: "body", dir: shell.translation.dir ?? "" },
+      h(
+        "div",
+        { class: "head" },
+        icon(BOOK),
+        h("h2", {}, h("bdi", {}, name)),
+        restart,
+        floating && widen,
+        floating && iconButton("", words("close"), CLOSE, () => toggle(false)),
+      ),
+      talk.log,
+      hint,
+      h("div", { class: "composer" }, chip, box, sender, stopper),
+      h("small", { class: "privacy", dir: "auto" }, words("privacy")),
+      status,
     ),
-    talk.log,
-    hint,
-    h("div", { class: "composer" }, chip, box, sender, stopper),
-    status,
   );
-  const launcher = iconButton("launcher", name, CHAT, () => toggle(!state.open));
-  const [offer, takeSelection] = offerSelections(host, words("selection"), () => toggle(true));
-  const root = h(
-    "div",
-    { class: floating ? "root" : "root inline" },
-    floating && launcher,
-    panel,
-    offer,
-  );
+  const dock = docking(shell, panel);
 
   function draw() {
     const { draft, excerpt } = state;
@@ -109,7 +119,12 @@ export function chat(host: HTMLElement, gateway: string) {
 
   function changed() {
     draw();
-    save(gateway, state);
+    shell.save();
+  }
+
+  function arrange() {
+    widen.setAttribute("aria-pressed", `${panel.classList.toggle("wide", !!state.wide)}`);
+    if (floating) dock(!!state.open && !phone.matches && host.dataset.float == undefined);
   }
 
   function layout() {
@@ -118,28 +133,31 @@ export function chat(host: HTMLElement, gateway: string) {
       if (state.open && phone.matches) panel.showModal();
       // Not `show()`, which would take the focus from a page that has just loaded.
       else panel.open = !!state.open;
-      launcher.setAttribute("aria-expanded", `${panel.open}`);
-      fill(launcher, icon(panel.open ? DOWN : CHAT));
+      launcher.hidden = panel.open;
     }
-    talk.redraw();
+    page = shell.placeOf(host).chapter;
+    arrange();
+    if (state.open || !floating) talk.redraw();
     draw();
   }
 
   function keepSelection() {
-    state.excerpt = takeSelection() ?? state.excerpt;
+    state.excerpt = shell.takeSelection() ?? state.excerpt;
     changed();
   }
 
   function toggle(open: boolean) {
     if (open) keepSelection();
-    if (open != !!state.open) {
+    if (floating && open != (panel as HTMLDialogElement).open) {
       if (open) opener = document.activeElement;
       state.open = open;
       layout();
       changed();
     }
     const outside = opener != host && opener != document.body && opener?.isConnected;
-    (open ? box : outside ? (opener as HTMLElement) : launcher).focus({ preventScroll: true });
+    // By touch, the box would raise the keyboard over the offers.
+    const inside = byTouch() && !state.excerpt ? panel : box;
+    (open ? inside : outside ? (opener as HTMLElement) : launcher).focus({ preventScroll: true });
   }
 
   function submit() {
@@ -151,7 +169,7 @@ export function chat(host: HTMLElement, gateway: string) {
   async function send(question: string, retried?: Turn) {
     if (talk.busy() || talk.secondsLeft()) return;
     const last = state.turns.at(-1);
-    const excerpt = retried?.excerpt ?? state.excerpt ?? placeOf(host);
+    const excerpt = retried?.excerpt ?? state.excerpt ?? shell.placeOf(host);
     const turn: Turn = { question, excerpt };
     // A question that failed gives way to its next attempt, whether or not it was edited.
     if (last?.problem && (retried || last.problem != "stopped")) state.turns.pop();
@@ -161,7 +179,7 @@ export function chat(host: HTMLElement, gateway: string) {
     // The button that was pressed is about to go. By touch, the box would raise the keyboard.
     (byTouch() ? panel : box).focus({ preventScroll: true });
     await talk.run(turn);
-    if (!turn.problem) tell("answer", turn.sources?.[0]);
+    if (!turn.problem) turn.kind == "quiz" || tell("answer", turn.sources![0]);
     else if (turn.problem != "stopped" && !state.draft) {
       state.draft = question;
       if (excerpt.text) state.excerpt ??= excerpt;
@@ -175,15 +193,13 @@ export function chat(host: HTMLElement, gateway: string) {
     changed();
   };
   box.onpointerdown = box.onfocus = keepSelection;
-  launcher.onmousedown = (event) => event.preventDefault();
   // Keys pressed here are not for the site's shortcuts.
-  root.onkeyup = root.onkeypress = (event) => event.stopPropagation();
-  root.onkeydown = (event) => {
+  panel.onkeyup = panel.onkeypress = (event) => event.stopPropagation();
+  panel.onkeydown = (event) => {
     event.stopPropagation();
     // Safari ends a composition before the key that confirms it, which then has code 229.
     if (event.isComposing || event.keyCode == 229) return;
-    if (event.key == "Escape" && event.target == offer) takeSelection();
-    else if (event.key == "Escape" && floating) toggle(false);
+    if (event.key == "Escape" && floating) toggle(false);
     else if (event.key == "Enter" && !event.shiftKey && event.target == box) submit();
     else return;
     event.preventDefault();
@@ -191,17 +207,14 @@ export function chat(host: HTMLElement, gateway: string) {
   // A phone's back gesture closes a modal dialog.
   panel.oncancel = () => toggle(false);
   phone.onchange = layout;
-  new MutationObserver(talk.redraw).observe(host, { attributeFilter: ["data-questions"] });
-  // The back button can revive this page as it was before the turns asked on the next one.
-  addEventListener("pageshow", (event) => {
-    const stored = event.persisted && load(gateway);
-    if (!stored) return;
-    Object.assign(state, { session: undefined, excerpt: undefined }, stored);
-    layout();
-  });
+  addEventListener("resize", arrange);
+  // A site's router changes the page with no event that all browsers have.
+  setInterval(() => {
+    if (page == (page = shell.placeOf(host).chapter) || (floating && !state.open)) return;
+    arrange();
+    if (!state.turns[0]) talk.redraw();
+  }, 400);
 
-  if (color && CSS.supports("color", color)) root.style.setProperty("--accent", color);
-  followTheme(host, root);
-  queueMicrotask(layout);
-  return root;
+  root.prepend(panel);
+  return { toggle, layout };
 }

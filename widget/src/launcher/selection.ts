@@ -1,6 +1,6 @@
 /** "Ask about this": a button beside the text that the reader selects. */
-import { button, byTouch, icon } from "./dom";
-import { CHAT } from "./icons";
+import { button, byTouch, icon } from "../dom";
+import { CHAT } from "../icons";
 
 export interface Excerpt {
   text?: string;
@@ -54,6 +54,10 @@ export function offerSelections(host: HTMLElement, label: string, onAsk: () => v
 
   // Pressing the button must not clear the selection that it is about.
   offer.onmousedown = (event) => event.preventDefault();
+  offer.onkeydown = (event) => {
+    event.stopPropagation();
+    if (event.key == "Escape") take();
+  };
   offer.hidden = true;
   document.addEventListener("selectionchange", read);
   addEventListener("scroll", place, true);

@@ -1,0 +1,1 @@
+"""What the book is, and what a reader could ask it."""

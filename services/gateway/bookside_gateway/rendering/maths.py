@@ -1,0 +1,71 @@
+"""TeX as MathML, which browsers set with no script or font of ours."""
+
+import html
+import re
+from functools import cache
+from typing import TYPE_CHECKING
+from xml.etree import ElementTree
+
+from bookside_gateway.rendering.tree import Node
+
+if TYPE_CHECKING:
+    from math_core import LatexToMathML
+
+# The converter recurses, and a stack overflow in it ends the process. So it is given no macro
+# definition, and few enough groups and commands for a stack of 1 MB however they nest.
+MAX_CHARACTERS, MAX_GROUPS_AND_COMMANDS = 2000, 300
+_DEFINES = re.compile(r"\\(?:[a-z]*(?:command|def|declare)|(?:future)?let(?![a-z]))", re.I)
+MAX_DEPTH = 40
+
+# What books write, and the converter's nearest equal. Equations lose their numbers, which would
+# start again at 1 and so differ from the book's.
+_REWRITES = [
+    (r"\\(?:label|tag\*?)\{[^{}]*\}", ""),
+    (r"\\[mh]box(?![a-z])", r"\\text"),
+    (r"\\(begin|end)\{(?:split|align\*?|eqnarray\*?)\}", r"\\\1{aligned}"),
+    (r"\\(begin|end)\{gather\*?\}", r"\\\1{gathered}"),
+    (r"\\(?:begin|end)\{equation\*?\}", ""),
+]
+_LEFT_OUT = ("id", "href")
+# The converter writes HTML's names, such as `&ApplyFunction;`, which XML lacks.
+_ENTITY = re.compile(r"&\w+;")
+
+
+def typeset(tex: str, *, display: bool) -> Node:
+    """A `math` element; or the source as code, if it cannot be set."""
+    from math_core import LatexError
+
+    source: Node = ["code", {"class": "tex"}, tex.strip()]
+    too_deep = tex.count("{") + tex.count("\\") > MAX_GROUPS_AND_COMMANDS
+    if len(tex) > MAX_CHARACTERS or too_deep:
+        return source
+    for pattern, replacement in _REWRITES:
+        tex = re.sub(pattern, replacement, tex)
+    if _DEFINES.search(tex):
+        return source
+    try:
+        mathml = _converter().convert_with_local_state(tex, displaystyle=display)
+        return _node(ElementTree.fromstring(_ENTITY.sub(_character, mathml)), MAX_DEPTH)
+    except (LatexError, ElementTree.ParseError, RecursionError):
+        return source
+
+
+@cache
+def _converter() -> "LatexToMathML":
+    from math_core import LatexToMathML
+
+    return LatexToMathML(fancy_error=False, allow_unreliable_rendering=True)
+
+
+def _character(entity: re.Match[str]) -> str:
+    return html.escape(html.unescape(entity[0]))
+
+
+def _node(element: ElementTree.Element, levels: int) -> Node:
+    if not levels:
+        raise RecursionError
+    attributes = {name: value for name, value in element.items() if name not in _LEFT_OUT}
+    # MathML's elements all start with m. Inside `mtext` there may be HTML, of which the text stays.
+    if not all(child.tag.startswith("m") for child in element) or not len(element):
+        return [element.tag, attributes, *filter(None, ["".join(element.itertext())])]
+    return [element.tag, attributes, *(_node(child, levels - 1) for child in element)]

@@ -1,0 +1,62 @@
+"""A page's passages, put together again for the front page's reading pane."""
+
+from collections.abc import Sequence
+from itertools import groupby
+from typing import Any
+
+from bookside.v1.common_pb2 import ROLE_SOLUTION, Passage
+from bookside_gateway.rendering import blocks
+from bookside_gateway.rendering.reply import direction
+from bookside_gateway.rendering.tree import Node, text_of
+
+# A longer page, such as a whole textbook in one PDF, is read in parts.
+PART_PASSAGES = 120
+
+
+def part_of(passages: Sequence[Passage], url: str, site_url: str) -> dict[str, Any]:
+    """The part of a page that holds the section at `url`, and where those beside it start."""
+    parts: list[list[Passage]] = [[]]
+    seen: set[str] = set()
+    for passage in passages:
+        if len(parts[-1]) >= PART_PASSAGES and passage.url not in seen:
+            parts.append([])
+        parts[-1].append(passage)
+        seen.add(passage.url)
+    at = next((n for n, part in enumerate(parts) if any(p.url == url for p in part)), 0)
+    starts = [None, *({"url": p[0].url, "title": p[0].section_title} for p in parts), None]
+    return {
+        "title": passages[0].title,
+        "blocks": sections(parts[at], site_url),
+        "previous": starts[at],
+        "next": starts[at + 2],
+    }
+
+
+def sections(passages: Sequence[Passage], site_url: str) -> list[Node]:
+    """Each knows its address. A solution is folded, and the page gives it its label."""
+    shown: list[Node] = []
+    above = list(passages[0].trail[:1])
+    for (url, trail), section in groupby(passages, lambda p: (p.url, list(p.trail))):
+        # A heading with no text of its own has no passage, and is known only from the trail.
+        body: list[Node] = [
+            [f"h{min(level + 2, 6)}", {}, heading]
+            for level, heading in enumerate(trail)
+            if level and trail[: level + 1] != above[: level + 1]
+        ]
+        above = trail
+        for is_solution, run in groupby(section, lambda p: p.role == ROLE_SOLUTION):
+            text = blocks.render_passage(_joined(list(run)), site_url)
+            body += [["details", {}, ["summary", {}], *text]] if is_solution else text
+        shown.append(["section", {"data-url": url, "dir": direction(text_of(*body))}, *body])
+    return shown
+
+
+def _joined(passages: Sequence[Passage]) -> str:
+    """A listing that was cut in two is one again."""
+    text = passages[0].content
+    for passage in passages[1:]:
+        if passage.starts_in_listing and text.endswith(("```", "~~~")):
+            text = text.rpartition("\n")[0] + "\n" + passage.content.partition("\n")[2]
+        else:
+            text += f"\n\n{passage.content}"
+    return text

@@ -1,0 +1,64 @@
+"""`GET /api/book`, and the widget's offers."""
+
+import asyncio
+
+from tests.services.gateway.rig import assert_error
+
+LIDAR = "/docs/module-2-sensing/chapter-1-lidar"
+
+
+async def test_the_book_has_a_title_an_outline_and_starters_that_it_answers(api):
+    book = (await api.get("/api/book")).json()
+    assert (set(book), book["language"]) == ({"title", "language", "outline", "starters"}, "en")
+    assert book["title"]
+    pages = [page for part in book["outline"] for page in part["children"]]
+    [lidar] = [page for page in pages if page["url"].startswith(LIDAR)]
+    assert lidar == {"title": "Chapter 1: Lidar", "url": lidar["url"], "children": []}
+    replies = [(await api.ask(starter)).json() for starter in book["starters"]]
+    assert all(reply["answered"] for reply in replies)
+    assert len({reply["sources"][0]["file_path"] for reply in replies}) >= 3
+
+
+async def test_a_pages_offers_are_answered_from_that_page(api):
+    offers = (await api.get("/api/book/offers", params={"page": LIDAR})).json()["page"]
+    replies = [(await api.ask(offer, chapter_context=LIDAR)).json() for offer in offers]
+    assert [reply["request_type"] for reply in replies[:2]] == ["summary", "quiz"]
+    assert [reply["sources"][0]["url"].startswith(LIDAR) for reply in replies] == [True] * 3
+
+
+async def test_a_page_that_is_not_the_books_is_offered_the_starters(api):
+    starters = (await api.get("/api/book")).json()["starters"]
+    for page in ("", "/blog/news", "\0"):
+        offers = await api.get("/api/book/offers", params={"page": page, "language": "../x"})
+        assert offers.json() == {"page": [], "book": starters}
+    assert_error(await api.get("/page/read", params={"page": "/blog/news"}), 404)
+
+
+async def test_readers_share_one_check_which_spends_no_tokens(start_gateway, paced):
+    http = await start_gateway()
+    replies = await asyncio.gather(*(http.get("/api/book") for _ in range(5)))
+    await http.get("/api/book")
+    assert len({reply.text for reply in replies}) == 1
+    asked = [request.question.query for request in paced.requests]
+    assert len(asked) == len(set(asked)) > 0
+    assert all(request.quote_only for request in paced.requests)
+
+
+async def test_with_no_answerer_the_outline_is_given_and_starters_come_later(start_gateway, paced):
+    paced.failures = [RuntimeError("down")]
+    http = await start_gateway()
+    book = (await http.get("/api/book")).json()
+    assert book["outline"] and book["starters"] == []
+    assert (await http.get("/api/book")).json()["starters"]
+
+
+async def test_only_the_books_description_is_public(api):
+    paths = (await api.get("/openapi.json")).json()["paths"]
+    assert [path for path in paths if "book" in path or "page" in path] == ["/api/book"]
+
+
+async def test_the_routes_count_against_the_addresss_limit(start_gateway):
+    http = await start_gateway(rate_limit="1/minute", address_rate_limit="1/minute")
+    assert (await http.get("/page/read", params={"page": LIDAR})).is_success
+    for route in ("/api/book", "/api/book/offers", f"/page/read?page={LIDAR}"):
+        assert_error(await http.get(route), 429)

@@ -1,0 +1,116 @@
+/** Calls to the gateway. */
+import type { Block } from "../blocks";
+import type { Shell } from "../shell";
+import type { Word } from "../words";
+
+export interface Source {
+  url: string;
+  title: string;
+  /** The page's title, where it is not the section's. */
+  page: string;
+  /** What to highlight. */
+  text: string;
+  /** As much of that as a browser's own text fragment can find. */
+  fragment?: string;
+  /** Shared by the sources of one section. A suggestion has none. */
+  number?: number;
+}
+
+export interface Reply {
+  blocks: Block[];
+  /** Null for the source of an open quiz question. */
+  sources: (Source | null)[];
+  suggestions: Source[];
+  follow_ups: string[];
+  query_id: string;
+  /** The type of request, or `author`. */
+  kind: string;
+}
+
+/** Why there is no reply, and for how many seconds not to ask again. */
+export interface Failure {
+  problem: Word;
+  wait?: number;
+}
+
+/** The gateway ends a search within this, and then is never silent for more than 15 s. */
+const SILENCE_MS = 30_000;
+const [RETRIES, LONGEST_RETRY_SECONDS] = [3, 30];
+
+export const tokenKey = (shell: Shell) => `bookside.token:${shell.gateway}`;
+
+const inTime = <T>(promise: Promise<T>) =>
+  Promise.race([promise, new Promise<T>((_, reject) => setTimeout(reject, SILENCE_MS))]);
+
+/** The body goes as text/plain, so that an open book needs no preflight request. */
+export async function call(
+  shell: Shell,
+  route: string,
+  body?: object,
+  signal?: AbortSignal,
+): Promise<Response> {
+  try {
+    shell.token ??= localStorage[tokenKey(shell)];
+  } catch {
+    // Storage is blocked.
+  }
+  const { token, gateway } = shell;
+  const response = await inTime(
+    fetch(new URL(`api/${route}`, gateway), {
+      method: body ? "POST" : "GET",
+      headers: token ? { Authorization: `Bearer ${token}` } : {},
+      body: JSON.stringify(body),
+      signal,
+    }),
+  );
+  if (response.status != 401) return response;
+  await (await shell.part("access")).signIn(shell, token, signal);
+  return call(shell, route, body, signal);
+}
+
+export async function ask(
+  shell: Shell,
+  query: Record<string, string | undefined>,
+  signal: AbortSignal,
+  onWait: (word: Word) => void,
+  onDraft: (keep: number, blocks: Block[]) => void,
+): Promise<Reply | Failure> {
+  try {
+    let response: Response;
+    for (let retries = RETRIES; ;) {
+      response = await call(shell, "query/stream?widget=2", query, signal);
+      const { status } = response;
+      const wait = Number(response.headers.get("Retry-After"));
+      if (response.ok) break;
+      if (status == 429) return { problem: "limited", wait: wait || 10 };
+      // Sites use `data-module` for other things too, and the gateway refuses a module it lacks.
+      if (status == 422 && query.module_filter) query.module_filter = undefined;
+      else if (status == 503 && wait && wait <= LONGEST_RETRY_SECONDS && retries--) {
+        onWait("retrying");
+        await new Promise((resolve) => {
+          // Spread out, or a class that was refused together would come back together.
+          setTimeout(resolve, wait * 1000 * (1 + Math.random()));
+          signal.onabort = resolve;
+        });
+      } else return { problem: status > 501 ? "unavailable" : "failed" };
+    }
+
+    // The reply opens when the search is done.
+    onWait("thinking");
+    const reader = response.body!.pipeThrough(new TextDecoderStream()).getReader();
+    let rest = "";
+    for (let read; !(read = await inTime(reader.read())).done;) {
+      const lines = (rest + read.value).split("\n");
+      rest = lines.pop()!;
+      for (const line of lines) {
+        const data = line.startsWith("data:") && JSON.parse(line.slice(5));
+        // The `done` event, or a `delta`. An `error` is followed by the stream's end.
+        if (data.query_id) return data;
+        if (data.blocks) onDraft(data.keep, data.blocks);
+      }
+    }
+    return { problem: "failed" };
+  } catch {
+    return { problem: signal.aborted ? "stopped" : navigator.onLine ? "unreachable" : "offline" };
+  }
+}
