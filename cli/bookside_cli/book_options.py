@@ -54,7 +54,8 @@ _OPTIONS = [
         "--all-files",
         is_flag=True,
         default=None,
-        help="Add notebooks, PDFs and other files to a folder that Bookside 1.0 indexed.",
+        help="Also read a built site's downloads, files beside docs/, and the other formats in a "
+        "folder that Bookside 1.0 indexed.",
     ),
 ]
 

@@ -80,7 +80,8 @@ def _grids(rules: list[Box]) -> list[list[Box]]:
     groups: list[tuple[Box, list[Box]]] = []
     passed: list[tuple[Box, list[Box]]] = []
     for rule in sorted(rules, key=lambda rule: rule[1]):
-        box, members, apart = rule, [rule], []
+        box, members = rule, [rule]
+        apart: list[tuple[Box, list[Box]]] = []
         for other, others in groups:
             if all(box[a] - NEAR <= other[a + 2] and other[a] - NEAR <= box[a + 2] for a in (0, 1)):
                 box = [*map(min, box[:2], other[:2]), *map(max, box[2:], other[2:])]

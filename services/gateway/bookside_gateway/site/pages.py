@@ -14,6 +14,7 @@ from urllib.parse import quote, unquote
 from bookside_book import Book
 from bookside_book.document.tree import HEADINGS, UNSEEN, Element, Node, names
 from bookside_book.model import OutlineEntry, ShownPage
+from bookside_gateway.rendering.maths import typeset
 
 STYLE = (files(__package__) / "page.css").read_text("utf-8")
 POLICY = (
@@ -86,6 +87,15 @@ def _contents(entries: Sequence[OutlineEntry]) -> str:
     return f"<ul>{''.join(map(item, entries))}</ul>" if entries else ""
 
 
+def _mathml(node: object) -> str:
+    if not isinstance(node, list):
+        return escape(str(node), quote=False)
+    tag, attrs, *children = node
+    # The page's policy allows no inline style.
+    kept = "".join(f' {name}="{escape(value)}"' for name, value in attrs.items() if name != "style")
+    return f"<{tag}{kept}>{''.join(map(_mathml, children))}</{tag}>"
+
+
 @dataclass(frozen=True)
 class _Writer:
     """Writes only the tags and attributes named here, so that a file's own markup never runs."""
@@ -108,8 +118,8 @@ class _Writer:
             case "pre":
                 kind = "output" if attrs.get("info") == "output" else "code"
                 return f'<pre class="{kind}"><code>{inner}</code></pre>'
-            case "math":
-                return f'<span class="math">{inner}</span>'
+            case "math" if (tex := element.text()).startswith("$"):
+                return _mathml(typeset(tex.strip("$"), display=tex.startswith("$$")))
             case "img" if _PICTURE.match(attrs.get("src", "")):
                 return f'<img src="{escape(attrs["src"])}" alt="{escape(element.text())}">'
             case "img":

@@ -16,6 +16,7 @@ PAGE = (
 LAB = files.notebook(
     files.prose("# Lab\n\n## The mean\n\nSee [the notes](../notes.md#cones)."),
     files.prose('<img src=x onerror="alert(1)"><script>alert(2)</script>[Go](javascript:alert(3))'),
+    files.prose("It is $x^2$, not $\\text{<i>}$."),
     files.code("print('<b>')", files.result(image_png="aGk=")),
     files.prose("Sum it.", tags=["exercise"]),
     files.code("total = 41", files.printed("forty-two"), tags=["solution"]),
@@ -112,6 +113,7 @@ async def test_each_citation_of_a_folder_opens_something_readable(tmp_path, serv
         for part in ('<h2 id="The-mean">', "&lt;b&gt;", "data:image/png", "Sum it.", "Halve it."):
             assert part in lab
         assert f'href="{urls["notes.md"]}#cones"' in lab
+        assert ("<msup><mi>x</mi><mn>2</mn></msup>" in lab, "<i>" in lab) == (True, False)
         assert ("alert" in lab, WIDGET_TAG.decode() in lab) == (False, True)
         assert [part in lab for part in ("total =", "forty-two", "twenty-one", "<li>")] == [
             not hide
