@@ -85,9 +85,10 @@ def measure(http: httpx.Client) -> None:
         "search: a word in 1 of 200": "q=asked",
         "search: down-voted, no match": "q=zebra&filter=downvoted",
         "search: no match": "q=zebra",
+        "search: no match, not ASCII": "q=größe",
     }
     for name, query in pages.items():
-        runs = [get(f"turns?{query}") for _ in range(RUNS if name != "search: no match" else 2)]
+        runs = [get(f"turns?{query}") for _ in range(RUNS)]
         median = statistics.median(ms for _, ms in runs)
         print(f"{name:<32}{median:8,.0f} ms {len(runs[0][0]['turns']):4} turns", flush=True)
     print(f"load average {os.getloadavg()[0]:.1f}")

@@ -83,7 +83,7 @@ class Turn(_message.Message):
     request_type: _common_pb2.RequestType.ValueType
     """What the question was taken to ask for."""
     standalone_question: _builtins.str
-    """The question as it was searched for: a follow-up has its subject added."""
+    """For a follow-up or a question on a selection, the question with its subject added."""
     author_answer_id: _builtins.str
     """The id of the author's answer that the reader got, if any."""
     @_builtins.property
@@ -736,7 +736,7 @@ class Wording(_message.Message):
     key: _builtins.int
     """Selects those turns, as `TurnFilter.wording`."""
     standalone_question: _builtins.str
-    """The question as it was searched for, if that differs."""
+    """For a follow-up or a question on a selection, the question with its subject added."""
     request_type: _common_pb2.RequestType.ValueType
     """What it was taken to ask for."""
     query_id: _builtins.str
@@ -789,7 +789,7 @@ class LoggedTurn(_message.Message):
     question: _builtins.str
     """The reader's question."""
     standalone_question: _builtins.str
-    """The question as it was searched for, if that differs."""
+    """For a follow-up or a question on a selection, the question with its subject added."""
     selected_text: _builtins.str
     """Text that the reader had selected."""
     page: _builtins.str
@@ -967,21 +967,27 @@ class ListTurnsResponse(_message.Message):
 
     TURNS_FIELD_NUMBER: _builtins.int
     NEXT_FIELD_NUMBER: _builtins.int
+    SEARCHED_TO_FIELD_NUMBER: _builtins.int
     next: _builtins.str
     """The cursor of the next page; empty on the last."""
     @_builtins.property
     def turns(self) -> _containers.RepeatedCompositeFieldContainer[Global___LoggedTurn]:
         """Newest first."""
 
+    @_builtins.property
+    def searched_to(self) -> _timestamp_pb2.Timestamp:
+        """Set if a search stopped at this time before the page was full. `next` goes on from there."""
+
     def __init__(
         self,
         *,
         turns: _abc.Iterable[Global___LoggedTurn] | None = ...,
         next: _builtins.str = ...,
+        searched_to: _timestamp_pb2.Timestamp | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["searched_to", b"searched_to"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["next", b"next", "turns", b"turns"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["next", b"next", "searched_to", b"searched_to", "turns", b"turns"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

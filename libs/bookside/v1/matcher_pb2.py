@@ -22,23 +22,20 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
-from bookside.v1 import common_pb2 as bookside_dot_v1_dot_common__pb2
 from bookside.v1 import logger_pb2 as bookside_dot_v1_dot_logger__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19\x62ookside/v1/matcher.proto\x12\x0b\x62ookside.v1\x1a\x18\x62ookside/v1/common.proto\x1a\x18\x62ookside/v1/logger.proto\"}\n\x0cMatchRequest\x12*\n\x07\x61nswers\x18\x01 \x03(\x0b\x32\x19.bookside.v1.AuthorAnswer\x12-\n\tquestions\x18\x02 \x03(\x0b\x32\x1a.bookside.v1.MatchQuestion\x12\x12\n\nbackground\x18\x03 \x01(\x08\"M\n\rMatchQuestion\x12\x0c\n\x04text\x18\x01 \x01(\t\x12.\n\x0crequest_type\x18\x02 \x01(\x0e\x32\x18.bookside.v1.RequestType\"#\n\rMatchResponse\x12\x12\n\nanswer_ids\x18\x01 \x03(\t2P\n\x0eMatcherService\x12>\n\x05Match\x12\x19.bookside.v1.MatchRequest\x1a\x1a.bookside.v1.MatchResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19\x62ookside/v1/matcher.proto\x12\x0b\x62ookside.v1\x1a\x18\x62ookside/v1/logger.proto\"M\n\x0cMatchRequest\x12*\n\x07\x61nswers\x18\x01 \x03(\x0b\x32\x19.bookside.v1.AuthorAnswer\x12\x11\n\tquestions\x18\x02 \x03(\t\"#\n\rMatchResponse\x12\x12\n\nanswer_ids\x18\x01 \x03(\t2P\n\x0eMatcherService\x12>\n\x05Match\x12\x19.bookside.v1.MatchRequest\x1a\x1a.bookside.v1.MatchResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'bookside.v1.matcher_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_MATCHREQUEST']._serialized_start=94
-  _globals['_MATCHREQUEST']._serialized_end=219
-  _globals['_MATCHQUESTION']._serialized_start=221
-  _globals['_MATCHQUESTION']._serialized_end=298
-  _globals['_MATCHRESPONSE']._serialized_start=300
-  _globals['_MATCHRESPONSE']._serialized_end=335
-  _globals['_MATCHERSERVICE']._serialized_start=337
-  _globals['_MATCHERSERVICE']._serialized_end=417
+  _globals['_MATCHREQUEST']._serialized_start=68
+  _globals['_MATCHREQUEST']._serialized_end=145
+  _globals['_MATCHRESPONSE']._serialized_start=147
+  _globals['_MATCHRESPONSE']._serialized_end=182
+  _globals['_MATCHERSERVICE']._serialized_start=184
+  _globals['_MATCHERSERVICE']._serialized_end=264
 # @@protoc_insertion_point(module_scope)

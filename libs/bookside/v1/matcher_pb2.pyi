@@ -3,7 +3,6 @@
 isort:skip_file
 The retriever's second service: telling which of the author's answers a question asks for."""
 
-from bookside.v1 import common_pb2 as _common_pb2
 from bookside.v1 import logger_pb2 as _logger_pb2
 from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
@@ -28,57 +27,27 @@ class MatchRequest(_message.Message):
 
     ANSWERS_FIELD_NUMBER: _builtins.int
     QUESTIONS_FIELD_NUMBER: _builtins.int
-    BACKGROUND_FIELD_NUMBER: _builtins.int
-    background: _builtins.bool
-    """Set when no reader is waiting: the work then waits for readers' questions."""
     @_builtins.property
     def answers(self) -> _containers.RepeatedCompositeFieldContainer[_logger_pb2.AuthorAnswer]:
         """The author's answers."""
 
     @_builtins.property
-    def questions(self) -> _containers.RepeatedCompositeFieldContainer[Global___MatchQuestion]:
-        """At most 100 questions."""
+    def questions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """At most 100 messages as readers typed them; a follow-up needs its subject added."""
 
     def __init__(
         self,
         *,
         answers: _abc.Iterable[_logger_pb2.AuthorAnswer] | None = ...,
-        questions: _abc.Iterable[Global___MatchQuestion] | None = ...,
-        background: _builtins.bool = ...,
+        questions: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["answers", b"answers", "background", b"background", "questions", b"questions"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answers", b"answers", "questions", b"questions"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___MatchRequest: _TypeAlias = MatchRequest  # noqa: Y015
-
-@_typing.final
-class MatchQuestion(_message.Message):
-    """A reader's question, as a search understood it."""
-
-    DESCRIPTOR: _descriptor.Descriptor
-
-    TEXT_FIELD_NUMBER: _builtins.int
-    REQUEST_TYPE_FIELD_NUMBER: _builtins.int
-    text: _builtins.str
-    """The search's `standalone_query`."""
-    request_type: _common_pb2.RequestType.ValueType
-    """What it asks for, if that is known."""
-    def __init__(
-        self,
-        *,
-        text: _builtins.str = ...,
-        request_type: _common_pb2.RequestType.ValueType = ...,
-    ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["request_type", b"request_type", "text", b"text"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
-
-Global___MatchQuestion: _TypeAlias = MatchQuestion  # noqa: Y015
 
 @_typing.final
 class MatchResponse(_message.Message):

@@ -13,7 +13,7 @@ from bookside_logger.rows import clean, parse_id
 from bookside_logger.tables import EXPIRES_AFTER, INACTIVE_AFTER, logs, sessions
 
 Condition = sa.ColumnElement[bool]
-# The keys of a question as it was typed and as it was searched for; 0 if those are the same.
+# The keys of a question as it was typed and with a follow-up's subject added; 0 if it needs none.
 WordingKey = tuple[int, int]
 
 MAX_DAYS = 3660
@@ -87,8 +87,7 @@ def first_cited(dialect: str) -> sa.ColumnElement[Any]:
 def conditions(
     wanted: TurnFilter, gap: Collection[WordingKey] | None, dialect: str
 ) -> Iterator[Condition]:
-    """`gap` holds the wordings of the gap that the filter names."""
-    yield NOT_DELETED
+    """All but the filter's words. `gap` holds the wordings of the gap that it names."""
     if wanted.kind == "active":
         yield logs.c.session_id.in_(sa.select(sessions.c.session_id).where(active_sessions()))
     elif wanted.kind in KINDS:
@@ -114,9 +113,12 @@ def conditions(
         yield logs.c.author_answer_id == parse_id(wanted.author_answer_id)
     if wanted.HasField("min_ms"):
         yield (ANSWERED | DECLINED) & (logs.c.response_time_ms >= wanted.min_ms)
-    if len(words := clean(wanted.words).split()) > MAX_WORDS:
+
+
+def with_words(text: str, dialect: str) -> list[Condition]:
+    if len(words := clean(text).split()) > MAX_WORDS:
         raise InvalidInputError(f"Search for at most {MAX_WORDS} words.")
-    yield from (_contains(word, dialect) for word in words)
+    return [_contains(word, dialect) for word in words]
 
 
 def _day(text: str) -> date:
@@ -142,8 +144,9 @@ def _cites(keys: Sequence[int], dialect: str) -> Condition:
 
 def _contains(word: str, dialect: str) -> Condition:
     texts = logs.c["question", "selected_text", "answer", "feedback_comment"]
-    if dialect == "sqlite" and word.isascii():
-        return sa.or_(*(text.contains(word, autoescape=True) for text in texts))
+    if word.isascii():
+        folded = texts if dialect == "sqlite" else [sa.func.lower(t.collate("C")) for t in texts]
+        return sa.or_(*(text.contains(word.lower(), autoescape=True) for text in folded))
     # SQLite ignores the case of ASCII alone, and so does Postgres in some locales.
     cases = [
         "".join(sorted({case for case in (c, c.lower(), c.upper()) if len(case) == 1}))

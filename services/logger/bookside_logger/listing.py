@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 from datetime import UTC, datetime, timedelta
 from itertools import accumulate, takewhile
 from typing import Any, TypeVar
+from uuid import UUID
 
 import sqlalchemy as sa
 from google.protobuf.message import Message
@@ -19,6 +20,9 @@ from bookside_logger.tables import logs, sessions
 M = TypeVar("M", bound=Message)
 
 MAX_PAGE = 200
+# A search reads its turns, since an index of words would keep those of deleted conversations.
+# One page reads this many at most, which benchmarks/conversations.py shows to take under 200 ms.
+SEARCHED_TURNS = 20_000
 MAX_EARLIER = 50
 RECENT_TURNS = 10_000
 RECENT_WORDINGS = 1000
@@ -47,14 +51,23 @@ def page_of_turns(
 ) -> pb.ListTurnsResponse:
     if not 1 <= request.limit <= MAX_PAGE:
         raise InvalidInputError(f"limit must be from 1 to {MAX_PAGE}")
-    query = TURNS.where(*filters.conditions(request.filter, gap, connection.dialect.name))
+    which = list(filters.conditions(request.filter, gap, connection.dialect.name))
     if request.cursor:
-        query = query.where(_before(*_parse_cursor(request.cursor)))
+        which.append(_before(*_parse_cursor(request.cursor)))
+    searched_to = None
+    if words := filters.with_words(request.filter.words, connection.dialect.name):
+        times = sa.select(logs.c.timestamp).where(*which).order_by(logs.c.timestamp.desc())
+        if searched_to := connection.scalar(times.offset(SEARCHED_TURNS - 1).limit(1)):
+            which.append(logs.c.timestamp >= searched_to)
+    query = TURNS.where(*which, filters.NOT_DELETED, *words)
     rows = connection.execute(query.limit(request.limit + 1)).all()
     turns = that_fit(map(logged_turn, rows[: request.limit]))
     page = pb.ListTurnsResponse(turns=turns)
     if len(turns) < len(rows):
         page.next = f"{turns[-1].asked_at.ToMicroseconds()}_{turns[-1].query_id}"
+    elif searched_to:
+        page.searched_to.FromDatetime(searched_to)
+        page.next = f"{page.searched_to.ToMicroseconds()}_{UUID(int=0)}"
     return page
 
 

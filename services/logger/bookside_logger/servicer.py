@@ -68,10 +68,9 @@ class Servicer(LoggerServiceServicer):
     async def ListTurns(self, request: pb.ListTurnsRequest, _: Any) -> pb.ListTurnsResponse:
         wanted = request.filter
         gap = await self._gaps.members(wanted) if wanted.HasField("gap") else None
-        page = partial(listing.page_of_turns, request=request, gap=gap)
-        # These may read every turn of the period before a page is full.
-        slow = wanted.words or wanted.cites or wanted.author_answer_id
-        return await (self._database.long_read if slow else self._database.read)(page)
+        return await self._database.long_read(
+            partial(listing.page_of_turns, request=request, gap=gap)
+        )
 
     async def GetTurn(self, request: pb.GetTurnRequest, _: Any) -> pb.GetTurnResponse:
         query_id = rows.parse_id(request.query_id)

@@ -95,7 +95,7 @@ logs = Table(
     Column("selected_text", sa.Text),
     Column("page", sa.Text),
     Column("request_type", sa.Text),
-    # The question as it was searched for, and its hash, where that is not the question as typed.
+    # A follow-up, or a question on a selection, with its subject added; and its hash.
     Column("standalone_question", sa.Text),
     Column("standalone_key", sa.BigInteger),
     Column("author_answer_id", ID),
@@ -126,6 +126,8 @@ logs = Table(
     ),
     _partial_index("ix_query_logs_voted", "helpful IS NOT NULL", "helpful"),
     _partial_index("ix_query_logs_commented", "feedback_comment IS NOT NULL"),
+    _partial_index("ix_query_logs_unanswered", "outcome = 'failed' OR outcome = 'abandoned'", "outcome"),
+    _partial_index("ix_query_logs_by_author", "author_answer_id IS NOT NULL", "author_answer_id"),
 )
 
 author_answers = Table(

@@ -76,6 +76,17 @@ async def test_pages_hold_each_turn_once_though_turns_share_an_instant_or_are_hu
     assert listing.that_fit(seen, room=2 * seen[0].ByteSize() + 10) == seen[:2]
 
 
+async def test_a_long_search_goes_on_page_by_page(logger, monkeypatch):
+    monkeypatch.setattr(listing, "SEARCHED_TURNS", 3)
+    words = ["hay", "hay", "hay", "needle", "hay", "needle", "hay", "needle"]
+    await logger.record(*(turn(word, asked_at=ago(minutes=n)) for n, word in enumerate(words)))
+    pages = [await logger.page(words="needle")]
+    while pages[-1].next:
+        pages.append(await logger.page(cursor=pages[-1].next, words="needle"))
+    found = [(len(page.turns), page.HasField("searched_to")) for page in pages]
+    assert found == [(0, True), (2, True), (1, False)]
+
+
 async def test_a_turn_has_its_earlier_ones_until_the_session_expires_or_is_deleted(logger):
     mine = {"session_id": new_id(), "user_id": "zebra", "metadata_json": '{"a": "zebra"}'}
     context = {"selected_text": "PID", "chapter_context": "pid", "standalone_question": "Why PID"}

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Awaitable, Sequence
 from dataclasses import dataclass
+from datetime import UTC
 from typing import TYPE_CHECKING, TypeVar
 from uuid import UUID, uuid4
 
@@ -75,7 +76,11 @@ class Records:
         await self.delivery.catch_up()
         page = await _explained(self.logger.ListTurns(query.request(), timeout=LONG_READ_SECONDS))
         pages = Pages(book.pages if book else ())
-        return Turns(turns=[turn_of(each, pages) for each in page.turns], next=page.next or None)
+        return Turns(
+            turns=[turn_of(each, pages) for each in page.turns],
+            next=page.next or None,
+            searched_to=page.searched_to.ToDatetime(UTC) if page.HasField("searched_to") else None,
+        )
 
     async def turn(self, query_id: UUID, book: Book | None) -> WholeTurn:
         await self.delivery.catch_up()

@@ -19,7 +19,7 @@ class Turn(Part):
     asked_at: datetime
     question: str
     standalone_question: str | None = Field(
-        description="The question as it was searched for, if that differs."
+        description="For a follow-up or a question on a selection, the question with its subject."
     )
     selected_text: str | None
     page: str | None = Field(description="The page that the reader was on.")
@@ -38,6 +38,10 @@ class Turn(Part):
 class Turns(Part):
     turns: list[Turn] = Field(description="Newest first.")
     next: str | None = Field(description="The next page's `cursor`; null on the last page.")
+    searched_to: datetime | None = Field(
+        description="A search reads 20,000 turns a page. If those did not fill it, this is the "
+        "time that it reached, and `next` goes on from there."
+    )
 
 
 class WholeTurn(Turn):

@@ -18,7 +18,7 @@ RIGHT = f"Our lab's lidar reaches **12 m**. {MARKUP} [x](javascript:alert(1))"
 SECTION = "/docs/module-2-sensing/chapter-1-lidar#range-and-accuracy"
 
 
-@pytest.fixture(params=["sqlite", "postgres"])
+@pytest.fixture(params=["sqlite", pytest.param("postgres", marks=pytest.mark.slow)])
 def settings(request, embedder_addr):
     env = {"BOOKSIDE_EMBEDDER_ADDR": embedder_addr, "BOOKSIDE_ADMIN_TOKEN": "first"}
     with ExitStack() as running:

@@ -41,7 +41,7 @@ def excerpt(markdown: str, words: str = "") -> str:
     found = _any_of(words).search(text)
     if found and found.end() > EXCERPT // 2:
         text = "…" + text[max(found.start() - EXCERPT // 4, 0) :]
-    return text if len(text) <= EXCERPT else f"{text[:EXCERPT].rstrip()}…"
+    return text if len(text) <= EXCERPT else re.sub(r" \S{0,20}$", "", text[:EXCERPT]) + "…"
 
 
 def _plain(node: Node) -> str:
@@ -65,7 +65,7 @@ templates.filters.update(
     number=lambda n: f"{n:,.0f}",
     counted=lambda n, noun: f"{n:,} {noun}{'' if n == 1 else 's'}",
     percent=lambda share: "–" if share is None else f"{share:.0%}",
-    duration=lambda ms: f"{ms:.0f} ms" if ms < 1000 else f"{ms / 1000:.1f} s",
+    duration=lambda ms: f"{ms:.0f}\xa0ms" if ms < 1000 else f"{ms / 1000:.1f}\xa0s",
     highlighted=highlighted,
     excerpt=excerpt,
 )

@@ -1,6 +1,7 @@
 """Each view of the console: what it fetches, and the template that shows it."""
 
 import re
+import time
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, Literal, TypeVar
@@ -25,6 +26,8 @@ Model = TypeVar("Model", bound=Body)
 HEADERS = {"Content-Security-Policy": POLICY, "Cross-Origin-Opener-Policy": "same-origin"}
 OUTCOMES = ["answered", "declined", "failed", "abandoned"]
 EXPECTED_WORDS = 8
+# How long a search goes on before it shows what it has, and offers to look further back.
+SEARCH_SECONDS = 2.0
 
 
 class Place(Body):
@@ -50,9 +53,7 @@ class Views:
             case "turns" if place.turn:
                 return await self._turn(place.turn, book)
             case "turns":
-                query = _parse(TurnQuery, params)
-                page = await self.records.turns(query, book)
-                return self._render("turns", book, query=query, page=page)
+                return await self._turns(_parse(TurnQuery, params), book)
             case "answers":
                 written = await self.records.answers()
                 return self._render("answers", book, answers=written, saved=place.saved)
@@ -76,6 +77,16 @@ class Views:
         shown = {"text": reply.text if written.answer else "", "sources": sources}
         book = await self.records.book()
         return self._render("preview", book, preview=preview, problem=problem, **shown)
+
+    async def _turns(self, query: TurnQuery, book: Book | None) -> str:
+        deadline = time.monotonic() + SEARCH_SECONDS
+        page = await self.records.turns(query, book)
+        while page.searched_to and len(page.turns) < query.limit and time.monotonic() < deadline:
+            found = page.turns
+            rest = query.model_copy(update={"cursor": page.next, "limit": query.limit - len(found)})
+            page = await self.records.turns(rest, book)
+            page.turns[:0] = found
+        return self._render("turns", book, query=query, page=page)
 
     async def _turn(self, query_id: UUID, book: Book | None) -> str:
         turn = await self.records.turn(query_id, book)

@@ -36,6 +36,8 @@ def upgrade() -> None:
         ("declined", "outcome = 'declined'", keys),
         ("voted", "helpful IS NOT NULL", ["helpful"]),
         ("commented", "feedback_comment IS NOT NULL", []),
+        ("unanswered", "outcome = 'failed' OR outcome = 'abandoned'", ["outcome"]),
+        ("by_author", "author_answer_id IS NOT NULL", ["author_answer_id"]),
     ):
         op.create_index(
             f"ix_query_logs_{name}",
