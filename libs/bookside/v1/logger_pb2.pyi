@@ -726,7 +726,6 @@ class Wording(_message.Message):
     COUNT_FIELD_NUMBER: _builtins.int
     KEY_FIELD_NUMBER: _builtins.int
     STANDALONE_QUESTION_FIELD_NUMBER: _builtins.int
-    REQUEST_TYPE_FIELD_NUMBER: _builtins.int
     QUERY_ID_FIELD_NUMBER: _builtins.int
     BY_AUTHOR_FIELD_NUMBER: _builtins.int
     question: _builtins.str
@@ -737,8 +736,6 @@ class Wording(_message.Message):
     """Selects those turns, as `TurnFilter.wording`."""
     standalone_question: _builtins.str
     """For a follow-up or a question on a selection, the question with its subject added."""
-    request_type: _common_pb2.RequestType.ValueType
-    """What it was taken to ask for."""
     query_id: _builtins.str
     """The latest of its turns."""
     by_author: _builtins.bool
@@ -750,13 +747,12 @@ class Wording(_message.Message):
         count: _builtins.int = ...,
         key: _builtins.int = ...,
         standalone_question: _builtins.str = ...,
-        request_type: _common_pb2.RequestType.ValueType = ...,
         query_id: _builtins.str = ...,
         by_author: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["by_author", b"by_author", "count", b"count", "key", b"key", "query_id", b"query_id", "question", b"question", "request_type", b"request_type", "standalone_question", b"standalone_question"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["by_author", b"by_author", "count", b"count", "key", b"key", "query_id", b"query_id", "question", b"question", "standalone_question", b"standalone_question"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING
 import grpc
 from starlette.exceptions import HTTPException
 
+from bookside.languages import say
 from bookside.v1.answerer_pb2 import Answer
 from bookside.v1.common_pb2 import OUTCOME_ANSWERED, Passage, Source
 from bookside.v1.logger_pb2 import AuthorAnswer, ListAuthorAnswersRequest, Turn, Wording
-from bookside.v1.matcher_pb2 import MatchQuestion, MatchRequest
+from bookside.v1.matcher_pb2 import MatchRequest
 from bookside.v1.search_pb2 import INTENT_FOLLOW_UP, INTENT_GO_ON, SearchRequest, SearchResponse
 from bookside.wordings import normalise
 from bookside_gateway.recording.delivery import Delivery
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 # In the text itself, so that every client shows it and a stored conversation keeps it.
-LABEL = "**The author's answer**"
+LABEL = "The author's answer"
 # The longest that a change made through another gateway goes unseen.
 FRESH_SECONDS = 1.0
 REFRESH_SECONDS = 1.0
@@ -95,13 +96,9 @@ class AuthorAnswers:
             await asyncio.wait([self._refreshing])
         if not (answers := self._answers):
             return None
-        asked = Wording(
-            question=question.query,
-            standalone_question=found.standalone_query,
-            request_type=turn.request_type,
-        )
+        asked = Wording(question=turn.question, standalone_question=turn.standalone_question)
         try:
-            (chosen,) = await self.match([asked], answers, background=False)
+            (chosen,) = await self.match([asked], answers, seconds=TURN_MATCH_SECONDS)
         except grpc.aio.AioRpcError as error:
             log.warning("the author's answers were not matched (%s)", error.code().name)
             return None
@@ -113,34 +110,38 @@ class AuthorAnswers:
         if follows_up and told and normalise(question.query) not in _wordings(chosen):
             return None
         turn.author_answer_id = chosen.id
-        answer = await self.compose(chosen)
+        answer = await self.compose(chosen, found.request.language or found.book_language)
         answer.request_type = turn.request_type
         return answer
 
     async def match(
-        self, asked: Sequence[Wording], answers: Sequence[AuthorAnswer], *, background: bool = True
+        self,
+        asked: Sequence[Wording],
+        answers: Sequence[AuthorAnswer],
+        *,
+        seconds: float = BATCH_MATCH_SECONDS,
     ) -> list[AuthorAnswer | None]:
         """The answer that takes each question. One asked in the author's words needs no model."""
         exact = {wording: answer for answer in reversed(answers) for wording in _wordings(answer)}
+        texts = [each.standalone_question or each.question for each in asked]
         chosen = [
-            exact.get(normalise(each.question)) or exact.get(normalise(each.standalone_question))
-            for each in asked
+            exact.get(normalise(each.question)) or exact.get(normalise(text))
+            for each, text in zip(asked, texts, strict=True)
         ]
         by_id = {answer.id: answer for answer in answers}
         rest = [place for place, answer in enumerate(chosen) if answer is None] if answers else []
         for start in range(0, len(rest), BATCH):
             places = rest[start : start + BATCH]
-            request = MatchRequest(answers=answers, background=background)
-            request.questions.extend(_question(asked[place]) for place in places)
-            seconds = BATCH_MATCH_SECONDS if background else TURN_MATCH_SECONDS
+            request = MatchRequest(answers=answers, questions=[texts[place] for place in places])
             reply = await self._matcher.Match(request, timeout=seconds)
             for place, answer_id in zip(places, reply.answer_ids, strict=True):
                 chosen[place] = by_id.get(answer_id)
         return chosen
 
-    async def compose(self, written: AuthorAnswer) -> Answer:
+    async def compose(self, written: AuthorAnswer, language: str) -> Answer:
         """What a reader gets: the label, the author's text, and its link."""
-        answer = Answer(text=f"{LABEL}\n\n{written.answer}", outcome=OUTCOME_ANSWERED, confidence=1)
+        text = f"**{say(LABEL, language)}**\n\n{written.answer}"
+        answer = Answer(text=text, outcome=OUTCOME_ANSWERED, confidence=1)
         if written.url.startswith("/"):
             # The site may have pages that are not in the book.
             passage = Passage(id=written.id, title=written.url)
@@ -157,8 +158,3 @@ class AuthorAnswers:
 
 def _wordings(written: AuthorAnswer) -> set[str]:
     return set(map(normalise, [written.question, *written.other_wordings])) - {""}
-
-
-def _question(asked: Wording) -> MatchQuestion:
-    text = asked.standalone_question or asked.question
-    return MatchQuestion(text=text, request_type=asked.request_type)

@@ -37,12 +37,7 @@ TURNS = sa.select(
     *logs.c["author_answer_id", "helpful", "response_time_ms", "tokens_used"],
 ).order_by(logs.c.timestamp.desc(), logs.c.query_id.desc())
 WORDING_COLUMNS = logs.c[
-    "question",
-    "question_key",
-    "standalone_question",
-    "request_type",
-    "query_id",
-    "author_answer_id",
+    "question", "question_key", "standalone_question", "query_id", "author_answer_id"
 ]
 
 
@@ -110,7 +105,6 @@ def wording(row: sa.Row[*tuple[Any, ...]], count: int) -> pb.Wording:
         count=count,
         key=row.question_key,
         standalone_question=row.standalone_question,
-        request_type=request_type_named(row.request_type),
         query_id=row.query_id,
         by_author=row.author_answer_id is not None,
     )

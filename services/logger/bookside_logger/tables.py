@@ -126,7 +126,9 @@ logs = Table(
     ),
     _partial_index("ix_query_logs_voted", "helpful IS NOT NULL", "helpful"),
     _partial_index("ix_query_logs_commented", "feedback_comment IS NOT NULL"),
-    _partial_index("ix_query_logs_unanswered", "outcome = 'failed' OR outcome = 'abandoned'", "outcome"),
+    _partial_index(
+        "ix_query_logs_unanswered", "outcome = 'failed' OR outcome = 'abandoned'", "outcome"
+    ),
     _partial_index("ix_query_logs_by_author", "author_answer_id IS NOT NULL", "author_answer_id"),
 )
 

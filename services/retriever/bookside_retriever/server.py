@@ -57,7 +57,9 @@ async def running(settings: RetrieverSettings, listen: str) -> AsyncIterator[str
 
         def add(server: grpc.aio.Server) -> None:
             add_RetrieverServiceServicer_to_server(servicer, server)
-            add_MatcherServiceServicer_to_server(Matcher(embedder, servicer.Search), server)
+            add_MatcherServiceServicer_to_server(
+                Matcher(store, embedder, servicer.classifiers), server
+            )
 
         try:
             async with serve(

@@ -12,7 +12,6 @@ import grpc
 from bookside.errors import NotFoundError
 from bookside.moved_pages import Pages
 from bookside.v1 import logger_pb2 as pb
-from bookside.v1.common_pb2 import RequestType
 from bookside.v1.retriever_pb2 import RetrieverServiceDescribeRequest
 from bookside.v1.retriever_pb2 import RetrieverServiceDescribeResponse as Book
 from bookside_gateway.author_answers import AuthorAnswers
@@ -94,9 +93,6 @@ class Records:
         """The author's answer that the turn's question would get now."""
         asked = pb.Wording(
             question=turn.question, standalone_question=turn.standalone_question or ""
-        )
-        asked.request_type = RequestType.Value(
-            f"REQUEST_TYPE_{turn.request_type or 'unspecified'}".upper()
         )
         (found,) = await self._taken_by([asked])
         return answer_of(found) if found else None

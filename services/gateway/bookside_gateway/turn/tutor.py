@@ -16,7 +16,7 @@ from bookside.tracing import OpenSpan
 from bookside.v1.answerer_pb2 import Answer, AnswerRequest
 from bookside.v1.common_pb2 import OUTCOME_ABANDONED, OUTCOME_FAILED, Outcome
 from bookside.v1.logger_pb2 import RetrievedPassage, Turn
-from bookside.v1.search_pb2 import SearchRequest, SearchResponse
+from bookside.v1.search_pb2 import INTENT_NEW_TOPIC, SearchRequest, SearchResponse
 from bookside_gateway import metrics
 from bookside_gateway.author_answers import AuthorAnswers
 from bookside_gateway.http import errors
@@ -192,7 +192,9 @@ def _begin(asked: QueryRequest, reader: Reader) -> Turn:
 
 
 def _note_search(turn: Turn, found: SearchResponse) -> None:
-    turn.request_type, turn.standalone_question = found.request.type, found.standalone_query
+    turn.request_type = found.request.type
+    if found.intent != INTENT_NEW_TOPIC:
+        turn.standalone_question = found.standalone_query
     for source in found.sources:
         turn.retrieved.add(id=source.passage.id, similarity_score=score(source.similarity_score))
     if found.sources:

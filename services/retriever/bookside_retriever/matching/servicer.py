@@ -1,44 +1,48 @@
-"""MatcherService: embeds questions and the author's answers, and compares them."""
+"""MatcherService: for each question, the best of its candidates that is good enough."""
 
-from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from bookside.errors import InvalidInputError
-from bookside.v1.embedder_pb2 import EmbedRequest
+from bookside.errors import InvalidInputError, UnavailableError
 from bookside.v1.matcher_pb2 import MatchRequest, MatchResponse
 from bookside.v1.matcher_pb2_grpc import MatcherServiceServicer
-from bookside.v1.search_pb2 import SearchRequest, SearchResponse
+from bookside_retriever.matching.candidates import Candidate, Candidates
+from bookside_retriever.matching.comparison import MIN_LOGIT, logit
+from bookside_retriever.matching.vectors import Cache, CachedModels
+from bookside_retriever.store.protocol import Store
+from bookside_retriever.understanding.training import Classifiers
 
 if TYPE_CHECKING:
     from bookside.v1.embedder_pb2_grpc import EmbedderServiceAsyncStub
 
 MAX_QUESTIONS = 100
-MIN_COSINE = 0.8
-
-Search = Callable[[SearchRequest, Any], Awaitable[SearchResponse]]
+MAX_CHARACTERS = 10_000
 
 
 class Matcher(MatcherServiceServicer):
-    def __init__(self, embedder: "EmbedderServiceAsyncStub", search: Search) -> None:
-        self._embedder, self._search = embedder, search
+    def __init__(
+        self, store: Store, embedder: "EmbedderServiceAsyncStub", classifiers: Classifiers
+    ) -> None:
+        self._store, self._embedder, self._classifiers = store, embedder, classifiers
+        self._cache = Cache()
 
     async def Match(self, request: MatchRequest, context: Any) -> MatchResponse:
+        return MatchResponse(answer_ids=map(_best, await self.candidates(request)))
+
+    async def candidates(self, request: MatchRequest) -> list[list[Candidate]]:
         if len(request.questions) > MAX_QUESTIONS:
             raise InvalidInputError(f"at most {MAX_QUESTIONS} questions can be matched at once")
-        known = [(a.id, text) for a in request.answers for text in (a.question, *a.other_wordings)]
-        if not known:
-            return MatchResponse(answer_ids=[""] * len(request.questions))
-        texts = [text for _, text in known] + [question.text for question in request.questions]
-        rows = []
-        for start in range(0, len(texts), 256):
-            batch = EmbedRequest(texts=texts[start : start + 256], background=request.background)
-            rows += [vector.values for vector in (await self._embedder.Embed(batch)).vectors]
-        vectors = np.array(rows, np.float32)
-        cosines = vectors[len(known) :] @ vectors[: len(known)].T
-        return MatchResponse(
-            answer_ids=[
-                known[row.argmax()][0] if row.max() >= MIN_COSINE else "" for row in cosines
-            ]
-        )
+        wordings = (text for a in request.answers for text in (a.question, *a.other_wordings))
+        if not all(0 < len(t.strip()) <= MAX_CHARACTERS for t in (*request.questions, *wordings)):
+            raise InvalidInputError(f"a question must have 1 to {MAX_CHARACTERS:,} characters")
+        async with self._store.pinned() as edition:
+            if edition is None:
+                raise UnavailableError("no book is indexed yet; run `bookside ingest BOOK`")
+            models = CachedModels(self._embedder, self._cache)
+            candidates = Candidates(models, self._classifiers, edition.catalog)
+            return await candidates.find(request.questions, request.answers)
+
+
+def _best(candidates: list[Candidate]) -> str:
+    scored = [(logit(each.features), each.answer_id) for each in candidates]
+    score, answer_id = max(scored, default=(MIN_LOGIT, ""))
+    return answer_id if score >= MIN_LOGIT else ""

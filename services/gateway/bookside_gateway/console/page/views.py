@@ -68,14 +68,14 @@ class Views:
         return self._render("report", book, report=report, today=today, **charts)
 
     async def preview(self, written: answers.PreviewRequest) -> str:
-        reply = await self.records.author_answers.compose(written.message(uuid4()))
+        book, draft = await self.records.book(), written.message(uuid4())
+        reply = await self.records.author_answers.compose(draft, book.language if book else "")
         try:
             preview, problem = await self.records.preview(written), ""
         except HTTPException as error:
             preview, problem = None, error.detail
         sources = [source.passage for source in reply.sources]
         shown = {"text": reply.text if written.answer else "", "sources": sources}
-        book = await self.records.book()
         return self._render("preview", book, preview=preview, problem=problem, **shown)
 
     async def _turns(self, query: TurnQuery, book: Book | None) -> str:
