@@ -1,6 +1,7 @@
 """`bookside report`: what readers ask and what the book lacks."""
 
 import json
+import textwrap
 from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
@@ -18,6 +19,8 @@ DATE = click.DateTime(["%Y-%m-%d"])
 SHOWN = 10
 SHOWN_DAYS = 14
 BAR = 30
+WIDTH = 100
+INDENT = " " * 8
 
 
 @click.command("report")
@@ -93,7 +96,11 @@ def _lines(report: Any) -> Iterator[str]:
         yield "Response   " + ", ".join(f"{name} {ms:,.0f} ms" for name, ms in times.items())
     yield f"Tokens     {totals['tokens']:,}"
 
-    yield from _section("What the book lacks", list(map(_gap, report["gaps"])))
+    gaps = report["gaps"]
+    yield from _section("What the book lacks", [_gap(gap) for gap in gaps if gap["declined"]])
+    yield from _section("Answers voted down", [_gap(gap) for gap in gaps if not gap["declined"]])
+    # A 1.0 gateway has no such field.
+    yield from _section("Comments", list(map(_comment, report.get("comments", ()))))
     popular = [_counted(each["count"], each["question"]) for each in report["popular_questions"]]
     yield from _section("Popular questions", popular)
     cited = [_counted(each["count"], each["title"]) for each in report["cited_sections"]]
@@ -119,10 +126,18 @@ def _section(title: str, entries: list[str]) -> Iterator[str]:
 
 def _gap(gap: Any) -> str:
     more = [_one_line(example) for example in gap["examples"][1:3]]
-    more += [f"comment: {_one_line(comment)}" for comment in gap["comments"][:1]]
     if gap["nearest_section"]:
-        more.append(f"nearest: {_link(gap['nearest_section'])}")
-    return "\n        ".join([_counted(gap["count"], gap["examples"][0]), *more])
+        more.append(f"{'nearest' if gap['declined'] else 'from'}: {_link(gap['nearest_section'])}")
+    if gap["declined"] and gap["downvoted"]:
+        more.append(f"{gap['downvoted']:,} voted down")
+    if gap.get("answered"):
+        more.append("you have answered this")
+    return f"\n{INDENT}".join([_counted(gap["count"], gap["examples"][0]), *more])
+
+
+def _comment(said: Any) -> str:
+    text = textwrap.fill(printable(said["comment"]), WIDTH, initial_indent=INDENT, subsequent_indent=INDENT)
+    return f"{'up' if said['helpful'] else 'down':>6}  {_one_line(said['question'])}\n{text}"
 
 
 def _counted(count: int, text: str) -> str:

@@ -171,6 +171,7 @@ def test_the_command_prints_text_json_and_csv_in_which_questions_stay_text(admin
 
     assert "Questions  10: 2 answered, 8 declined" in text.stdout
     assert f"2  {MARKUP}\n        nearest: Lidar <b> ({RANGE.url})" in text.stdout
+    assert f"down  What is lidar?\n        {MARKUP}" in text.stdout
     assert "]0;title[2Jcafé evil line" in text.stdout
     assert not set("\x1b\x07\u202e") & set(text.stdout + as_json.stdout + as_csv.stdout)
     assert len(json.loads(as_json.stdout)["days"]) == 7
