@@ -13,6 +13,8 @@ the twenty while asking something else. All of these are in rewordings.json, and
 import argparse
 import asyncio
 import json
+import random
+import re
 import tempfile
 import uuid
 from pathlib import Path
@@ -32,6 +34,13 @@ from bookside_retriever.settings import RetrieverSettings
 from bookside_retriever.understanding.training import Classifiers
 
 SETS = json.loads(Path(__file__).with_name("rewordings.json").read_text("utf-8"))
+SLIGHTLY = ["{}?", "{} please", "so {}", "ok {} exactly", "quick question, {}", "{} again?"]
+WRAPPED = [
+    "Hi! I'm revising for next week. {}?",
+    "{}? Thanks, Ana",
+    "Sorry, I missed the lecture because my bus was late. {}? Thank you!",
+    "My friend and I were arguing at lunch. {}?",
+]
 FOLDS = 6
 PENALTY = 0.05
 
@@ -70,6 +79,13 @@ def measure(http, students):
     show("near misses", near, wanted=False)
 
 
+def variants(question):
+    """The same question with a slight change, or wrapped in chat."""
+    pick = random.Random(question).choice
+    bare = re.sub(r"\b(an?|the|my) ", "", question.rstrip("?"))
+    return [pick(SLIGHTLY).format(bare), pick(WRAPPED).format(question.rstrip("?"))]
+
+
 async def pairs(matcher, students):
     """Each wording as the author's in turn, with its answer and with none, against the rest."""
     for number, case in enumerate(SETS["tuning"]):
@@ -78,14 +94,20 @@ async def pairs(matcher, students):
         kinds = dict.fromkeys(others, "other") | dict.fromkeys(case["near_misses"], "near")
         kinds |= dict.fromkeys(wordings, "rewording")
         for wording, answer in ((w, a) for w in wordings for a in (case["answer"], "")):
-            asked = [text for text in kinds if text != wording]
+            kind_of = kinds | dict.fromkeys(variants(wording), "variant")
+            asked = [text for text in kind_of if text != wording]
             for start in range(0, len(asked), MAX_QUESTIONS):
                 batch = asked[start : start + MAX_QUESTIONS]
                 written = [{"question": wording, "answer": answer}]
                 found = await matcher.candidates(MatchRequest(answers=written, questions=batch))
                 for text, candidates in zip(batch, found, strict=True):
                     row = [each.features[name] for each in candidates for name in WEIGHTS]
-                    yield number % FOLDS, kinds[text], bool(answer), row or [np.nan] * len(WEIGHTS)
+                    yield (
+                        number % FOLDS,
+                        kind_of[text],
+                        bool(answer),
+                        row or [np.nan] * len(WEIGHTS),
+                    )
 
 
 def regress(x, y):
@@ -108,16 +130,20 @@ async def fit(data_dir, embedder_addr, students):
         matcher = Matcher(store, embedder, Classifiers(embedder))
         rows = [row async for row in pairs(matcher, students)]
     fold, kind, with_answer, x = map(np.array, zip(*rows, strict=True))
-    judged, y, logits = ~np.isnan(x[:, 0]), kind == "rewording", np.zeros(len(rows))
+    judged, y, logits = (
+        ~np.isnan(x[:, 0]),
+        np.isin(kind, ["rewording", "variant"]),
+        np.zeros(len(rows)),
+    )
     print(dict(zip(WEIGHTS, regress(x[judged], y[judged]).round(2).tolist(), strict=True)))
     for n in range(FOLDS):
         logits[fold == n] = x[fold == n] @ regress(x[judged & (fold != n)], y[judged & (fold != n)])
-    print("cross-validated: logit  rewordings  near misses  others, by twenty answers")
+    print("cross-validated: logit  rewordings  near misses  others, by twenty answers  variants")
     for least in np.arange(-0.5, 1.01, 0.25):
         share = {k: (logits[with_answer & (kind == k)] >= least).mean() for k in set(kind)}
         print(
             f"{least:22.2f} {share['rewording']:11.0%} {share['near']:12.0%}",
-            f"{20 * share['other']:7.1%}",
+            f"{20 * share['other']:26.1%} {share['variant']:9.0%}",
         )
 
 

@@ -136,7 +136,9 @@ def _gap(gap: Any) -> str:
 
 
 def _comment(said: Any) -> str:
-    text = textwrap.fill(printable(said["comment"]), WIDTH, initial_indent=INDENT, subsequent_indent=INDENT)
+    text = textwrap.fill(
+        printable(said["comment"]), WIDTH, initial_indent=INDENT, subsequent_indent=INDENT
+    )
     return f"{'up' if said['helpful'] else 'down':>6}  {_one_line(said['question'])}\n{text}"
 
 

@@ -20,12 +20,20 @@ MAX_CANDIDATES = 5
 MIN_COSINE = 0.3
 # As much as the embedding model reads.
 ANSWER_CHARACTERS = 1000
+# More than any logit, so that the same question beats every other candidate.
+SAME_BONUS = 100
 
 
 @dataclass(frozen=True)
 class Candidate:
     answer_id: str
     features: dict[str, float]
+    is_same: bool
+
+    @property
+    def score(self) -> float:
+        """A logit, which only reaches `MIN_LOGIT` if the answer should be given."""
+        return comparison.logit(self.features) + (SAME_BONUS if self.is_same else 0)
 
 
 @dataclass(frozen=True)
@@ -57,19 +65,21 @@ class Candidates:
         self, question: str, wording: str, written: AuthorAnswer, *, cosine: float
     ) -> Candidate | None:
         asked, known = await self._question(question), await self._question(wording)
-        if comparison.differ_in_number(asked, known):
+        if comparison.conflict(asked, known):
             return None
         answer = written.answer[:ANSWER_CHARACTERS]
         rests = comparison.without_shared(asked, known), comparison.without_shared(known, asked)
-        texts = [*rests, asked.message.text or question, answer or comparison.PLACEHOLDER]
-        one, other, asking, answering = await self.models.vectors(texts)
+        texts = [*rests, asked.message.text or question, known.message.text or wording]
+        texts.append(answer or comparison.PLACEHOLDER)
+        one, other, asking, known_asking, answering = await self.models.vectors(texts)
         cosines = Cosines(
             whole=cosine,
+            asking=self.models.on_scale(float(asking @ known_asking)),
             rest=self.models.on_scale(float(one @ other)),
             answer=self.models.on_scale(float(asking @ answering)) if answer else 0,
         )
         features = comparison.features(asked, known, answer, cosines, self.catalog)
-        return Candidate(written.id, features)
+        return Candidate(written.id, features, comparison.is_same(asked, known, cosines))
 
     async def _question(self, text: str) -> Question:
         if text not in self._read:

@@ -6,7 +6,7 @@ from bookside.errors import InvalidInputError, UnavailableError
 from bookside.v1.matcher_pb2 import MatchRequest, MatchResponse
 from bookside.v1.matcher_pb2_grpc import MatcherServiceServicer
 from bookside_retriever.matching.candidates import Candidate, Candidates
-from bookside_retriever.matching.comparison import MIN_LOGIT, logit
+from bookside_retriever.matching.comparison import MIN_LOGIT
 from bookside_retriever.matching.vectors import Cache, CachedModels
 from bookside_retriever.store.protocol import Store
 from bookside_retriever.understanding.training import Classifiers
@@ -43,6 +43,6 @@ class Matcher(MatcherServiceServicer):
 
 
 def _best(candidates: list[Candidate]) -> str:
-    scored = [(logit(each.features), each.answer_id) for each in candidates]
+    scored = [(each.score, each.answer_id) for each in candidates]
     score, answer_id = max(scored, default=(MIN_LOGIT, ""))
     return answer_id if score >= MIN_LOGIT else ""
