@@ -13,22 +13,22 @@ from itertools import groupby
 from bookside.terms import LITERAL
 from bookside_retriever.ranking import bm25
 from bookside_retriever.store.index import Catalog
-from bookside_retriever.understanding.message import Message
+from bookside_retriever.understanding.message import ABOUT_A_PLACE, Message
 from bookside_retriever.understanding.words import Word
 
 # Fitted to the tuning rewordings by `python -m benchmarks.author_answers ROOT --fit`.
 WEIGHTS = {
-    "cosine": 3.64,
-    "cosine_of_asking": 1.57,
-    "cosine_of_rest": 7.63,
-    "cosine_with_answer": 2.46,
-    "same_request": 1.3,
-    "asked_words_held": 2.48,
-    "known_words_held": 1.8,
-    "same_words": -2.52,
-    "swapped_words": -4.75,
-    "length": 1.82,
-    "bias": -9.3,
+    "cosine": 3.6,
+    "cosine_of_asking": 1.59,
+    "cosine_of_rest": 7.71,
+    "cosine_with_answer": 2.47,
+    "same_request": 1.18,
+    "asked_words_held": 2.51,
+    "known_words_held": 1.84,
+    "same_words": -2.4,
+    "swapped_words": -4.97,
+    "length": 1.84,
+    "bias": -9.4,
 }
 # Cross-validated there, it takes about 80% of rewordings; twenty answers, under 2% of others.
 MIN_LOGIT = 0.2
@@ -36,6 +36,8 @@ MIN_LOGIT = 0.2
 UNRELATED_COSINE = 0.2
 # Above this, two questions with the same stems differ by an article or the like.
 IDENTICAL_COSINE = 0.93
+# A gap this wide in the chance of asking for a quiz, a summary or a place is seldom an error.
+SURELY_ANOTHER_REQUEST = 0.8
 QUESTION_WORDS = frozenset(["when", "where", "who", "why", "how"])
 PLACEHOLDER = "it"
 
@@ -89,7 +91,10 @@ def without_shared(question: Question, other: Question) -> str:
 
 
 def conflict(asked: Question, known: Question) -> bool:
-    """Whether they differ in a way that an embedding hardly sees: a number, or when for where."""
+    """Whether they differ as an embedding hardly sees: by a number, or as a quiz from a fact."""
+    for label in ABOUT_A_PLACE:
+        if abs(asked.requests[label] - known.requests[label]) >= SURELY_ANOTHER_REQUEST:
+            return True
     one, other = (set(re.findall(r"\d+(?:\.\d+)*", q.message.text)) for q in (asked, known))
     if one - other and other - one:
         return True
