@@ -62,7 +62,8 @@ class Firefox:
         box = self.wait_for(
             f"({element}.scrollIntoView({{block: 'nearest'}}), {element}.getClientRects()[0])"
         )
-        move = {"type": "pointerMove", "x": int(box["x"] + 8), "y": int(box["y"] + 8)}
+        x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+        move = {"type": "pointerMove", "x": int(x), "y": int(y)}
         self._act(
             "pointer", [move, *({"type": t, "button": 0} for t in ("pointerDown", "pointerUp"))]
         )

@@ -21,7 +21,7 @@ LIGHT, DARK = "rgb(255, 255, 255)", "rgb(30, 33, 38)"
 PLAIN_HOST = "book.test"
 # No other name resolves, so no page can wait on the network.
 HOSTS = f"MAP {PLAIN_HOST} 127.0.0.1, MAP *.* ~NOTFOUND, EXCLUDE 127.0.0.1"
-PATIENCE_MS = 12_000
+PATIENCE_MS = 30_000
 DISABLED_FEATURES = [
     # Renderers that each new window starts and no test uses: 30% of the CPU of opening a page.
     *("WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "WebUIReloadButton", "InitialWebUI"),

@@ -86,7 +86,7 @@ export async function start(host: HTMLElement, shadow: ShadowRoot, gateway: stri
   addEventListener("keydown", (event) => {
     const { code, key, altKey, ctrlKey, metaKey, shiftKey } = event;
     // In a field, a Mac types a letter with these keys.
-    if ((event.target as Element).matches?.(":read-write") || event.defaultPrevented) return;
+    if ((event.target as Element).matches?.(":read-write")) return;
     const isA = /^[a-z]$/.test(key) ? key == "a" : code == "KeyA";
     if (isA && altKey && !(ctrlKey || metaKey || shiftKey)) (event.preventDefault(), open());
     // Following a source leaves the focus on the page.

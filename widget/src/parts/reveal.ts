@@ -7,7 +7,9 @@ import { find, highlight } from "../find";
 import type { Shell } from "../shell";
 
 /** A site's own scripts may redraw the page, or scroll it, for a while after it has loaded. */
-const [WATCH_MS, EVERY_MS] = [4000, 200];
+const [WATCH_MS, EVERY_MS] = [20_000, 200];
+/** How many looks to spend on text that is not there yet, and on keeping found text in view. */
+const LOOKS = 20;
 /** Clear of a site's sticky header. */
 const TOP = 110;
 const GAP = 16;
@@ -50,12 +52,14 @@ export function arrive(shell: Shell) {
   const { signal } = watching;
   let range: Range | undefined;
   let mayScroll = true;
+  let looks = LOOKS;
   for (const type of ["wheel", "touchmove", "pointerdown", "keydown"])
     addEventListener(type, () => (mayScroll = false), { signal, passive: true });
 
   function show() {
-    if (signal.aborted) return;
     const fresh = !range || range.collapsed;
+    if (range?.collapsed) looks = LOOKS;
+    if (signal.aborted || looks-- <= 0) return;
     if (fresh) {
       const main = document.querySelector("main,[role=main]") ?? document.body;
       range = find(text, main, anchorOf(url)) ?? find(text, main);

@@ -22,6 +22,9 @@ def arranged(blocks: list[Node]) -> list[Node]:
             if pattern.fullmatch(text_of(first)):
                 first[1]["class"] = f"verdict {name}"
     starts = [n for n, block in enumerate(blocks) if text_of(block) in headings]
+    # A language model uses no heading, but ends with its question.
+    if not starts and blocks and text_of(blocks[-1]).rstrip().endswith(("?", "？", "؟")):
+        starts = [len(blocks) - 1]
     if not starts:
         return blocks
     card = [block for block in _concealed(blocks[starts[-1] :]) if text_of(block).strip()]

@@ -104,6 +104,12 @@ def test_a_quiz_has_a_verdict_and_a_card_without_its_source(code):
     assert reply["sources"][0] and "bob" not in str(reply)
 
 
+def test_a_models_quiz_question_is_a_card_too():
+    answer = "Yes, it is heavy. [1]\n\nWhat swings? [2]"
+    reply = shown(answer, source(), source(url="/c"), request_type="quiz")
+    assert (of_class(reply, "quiz"), reply["sources"][1]) == (["What swings? "], None)
+
+
 def test_a_quotation_has_the_books_language_and_its_own_direction():
     quoted = "Lidar הוא חיישן שמודד מרחק באמצעות אור."
     reply = shown(
