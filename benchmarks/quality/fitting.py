@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,6 @@ from benchmarks.quality.asking import MIN_CONFIDENCE, Result, answer_to
 from benchmarks.quality.sets import is_right
 from bookside.languages import letters
 from bookside_answerer.quoted import confidence, weights
-from bookside_answerer.quoted.material import Material
 from bookside_answerer.quoted.relevance import ELSEWHERE, candidates
 
 RELEVANCE_RIDGE, CONFIDENCE_RIDGE = 1.0, 1.0
@@ -37,7 +37,7 @@ def _holds(question: dict, candidate) -> bool:
 def _choices(row: Row, names: list[str]):
     """The candidates' features, their fixed logits, and which of them are right."""
     question = row.result.question
-    among = candidates(Material(row.result.asked, row.retriever)) if question["files"] else []
+    among = candidates(row.result.asked.found) if question["files"] else []
     right = np.array([_holds(question, candidate) for candidate in among])
     if question["kind"] in ("summary", "where", "quiz") or not right.any():
         return None
@@ -71,6 +71,18 @@ def fit_logistic(features: np.ndarray, right: np.ndarray, counts: np.ndarray) ->
             curvature, features.T @ (counts * (right - chance)) - ridge @ fitted
         )
     return fitted
+
+
+def fit_confidence(features, right, answerable, counts) -> np.ndarray:
+    """Declining costs only where the answer would be right, and gains only where there is none.
+
+    So the direction is fitted to tell those two apart. Its scale and bias (the first feature) are
+    then fitted to all questions, so that the result is the chance of a right answer.
+    """
+    direction = fit_logistic(features, right, counts * (right | ~answerable))
+    along = np.stack([features[:, 0], features @ direction], axis=1)
+    bias, scale = fit_logistic(along, right, counts)
+    return scale * direction + bias * np.eye(len(direction))[0]
 
 
 def _named(names, values) -> dict[str, float]:
@@ -107,18 +119,22 @@ async def fit(rows: list[Row]) -> None:
     ]
     sets, books = (np.array([str(getattr(row, key)) for row in rows]) for key in ("set", "book"))
     counts = fitted * np.array([len(rows) / len(set(sets)) / (sets == name).sum() for name in sets])
-    reranked = any(model == "reranked" for model, _ in evidence)
-    for model in ["reranked"] if reranked else ["words", "embedded"]:
+    models = np.array([model for model, _ in evidence])
+    # Any search shows what the words alone would have said.
+    for model in sorted(
+        set(models.tolist()) - {""} | ({"words"} if "embedded" in models else set())
+    ):
+        applies = fitted & ((models == model) | (model == "words"))
         names = list(weights.CONFIDENCE[model])
-        features = np.array([[known.get(name, 0) for name in names] for _, known in evidence])
-        print(
-            f"CONFIDENCE[{model!r}] =",
-            json.dumps(_named(names, fit_logistic(features, right, counts))),
+        features = np.array(
+            [[known.get(name, 0) for name in names] for _, known in evidence], float
         )
-        for book in set(books):
-            others = fit_logistic(features, right, counts * (books != book))
+        on = partial(fit_confidence, features, right, answerable)
+        print(f"CONFIDENCE[{model!r}] =", json.dumps(_named(names, on(counts * applies))))
+        for book in set(books) if len(set(books[applies])) > 1 else ():
+            others = on(counts * applies * (books != book))
             chance = np.where(
-                fitted & (books == book), 1 / (1 + np.exp(-features @ others)), chance
+                (models == model) & (books == book), 1 / (1 + np.exp(-features @ others)), chance
             )
     _report(sets, chance, right, answerable)
 

@@ -286,6 +286,7 @@ class Source(_message.Message):
     RERANK_SCORE_FIELD_NUMBER: _builtins.int
     SUPPORTING_TEXT_FIELD_NUMBER: _builtins.int
     NEARNESS_FIELD_NUMBER: _builtins.int
+    SEARCH_SCORE_FIELD_NUMBER: _builtins.int
     similarity_score: _builtins.float
     """Cosine of the question and the passage, from 0 to 1; 0 with no vector to compare."""
     rerank_score: _builtins.float
@@ -294,6 +295,8 @@ class Source(_message.Message):
     """In an answer, the sentence of the passage that backs it, as plain text."""
     nearness: _builtins.float
     """The cosine on the scale of all-MiniLM-L6-v2, whichever model made it."""
+    search_score: _builtins.float
+    """What the search made of it before reranking: about 1 for the best by both vector and words."""
     @_builtins.property
     def passage(self) -> Global___Passage:
         """The passage."""
@@ -306,10 +309,11 @@ class Source(_message.Message):
         rerank_score: _builtins.float | None = ...,
         supporting_text: _builtins.str = ...,
         nearness: _builtins.float = ...,
+        search_score: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_rerank_score", b"_rerank_score", "passage", b"passage", "rerank_score", b"rerank_score"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_rerank_score", b"_rerank_score", "nearness", b"nearness", "passage", b"passage", "rerank_score", b"rerank_score", "similarity_score", b"similarity_score", "supporting_text", b"supporting_text"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_rerank_score", b"_rerank_score", "nearness", b"nearness", "passage", b"passage", "rerank_score", b"rerank_score", "search_score", b"search_score", "similarity_score", b"similarity_score", "supporting_text", b"supporting_text"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__rerank_score: _TypeAlias = _typing.Literal["rerank_score"]  # noqa: Y015
     _WhichOneofArgType__rerank_score: _TypeAlias = _typing.Literal["_rerank_score", b"_rerank_score"]  # noqa: Y015

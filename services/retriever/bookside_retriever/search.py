@@ -28,9 +28,9 @@ from bookside_retriever.understanding.words import read_other, spelled, terms_of
 WITH_NEIGHBOURS, READ_AHEAD = 3, 3
 SELECTION_CHARACTERS = 300
 # A message that the book answers with this logit is not about a selection that was left standing.
-OWN_SUBJECT_LOGIT = 0.0
+OWN_SUBJECT_LOGIT = 3.0
 # Below this chance of pointing back, the last topic is not even tried.
-MAY_POINT_BACK = 0.1
+MAY_POINT_BACK = 0.05
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,9 @@ class _Search:
             reply.query_vector.CopyFrom(Vector(values=ranking.vector))
         reply.embedding_model = self.ranker.models.last.model
         if reply.sources and not (
-            self.asked.limit or reply.surroundings or self.message.label in SOCIAL
+            self.asked.limit
+            or reply.surroundings
+            or self.message.label in (*SOCIAL, *ABOUT_A_PLACE)
         ):
             await self._add_neighbours(
                 [source.passage for source in reply.sources[:WITH_NEIGHBOURS]]
@@ -161,10 +163,11 @@ class _Search:
             )
             if share(terms_of(message.subject, catalog), held) < 0.5:
                 alone = await ranker.best_of(readings.readings(message, Topic(), catalog))
-                if alone.fit >= OWN_SUBJECT_LOGIT or message.label not in (
-                    "why",
-                    "question",
-                    "error",
+                is_headed = any(w.stems[0] in catalog.heading_stems for w in message.subject)
+                if (
+                    is_headed
+                    or alone.fit >= OWN_SUBJECT_LOGIT
+                    or message.label not in ("why", "question", "error")
                 ):
                     await self._give(alone)
                     return True
@@ -219,7 +222,7 @@ class _Search:
             found = [references.resolve(named, catalog.outline, self.ranker.page)]
         elif titled := places.by_title(message.text, self.index):
             found = [titled]
-        elif message.label == "contents" and not message.subject:
+        elif message.label == "contents":
             found = []
         elif not message.subject or message.points_at_page:
             found = [self._place_in_hand()]
@@ -282,8 +285,7 @@ async def search(
     if topic.passages and message.points_back >= 0.5 and message.label != "switch":
         favoured = topic.passages[0].file_path
     request.subject = spelled(readings.subject_of(message) or topic.words)
-    wants_exercises = request.type == common.REQUEST_TYPE_QUIZ
-    ranker = Ranker(index, models, scope, asked.limit or passages, favoured, wants_exercises)
+    ranker = Ranker(index, models, scope, asked.limit or passages, favoured, request.type)
     reply = pb.SearchResponse(request=request, book_language=catalog.language_code)
     await _Search(asked, message, topic, ranker, reply).run()
     return reply

@@ -82,7 +82,9 @@ def _answered(quote: Quote, material: Material, confidence: float) -> Answer:
 def decline(material: Material, confidence: float, *, near_miss: bool = False) -> Answer:
     code, sources = material.request.language, list(material.found.sources)
     runs = (
-        composing.choose(candidates(material), material.language, EXCERPT_ROOM) if near_miss else []
+        composing.choose(candidates(material.found), material.language, EXCERPT_ROOM)
+        if near_miss
+        else []
     )
     suggestions = nearest_sections(
         [*(Source(passage=run[0].passage) for run in runs[:1]), *sources]

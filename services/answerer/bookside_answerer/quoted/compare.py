@@ -29,7 +29,7 @@ def _about(side: Side, together: list[Candidate], material: Material) -> list[Ca
         return [replace(c, chance=weight * c.chance) for c in named]
 
     merged: dict[tuple[str, int, int, str], Candidate] = {}
-    alone = candidates(material, side.sources, side.terms)
+    alone = candidates(material.found, side.sources, side.terms)
     for c in naming(together, TOGETHER) + naming(alone, 1 - TOGETHER):
         key = c.passage.file_path, c.passage.position, c.order, c.excerpt.markdown
         merged[key] = replace(c, chance=c.chance + merged[key].chance) if key in merged else c
@@ -40,7 +40,7 @@ async def answer(material: Material) -> Quote | None:
     sides = material.request.sides
     if len(sides) != 2:
         return await question.answer(material)
-    together = candidates(material)
+    together = candidates(material.found)
     pools = [_about(side, together, material) for side in sides]
     chances = [{letters(c.excerpt.markdown): c.chance for c in pool} for pool in pools]
     quote = Quote()

@@ -1,12 +1,11 @@
 """Choosing the runs of excerpts that make an answer, and setting them as Markdown with marks."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from itertools import groupby, pairwise
 
-from bookside.languages import Language, letters, say
+from bookside.languages import Language, cues, letters, say
 from bookside.v1.common_pb2 import ROLE_EXERCISE, Passage
-from bookside_answerer.quoted import cues
 from bookside_answerer.quoted.material import Material, Quote
 from bookside_answerer.quoted.relevance import Candidate
 
@@ -17,8 +16,10 @@ ROOM = 800
 # What a reader's attention costs, in chances of finding the answer: for each character, for each
 # jump to another place, and for a run that opens by pointing at a sentence that is not shown.
 # Lower ones score a little more on `make eval`, and read worse.
-CHARACTER_COST, RUN_COST, DANGLING_COST = 0.00008, 0.05, 0.25
+CHARACTER_COST, RUN_COST, DANGLING_COST = 0.00008, 0.03, 0.2
 MAX_RUNS = 3
+# Added to each length when gains are compared, or scraps would always come first.
+SLACK = 100
 # Outside code and maths, brackets round a number would be taken for a citation mark.
 _LOOKS_LIKE_A_MARK = re.compile(r"(?s)(`+|~{3,}).*?\1|\$[^$\n]+\$|(?<![\w\\])\[(?=\d+\](?!\())")
 _ENDS_A_BLOCK = ("|", "```", "~~~", "$$")
@@ -117,41 +118,64 @@ def _dangles(candidate: Candidate, language: Language) -> bool:
     )
 
 
-def _best_runs(
-    among: Sequence[Candidate], start_costs: Sequence[float], character_cost: float
-) -> list[Run]:
-    """The runs that gain the most over what they cost, by dynamic programming."""
-    closed: tuple[float, list[Run]] = (0.0, [])
-    going: tuple[float, list[Run]] | None = None
-    for n, candidate in enumerate(among):
-        gain = candidate.chance - character_cost * size([candidate])
-        begun = (closed[0] + gain - start_costs[n], [*closed[1], [candidate]])
-        if going and _follows(among[n - 1], candidate) and going[0] + gain >= begun[0]:
-            going = (going[0] + gain, [*going[1][:-1], [*going[1][-1], candidate]])
+def _runs(among: Sequence[Candidate], taken: Set[int]) -> list[Run]:
+    runs: list[Run] = []
+    for n in sorted(taken):
+        if n - 1 in taken and _follows(among[n - 1], among[n]):
+            runs[-1].append(among[n])
         else:
-            going = begun
-        if going[0] > closed[0] and not candidate.excerpt.asks:
-            closed = going
-    return closed[1]
+            runs.append([among[n]])
+    return runs
+
+
+def _length(runs: Sequence[Run]) -> int:
+    labels = {run[0].passage.section_title for run in runs}
+    return sum(map(size, runs)) + sum(len(title) + 15 for title in sorted(labels)[1:])
+
+
+def _grow(among: Sequence[Candidate], language: Language, room: int) -> set[int]:
+    """Greedily, the excerpts that add the most for their length, each with what it needs."""
+    sizes = [size([candidate]) for candidate in among]
+    joins = [n > 0 and _follows(among[n - 1], among[n]) for n in range(len(among))] + [False]
+    dangles = [_dangles(candidate, language) for candidate in among]
+    # A piece is an excerpt, or one with the excerpts before it that it points back at.
+    pieces = [
+        range(n - back, n + 1)
+        for n in range(len(among))
+        for back in range(3)
+        if all(joins[m] for m in range(n - back + 1, n + 1)) and not among[n].excerpt.asks
+    ]
+    taken: set[int] = set()
+
+    def gain(piece: range) -> float:
+        new = [n for n in piece if n not in taken]
+        first, last = piece[0], piece[-1]
+        goes_on = first in taken or (joins[first] and first - 1 in taken)
+        leads_in = last in taken or (joins[last + 1] and last + 1 in taken)
+        jumps = bool(taken) * (1 - goes_on - leads_in) * RUN_COST
+        cost = jumps + DANGLING_COST * (dangles[first] and not goes_on)
+        length = sum(sizes[n] for n in new)
+        return (sum(among[n].chance for n in new) - cost - CHARACTER_COST * length) / (
+            length + SLACK
+        )
+
+    while pieces := [piece for piece in pieces if not taken.issuperset(piece)]:
+        for piece in sorted(pieces, key=gain, reverse=True):
+            if taken and gain(piece) <= 0:
+                return taken
+            runs = _runs(among, taken.union(piece))
+            if (len(runs) <= MAX_RUNS and _length(runs) <= room) or (not taken and len(piece) == 1):
+                taken.update(piece)
+                break
+            pieces.remove(piece)
+    return taken
 
 
 def choose(among: Sequence[Candidate], language: Language, room: int = ROOM) -> list[Run]:
     """The likeliest run first; those of its section stay in the book's order."""
     best_copy = {letters(c.excerpt.markdown): c for c in sorted(among, key=lambda c: c.chance)}
     among = [c for c in among if best_copy[letters(c.excerpt.markdown)] is c]
-    if not among:
-        return []
-    start_costs = [RUN_COST + DANGLING_COST * _dangles(c, language) for c in among]
-    cost = CHARACTER_COST
-    while runs := _best_runs(among, start_costs, cost):
-        labels = sum(len(run[0].passage.section_title) + 15 for run in runs[1:])
-        if len(runs) <= MAX_RUNS and labels + sum(map(size, runs)) <= room:
-            break
-        cost *= 1.15
-    if not runs:
-        at = max(range(len(among)), key=lambda n: among[n].chance)
-        has_antecedent = at and _dangles(among[at], language) and _follows(among[at - 1], among[at])
-        return [list(among[at - bool(has_antecedent) : at + 1])]
+    runs = _runs(among, _grow(among, language, room))
     chances: dict[tuple[str, ...], float] = {}
     for run in runs:
         chances[_section(run[0])] = chances.get(_section(run[0]), 0) + sum(c.chance for c in run)

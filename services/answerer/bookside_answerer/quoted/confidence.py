@@ -2,16 +2,17 @@
 
 import math
 
-from bookside.languages import language
+from bookside.languages import primary
 from bookside.terms import heading_terms, passage_terms, share
 from bookside.v1 import common_pb2 as common
 from bookside.v1.search_pb2 import (
-    INTENT_FOLLOW_UP,
     INTENT_GO_ON,
     INTENT_SELECTION,
     VARIANT_WHY,
     SearchResponse,
 )
+from bookside_answerer.quoted.material import language_of
+from bookside_answerer.quoted.relevance import candidates
 from bookside_answerer.quoted.weights import CONFIDENCE
 
 # For a reader who points at a passage or a chapter, or reads on: there is nothing to guess.
@@ -19,55 +20,44 @@ POINTED_AT = 0.95
 # The most for a plain question about something pointed at, in words that the book never uses.
 BEYOND_THE_BOOK = 0.3
 BEST, SEEN = 3, 5
+PLACES = (common.REQUEST_TYPE_SUMMARY, common.REQUEST_TYPE_LOCATE, common.REQUEST_TYPE_QUIZ)
 
 
 def evidence(found: SearchResponse) -> tuple[str, dict[str, float]]:
     """Which model applies, and the features that it reads."""
-    analyzer, sources, terms = language(found.book_language), found.sources[:SEEN], found.terms
-    held = [passage_terms(source.passage, analyzer) for source in sources]
+    language, request = language_of(found), found.request
+    sources, terms = found.sources[:SEEN], found.terms
+    held = [passage_terms(source.passage, language) for source in sources]
     anywhere = frozenset().union(*held)
     own = [term for term in terms if not term.added]
     cosines = sorted((source.nearness for source in sources), reverse=True)
     logits = sorted((s.rerank_score for s in sources if s.HasField("rerank_score")), reverse=True)
-    kind, first = found.request.type, sources[0]
-    unknown = [term for term in own if term.rarity == 1]
-    headed = max(
-        share(terms, set(heading_terms(" ".join(s.passage.trail), analyzer)))
-        for s in sources[:BEST]
-    )
-    sides = [
-        max(
-            (share(side.terms, passage_terms(s.passage, analyzer)) for s in side.sources), default=0
-        )
-        for side in found.request.sides
-    ]
-    weight = sum(term.weight * term.rarity for term in terms)
+    logit = logits[0] if logits else 0
+    trails = (" ".join(source.passage.trail) for source in sources[:BEST])
+    headed = max(share(terms, set(heading_terms(trail, language))) for trail in trails)
+    is_why = request.variant == VARIANT_WHY
     features = {
         "bias": 1.0,
-        "logit": logits[0] if logits else 0,
-        "logit_lead": logits[0] - logits[:BEST][-1] if logits else 0,
+        "logit": logit,
+        "logit_above_0": max(logit, 0),
+        "logit_lead": logit - logits[:BEST][-1] if logits else 0,
         "cosine": cosines[0],
         "cosine_lead": cosines[0] - cosines[-1],
         "coverage": max(share(terms, stems) for stems in held[:BEST]),
-        "own_missing": 1 - share(own, anywhere) if own else 0,
-        "unknown_share": sum(term.weight for term in unknown) / (weight or 1),
-        "unknown_word": max((term.weight for term in unknown), default=0),
-        "unknown_name": float(any(t.is_name and t.stem not in anywhere for t in own)),
+        "best_excerpt": max((candidate.chance for candidate in candidates(found)), default=0),
         "heading": headed,
-        "length": math.log1p(sum(term.weight for term in terms)),
-        "follow_up": float(found.intent == INTENT_FOLLOW_UP),
-        "no_own": float(not any(term.weight > 0.5 for term in own)),
-        "question": float(
-            kind == common.REQUEST_TYPE_QUESTION and found.request.variant != VARIANT_WHY
-        ),
-        "error": float(kind == common.REQUEST_TYPE_ERROR),
-        "why": float(found.request.variant == VARIANT_WHY),
-        "side_missing": 1 - min(sides, default=1),
-        "compare": float(bool(sides)),
-        "same_page": sum(s.passage.file_path == first.passage.file_path for s in sources)
-        / len(sources),
+        "heading_of_place": headed * (request.type in PLACES),
+        # Everyday words may be the book's thought in other words. Names and jargon would match.
+        "jargon": sum(term.weight for term in terms) / len(terms),
+        "name": any(term.is_name for term in terms),
+        "missing_name": any(term.is_name and term.stem not in anywhere for term in own),
+        # A symptom or a doubt is never put in the words of its answer.
+        "error": request.type == common.REQUEST_TYPE_ERROR,
+        "why": is_why,
     }
-    return "reranked" if logits else "embedded" if cosines[0] else "words", features
+    model = "reranked" if logits else "embedded" if cosines[0] else "words"
+    is_across = primary(request.language or "en") != primary(language.code)
+    return f"{model}_across" if is_across and cosines[0] else model, features
 
 
 def is_fitted(found: SearchResponse) -> bool:

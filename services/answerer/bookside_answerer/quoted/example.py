@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from bookside_answerer.quoted import composing, listings, question
 from bookside_answerer.quoted.excerpts import excerpts
 from bookside_answerer.quoted.material import Material, Quote
-from bookside_answerer.quoted.relevance import Candidate, candidates
+from bookside_answerer.quoted.relevance import Candidate, candidates, normalized
 
 # With less of a chance than this in its best listing, the book shows the thing in prose.
 LISTING_CHANCE = 0.1
@@ -38,11 +38,13 @@ async def quote_listing(lines: Sequence[Candidate], material: Material) -> Quote
 
 
 async def answer(material: Material) -> Quote | None:
-    among = candidates(material)
+    among = candidates(material.found)
     if material.request.exact:
         among = [c for c in among if c.passage.id == material.found.sources[0].passage.id]
     elif question.names_nothing(material):
-        among = question.unsaid(among, material)
+        on_topic = [c for c in among if not c.features["elsewhere"]]
+        shown = [c for c in on_topic if c.features["example"] or c.features["code_example"]]
+        among = question.unsaid(shown, material) or normalized(shown or on_topic)
     by_listing: dict[tuple[str, int], list[Candidate]] = defaultdict(list)
     for candidate in among:
         if candidate.features["code_example"]:

@@ -8,8 +8,8 @@ from typing import Any, Literal
 import pyromark
 
 from bookside.languages import Language
+from bookside.languages.cues import cue
 from bookside_answerer.plain_text import OPTIONS
-from bookside_answerer.quoted.cues import cue
 
 Kind = Literal["sentence", "item", "row", "code", "line", "whole"]
 

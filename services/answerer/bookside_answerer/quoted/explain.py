@@ -1,8 +1,8 @@
 """The definition, then the book's analogy or example. Asked again, something new."""
 
-from bookside.languages import say
+from bookside.languages import cues, say
 from bookside.v1.common_pb2 import REQUEST_TYPE_EXPLAIN
-from bookside_answerer.quoted import composing, cues, question
+from bookside_answerer.quoted import composing, question
 from bookside_answerer.quoted.composing import Run
 from bookside_answerer.quoted.material import Material, Quote
 from bookside_answerer.quoted.relevance import Candidate, candidates
@@ -43,7 +43,7 @@ def _illustration(among: list[Candidate], runs: list[Run], material: Material) -
 
 
 async def answer(material: Material) -> Quote | None:
-    among = candidates(material)
+    among = candidates(material.found)
     if _is_asked_again(material):
         fresh = question.unsaid(among, material)
         among = [

@@ -7,11 +7,10 @@ from dataclasses import replace
 from functools import partial
 from itertools import groupby
 
-from bookside.languages import Language
+from bookside.languages import Language, cues
 from bookside.terms import text_terms
 from bookside.v1.common_pb2 import ROLE_EXERCISE, ROLE_OUTPUT, ROLE_SOLUTION, Passage
 from bookside_answerer.plain_text import plain
-from bookside_answerer.quoted import cues
 from bookside_answerer.quoted.excerpts import excerpts
 from bookside_answerer.quoted.relevance import Candidate
 

@@ -23,6 +23,10 @@ log = logging.getLogger(__name__)
 RETRIEVER_SECONDS = 2
 
 
+def language_of(found: SearchResponse) -> Language:
+    return language(found.book_language)
+
+
 @dataclass(frozen=True)
 class Material:
     asked: AnswerRequest
@@ -43,7 +47,7 @@ class Material:
     @property
     def language(self) -> Language:
         """The book's."""
-        return language(self.found.book_language)
+        return language_of(self.found)
 
     @cached_property
     def _said(self) -> str:

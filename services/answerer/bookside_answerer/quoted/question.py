@@ -33,7 +33,7 @@ async def quote_runs(runs: Sequence[composing.Run], material: Material) -> Quote
 
 
 async def answer(material: Material) -> Quote | None:
-    among = candidates(material)
+    among = candidates(material.found)
     if material.request.variant == VARIANT_WHY and names_nothing(material):
         # A reason that the last answer gave in passing is still the reason.
         among = normalized(

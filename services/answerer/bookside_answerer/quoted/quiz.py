@@ -8,7 +8,6 @@ from collections.abc import Sequence
 import grpc
 
 from bookside.languages import say
-from bookside.v1.answerer_pb2 import AnswerRequest
 from bookside.v1.common_pb2 import REQUEST_TYPE_QUIZ, ROLE_EXERCISE
 from bookside.v1.search_pb2 import VARIANT_HINT, VARIANT_SOLUTION, SearchRequest
 from bookside_answerer.plain_text import plain
@@ -40,8 +39,7 @@ async def _teaching(quote: Quote, item: Item, material: Material) -> bool:
         found = await material.retriever.Search(asked, timeout=SEARCH_SECONDS)
     except grpc.aio.AioRpcError:
         return False
-    searched = Material(AnswerRequest(question=asked, found=found), material.retriever)
-    among = [c for c in candidates(searched) if c.passage.role != ROLE_EXERCISE]
+    among = [c for c in candidates(found) if c.passage.role != ROLE_EXERCISE]
     if not (runs := composing.choose(among, material.language)[:1]):
         return False
     heading = say(
@@ -83,7 +81,8 @@ def _is_right(item: Item, material: Material) -> bool:
 
 def _next(quote: Quote, items: Sequence[Item], material: Material) -> Quote:
     code = material.request.language
-    if fresh := [i for i in items if not any(i.is_in(turn.answer) for turn in material.history)]:
+    asked = [turn.answer for turn in material.history if turn.request_type == REQUEST_TYPE_QUIZ]
+    if fresh := [item for item in items if not any(map(item.is_in, asked))]:
         _ask(quote, fresh[0], code)
     else:
         quote.paragraphs.append(say("Those are all my questions on this part.", code))

@@ -6,11 +6,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, zip_longest
 
-from bookside.languages import Language, letters
+from bookside.languages import Language, cues
 from bookside.terms import text_terms
 from bookside.v1.common_pb2 import ROLE_EXERCISE, ROLE_SOLUTION, Passage
 from bookside_answerer.plain_text import plain
-from bookside_answerer.quoted import cues, key_sentences
+from bookside_answerer.quoted import key_sentences
+from bookside_answerer.quoted.composing import without_marks
 from bookside_answerer.quoted.relevance import Candidate
 
 GAP = "＿＿＿＿＿"
@@ -30,7 +31,7 @@ class Item:
     solution: Sequence[Passage] = ()
 
     def is_in(self, answer: str) -> bool:
-        return letters(self.prompt) in letters(answer) and (GAP in answer or not self.missing)
+        return without_marks(self.prompt) in answer
 
 
 def _tasks(passage: Passage, *, solved: bool) -> list[str]:

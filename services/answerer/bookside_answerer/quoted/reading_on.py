@@ -2,9 +2,9 @@
 
 from itertools import groupby
 
-from bookside.languages import say
+from bookside.languages import cues, say
 from bookside.v1.search_pb2 import INTENT_GO_ON
-from bookside_answerer.quoted import composing, cues, example, explain, question
+from bookside_answerer.quoted import composing, example, explain, question
 from bookside_answerer.quoted.excerpts import excerpts
 from bookside_answerer.quoted.listings import is_cut
 from bookside_answerer.quoted.material import Material, Quote

@@ -5,14 +5,14 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from bookside.languages import Language
+from bookside.languages import Language, cues
 from bookside.terms import heading_terms, passage_terms, share, text_terms
 from bookside.v1 import common_pb2 as common
 from bookside.v1.common_pb2 import Passage, Source
-from bookside.v1.search_pb2 import INTENT_SELECTION, VARIANT_WHY, Term
-from bookside_answerer.quoted import cues, listings
+from bookside.v1.search_pb2 import INTENT_SELECTION, VARIANT_WHY, SearchResponse, Term
+from bookside_answerer.quoted import listings
 from bookside_answerer.quoted.excerpts import Excerpt, excerpts
-from bookside_answerer.quoted.material import Material
+from bookside_answerer.quoted.material import language_of
 from bookside_answerer.quoted.weights import RELEVANCE
 
 # Of a long listing, up to this many lines that match at least half as well as its best one.
@@ -69,14 +69,17 @@ def quotable(
 
 
 def _passages(
-    material: Material, sources: Sequence[Source], terms: Sequence[Term]
+    found: SearchResponse, sources: Sequence[Source], terms: Sequence[Term]
 ) -> Iterator[tuple[Passage, dict[str, float]]]:
     """Each source, and its neighbours in its section, with what is known of each as a whole."""
-    language, first = material.language, sources[0]
+    language, first = language_of(found), sources[0]
     reranked = first.HasField("rerank_score")
-    around = {(p.file_path, p.position): p for p in material.found.surroundings}
+    around = {(p.file_path, p.position): p for p in found.surroundings}
     carried = [term for term in terms if term.added]
     has_subject = share(carried, passage_terms(first.passage, language)) > 0
+    # Of sections for C, C++ and C#, or for several versions, the reader named one.
+    headings = set(heading_terms(" ".join(first.passage.trail[1:]), language))
+    named = {term.stem for term in terms if term.is_name and term.stem in headings}
     seen = {source.passage.id for source in sources}
     for rank, source in enumerate(sources):
         passage = source.passage
@@ -86,14 +89,20 @@ def _passages(
             else FAR_BEHIND
         )
         off_subject = has_subject and not share(carried, passage_terms(passage, language))
-        unselected = rank > 0 and material.found.intent == INTENT_SELECTION
+        is_sibling = (
+            passage.trail[:1] == first.passage.trail[:1] and passage.url != first.passage.url
+        )
+        off_subject |= is_sibling and not named <= passage_terms(passage, language)
+        unselected = rank > 0 and found.intent == INTENT_SELECTION
         features = {
-            "logit" if reranked else "rank_alone": -min(max(behind, 0), FAR_BEHIND)
-            if reranked
-            else -math.log1p(rank),
+            "logit": -min(max(behind, 0), FAR_BEHIND) if reranked else 0,
             "rank": -math.log1p(rank),
+            "search": source.search_score - first.search_score
+            if found.intent != INTENT_SELECTION
+            else 0,
             "cosine": source.nearness - first.nearness,
             "heading": share(terms, set(heading_terms(passage.section_title, language))),
+            "exercise": float(passage.role == common.ROLE_EXERCISE),
             "elsewhere": float(off_subject or unselected),
         }
         yield passage, features
@@ -109,9 +118,9 @@ def _passages(
 
 
 def _features(
-    material: Material, parts: Sequence[Candidate], terms: Sequence[Term]
+    found: SearchResponse, parts: Sequence[Candidate], terms: Sequence[Term]
 ) -> Iterator[dict[str, float]]:
-    language, request = material.language, material.request
+    language, request = language_of(found), found.request
     explain, example = (
         request.type == kind for kind in (common.REQUEST_TYPE_EXPLAIN, common.REQUEST_TYPE_EXAMPLE)
     )
@@ -130,10 +139,8 @@ def _features(
         yield {
             "terms": own[n],
             "terms_beyond_heading": share(terms, text_terms(text, language) - title),
-            "terms_before": own[n - 1] if n else 0,
             "length": math.log(min(len(excerpt.markdown), 600) / 100),
             "opening": n == 0 and not is_code,
-            "opening_explain": defining and n == 0 and not is_code,
             "asks": excerpt.asks,
             "code": is_code,
             "code_example": is_code and example and not (candidate.listing or excerpt).is_output,
@@ -154,23 +161,25 @@ def normalized(among: Sequence[Candidate]) -> list[Candidate]:
 
 
 def candidates(
-    material: Material, sources: Sequence[Source] | None = None, terms: Sequence[Term] | None = None
+    found: SearchResponse,
+    sources: Sequence[Source] | None = None,
+    terms: Sequence[Term] | None = None,
 ) -> list[Candidate]:
     """In the book's order within a page. By default, of the search's own sources and terms."""
-    sources = material.found.sources if sources is None else sources
-    terms = material.found.terms if terms is None else terms
-    language, found = material.language, []
-    wants_code = material.request.type == common.REQUEST_TYPE_EXAMPLE
+    sources = found.sources if sources is None else sources
+    terms = found.terms if terms is None else terms
+    language, among = language_of(found), []
+    wants_code = found.request.type == common.REQUEST_TYPE_EXAMPLE
     weights = {**RELEVANCE, "elsewhere": ELSEWHERE}
-    for passage, whole in _passages(material, sources, terms) if sources else ():
+    for passage, whole in _passages(found, sources, terms) if sources else ():
         whole = whole | {"passage_terms": share(terms, passage_terms(passage, language))}
         parts = quotable(passage, terms, language, code=wants_code)
         for candidate, own in zip(
-            parts, _features(material, parts, terms) if parts else (), strict=True
+            parts, _features(found, parts, terms) if parts else (), strict=True
         ):
             features = whole | own
             logit = sum(weights.get(name, 0) * value for name, value in features.items())
-            found.append(replace(candidate, chance=math.exp(logit), features=features))
+            among.append(replace(candidate, chance=math.exp(logit), features=features))
     return normalized(
-        sorted(found, key=lambda c: (c.passage.file_path, c.passage.position, c.order))
+        sorted(among, key=lambda c: (c.passage.file_path, c.passage.position, c.order))
     )

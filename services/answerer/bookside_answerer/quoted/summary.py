@@ -1,7 +1,7 @@
 """A page's or a chapter's main points in order, each linked."""
 
-from bookside.languages import say
-from bookside_answerer.quoted import composing, cues, key_sentences
+from bookside.languages import cues, say
+from bookside_answerer.quoted import composing, key_sentences
 from bookside_answerer.quoted.excerpts import excerpts
 from bookside_answerer.quoted.material import Material, Quote
 from bookside_answerer.quoted.relevance import Candidate

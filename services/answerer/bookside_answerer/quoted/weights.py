@@ -1,32 +1,4 @@
 """Fitted by `make eval FLAGS=--fit`, which also checks them on each book left out of the fit."""
 
-RELEVANCE = {
-    "logit": 0.3,
-    "rank_alone": 0.5,
-    "rank": 0.6,
-    "cosine": 2,
-    "heading": 0.5,
-    "after": -1.5,
-    "before": -2,
-    "passage_terms": 1,
-    "terms": 2.5,
-    "terms_beyond_heading": 0.5,
-    "terms_before": 0.5,
-    "length": 0.7,
-    "opening": 0.3,
-    "opening_explain": 0.5,
-    "asks": -2,
-    "code": -0.5,
-    "code_example": 2.5,
-    "code_explain": -1.5,
-    "defines": 1.5,
-    "analogy": 1,
-    "example": 1,
-    "reason": 1,
-    "remedy": 0.5,
-}
-CONFIDENCE = {
-    "reranked": {"bias": 0.5, "logit": 0.25, "unknown_name": -2.45},
-    "embedded": {"bias": -3.16, "coverage": 4.72, "cosine_lead": 4.62, "unknown_name": -2.35},
-    "words": {"bias": -2.16, "coverage": 4.57, "unknown_name": -2.09},
-}
+RELEVANCE: dict[str, float] = {"logit": 0.33, "rank": 0.31, "search": 1.19, "cosine": 2.63, "heading": 1.99, "after": -1.59, "before": -0.86, "terms": 2.16, "terms_beyond_heading": 1.85, "length": 0.42, "opening": 0.17, "exercise": -0.98, "asks": -1.15, "code": -0.32, "code_example": 3.57, "code_explain": -1.07, "defines": 1.75, "example": 1.16, "reason": 1.82, "remedy": 0.84}
+CONFIDENCE: dict[str, dict[str, float]] = {"reranked": {"bias": 0.6, "best_excerpt": 1.88, "heading": 1.47, "heading_of_place": 2.2, "jargon": -2.17, "name": -0.73, "missing_name": -0.45, "error": 0.74, "why": 0.49, "logit": 0.13, "logit_above_0": 0.2, "logit_lead": 0.04}, "embedded": {"bias": -3.19, "best_excerpt": 2.26, "heading": 1.41, "heading_of_place": 2.82, "jargon": -1.69, "name": -0.55, "missing_name": 0.09, "error": 1.05, "why": 0.59, "coverage": 2.18, "cosine": 5.21, "cosine_lead": -0.14}, "words": {"bias": -1.44, "best_excerpt": 1.31, "heading": 2.25, "heading_of_place": 1.44, "jargon": -0.72, "name": -0.21, "missing_name": 0.0, "error": 0.78, "why": 0.58, "coverage": 2.45}, "reranked_across": {"bias": 0.5, "logit": 0.3, "logit_lead": 0.1}, "embedded_across": {"bias": -3, "cosine": 5, "cosine_lead": 4}}

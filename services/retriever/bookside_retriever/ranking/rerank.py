@@ -4,8 +4,15 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from bookside.terms import passage_terms, share
-from bookside.v1.common_pb2 import ROLE_EXERCISE, ROLE_SOLUTION, Passage, Source
+from bookside.terms import heading_terms, passage_terms, share
+from bookside.v1.common_pb2 import (
+    REQUEST_TYPE_EXAMPLE,
+    REQUEST_TYPE_QUIZ,
+    ROLE_EXERCISE,
+    ROLE_SOLUTION,
+    Passage,
+    Source,
+)
 from bookside.v1.search_pb2 import Term
 from bookside_retriever.models import Models
 from bookside_retriever.ranking import bm25
@@ -16,17 +23,19 @@ from bookside_retriever.understanding.readings import Reading
 # Unless a comment says otherwise, each is set by the mean score of `make eval`.
 DEPTH = 50
 # Passages that the reranker reads: for a reading, for its rival, and when one is far ahead.
-RERANK_DEPTH, RIVAL_DEPTH, SETTLED_DEPTH = 8, 4, 3
-# Below this logit, it reads on to twice the depth. Above the second, no rival is tried.
-DOUBTFUL_LOGIT, SURE_LOGIT = -99.0, 5.0
+RERANK_DEPTH, RIVAL_DEPTH, SETTLED_DEPTH = 6, 4, 3
+# When a reading fits the book with this logit, no rival is tried.
+SURE_LOGIT = 5.0
 # What the first stage's best score counts for among the reranker's logits.
-FIRST_STAGE_WEIGHT = 6.0
+FIRST_STAGE_WEIGHT = 5.0
 # Enough to settle a near tie for the reader's page, and too little to hide a better passage.
-PAGE_WEIGHT = 0.15
+PAGE_WEIGHT = 0.3
 # Among the best passages, one about something else must not win on a follow-up's wording.
 SUBJECT_WEIGHT = 1.0
 # An exercise asks in the reader's own words, and answers nothing.
 EXERCISE_WEIGHT = -0.15
+# For a passage beside another that matches, under a heading that does, or with code for an example.
+NEIGHBOUR_WEIGHT, HEADING_WEIGHT, LISTING_WEIGHT = 0.2, 0.2, 0.3
 # One passage is far ahead with this lead, and this share of the question's terms.
 SURE_LEAD, SURE_SHARE = 0.25, 0.75
 # With no reranker, a reading is judged by the share of its terms, as if that were this many logits.
@@ -54,7 +63,12 @@ class Ranker:
     limit: int
     page: str = ""
     """The file of the page to favour."""
-    wants_exercises: bool = False
+    wanted: int = 0
+    """The type of request."""
+
+    @property
+    def wants_exercises(self) -> bool:
+        return self.wanted == REQUEST_TYPE_QUIZ
 
     async def _vector(self, text: str) -> list[float]:
         [vector] = await self.models.embed([text])
@@ -62,7 +76,8 @@ class Ranker:
 
     async def first_stage(self, reading: Reading) -> Ranking:
         index, scope = self.index, self.scope
-        vector, weights = await self._vector(reading.text), bm25.query_vector(reading.terms)
+        vector = await self._vector(reading.text)
+        weights = bm25.query_vector(reading.terms, defining=reading.defining)
         dense = await index.nearest(vector, scope, DEPTH) if vector else []
         scores = fuse(dense, await index.matching(weights, scope, DEPTH), DEPTH)
         if self.page:
@@ -74,10 +89,19 @@ class Ranker:
         passages = await index.passages(ids)
         if not self.wants_exercises:
             passages = [passage for passage in passages if passage.role != ROLE_SOLUTION]
+        placed = {(p.file_path, p.position): scores[p.id] for p in passages}
         for passage in passages:
-            scores[passage.id] += SUBJECT_WEIGHT * self._share(reading.required, passage)
-            if passage.role == ROLE_EXERCISE and not self.wants_exercises:
-                scores[passage.id] += EXERCISE_WEIGHT
+            beside = (placed.get((passage.file_path, passage.position + n), 0) for n in (-1, 1))
+            heading = set(heading_terms(passage.section_title, index.catalog.language))
+            scores[passage.id] += (
+                SUBJECT_WEIGHT * self._share(reading.required, passage)
+                + NEIGHBOUR_WEIGHT * max(beside)
+                + HEADING_WEIGHT * share(reading.terms, heading)
+                + EXERCISE_WEIGHT
+                * (passage.role == ROLE_EXERCISE and self.wanted != REQUEST_TYPE_QUIZ)
+                + LISTING_WEIGHT
+                * (self.wanted == REQUEST_TYPE_EXAMPLE and "```" in passage.content)
+            )
         passages.sort(key=lambda passage: -scores[passage.id])
         return Ranking(reading, vector, passages, scores, dict(dense))
 
@@ -89,14 +113,12 @@ class Ranker:
         held = self._share(ranking.reading.terms, ranking.passages[0])
         return first - max(others, default=0) >= SURE_LEAD and held >= SURE_SHARE
 
-    async def rank(self, reading: Reading, depth: int | None = None) -> Ranking:
+    async def rank(self, reading: Reading, depth: int = RERANK_DEPTH) -> Ranking:
         ranking = await self.first_stage(reading)
         if not (passages := ranking.passages):
             return replace(ranking, fit=-math.inf)
-        read = SETTLED_DEPTH if self._is_settled(ranking) else depth or RERANK_DEPTH
+        read = SETTLED_DEPTH if self._is_settled(ranking) else depth
         logits = await self.models.rerank(reading.text, passages[:read])
-        if logits and not depth and max(logits.values()) < DOUBTFUL_LOGIT:
-            logits |= await self.models.rerank(reading.text, passages[read : 2 * read])
         best = sorted(
             passages[: len(logits)],
             key=lambda passage: (
@@ -113,7 +135,7 @@ class Ranker:
         best = await self.rank(readings[0])
         tried = {readings[0].text.casefold()}
         for rival in readings[1:]:
-            if best.fit < SURE_LOGIT and rival.text.casefold() not in tried:
+            if best.fit < SURE_LOGIT - rival.handicap and rival.text.casefold() not in tried:
                 tried.add(rival.text.casefold())
                 best = max(
                     best, await self.rank(rival, RIVAL_DEPTH), key=lambda ranking: ranking.fit
@@ -134,6 +156,7 @@ class Ranker:
                 nearness=(scale.slope or 1) * cosines[passage.id] + scale.intercept
                 if passage.id in cosines
                 else 0,
+                search_score=ranking.scores.get(passage.id, 0),
                 rerank_score=ranking.logits.get(passage.id),
             )
             for passage in found

@@ -36,7 +36,7 @@ BLANK = "_"
 # A word that the examples have this often is blanked half of the time.
 RARE = 1.0
 # By the accuracy on benchmarks/questions/messages.tsv.
-WORDS_RIDGE, VECTOR_RIDGE, WORDS_SHARE = 1.0, 0.03, 0.7
+WORDS_RIDGE, VECTOR_RIDGE, WORDS_SHARE = 0.5, 0.2, 0.7
 # What a clause is about: the subject that it names, the last topic, or the reader's page.
 TARGETS = ("own", "topic", "page")
 

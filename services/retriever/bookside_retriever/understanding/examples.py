@@ -5,6 +5,7 @@ the selection, `<…>` points at the reader's page, and a `+` comes before the w
 two sides of a comparison. The rest is the frame: how the thing is asked.
 """
 
+from collections import Counter
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cache
@@ -60,11 +61,19 @@ def labels() -> tuple[str, ...]:
 
 
 @cache
-def frame_words() -> frozenset[str]:
-    """Words that some example asks with. To the models, any other word is just "a word"."""
-    return frozenset(
+def frame_words() -> Counter[str]:
+    """Words that the examples ask with, and how often. To the models, any other is just a word."""
+    return Counter(
         token
         for example in examples()
         for token, tag in zip(example.tokens, example.tags, strict=True)
         if tag != Tag.SUBJECT
     )
+
+
+@cache
+def pointer_words() -> frozenset[str]:
+    pairs = (
+        pair for example in examples() for pair in zip(example.tokens, example.tags, strict=True)
+    )
+    return frozenset(token for token, tag in pairs if tag == Tag.POINTER)

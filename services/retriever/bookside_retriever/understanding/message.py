@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from bookside.languages import detect, language, primary
+from bookside.languages import detect, language, letters, primary
 from bookside_retriever.models import Models
 from bookside_retriever.store.index import Catalog
 from bookside_retriever.understanding import clauses
-from bookside_retriever.understanding.classifier import Classifier, Judgement
-from bookside_retriever.understanding.examples import TOKEN
+from bookside_retriever.understanding.classifier import BLANK, Classifier, Judgement
 from bookside_retriever.understanding.spelling import correct_spelling
 from bookside_retriever.understanding.training import Classifiers
 from bookside_retriever.understanding.words import Word, read_english, read_other
@@ -19,7 +18,9 @@ ABOUT_A_PLACE = ("summary", "quiz", "locate", "next", "contents", "solution", "h
 # A clause that is this surely social is left out. One that may be is left out of a rival reading.
 SURELY_SOCIAL, MAYBE_SOCIAL = 0.6, 0.1
 # A question that is taken for another type gets a poor answer; the reverse, a fair one.
-QUESTION_BIAS, SURELY_A_PLACE = 1.5, 0.45
+SURELY_A_PLACE = 0.4
+SURELY_SUBJECT = 2.0
+"""In log odds."""
 MAX_CHARACTERS = 500
 
 
@@ -68,40 +69,51 @@ class _Reader:
     def is_english(self) -> bool:
         return primary(self.language) == "en"
 
+    def _frame(self, text: str) -> list[str]:
+        """Its tokens, with those blanked that this book makes a subject of, like "mean"."""
+        return [
+            BLANK if w.stems and w.strength >= SURELY_SUBJECT else w.text for w in self.words(text)
+        ]
+
     async def judge(self, texts: Sequence[str]) -> list[Judgement]:
         return [
-            self.classifier.judge(TOKEN.findall(text), vector, english=self.is_english)
+            self.classifier.judge(self._frame(text), vector, english=self.is_english)
             for text, vector in zip(texts, await self.models.embed(texts), strict=True)
         ]
 
-    def words(self, text: str) -> list[Word]:
+    def words(self, text: str, *, literals: bool = False) -> list[Word]:
         if self.is_english:
-            return read_english(text, self.classifier, self.catalog)
+            return read_english(text, self.classifier, self.catalog, literals=literals)
         return read_other(text, language(self.language), self.catalog)
 
     def names_subject(self, text: str) -> bool:
-        """Whether it has a word that some heading of the book has."""
-        subject = (word for word in self.words(text) if word.in_subject)
-        return any(word.stems[0] in self.catalog.heading_stems for word in subject)
+        """Whether it has a word that is surely one of the book's own."""
+        subject = (
+            word for word in self.words(text) if word.stems and word.strength >= SURELY_SUBJECT
+        )
+        known = self.catalog.vocabulary if self.is_english else self.catalog.heading_stems
+        return any(word.stems[0] in known for word in subject)
 
     def points_back(self, words: Sequence[Word], judgement: Judgement) -> float:
         if not any(word.in_subject for word in words):
             return 1
         if not self.is_english:
             return judgement.targets["topic"]
-        return max(judgement.labels["switch"], *(word.pointer for word in words))
+        pointer = max(word.pointer for word in words)
+        return max(judgement.labels["switch"], pointer, (pointer + judgement.targets["topic"]) / 2)
 
 
 def _joined(parts: Sequence[clauses.Clause]) -> str:
     return " ".join(part.text for part in parts).rstrip(",; ")[-MAX_CHARACTERS:]
 
 
-def _label(judgements: Sequence[Judgement]) -> str:
+def _label(judgements: Sequence[Judgement], words: Sequence[Word]) -> str:
     """The likeliest way of asking, given that the message asks."""
-    asking = [label for label in judgements[0].labels if label not in (*SOCIAL, *TOLD)]
+    has_subject = any(word.stems and word.strength > 1 for word in words)
+    ruled_out = (*SOCIAL, *TOLD, *(("contents", "continue") if has_subject else ()))
+    asking = [label for label in judgements[0].labels if label not in ruled_out]
     chances = {label: sum(each.labels[label] for each in judgements) for label in asking}
     chances["question"] += sum(_chance(each, TOLD) for each in judgements)
-    chances["question"] *= QUESTION_BIAS
     label = max(chances, key=chances.__getitem__)
     is_sure = chances[label] >= SURELY_A_PLACE * sum(chances.values())
     if label in ABOUT_A_PLACE and not is_sure:
@@ -112,7 +124,8 @@ def _label(judgements: Sequence[Judgement]) -> str:
 async def _read(parts: list[clauses.Clause], pasted: list[str], reader: _Reader) -> Message:
     judged = dict(zip(parts, await reader.judge([part.text for part in parts]), strict=True))
     social = {part for part in parts if _chance(judged[part], SOCIAL) >= SURELY_SOCIAL}
-    if len(social) == len(judged) and not pasted:
+    social |= {part for part in parts if not letters(part.text) and "?" not in part.text}
+    if len(social) == len(judged) and not any(map(letters, pasted)):
         social -= {p for p in parts if judged[p].label == "chat" and reader.names_subject(p.text)}
         if len(social) == len(judged):
             said = {judgement.label for judgement in judged.values()}
@@ -123,8 +136,20 @@ async def _read(parts: list[clauses.Clause], pasted: list[str], reader: _Reader)
 
     said_parts = [part for part in parts if part not in social] or parts
     main = max(reversed(said_parts), key=lambda part: _asks(part, judged[part]))
-    asking = [part for part in said_parts if part.sentence == main.sentence]
-    if not any(word.in_subject for word in reader.words(_joined(asking))):
+    asking = [
+        part
+        for part in said_parts
+        if part.sentence == main.sentence or _asks(part, judged[part]) > 1
+    ]
+    literals = judged[main].label in ("explain", "example", "compare", "question", "switch")
+    if judged[main].label == "error":
+        # An account of a fault is all of a piece.
+        asking = [
+            p
+            for p in parts
+            if p in asking or (p.sentence == main.sentence and judged[p].label == "chat")
+        ]
+    if not any(word.in_subject for word in reader.words(_joined(asking), literals=literals)):
         # "How do I stop that?" is about what the message itself says, if it says anything.
         asking = [
             p
@@ -137,12 +162,12 @@ async def _read(parts: list[clauses.Clause], pasted: list[str], reader: _Reader)
         p for p in parts if p not in asking and (p not in social or reader.names_subject(p.text))
     ]
     text = _joined(asking)
-    words, background = reader.words(text), reader.words(_joined(rest))
+    words, background = reader.words(text, literals=literals), reader.words(_joined(rest))
     aside = [part for part in asking if part != main]
     is_chat = all(_chance(judged[part], SOCIAL) >= MAYBE_SOCIAL for part in aside)
     core = reader.words(_joined([main])) if aside and is_chat else []
     [whole] = await reader.judge([text])
-    label = _label([judged[main], whole])
+    label = _label([judged[main], whole], words if reader.is_english else ())
     points_back = reader.points_back(words, judged[main])
     tells_subject = (
         any(word.in_subject for word in background) or len({p.sentence for p in asking}) > 1

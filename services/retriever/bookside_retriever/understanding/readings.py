@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from bookside.languages import primary
 from bookside.v1.search_pb2 import Term
 from bookside_retriever.store.index import Catalog
-from bookside_retriever.understanding.message import Message
+from bookside_retriever.understanding.message import ABOUT_A_PLACE, Message
 from bookside_retriever.understanding.topic import Topic
 from bookside_retriever.understanding.words import Word, phrases, read_other, spelled, terms_of
 
@@ -23,7 +23,7 @@ PLAIN = {
     "continue": "{}",
 }
 # The logits by which a rival must beat the first reading, by the mean score of `make eval`.
-AS_TYPED, CORE_ONLY, WITH_BACKGROUND, WITHOUT_TOPIC = 1.0, 1.0, 0.0, 2.0
+AS_TYPED, WITH_BACKGROUND, WITH_PASTED, WITHOUT_TOPIC, LEFT_OUT = 1.0, 1.0, 4.0, 5.0, 12.0
 PASTED_CHARACTERS = 300
 
 
@@ -34,6 +34,8 @@ class Reading:
     handicap: float = 0
     required: Sequence[Term] = ()
     """Terms without which a passage is about something else."""
+    defining: bool = False
+    """Whether it asks what its terms mean."""
 
     @property
     def has_topic(self) -> bool:
@@ -51,11 +53,28 @@ def _is_english(message: Message) -> bool:
 
 def subject_of(message: Message) -> list[Word]:
     """The phrase that is most surely the subject."""
-    return max(
-        phrases(message.words),
-        key=lambda run: sum(w.subject**2 for w in run if w.stems),
-        default=[],
+
+    def strength(run: list[Word]) -> float:
+        best, *others = sorted((word.strength for word in run if word.stems), reverse=True)
+        return best + sum(others) / 2
+
+    return max(phrases(message.words), key=strength, default=[])
+
+
+def _stretch(words: Sequence[Word], subject: Sequence[Word]) -> list[Word]:
+    """From the subject's first word to its last, less the frame's words among them."""
+    inside = words[words.index(subject[0]) : words.index(subject[-1]) + 1]
+    return [word for word in inside if word in subject or word.strength > -3]
+
+
+def _part(text: str, words: Sequence[Word], message: Message, catalog: Catalog) -> Reading:
+    """A shorter reading fits the book more easily, so it pays for the words that it leaves out."""
+    kept = {word.stems for word in words}
+    strengths = [(word.strength, word.stems in kept) for word in message.subject]
+    left_out = sum(s for s, is_kept in strengths if not is_kept) / (
+        sum(s for s, _ in strengths) or 1
     )
+    return Reading(text, terms_of(words, catalog), LEFT_OUT * left_out)
 
 
 def _alone(message: Message, catalog: Catalog) -> list[Reading]:
@@ -63,35 +82,53 @@ def _alone(message: Message, catalog: Catalog) -> list[Reading]:
     found = [typed]
     if message.label in PLAIN and message.subject and _is_english(message):
         whole = [word for run in phrases(message.words) for word in run]
-        named = subject_of(message) if message.label == "explain" else whole
-        plain = Reading(PLAIN[message.label].format(spelled(named)), terms_of(named, catalog))
-        found = [plain, replace(typed, handicap=AS_TYPED)]
-    if any(word.in_subject for word in message.core):
-        found.append(Reading(spelled(message.core), terms_of(message.core, catalog), CORE_ONLY))
+        named = (
+            subject_of(message) if message.label == "explain" else _stretch(message.words, whole)
+        )
+        plain = _part(PLAIN[message.label].format(spelled(named)), named, message, catalog)
+        found = [replace(plain, defining=message.label == "explain")]
+        if (
+            message.label == "explain"
+            and all(w in named or not w.stems for w in message.words)
+            and message.text.endswith("?")
+        ):
+            found = [replace(typed, defining=True)]
+        elif message.label not in ABOUT_A_PLACE:
+            found.append(replace(typed, handicap=AS_TYPED))
+    if message.label != "error" and any(word.in_subject for word in message.core):
+        core = _part(spelled(message.core), message.core, message, catalog)
+        found.append(replace(core, handicap=core.handicap / 3))
     if any(word.in_subject for word in message.background):
         terms = _merged(typed.terms, terms_of(message.background, catalog))
         text = f"{spelled(message.background)} {message.text}"
-        found.append(Reading(text, terms, WITH_BACKGROUND))
-    if message.pasted and (message.label == "error" or not message.subject):
+        needs_it = message.label == "error" or (
+            len(message.subject) < 3 and any(word.pointer >= 0.3 for word in message.words)
+        )
+        found.append(Reading(text, terms, -2 if needs_it else WITH_BACKGROUND))
+    if message.pasted and (message.label != "explain" or not message.subject):
         # Of a traceback the end says most, and of a compiler's report the start.
-        lines = dict.fromkeys([message.pasted[-1], *message.pasted])
-        text = " ".join(lines)[:PASTED_CHARACTERS]
-        pasted = terms_of(read_other(text, catalog.language, catalog), catalog)
-        with_pasted = Reading(f"{message.text} {text}", _merged(typed.terms, pasted))
-        found = [with_pasted, *found] if message.subject else [replace(with_pasted, text=text)]
-    return found
+        text = " ".join(dict.fromkeys([message.pasted[-1], *message.pasted]))[:PASTED_CHARACTERS]
+        terms = _merged(typed.terms, terms_of(read_other(text, catalog.language, catalog), catalog))
+        if not message.subject:
+            return [Reading(text, terms)]
+        found.append(
+            Reading(
+                f"{message.text} {text}", terms, -1 if message.label == "error" else WITH_PASTED
+            )
+        )
+    return sorted(found, key=lambda reading: reading.handicap)
 
 
 def _with_topic(message: Message, topic: Sequence[Word], catalog: Catalog) -> Reading:
     own = {stem for word in message.subject for stem in word.stems}
     topic = [word for word in topic if word.stems[0] not in own]
     name, added = spelled(topic), terms_of(topic, catalog, added=True)
-    pointers = [word for word in message.words if word.pointer >= 0.5]
+    pointer = max(message.words, key=lambda word: word.pointer, default=None)
     if message.label in PLAIN and _is_english(message):
         text = PLAIN[message.label].format(f"{name} {spelled(message.subject)}".strip())
         return Reading(text, _merged(terms_of(message.subject, catalog), added), required=added)
-    if pointers:
-        text = message.text[: pointers[0].start] + name + message.text[pointers[0].end :]
+    if pointer and pointer.pointer >= 0.2 and not pointer.stems:
+        text = message.text[: pointer.start] + name + message.text[pointer.end :]
     else:
         text = f"{message.text.rstrip('?.! ')} {name}?"
     return Reading(text, _merged(terms_of(message.words, catalog), added), required=added)
@@ -118,19 +155,24 @@ def readings(message: Message, topic: Topic, catalog: Catalog) -> list[Reading]:
         found = _switched(message, topic.question, topic, catalog)
     elif message.label == "why" and not message.subject and topic.question and _is_english(message):
         last = topic.question
-        words = topic.words if last.label == "explain" else [*topic.words, *last.subject]
-        added = terms_of(words, catalog, added=True)
-        name = spelled(list({word.stems: word for word in words}.values()))
-        found = [
-            Reading(f"Why {name}?", added, required=terms_of(topic.words, catalog, added=True))
-        ]
+        words = [*topic.words, *(() if last.label == "explain" else last.subject)]
+        is_whole = last.label != "explain" and last.points_back < 0.5
+        text = (
+            f"{last.text} Why?"
+            if is_whole
+            else f"Why {spelled(list({w.stems: w for w in words}.values()))}?"
+        )
+        required = terms_of(topic.words, catalog, added=True)
+        found = [Reading(text, terms_of(words, catalog, added=True), required=required)]
     else:
         found = [_with_topic(message, topic.words, catalog)]
-    if message.points_back < 0.5:
-        return [*alone, replace(found[0], handicap=WITHOUT_TOPIC)]
-    if message.label == "switch" or (len(message.subject) > 1 and message.points_back < 0.9):
-        found += [replace(r, handicap=r.handicap + WITHOUT_TOPIC) for r in alone if message.subject]
-    return found
+    if not message.subject:
+        return found
+    # The surer it is that the message points back, the better must it fit the book alone.
+    lean = WITHOUT_TOPIC * (0.4 if message.label == "switch" else 2 * message.points_back - 1)
+    found = [replace(reading, handicap=reading.handicap + max(-lean, 0)) for reading in found]
+    alone = [replace(reading, handicap=reading.handicap + max(lean, 0)) for reading in alone]
+    return sorted(found + alone, key=lambda reading: reading.handicap)
 
 
 def sides(message: Message, topic: Topic, catalog: Catalog) -> list[tuple[str, Reading]]:
@@ -160,6 +202,7 @@ def sides(message: Message, topic: Topic, catalog: Catalog) -> list[tuple[str, R
             PLAIN["explain"].format(text) if _is_english(message) else text,
             _merged(terms_of(own, catalog), context),
             required=terms_of(telling, catalog),
+            defining=True,
         )
         found.append((spelled(own), reading))
     return found

@@ -7,9 +7,11 @@ from bookside.terms import heading_terms
 from bookside.v1.common_pb2 import REQUEST_TYPE_QUIZ, Passage, PastTurn
 from bookside_retriever.store.index import Index
 from bookside_retriever.understanding.message import SOCIAL, Message
-from bookside_retriever.understanding.words import Word, phrases
+from bookside_retriever.understanding.words import SURELY, Word, phrases
 
 MAX_WORDS = 6
+# A follow-up adds a word to the topic only if it is this surely a subject, in log odds.
+NEW_NAME = 5.0
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ def _of_selection(selection: str, passage: Passage, index: Index) -> list[Word]:
 
     def as_words(text: str) -> list[Word]:
         words = {language.word_stems(word): word for word in language.words(text)}
-        return [Word(word, 0, stems, 1) for stems, word in words.items() if stems]
+        return [Word(word, 0, stems) for stems, word in words.items() if stems]
 
     selected = as_words(selection[:300])
     rarest = sorted(selected[:3], key=lambda word: vocabulary.get(word.stems[0], 0))[:1]
@@ -65,10 +67,13 @@ async def topic_of(
         elif cited and (turn.request_type == REQUEST_TYPE_QUIZ or not (own or topic.words)):
             words = _of_selection("", cited[0], index)
         elif message.points_back < 0.5 or (own and message.label == "switch"):
-            words = (cited and _headed(message.words, cited[0], index)) or own
+            is_whole = message.label in ("explain", "switch") or not cited
+            words = own if is_whole else _headed(message.words, cited[0], index) or own
         else:
-            words = [*topic.words, *(_headed(message.words, cited[0], index) if cited else ())]
-        unique = list({word.stems: replace(word, start=0, subject=1) for word in words}.values())
+            words = [*topic.words, *(w for w in own if w.strength >= NEW_NAME)]
+        unique = list(
+            {word.stems: replace(word, start=0, strength=SURELY) for word in words}.values()
+        )
         asked = message if own and message.label != "switch" else topic.question
         topic = Topic(unique[:MAX_WORDS], asked, cited or topic.passages)
     return topic

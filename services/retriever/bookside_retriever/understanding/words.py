@@ -11,20 +11,19 @@ from bookside_retriever.ranking import bm25
 from bookside_retriever.store.index import Catalog
 from bookside_retriever.understanding.classifier import Classifier
 from bookside_retriever.understanding.english import zipf
-from bookside_retriever.understanding.examples import TOKEN, Tag, frame_words, normal
+from bookside_retriever.understanding.examples import TOKEN, Tag, frame_words, normal, pointer_words
 
-# A word with this chance of being in the subject is taken to be.
-SUBJECT = 0.5
-# The same for a stop word or symbol that the book has in a heading or as code, judged by its place.
+SURELY = 6.0
+# A stop word or symbol that the book has in a heading or as code is the subject with this chance.
 LITERAL_SUBJECT = 0.7
 # What the frame's words still count for in a search, and what the last topic's words do.
 FRAME_WEIGHT, ADDED_WEIGHT = 0.3, 0.6
-# Words of the subject with at most this many others between them are one phrase.
-PHRASE_GAP = 1
+# Words of the subject with at most this many stop words between them are one phrase.
+PHRASE_GAP = 2
 # A word that the book lacks counts as if it had this Zipf frequency there. So a rare one is a
 # subject that the book does not cover, and a common one is chat.
 ABSENT = 4.0
-PLACE_WEIGHT, KEYNESS_WEIGHT = 0.5, 1.5
+PLACE_WEIGHT, KEYNESS_WEIGHT, NAME_WEIGHT, FAMILIAR = 0.3, 1.5, 2.0, 8
 
 
 @dataclass(frozen=True)
@@ -32,10 +31,14 @@ class Word:
     text: str
     start: int
     stems: tuple[str, ...]
-    subject: float
-    """The chance that it is part of the subject."""
+    strength: float = SURELY
+    """The log odds that it is part of the subject."""
     pointer: float = 0
     divider: float = 0
+
+    @property
+    def subject(self) -> float:
+        return 1 / (1 + math.exp(-self.strength))
 
     @property
     def end(self) -> int:
@@ -43,34 +46,45 @@ class Word:
 
     @property
     def in_subject(self) -> bool:
-        return bool(self.stems) and self.subject >= SUBJECT
+        return bool(self.stems) and self.strength >= 0
 
 
-def _subject_chance(word: str, stems: Sequence[str], tagged: float, catalog: Catalog) -> float:
+def _strength(word: str, stems: Sequence[str], tagged: float, catalog: Catalog) -> float:
     """By its place in the clause, and by how much commoner it is in the book than in chat."""
+    by_place = math.log((tagged + 1e-4) / (1 - tagged + 1e-4))
     if not stems:
-        return tagged
+        return by_place
     holders = catalog.vocabulary.get(stems[0], 0)
     in_book = math.log10(1e9 * holders / catalog.size / bm25.TYPICAL_LENGTH) if holders else ABSENT
     keyness = min(max(in_book - zipf(word), -1), 2.5)
-    is_new = normal(word) not in frame_words()
-    logit = math.log((tagged + 1e-4) / (1 - tagged + 1e-4)) * (PLACE_WEIGHT if is_new else 1)
-    logit += KEYNESS_WEIGHT * keyness * (1 if is_new else 0.5) + (stems[0] in catalog.heading_stems)
-    return 1 / (1 + math.exp(-logit))
+    # The more often the examples ask with a word, the more their verdict on it counts.
+    familiar = (uses := frame_words()[normal(word)]) / (uses + FAMILIAR)
+    logit = by_place * (PLACE_WEIGHT + (1 - PLACE_WEIGHT) * familiar)
+    logit += KEYNESS_WEIGHT * keyness * (1 - familiar / 2) + (stems[0] in catalog.heading_stems)
+    return logit + NAME_WEIGHT * catalog.language.is_name(word, opens_sentence=True)
 
 
-def read_english(text: str, classifier: Classifier, catalog: Catalog) -> list[Word]:
+def read_english(
+    text: str, classifier: Classifier, catalog: Catalog, *, literals: bool = True
+) -> list[Word]:
     if not (found := list(TOKEN.finditer(text))):
         return []
     tokens = [match[0] for match in found]
     words = []
     for match, tags in zip(found, classifier.tag(tokens).tolist(), strict=True):
         stems = tuple(catalog.language.stems(match[0]))
-        subject = _subject_chance(match[0], stems, tags[Tag.SUBJECT], catalog)
+        subject = _strength(match[0], stems, tags[Tag.SUBJECT], catalog)
         words.append(
-            Word(match[0], match.start(), stems, subject, tags[Tag.POINTER], tags[Tag.DIVIDER])
+            Word(
+                match[0],
+                match.start(),
+                stems,
+                subject,
+                tags[Tag.POINTER] * (normal(match[0]) in pointer_words()),
+                tags[Tag.DIVIDER],
+            )
         )
-    return _with_literals(text, words, classifier, catalog)
+    return _with_literals(text, words, classifier, catalog) if literals else words
 
 
 def _with_literals(
@@ -90,9 +104,9 @@ def _with_literals(
         is_marked = text[word.end : word.end + 1] == "`" or (
             len(word.text) > 1 and word.text.isupper()
         )
-        is_placed = chance >= LITERAL_SUBJECT and (not has_subject or word.subject >= 0.1)
+        is_placed = chance >= LITERAL_SUBJECT and (not has_subject or word.subject >= 0.5)
         if is_marked or (is_placed and word.pointer < 0.5 and word.divider < 0.5):
-            words[n] = Word(word.text, word.start, (LITERAL + word.text.lower(),), 1)
+            words[n] = Word(word.text, word.start, (LITERAL + word.text.lower(),))
     return words
 
 
@@ -102,7 +116,7 @@ def read_other(text: str, language: Language, catalog: Catalog) -> list[Word]:
     for word in language.words(text):
         at = max(text.find(word, at), at)
         stems = tuple(catalog.language.word_stems(word)) if language.word_stems(word) else ()
-        words.append(Word(word, at, stems, 1))
+        words.append(Word(word, at, stems))
     return words
 
 
@@ -113,7 +127,11 @@ def phrases(words: Sequence[Word], *, gap: int = PHRASE_GAP) -> list[list[Word]]
     for n, word in enumerate(words):
         if word.in_subject:
             between = words[last + 1 : n] if last is not None else []
-            if last is None or len(between) > gap or any(w.text[0] in ",.?!;" for w in between):
+            if (
+                last is None
+                or len(between) > gap
+                or any(w.stems or w.text[0] in ",.?!;" for w in between)
+            ):
                 runs.append([word])
             else:
                 runs[-1] += [*between, word]

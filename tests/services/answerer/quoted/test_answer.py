@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from bookside.words import letters, stems
+from bookside.languages import language, letters
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt

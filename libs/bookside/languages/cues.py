@@ -7,7 +7,10 @@ from importlib.resources import files
 
 from bookside.languages import Language, primary
 
+MAX_TERM_STEMS = 5
 _NEVER = re.compile("(?!)")
+_EMPHASISED = re.compile(r"(?<![*\w])\*{1,2}(?!\s)([^*\n]{2,50})(?<!\s)\*")
+_LABEL_END = re.compile(r":|\s[-–—|]\s")
 
 
 @cache
@@ -36,19 +39,20 @@ def is_signpost(sentence: str, language: Language) -> bool:
     return bool(guide and tour and tour.start() - guide.end() < 25)
 
 
-def defines(text: str, stems: frozenset[str], language: Language) -> bool:
-    """Whether it opens with the subject and says what that is, or gives something that name."""
+def defined(text: str, language: Language) -> list[frozenset[str]]:
+    """The stems of each term that the text opens by defining, gives as a name, or emphasises."""
+    terms = _EMPHASISED.findall(text)
     start = text.lstrip("-*_` ")[:90]
-    joint = cue("defines", language).search(start) or re.search(r":|\s[-–—|]\s", start)
-    if joint:
-        named = language.stems(start[: joint.start()])
-        if (
-            named
-            and 2 * sum(stem in stems for stem in named) > len(named) - 1
-            and stems & set(named)
-        ):
-            return True
-    return any(
-        stems.intersection(language.stems(text[found.end() : found.end() + 30])[:2])
-        for found in cue("names", language).finditer(text)
+    if joint := cue("defines", language).search(start) or _LABEL_END.search(start):
+        terms.append(start[: joint.start()].rpartition(",")[2])
+    for found in cue("names", language).finditer(text):
+        terms.append(" ".join(re.split(r"[,.;:]", text[found.end() :])[0].split()[:3]))
+    found_stems = (frozenset(language.stems(term)) for term in terms)
+    return [stems for stems in found_stems if 0 < len(stems) <= MAX_TERM_STEMS]
+
+
+def defines(text: str, stems: frozenset[str], language: Language) -> float:
+    """From 0 to 1, how nearly a term that the text defines is the one with these stems."""
+    return max(
+        (len(term & stems) / len(term | stems) for term in defined(text, language)), default=0
     )

@@ -1,12 +1,11 @@
 """Answers as a reader meets them, with default settings and with reranking off."""
 
 import re
-import uuid
 
-import httpx
 import pytest
 
 from benchmarks.harness import stack
+from tests.answers.reader import pages, reader, sections
 
 LIDAR, PID = "module-2-sensing/chapter-1-lidar.md", "module-3-control/chapter-1-pid.md"
 LISTING = (
@@ -29,25 +28,9 @@ def reranking(tmp_path_factory, sample_index):
         yield process.url
 
 
-def reader(url):
-    """Asks in one session."""
-    session = str(uuid.uuid4())
-
-    def ask(question, **fields):
-        body = {"question": question, "session_id": session, **fields}
-        reply = httpx.post(f"{url}/api/query", json=body, trust_env=False, timeout=120)
-        return reply.raise_for_status().json()
-
-    return ask
-
-
 @pytest.fixture(params=["reranking", "gateway"])
 def ask(request):
     return reader(request.getfixturevalue(request.param))
-
-
-def pages(reply):
-    return {source["file_path"] for source in reply["sources"]}
 
 
 def test_the_sample_book_keeps_its_score(reranking):
@@ -149,13 +132,81 @@ def test_a_module_filter_restricts(ask):
     assert PID not in pages(ask("How do I tune a PID loop?", module_filter="module-2"))
 
 
+LOG = "".join(
+    f"[INFO] [17000000{n}.5] [rcl_{n}]: pid=41{n} at /opt/ros/lib/x{n}.so\n" for n in range(12)
+)
+DISTANCE = """def distance(echo_seconds, celsius=20.0):
+    speed_of_sound = 331.3 + 0.606 * celsius
+    return speed_of_sound * echo_seconds / 2"""
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "I have an exam on Monday. What is a node?",
+        "What is a node? Thanks, Sam",
+        "hey, sorry to bug you. what is a node",
+        f"What is a node?\n{LOG}",
+        f"What is a node? {LOG}".replace("\n", " "),
+        f"{LOG}What is a node?",
+    ],
+)
+def test_chat_and_logs_round_a_question_change_nothing(reranking, message):
+    assert reader(reranking)(message)["answer"] == reader(reranking)("What is a node?")["answer"]
+
+
+def test_a_plea_for_a_simple_explanation_gets_the_definition(ask):
+    reply = ask("explain PID like I'm five")
+    assert reply["request_type"] == "explain"
+    assert reply["answer"].startswith("A PID controller is a feedback loop")
+
+
+def test_a_selection_beats_the_last_topic(ask):
+    ask("How far can a lidar see?")
+    row = "Magnetometer (optional)\tThe magnetic field, for heading\ttesla\tDisturbed by motors"
+    reply = ask("Tell me more about this", selected_text=row)
+    assert "Magnetometer" in reply["answer"] and LIDAR not in pages(reply)
+
+
+@pytest.mark.parametrize(
+    "question", ["What does the code return?", "Why divide by 2?", "Explain the code line by line"]
+)
+def test_a_selected_listing_stays_the_subject_with_its_prose(ask, question):
+    reply = ask(question, selected_text=DISTANCE)
+    assert sections(reply) == ["How it works"]
+    assert "timing the echo" in reply["answer"] and "def distance" in reply["answer"]
+
+
+def test_a_selection_is_the_subject_of_the_next_turn(ask):
+    ask("What is lidar?")
+    ask("Explain this", selected_text="Sonar is a sensor that measures distance with sound.")
+    reply = ask("What is its range?")
+    assert "4 metres" in reply["answer"] and LIDAR not in pages(reply)
+
+
+def test_what_about_changes_the_subject(ask):
+    ask("What is lidar?")
+    ask("How far can it see?")
+    assert "4 metres" in ask("What about sonar?")["answer"]
+    reply = ask("Where does it fail?")
+    assert "curtains" in reply["answer"] and LIDAR not in pages(reply)
+
+
+def test_a_near_miss_is_declined_with_its_excerpt_and_a_far_one_without(reranking):
+    near = reader(reranking)("How much does a lidar weigh?")
+    assert not near["answered"] and "not sure" in near["answer"]
+    assert "lidar" in near["suggestions"][0]["excerpt"].lower()
+    far = reader(reranking)("How do I bake sourdough?")
+    assert not any(suggestion["excerpt"] for suggestion in far["suggestions"])
+
+
 @pytest.fixture(scope="module")
 def tiny_book(tmp_path_factory, embedder_addr):
     book = tmp_path_factory.mktemp("tiny")
     (book / "arm.md").write_text(f"# Arm driver\n\n```python\n{LISTING}```\n")
     (book / "oil.md").write_text(f"# Oiling\n\nTo oil the arm:\n\n{STEPS}")
     (book / "exam.md").write_text(
-        "# Exam\n\nCreate a gripper listener. Create the listener alone.\n"
+        "# Exam\n\n## Exercise\n\nCreate a gripper listener. Create the listener alone.\n"
     )
     (book / "gripper.md").write_text(f"# Gripper\n\n## Example\n\n{LISTENER}\n")
     (book / "power.md").write_text("# Power\n\nThe battery lasts two hours.\n")
@@ -173,7 +224,8 @@ def test_a_listing_is_quoted_whole_or_by_the_line(tiny_book):
 
 
 def test_code_that_shows_how_beats_an_exercise_that_asks_for_it(tiny_book):
-    assert reader(tiny_book)("How do I create a gripper listener?")["answer"].startswith(LISTENER)
+    reply = reader(tiny_book)("How do I create a gripper listener?")
+    assert sections(reply)[0] == "Example" and LISTENER in reply["answer"]
 
 
 def test_steps_that_fill_several_passages_are_quoted_to_the_last(tiny_book):
