@@ -21,7 +21,7 @@ M = TypeVar("M", bound=Message)
 
 MAX_PAGE = 200
 # A search reads its turns, since an index of words would keep those of deleted conversations.
-# One page reads this many at most, which benchmarks/conversations.py shows to take under 200 ms.
+# One page reads this many at most: about 80 ms on SQLite in benchmarks/conversations.py.
 SEARCHED_TURNS = 20_000
 MAX_EARLIER = 50
 RECENT_TURNS = 10_000
