@@ -23,7 +23,8 @@ SIGNS = {
 FRACTION = regex.compile(r"\\frac\{([^{}]*)\}\{([^{}]*)\}")
 NUMBER = regex.compile(r"\d+(?:[.,]\d+)*")
 SIDE = r"[(-]*+\d[\d., ()*/^+-]{0,120}"
-EQUATION = regex.compile(rf"(?<![\w.])(?:{SIDE}= *+)+-?(?:{NUMBER.pattern})")
+# One that starts after a sign is the tail of a formula: x * 2 + 3 = 7.
+EQUATION = regex.compile(rf"(?<![\w.]|[*/^+-][ (]*)(?:{SIDE}= *+)+-?(?:{NUMBER.pattern})")
 OPERATORS: dict[type[ast.AST], Callable[..., float]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -44,6 +45,8 @@ class Working:
 
 def working(sentence: str, code: str) -> Working | None:
     """The sums in a sentence; None if it has none."""
+    if len(NUMBER.findall(sentence)) < 2:
+        return None
     text = _in_signs(sentence, code)
     right, operands, results = True, set[str](), set[str]()
 
@@ -74,7 +77,7 @@ def _in_signs(text: str, code: str) -> str:
     words = lexicon(code)
     text = regex.sub(r"\\text\{([^{}]*)\}|\*\*|[`$]|\\[(),]", r"\1", text)
     text = FRACTION.sub(r"(\1)/(\2)", text)
-    unit = "|".join(map(regex.escape, words.units.keys() - {"%"}))
+    unit = "|".join(filter(str.isalpha, words.units))
     text = regex.sub(rf"(?i)(?<=\d) *(?:{unit})(?:(?:/| per )(?:{unit}))?\b²?", "", text)
     for sign, plain in SIGNS.items():
         text = text.replace(sign, plain)

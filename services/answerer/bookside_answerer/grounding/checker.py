@@ -31,6 +31,7 @@ TRANSLATION = 0.4
 NAME_START = 4
 # Words that a remark such as "Let's look at lidar scans" or "¡Buena pregunta!" may have.
 REMARK_WORDS = 2
+DETECTABLE_WORDS = 5
 OUTLINE_SHARE = 0.75
 QUESTION = regex.compile(r"[?？؟][\W_]*\Z")
 EXCLAMATION = regex.compile(r"[!！][\W_]*\Z")
@@ -90,8 +91,9 @@ class Checker:
         for numbers, found in support.candidates(claim, marked, self._evidence, is_code=True):
             if found.share >= support.MIN_SHARE:
                 return self._backed(claim, numbers)
-        lines = [letters(source.passage.content) for source in self.shown.values()]
-        return Verdict(unsupported=not any(letters(text) in line for line in lines))
+        # A short command has too few words to be matched by them.
+        passages = (letters(source.passage.content) for source in self.shown.values())
+        return Verdict(unsupported=not any(letters(text) in passage for passage in passages))
 
     async def sentence(
         self, text: str, marked: Sequence[int], *, is_label: bool = False
@@ -100,16 +102,19 @@ class Checker:
         live = [number for number in dict.fromkeys(marked) if number in self.shown]
         if QUESTION.search(text):
             # Its mark says where the answer is, so nothing need back its wording.
-            return Verdict(dict.fromkeys(live, ""), guides=claim.weight() >= 1)
-        if sums := working(text, self.reader_language):
+            is_beyond = claim.names - self._known and not self._other_language(text)
+            return Verdict(dict.fromkeys([] if is_beyond else live, ""), guides=claim.weight() >= 1)
+        if (sums := working(text, self.reader_language)) and sums.right:
             return await self._arithmetic(sums, live)
         claim = self._without(claim, self._worked_out)
         verdict = await self._by_passages(claim, live)
         if verdict.backers:
             return verdict
-        if self._by_outline(claim):
+        if sums:  # It is wrong, and not the book's own rounding.
+            return Verdict(unsupported=True)
+        if not verdict.unsupported and self._by_outline(claim):
             return Verdict(guides=True)
-        if (code := primary(detect(text, self.reader_language))) != primary(self._code):
+        if code := self._other_language(text):
             return await self._translated(self._without(read(text, code), self._worked_out), live)
         if verdict.unsupported:
             return verdict
@@ -119,6 +124,12 @@ class Checker:
                 unsupported=bool(claim.numbers and new) or claim.weight(new) > REMARK_WORDS
             )
         return Verdict(unsupported=not self._is_remark(claim))
+
+    def _other_language(self, text: str) -> str:
+        """The text's language; empty if it is the book's."""
+        is_clear = not text.isascii() or len(text.split()) >= DETECTABLE_WORDS
+        code = primary(detect(text, self.reader_language) if is_clear else self.reader_language)
+        return "" if code == primary(self._code) else code
 
     def _backed(self, claim: Claim, numbers: Sequence[int]) -> Verdict:
         return Verdict({n: self._evidence[n].supporting_text(claim) for n in numbers})
@@ -157,7 +168,7 @@ class Checker:
         return entailed or found.is_enough or nearly_all, False
 
     def _by_outline(self, claim: Claim) -> bool:
-        if not self._outline or claim.weight() - claim.weight(claim.light) < 1:
+        if not self._outline or claim.negative or claim.terms <= claim.light:
             return False
         outline = Evidence.of(Passage(content=self._outline), self._code)
         held = claim.weight(outline.terms | claim.light) / claim.weight()
@@ -174,12 +185,12 @@ class Checker:
 
     async def _arithmetic(self, sums: Working, marked: Sequence[int]) -> Verdict:
         """A right sum needs no backing, but what the sentence says besides does."""
-        if not sums.right:
-            return Verdict(unsupported=True)
-        self._worked_out |= sums.results
-        rest = self._without(read(sums.rest, self._code), sums.operands | self._worked_out)
+        if sums.operands & (self._known | self._worked_out):
+            self._worked_out |= sums.results
+        numbers = sums.operands | sums.results | self._worked_out
+        rest = self._without(read(sums.rest, self._code), numbers)
         used = [n for n in marked if sums.operands & self._evidence[n].terms]
-        is_foreign = primary(self.reader_language) != primary(self._code)
+        is_foreign = self._other_language(sums.rest)
         if rest.numbers or (
             not is_foreign and rest.weight(rest.terms - self._known) > REMARK_WORDS
         ):

@@ -46,6 +46,8 @@ class Evidence:
         """The nearest sentence; of a table's row the nearest cell, as a page can highlight one."""
         nearest = sentence or max(self.sentences, key=lambda s: claim.weight(s.terms), default=None)
         cells = nearest.text.split("\t") if nearest else [""]
+        if len(cells) == 1:
+            return cells[0].strip()
         return max(cells, key=lambda cell: claim.weight(read(cell, self.code).terms)).strip()
 
 

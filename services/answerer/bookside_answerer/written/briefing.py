@@ -131,12 +131,15 @@ def _tasks() -> dict[str, str]:
     return tomllib.loads(files(__package__).joinpath("tasks.toml").read_text(encoding="utf-8"))
 
 
-def task(briefing: Briefing, found: search.SearchResponse, *, hides_solutions: bool) -> str:
-    request = found.request
+def task(briefing: Briefing, asked: AnswerRequest, *, hides_solutions: bool) -> str:
+    found, request, history = asked.found, asked.found.request, asked.question.history
     place = request.places[0].title if request.places else ""
     if request.quizzed:
         place = request.quizzed[0].title
     lines = [_tasks().get(briefing.kind, "").format(place=place, next_page=request.next_page.title)]
+    was_quizzed = history and history[-1].request_type == common.REQUEST_TYPE_QUIZ
+    if was_quizzed and briefing.kind in ("question", "explain"):
+        lines.append(_tasks()["in_quiz"])  # An attempt is easily taken for a question.
     if hides_solutions and any(s.passage.role == ROLE_EXERCISE for s in briefing.sources):
         lines.append(_tasks()["hidden"])
     reader, book = primary(request.language), primary(found.book_language) or "en"

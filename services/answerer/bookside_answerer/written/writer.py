@@ -1,7 +1,6 @@
 """An answer in a language model's words."""
 
 import logging
-import re
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from typing import TYPE_CHECKING
@@ -33,6 +32,7 @@ from bookside_answerer.written.messages import (
     Result,
     system_prompt,
 )
+from bookside_answerer.written.spoken import safe_to_show, spoken
 
 if TYPE_CHECKING:
     from bookside.v1.embedder_pb2_grpc import EmbedderServiceAsyncStub
@@ -44,8 +44,6 @@ MAX_SEARCH_ROUNDS = 2
 # How long the list of the book's modules is used before the retriever is asked again.
 BOOK_SECONDS = 30
 OUTLINE_SHARE_OF_PROMPT = 1 / 3
-# Some servers leave a model's reasoning at the start of its text.
-THINKING = re.compile(r"\A\s*(?:<think>.*?(?:</think>|\Z))?\s*", re.DOTALL)
 
 TOKENS = Counter("bookside_model_tokens_total", "Tokens that the chat model used.", ["direction"])
 ANSWERS = Counter(
@@ -158,9 +156,7 @@ class Writing:
         self._conversation.begin(
             briefing.sources,
             briefing.priority,
-            task=task(
-                briefing, self._asked.found, hides_solutions=bool(book and book.hides_solutions)
-            ),
+            task=task(briefing, self._asked, hides_solutions=bool(book and book.hides_solutions)),
             outline=await self._tools.outline() if briefing.kind in DIRECTING else "",
         )
         gap = ""
@@ -205,11 +201,11 @@ class Writing:
         taken = 0
         async with aclosing(stream):
             async for _ in stream:
-                said = _for_the_reader(reply.text)
+                said = safe_to_show(reply.text)
                 async for text in draft.add(said[taken:]):
                     yield text
                 taken = max(taken, len(said))
-        said = THINKING.sub("", reply.text)
+        said = spoken(reply.text)
         if NOT_IN_BOOK not in said and not reply.calls:
             async for text in draft.add(said[taken:]):
                 yield text
@@ -239,7 +235,7 @@ class Writing:
 
     def _conclude(self, draft: Draft) -> None:
         _count_checks(draft)
-        said, kind = THINKING.sub("", self._reply.text), self._briefing.kind
+        said, kind = spoken(self._reply.text), self._briefing.kind
         material = Material(self._asked, self._writer.retriever)
         if self._reply.finish_reason == "content_filter":
             self._result = "refused"
@@ -268,8 +264,9 @@ class Writing:
         request, kind = material.request, self._briefing.kind
         if kind in QUIZZING:
             request.type = REQUEST_TYPE_QUIZ
-            offers = ["Give me a hint", "Show the answer"] * (kind != "solution")
-            next_steps = [say(offer, request.language) for offer in [*offers, "Next question"]]
+            code = request.language
+            helps = [say("Give me a hint", code), say("Show the answer", code)]
+            next_steps = [*(helps if kind != "solution" else ()), say("Next question", code)]
         else:
             next_steps = follow_ups(material, [s.passage for s in final.sources], final.text)
         return Answer(
@@ -301,12 +298,3 @@ def _count_checks(draft: Draft) -> None:
             for mark in written:
                 lost = "moved" if moved else "removed"
                 MARKS.labels("kept" if mark in clause.marks else lost).inc()
-
-
-def _for_the_reader(text: str) -> str:
-    """The text without reasoning, and up to where it declines or may be about to."""
-    if "<think>".startswith(text.lstrip()):
-        return ""
-    said = THINKING.sub("", text).partition(NOT_IN_BOOK)[0]
-    starts = range(max(len(said) - len(NOT_IN_BOOK), 0), len(said))
-    return said[: next((at for at in starts if NOT_IN_BOOK.startswith(said[at:])), len(said))]

@@ -76,6 +76,7 @@ async def test_with_the_embedder_down_words_decide_and_the_log_says_so_once(capl
         ("1,000 times 2 is 2,000.", "en", True),
         ("2^10 = 1000", "en", False),
         ("Also 1,5 × 2 = 3.", "de", True),
+        ("Solve x * 2 + 3 = 7.", "en", None),
         ("1 / 0 = 5, 9^9^9^9 = 1, and x = 5", "en", None),
     ],
 )
@@ -112,6 +113,7 @@ async def test_a_german_book_is_read_as_german(sentence, backed):
         ("Call `start_pump` to fill the tank.", "Call `stop_pump` to fill the tank.", False),
         ("Rain or not, water the seedlings daily.", "Water the seedlings daily.", True),
         ("Do not water the seedlings daily.", "Water the seedlings daily.", False),
+        ("A kilobyte is 2^10 = 1000 bytes, roughly.", "A kilobyte is 2^10 = 1000 bytes.", True),
         ("It opens in the ninth week of term.", "It opens in the 9th week of term.", True),
         ("ROS 2 initialises an IMU.", "ROS2 initializes IMUs.", True),
         ("A List<Widget> holds the parts.", "The parts are held in a `List<Widget>`.", True),

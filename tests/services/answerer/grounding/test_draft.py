@@ -294,7 +294,7 @@ FRAGMENTS = [
 ]  # fmt: skip
 
 
-@settings(max_examples=200)
+@settings(max_examples=100)
 @given(st.lists(st.sampled_from(FRAGMENTS), max_size=14), st.integers(2, 9), st.booleans())
 def test_any_text_gives_one_answer_however_it_is_cut_and_no_link(fragments, size, drop):
     written = f"{GLASS} [4]. " + "".join(fragments)

@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 
 import httpx
 import pytest
+from mcp import Client
 
 from benchmarks.harness import stack
 from benchmarks.harness.waiting import wait_for
@@ -73,6 +74,20 @@ def test_words_stream_and_done_has_the_checked_answer(both):
     assert source["supporting_text"].startswith("A small indoor lidar")
     assert source["similarity_score"] > 0
     assert 'bookside_model_tokens_total{direction="output"}' in served.metrics()
+
+
+async def test_an_assistant_is_told_what_is_not_from_the_book(both):
+    served, model = both
+
+    async def ask_book(written):
+        chat(model, says(written))
+        async with Client(f"{served.url}/mcp") as client:
+            return (await client.call_tool("ask_book", QUESTION)).structured_content
+
+    reply = await ask_book(f"{WRITTEN} Hughes built the first one.")
+    assert reply["unsupported"] == ["Hughes built the first one."]
+    assert (reply["request_type"], bool(reply["follow_ups"])) == ("question", True)
+    assert "12 metres" in (await ask_book("NOT_IN_BOOK"))["suggestions"][0]["excerpt"]
 
 
 def test_a_reader_who_leaves_cancels_the_models_request(both):

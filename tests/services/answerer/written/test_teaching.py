@@ -182,13 +182,13 @@ def test_the_model_gets_only_the_solution_that_was_asked_for_or_tried(request_fi
 
 def test_with_solutions_hidden_the_model_is_told_not_to_write_its_own():
     request = asked(variant=search.VARIANT_SOLUTION)
-    told = [task(brief(request), request.found, hides_solutions=hide) for hide in (False, True)]
+    told = [task(brief(request), request, hides_solutions=hide) for hide in (False, True)]
     assert ["only hints" in text for text in told] == [False, True]
 
 
 def test_the_model_is_told_the_readers_language_if_it_is_not_the_books():
     told = [
-        task(brief(r), r.found, hides_solutions=False)
+        task(brief(r), r, hides_solutions=False)
         for r in (asked(language="en-GB"), asked(language="es"))
     ]
     assert ["The reader's language is `es`" in text for text in told] == [False, True]

@@ -127,6 +127,13 @@ async def test_reasoning_in_the_text_is_not_shown(tutor, model):
     assert (await tutor.ask()).text == "".join(tutor.deltas) == f"{RANGE} [1]."
 
 
+async def test_tags_copied_from_the_request_are_not_shown(tutor, model):
+    shown = f"{RANGE} [1]. Type `<question>`."
+    text = f"<passage>\n{shown}</passage>"
+    model.script([*(chunk(content=character) for character in text), chunk("stop")])
+    assert (await tutor.ask()).text == "".join(tutor.deltas) == shown
+
+
 async def test_small_talk_and_quote_only_do_not_ask_the_model(tutor, model):
     assert (await tutor.ask("thanks!")).outcome == OUTCOME_SMALL_TALK
     assert (await tutor.ask(quote_only=True)).outcome == OUTCOME_ANSWERED
