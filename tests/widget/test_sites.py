@@ -247,11 +247,11 @@ def test_the_main_path_in_firefox(site, fake, plain_site, tmp_path):
     with firefox(tmp_path) as browser:
         browser.go(f"{site('material')[0]}/springs.html")
         browser.click("$('.launcher')")
-        browser.wait_for("$('.docked') && $('.starter')")
+        browser.wait_for("$('.docked') && $('.starter').textContent")
         browser.type(f"{PERIOD} Give the formula.{ENTER}")
         browser.wait_for("$('mfrac').getBoundingClientRect().height > 25 && $('img').naturalWidth")
         browser.type(f"How do I install the simulator on Windows?{ENTER}")
-        browser.wait_for("$('.turn:nth-child(2) .thumbs')")
+        browser.wait_for("!!$('.turn:nth-child(2) .thumbs')")
         browser.click("$('.turn:last-child .sources a')")
         assert browser.wait_for(f"({HIGHLIGHTED})()") == book.IN_TAB
 
@@ -262,7 +262,7 @@ def test_the_main_path_in_firefox(site, fake, plain_site, tmp_path):
         fake.replies = [["It sees", threading.Event()]]
         browser.go(f"{origin}/slow.html")
         browser.click("$('.launcher')")
-        browser.wait_for("$('textarea:focus')")
+        browser.wait_for("!!$('.panel[open]')")
         browser.type(f"How far?{ENTER}")
         browser.wait_for("$('.prose').textContent")
         browser.click("document.links[0]")
