@@ -209,7 +209,7 @@ def test_the_front_page_is_the_books_and_shows_its_text_in_place(new_page, gatew
     described = httpx.get(f"{gateway}/api/book", trust_env=False, timeout=60).json()
     expect(page).to_have_title(described["title"])
     expect(page.get_by_role("heading", level=1)).to_have_text(described["title"])
-    expect(page.get_by_role("navigation").get_by_role("link")).to_have_count(13)
+    expect(page.get_by_role("navigation").locator("ol:not(.headings) > li > a")).to_have_count(13)
     expect(chat.starters).to_have_text(described["starters"])
     expect(page.locator("#tag pre")).to_have_text(
         f'<script async src="{gateway}/widget.js"></script>'

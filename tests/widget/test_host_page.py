@@ -49,6 +49,7 @@ def test_neither_the_page_nor_a_floating_widget_restyles_the_other(visit, new_pa
 
 def test_the_page_makes_room_keeps_the_readers_place_and_gets_its_width_back(visit):
     top = '<a id="top" href="#" style="position:fixed;right:90px;top:9px">Top</a>'
+    top += '<p id="aside" style="position:fixed;right:0;top:99px;height:300px">On this page</p>'
     chat = visit(top + "".join(f'<p id="p{n}">{"Many words. " * 50}</p>' for n in range(40)))
     main, place = chat.page.locator("main"), chat.page.locator("#p20")
     place.evaluate("p => scrollBy(0, p.getBoundingClientRect().top - innerHeight / 3 + 9)")
@@ -59,6 +60,7 @@ def test_the_page_makes_room_keeps_the_readers_place_and_gets_its_width_back(vis
         assert main.bounding_box()["width"] == pytest.approx(before - width, abs=1)
         assert place.bounding_box()["y"] == pytest.approx(y, abs=2)
         chat.page.locator("#top").click(trial=True)
+        assert chat.page.locator("#aside").bounding_box()["x"] > before - width
         chat.button("Widen").click()
     chat.button("Close").click()
     assert main.bounding_box()["width"] == before

@@ -241,6 +241,8 @@ def test_the_front_page_shows_the_sites_figure_and_maths(new_page, tutor):
     article = page.get_by_role("article")
     expect(article.get_by_role("img")).to_have_js_property("naturalWidth", 300)
     expect(article.locator("math")).to_have_count(3)
+    page.get_by_role("navigation").get_by_role("link", name="Pendulum clocks").click()
+    expect(article.get_by_role("heading", name="Pendulum clocks")).to_be_in_viewport()
 
 
 def test_the_main_path_in_firefox(site, fake, plain_site, tmp_path):

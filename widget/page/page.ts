@@ -1,7 +1,7 @@
 /** The book's front page: its outline and its text beside the chat, since it may have no site. */
 import { type Block, build } from "../src/blocks";
 import type { Source } from "../src/chat/api";
-import { addressOf } from "../src/chat/links";
+import { addressOf, isPdf } from "../src/chat/links";
 import { button, fill, h } from "../src/dom";
 import { find, highlight } from "../src/find";
 import { dress } from "../src/parts/rich";
@@ -17,6 +17,7 @@ interface Entry {
 interface Part {
   title: string;
   blocks: Block[];
+  headings: Entry[];
   previous: Entry | null;
   next: Entry | null;
 }
@@ -69,6 +70,8 @@ async function start() {
     h("p", { class: "failure" }, words("missing"), " ", button("", retry, words("retry")));
   let pages: Entry[] = [];
   let loaded: (Part & { article: HTMLElement }) | undefined;
+  /** Those of the open page, which for a book in one file are all the outline that it has. */
+  let headings: HTMLElement | undefined;
   let latest = 0;
 
   const sectionAt = (url: string) =>
@@ -111,20 +114,27 @@ async function start() {
     if (turn != latest) return;
     const article = (loaded = part)?.article;
 
-    const onSite = site && addressOf(source ?? { url, title: "", page: "", text: "" }, site);
+    const place = source ?? { url, title: "", page: "", text: "" };
+    const onSite = site && addressOf(place, site);
     const bar = h(
       "div",
       { class: "bar" },
       h("a", { class: "back", href: "#" }, words("contents")),
       onSite
         ? h("a", { href: onSite, target: "_blank" }, words("site"))
-        : h("bdi", {}, pageOf(url)),
+        : h("bdi", {}, isPdf(place) ? url : pageOf(url)),
     );
     fill(reader, bar, article ?? failure(show), neighbours(pageOf(url)));
+    headings?.remove();
     for (const link of outline.querySelectorAll("a")) {
       const isOpen = link.getAttribute("href") == linkTo(pageOf(url));
       link.ariaCurrent = isOpen ? "page" : null;
-      if (isOpen) scrollWithin(outline, link, true);
+      if (!isOpen) continue;
+      if (part?.headings[1] && !link.nextSibling) {
+        link.after((headings = list(part.headings)));
+        headings.className = "headings";
+      }
+      scrollWithin(outline, link, true);
     }
     reader.scrollTop = 0;
     CSS.highlights?.delete("bookside");

@@ -49,6 +49,8 @@ class Guide:
                 if (book := await self._tutor.book.describe(with_pages=True)).passages:
                     self._book, self._read_at = book, time.monotonic()
                     self._edition = hashlib.sha256(book.SerializeToString()).digest()
+                    if not book.title and len(book.pages) == 1:
+                        book.title = book.pages[0].title
         return self._book
 
     async def describe(self) -> Description:
@@ -98,7 +100,7 @@ class Guide:
         for page in pages:
             if len(found) < STARTERS:
                 own = topics(await self._passages(page.url), code)
-                spare += own[1:TOPICS_TRIED]
+                spare += own[1 : max(TOPICS_TRIED, PAGES_TRIED // len(pages))]
                 found += await self._question(own[:1], code, code, besides=found)
         # A book of few pages, or of pages with no headings.
         for topic in spare[:PAGES_TRIED]:

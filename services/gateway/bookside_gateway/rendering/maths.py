@@ -2,7 +2,8 @@
 
 import html
 import re
-from functools import cache
+from contextlib import suppress
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 from xml.etree import ElementTree
 
@@ -33,21 +34,26 @@ _ENTITY = re.compile(r"&\w+;")
 
 def typeset(tex: str, *, display: bool) -> Node:
     """A `math` element; or the source as code, if it cannot be set."""
+    if (mathml := _mathml(tex, display) if len(tex) <= MAX_CHARACTERS else None) is not None:
+        with suppress(RecursionError):
+            return _node(mathml, MAX_DEPTH)
+    return ["code", {"class": "tex"}, tex.strip()]
+
+
+@lru_cache(maxsize=256)
+def _mathml(tex: str, display: bool) -> ElementTree.Element | None:
+    """Kept, because an answer that streams is rendered anew at every word."""
     from math_core import LatexError
 
-    source: Node = ["code", {"class": "tex"}, tex.strip()]
-    too_deep = tex.count("{") + tex.count("\\") > MAX_GROUPS_AND_COMMANDS
-    if len(tex) > MAX_CHARACTERS or too_deep:
-        return source
     for pattern, replacement in _REWRITES:
         tex = re.sub(pattern, replacement, tex)
-    if _DEFINES.search(tex):
-        return source
+    if tex.count("{") + tex.count("\\") > MAX_GROUPS_AND_COMMANDS or _DEFINES.search(tex):
+        return None
     try:
-        mathml = _converter().convert_with_local_state(tex, displaystyle=display)
-        return _node(ElementTree.fromstring(_ENTITY.sub(_character, mathml)), MAX_DEPTH)
-    except (LatexError, ElementTree.ParseError, RecursionError):
-        return source
+        text = _converter().convert_with_local_state(tex, displaystyle=display)
+        return ElementTree.fromstring(_ENTITY.sub(_character, text))
+    except (LatexError, ElementTree.ParseError):
+        return None
 
 
 @cache

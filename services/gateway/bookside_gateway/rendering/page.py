@@ -14,7 +14,8 @@ PART_PASSAGES = 120
 
 
 def part_of(passages: Sequence[Passage], url: str, site_url: str) -> dict[str, Any]:
-    """The part of a page that holds the section at `url`, and where those beside it start."""
+    """The part of a page that holds the section at `url`, where those beside it start, and the
+    whole page's top headings."""
     parts: list[list[Passage]] = [[]]
     seen: set[str] = set()
     for passage in passages:
@@ -27,6 +28,11 @@ def part_of(passages: Sequence[Passage], url: str, site_url: str) -> dict[str, A
     return {
         "title": passages[0].title,
         "blocks": sections(parts[at], site_url),
+        "headings": [
+            {"title": heading[0], "url": next(run).url, "children": []}
+            for heading, run in groupby(passages, lambda p: p.trail[1:2])
+            if heading
+        ],
         "previous": starts[at],
         "next": starts[at + 2],
     }

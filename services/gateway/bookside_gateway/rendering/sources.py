@@ -18,7 +18,7 @@ def links(sources: Sequence[Source], answer: str) -> list[dict[str, Any]]:
     numbers: dict[tuple[str, str], int] = {}
     return [
         {
-            "number": numbers.setdefault((s["url"], s["section_title"]), len(numbers) + 1),
+            "number": numbers.setdefault(_section(s), len(numbers) + 1),
             "url": s["url"],
             "title": s["section_title"] or s["title"],
             "page": s["title"] if s["section_title"] not in ("", s["title"]) else "",
@@ -49,6 +49,11 @@ def figures(sources: Sequence[Source], site_url: str) -> list[Node]:
         ["figure", {}, picture, ["figcaption", {"aria-hidden": "true"}, picture[1]["alt"]]]
         for picture in list(found.values())[:MAX_FIGURES]
     ]
+
+
+def _section(source: Source) -> tuple[str, str]:
+    """A PDF's section can run over several pages."""
+    return source["url"].partition("#page=")[0], source["section_title"]
 
 
 def _cited_row(source: Source, answer: str) -> str:

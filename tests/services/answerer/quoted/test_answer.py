@@ -3,11 +3,11 @@
 import re
 
 import pytest
-from bookside.languages import language, letters
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from bookside.languages import letters
 from bookside.v1.answerer_pb2 import AnswerRequest
 from bookside.v1.common_pb2 import Outcome, Passage, Source
 from bookside.v1.retriever_pb2 import GetPageResponse

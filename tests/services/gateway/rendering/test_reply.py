@@ -10,6 +10,7 @@ from bookside.v1.common_pb2 import ROLE_SOLUTION, Passage
 from bookside_gateway.rendering.page import PART_PASSAGES, part_of, sections
 from bookside_gateway.rendering.reply import for_widget
 from bookside_gateway.rendering.tree import elements, text_of, walk
+from tests.services.gateway.rendering.test_blocks import markdown
 
 SITE = "https://book.example.org"
 TABLE = "| World | Gravity |\n|---|---|\n| Earth | 9.8 |\n| Mars | 3.7 |\n| Mercury | 3.7 |"
@@ -32,8 +33,9 @@ def of_class(reply, name):
     return [text_of(node) for node in nodes if node[1].get("class") == name]
 
 
-def test_sources_of_one_section_share_a_number_that_is_not_repeated():
-    reply = shown("A [1][2] [3]. B [2].", source(), source(), source(url="/c"))
+@pytest.mark.parametrize("urls", [("/a#b", "/a#b"), ("/a.pdf#page=1", "/a.pdf#page=2")])
+def test_sources_of_one_section_share_a_number_that_is_not_repeated(urls):
+    reply = shown("A [1][2] [3]. B [2].", *(source(url=url) for url in (*urls, "/c")))
     assert [each["number"] for each in reply["sources"]] == [1, 1, 2]
     assert [node for node in walk(reply["blocks"]) if isinstance(node, int)] == [1, 3, 2]
 
@@ -102,6 +104,15 @@ def test_a_quiz_has_a_verdict_and_a_card_without_its_source(code):
     assert len(of_class(reply, "verdict wrong")) == len(of_class(reply, "gap")) == 1
     assert of_class(reply, "quiz")[0].strip().endswith("swings.")
     assert reply["sources"][0] and "bob" not in str(reply)
+
+
+@given(markdown, st.sampled_from(["question", "quiz"]))
+def test_any_markdown_can_be_shown(pieces, kind):
+    text = "".join(pieces)
+    near = {"title": "", "url": "/", "excerpt": text}
+    fields = {"request_type": kind, "unsupported": pieces, "suggestions": [near]}
+    reply = shown(text, source(text, "a"), near=text, **fields)
+    assert all(reply["sources"][n - 1] for n in walk(reply["blocks"]) if isinstance(n, int))
 
 
 def test_a_models_quiz_question_is_a_card_too():
