@@ -131,6 +131,7 @@ def expect_highlight(page, pattern):
     def shown():
         # The page may be on its way out.
         with suppress(Error):
+            page.wait_for_timeout(100)
             return re.fullmatch(pattern, page.evaluate(HIGHLIGHTED))
 
     wait_for(shown, f"{pattern!r} to be highlighted, in view", seconds=PATIENCE_MS / 1000)

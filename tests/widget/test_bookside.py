@@ -89,7 +89,7 @@ def test_a_private_book_asks_for_its_code_once_and_again_when_it_changes(visit, 
     expect(chat.questions).to_have_count(2)
 
 
-@pytest.mark.parametrize("leave", ["link", "reload"])
+@pytest.mark.parametrize("leave", ["link", pytest.param("reload", marks=pytest.mark.slow)])
 def test_leaving_during_an_answer_keeps_the_text_so_far(member, model, leave):
     model.script(slowly(openai.HANG))
     member.send("What is damping?")

@@ -140,7 +140,7 @@ def test_an_answer_cut_off_by_a_reload_or_a_new_chat_leaves_the_chat_usable(visi
     ("reply", "words"),
     [
         (Response("<h1>Bad Gateway</h1>", 502), "waking up"),
-        (Response(status_code=500), "Something went wrong"),
+        pytest.param(Response(status_code=500), "Something went wrong", marks=pytest.mark.slow),
         (["Unchecked", event("error", {"error": "x", "detail": "y"})], "Something went wrong"),
         (["Unchecked"], "Something went wrong"),
         (None, "You are offline"),

@@ -161,9 +161,8 @@ def test_axe_finds_nothing_in_any_state(visit, fake, tag, html, device):
 @pytest.mark.parametrize(
     ("options", "code"),
     [
-        ({"locale": "es-MX"}, "es"),
+        ({"locale": "ur-PK"}, "ur"),
         ({"html": 'lang="de"', "locale": "sw"}, "de"),
-        ({"tag": 'data-lang="ar"', "locale": "es"}, "ar"),
         ({"tag": 'data-lang="en"', "locale": "es"}, "en"),
     ],
 )

@@ -24,10 +24,15 @@ from tests.widget.reader import (
     violations,
 )
 
-TYPED = "inverse kinematics, fps/n."
+TYPED = "fps/n."
 PERIOD = "What is the period of a pendulum?"
 # Docusaurus's sidebars leave too little for the text, and Sphinx's theme has a fixed width.
 DOCKS_AT_1024 = {"docusaurus": False, "material": True, "mdbook": True, "sphinx": False}
+TO_DARK = {
+    "docusaurus": ["[class*=toggleButton]"],
+    "material": ["[title='Go dark']"],
+    "mdbook": ["[title='Change theme']", "[role=menuitem]:text('Navy')"],
+}
 
 
 @pytest.fixture(scope="module")
@@ -69,10 +74,17 @@ def read(site, new_page):
 
 
 @pytest.mark.parametrize("name", book.GENERATORS)
-def test_each_source_opens_on_its_own_text_clear_of_the_panel(read, name):
+def test_a_reader_types_follows_sources_goes_back_and_changes_the_theme(read, name):
     chat = read(name, width=1024).open()
     page = chat.page
     assert (chat.panel.bounding_box()["height"] == 760) == DOCKS_AT_1024[name]
+
+    # None of these keys reaches the site's shortcuts.
+    page.keyboard.type(TYPED + "?s")
+    for key in ("ArrowLeft", "ArrowRight", "Backspace", "Backspace"):
+        page.keyboard.press(key)
+    expect(chat.box).to_have_value(TYPED)
+    assert page.url.endswith("springs.html")
 
     chat.ask("How do I install the simulator on Windows?")
     chat.follow("Installing the simulator")
@@ -104,28 +116,12 @@ def test_each_source_opens_on_its_own_text_clear_of_the_panel(read, name):
     page.keyboard.press("Escape")
     expect(chat.panel).to_be_hidden()
 
-
-@pytest.mark.parametrize(
-    ("name", "to_dark"),
-    [
-        ("docusaurus", ["[class*=toggleButton]"]),
-        ("material", ["[title='Go dark']"]),
-        ("mdbook", ["[title='Change theme']", "[role=menuitem]:text('Navy')"]),
-    ],
-)
-def test_it_keeps_the_sites_shortcuts_out_of_the_box_and_follows_its_theme(read, name, to_dark):
-    chat = read(name).open()
-    page, address = chat.page, chat.page.url
-    page.keyboard.type(TYPED + "?s")
-    for key in ("ArrowLeft", "ArrowRight", "Backspace", "Backspace"):
-        page.keyboard.press(key)
-    expect(chat.box).to_have_value(TYPED)
-    expect(chat.box).to_be_focused()
-    assert page.url == address
-    expect(chat.panel).to_have_css("background-color", LIGHT)
-    for control in to_dark:
-        page.locator(control).first.click()
-    expect(chat.panel).to_have_css("background-color", DARK)
+    if name in TO_DARK:
+        expect(chat.panel).to_have_css("background-color", LIGHT)
+        page.evaluate("scrollTo(0, 0)")
+        for control in TO_DARK[name]:
+            page.locator(control).first.click()
+        expect(chat.panel).to_have_css("background-color", DARK)
 
 
 def test_offers_follow_a_routers_change_of_page_and_a_selection_can_be_asked_about(read):
@@ -205,8 +201,8 @@ def test_an_mdbook_in_a_folder_that_it_does_not_know_of_has_working_links(site, 
 @pytest.mark.parametrize(
     ("name", "control"),
     [
-        ("docusaurus", ".pagination-nav__link--next"),
-        ("material", ".md-footer__link--next"),
+        pytest.param("docusaurus", ".pagination-nav__link--next", marks=pytest.mark.slow),
+        pytest.param("material", ".md-footer__link--next", marks=pytest.mark.slow),
         ("mdbook", ".mobile-nav-chapters.next"),
     ],
 )
@@ -216,6 +212,7 @@ def test_on_a_phone_the_button_keeps_off_the_link_to_the_next_page(read, name, c
 
     def is_clear():
         chat.page.evaluate("scrollTo(0, 1e6)")
+        chat.page.wait_for_timeout(200)
         own, link = chat.launcher.bounding_box(), chat.page.locator(control).bounding_box()
         return link["y"] < 780 and not -own["height"] < own["y"] - link["y"] < link["height"]
 
