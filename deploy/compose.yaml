@@ -81,9 +81,10 @@ services:
     command: run answerer --host 0.0.0.0 --port 50053 --metrics-port 9100
     environment:
       BOOKSIDE_RETRIEVER_ADDR: retriever:50052
+      BOOKSIDE_EMBEDDER_ADDR: embedder:50051
       OPENAI_API_KEY:
     healthcheck: *alive
-    depends_on: [retriever]
+    depends_on: [retriever, embedder]
 
   logger:
     <<: *bookside

@@ -26,6 +26,7 @@ spec:
             - {name: metrics, containerPort: 9100}
           env:
             - {name: BOOKSIDE_RETRIEVER_ADDR, value: "retriever:50052"}
+            - {name: BOOKSIDE_EMBEDDER_ADDR, value: "embedder:50051"}
             - name: OPENAI_API_KEY
               valueFrom:
                 secretKeyRef: {name: bookside, key: OPENAI_API_KEY, optional: true}

@@ -88,7 +88,7 @@ spec:
       from:
         - podSelector:
             matchExpressions:
-              - {key: app.kubernetes.io/name, operator: In, values: [retriever]}
+              - {key: app.kubernetes.io/name, operator: In, values: [retriever, answerer]}
     - ports: [{port: metrics}]
       from:
         - namespaceSelector:
