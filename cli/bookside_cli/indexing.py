@@ -1,13 +1,14 @@
 """Sending a book to the retriever, and asking what it holds."""
 
+import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from typing import TYPE_CHECKING
 
 import grpc
 
 from bookside.errors import BooksideError
-from bookside.rpc.client import connect
+from bookside.rpc.client import connect, is_serving
 from bookside.rpc.status import raised_by_bookside
 from bookside.settings import Settings
 from bookside.sync import sync_requests
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from bookside.v1.retriever_pb2_grpc import RetrieverServiceAsyncStub
 
 CONNECT_SECONDS = 10
+READY_SECONDS, READY_POLL_SECONDS = 120, 0.1
 STAGES = {
     pb.SYNC_STAGE_WAITING: "Waiting for its turn",
     pb.SYNC_STAGE_EMBEDDING: "Embedding",
@@ -39,14 +41,19 @@ async def describe(settings: RetrieverSettings) -> Indexed:
         async with _retriever(settings) as (_, indexed):
             return indexed
     indexed = Indexed(hides_solutions=settings.solutions == "hide")
-    if settings.qdrant_url or (settings.data_dir / "index").is_dir():
+    catalog = None
+    if settings.qdrant_url:
         from bookside_retriever.server import open_store
 
         async with open_store(settings) as store, store.pinned() as edition:
-            if edition:
-                catalog = edition.catalog
-                indexed.passages, indexed.language = catalog.size, catalog.language_code
-                indexed.uploaded, indexed.all_files = catalog.uploaded, catalog.all_files
+            catalog = edition.catalog if edition else None
+    elif (settings.data_dir / "index").is_dir():
+        from bookside_retriever.store.edge.folder import stored_catalog
+
+        catalog = stored_catalog(settings.data_dir)
+    if catalog:
+        indexed.passages, indexed.language = catalog.size, catalog.language_code
+        indexed.uploaded, indexed.all_files = catalog.uploaded, catalog.all_files
     return indexed
 
 
@@ -109,6 +116,20 @@ async def sync_book(
         finally:
             call.cancel()
         return last
+
+
+async def has_book(settings: Settings) -> bool:
+    async with _retriever(settings) as (_, indexed):
+        return bool(indexed.passages)
+
+
+async def until_ready(settings: Settings) -> None:
+    """At its first start, the retriever trains a classifier that every question needs."""
+    async with connect("retriever", settings) as channel:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(READY_SECONDS):
+                while not await is_serving("retriever", channel, CONNECT_SECONDS):
+                    await asyncio.sleep(READY_POLL_SECONDS)
 
 
 @asynccontextmanager

@@ -58,6 +58,10 @@ class ServedBook:
     ) -> None:
         book, listing = self._unsent.pop()
         self._publish(book, listing)
+        if self._indexed.uploaded and not await indexing.has_book(settings):
+            lost = "the book that `bookside ingest --url` sent is lost with the damaged index"
+            warn(f"{lost}; answering from {self._root} until it is sent again")
+            self._indexed.uploaded = False
         if self._indexed.uploaded:
             kept = "answering from the book that `bookside ingest --url` sent, and not from"
             warn(f"{kept} {self._root}; to go back, stop and run `bookside ingest {self._root}`")

@@ -5,9 +5,10 @@ from contextlib import asynccontextmanager
 from typing import Any, cast
 
 import grpc
+from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from bookside import logs, tracing
-from bookside.rpc import context, replicas
+from bookside.rpc import context, full_name, replicas
 from bookside.settings import Settings
 
 # A unix socket is private to its owner and has one server behind it: no TLS, nothing to retry.
@@ -55,3 +56,14 @@ async def connect(service: str, settings: Settings) -> AsyncIterator[grpc.aio.Ch
     else:
         async with replicas.balanced(service, settings) as current:
             yield cast(grpc.aio.Channel, _ContextChannel(current))
+
+
+async def is_serving(service: str, channel: grpc.aio.Channel, seconds: float) -> bool:
+    """Whether the service says, within that time, that it is ready."""
+    request = health_pb2.HealthCheckRequest(service=full_name(service))
+    stub: Any = health_pb2_grpc.HealthStub(channel)
+    try:
+        reply = await stub.Check(request, timeout=seconds)
+    except grpc.aio.AioRpcError:
+        return False
+    return bool(reply.status == health_pb2.HealthCheckResponse.SERVING)

@@ -3,9 +3,14 @@
 import asyncio
 import json
 import math
+import os
+import re
 import resource
+import shutil
 import sys
 import time
+from itertools import chain, repeat
+from types import SimpleNamespace
 
 import grpc
 import pytest
@@ -92,20 +97,54 @@ async def test_a_newer_format_is_refused_untouched(indexed):
     assert listing(indexed.data_dir) == before
 
 
-@pytest.mark.parametrize("lost", ["current.json", "*/catalog.json", "*/shard/**/segment.json"])
-async def test_a_damaged_index_says_what_to_do(indexed, lost):
-    next((indexed.data_dir / "index").glob(lost)).write_text("")
-    with pytest.raises(BooksideError, match=r"(?s)cannot be read.*delete that folder"):
-        async with retriever_with(indexed):
-            pass
+def cut(path):
+    os.truncate(path, 0)
 
 
-async def test_an_index_that_lost_its_points_is_not_served_empty(indexed):
-    [edition] = editions(indexed)
-    (edition / "shard" / "segments").rename(edition / "lost")
-    with pytest.raises(BooksideError, match="cannot be read"):
-        async with retriever_with(indexed):
-            pass
+def zeroed(path):
+    size = path.stat().st_size
+    cut(path)
+    os.truncate(path, size)
+
+
+@pytest.mark.parametrize(
+    ("file", "damage"),
+    [
+        ("current.json", cut),
+        ("*/catalog.json", cut),
+        ("**/segment.json", cut),
+        ("**/segments", shutil.rmtree),
+        ("**/payload_storage/page_0.dat", lambda path: os.truncate(path, 100)),
+        ("**/vectors/chunk_0.mmap", zeroed),
+        ("**/vector_storage-bm25/store/page_0.dat", zeroed),
+        ("**/*file_pat-map/tracker.dat", zeroed),
+    ],
+)
+async def test_damage_is_named_at_start_and_an_ingest_mends_it(indexed, caplog, file, damage):
+    damage(next((indexed.data_dir / "index").glob(file)))
+    async with retriever_with(indexed) as retriever:
+        assert re.search(r"(?s)cannot be read.*bookside ingest BOOK", caplog.text)
+        assert not await retriever.is_serving()
+        assert await retriever.size() == 0
+        await retriever.sync(BOOK)
+        assert await retriever.page("sensing/sonar") == SONAR
+    assert len(editions(indexed)) == 1
+
+
+@pytest.mark.parametrize("checks_passed", [0, 3, 5])
+async def test_a_disk_that_fills_keeps_the_old_book_and_no_half_edition(
+    indexed, monkeypatch, checks_passed
+):
+    free = chain(repeat(10**9, checks_passed), repeat(1_500_000))
+    book = BOOK + long_book(96)
+    async with retriever_with(indexed) as retriever:
+        with monkeypatch.context() as patched:
+            patched.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=next(free)))
+            with pytest.raises(grpc.aio.AioRpcError, match=r"needs \d+ MB of free space"):
+                await retriever.sync(book)
+        assert await retriever.size() == len(BOOK)
+        assert len(editions(indexed)) == 1
+        await retriever.sync(book)
 
 
 async def test_a_graph_is_built_only_when_many_points_lie_outside_it(edge_settings, monkeypatch):

@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager
 import numpy as np
 import pytest
 
+from bookside.languages import language
 from bookside.rpc.client import connect
 from bookside.v1.embedder_pb2_grpc import EmbedderServiceStub
 from bookside.v1.retriever_pb2 import BookEnd
@@ -40,8 +41,8 @@ def ids(passages):
 async def test_dense_scores_are_cosines_and_sparse_scores_are_dot_products(settings, embedder):
     question = embedder.vector("lidar reaches metres")
     cosines = {p.id: np.dot(question, embedder.vector(p.search_text)) for p in BOOK}
-    weights = bm25.sparse_vector(dict.fromkeys(bm25.term_weights(SONAR[0]), 2.0))
-    stored = {p.id: bm25.sparse_vector(bm25.term_weights(p)) for p in BOOK}
+    weights = bm25.sparse_vector(dict.fromkeys(bm25.term_weights(SONAR[0], language("")), 2.0))
+    stored = {p.id: bm25.sparse_vector(bm25.term_weights(p, language(""))) for p in BOOK}
     dots = {key: sum(w * weights.get(t, 0) for t, w in v.items()) for key, v in stored.items()}
     async with index_of(BOOK, settings) as index:
         nearest = await index.nearest(question, Scope(), 3)
@@ -58,7 +59,9 @@ async def test_dense_scores_are_cosines_and_sparse_scores_are_dot_products(setti
 
 async def test_a_scope_limits_both_kinds_of_search(settings, embedder):
     book = BOOK + OLD_SONAR
-    every_term = bm25.sparse_vector({t: 1.0 for p in book for t in bm25.term_weights(p)})
+    every_term = bm25.sparse_vector(
+        {t: 1.0 for p in book for t in bm25.term_weights(p, language(""))}
+    )
     async with index_of(book, settings) as index:
         for scope, expected in [
             (Scope(), BOOK),
@@ -113,7 +116,7 @@ async def test_any_run_of_edits_leaves_what_a_fresh_index_would_hold(settings, e
             index = Index(store.current)
             assert await index.page(index.catalog.pages[0]) == book
             assert index.catalog.vocabulary == Counter(
-                t for p in book for t in bm25.term_weights(p)
+                t for p in book for t in bm25.term_weights(p, language(""))
             )
             question = embedder.vector("gain")
             cosines = {p.id: np.dot(question, embedder.vector(p.search_text)) for p in book}

@@ -1,5 +1,6 @@
 """Writing and copying the index's files."""
 
+import errno
 import io
 import os
 import shutil
@@ -7,6 +8,24 @@ from functools import partial
 from pathlib import Path
 
 _HOLE = bytes(64 * 1024)
+# Several times what Edge writes between two checks, which is an empty shard or a few points.
+RESERVE_BYTES = 16_000_000
+
+
+def disk_size(folder: Path) -> int:
+    """The space that its files take, without their holes."""
+    stats = (path.stat() for path in folder.rglob("*"))
+    return sum(getattr(stat, "st_blocks", stat.st_size // 512) * 512 for stat in stats)
+
+
+def has_room(folder: Path, size: int = 0) -> bool:
+    return shutil.disk_usage(folder).free >= size + RESERVE_BYTES
+
+
+def need_room(folder: Path, size: int = 0) -> None:
+    """Edge writes through memory maps, where a full disk is no error but a fatal SIGBUS."""
+    if not has_room(folder, size):
+        raise OSError(errno.ENOSPC, f"it needs {(size + RESERVE_BYTES) / 1e6:.0f} MB of free space")
 
 
 def write_whole(path: Path, text: str) -> None:

@@ -1,6 +1,7 @@
 """Editions as folders, and a small file that names the current one."""
 
 import asyncio
+import errno
 import json
 import logging
 import shutil
@@ -15,8 +16,14 @@ import filelock
 
 from bookside.errors import BooksideError
 from bookside_retriever.store.catalog import FORMAT, Catalog, check_format
-from bookside_retriever.store.edge.files import copy_shard, write_whole
-from bookside_retriever.store.edge.optimize import optimize
+from bookside_retriever.store.edge.apart import check, optimize
+from bookside_retriever.store.edge.files import (
+    copy_shard,
+    disk_size,
+    has_room,
+    need_room,
+    write_whole,
+)
 from bookside_retriever.store.edge.shard import Shard
 from bookside_retriever.store.protocol import Collection, Edition, Point
 
@@ -26,6 +33,7 @@ MIN_FLUSH_SECONDS, MAX_FLUSH_SECONDS = 1.0, 8.0
 """A kill loses the work since the last flush, but a flush holds up questions. So the time between
 flushes starts short, and grows with the work that is already safe."""
 PUT_STEP = 16
+POINTER = "current.json"
 
 
 @contextmanager
@@ -35,16 +43,26 @@ def _explaining_failed_writes(folder: Path) -> Iterator[None]:
     except Exception as error:
         if not (isinstance(error, OSError) or type(error) is Exception):  # The latter is Edge's.
             raise
+        cause = getattr(error, "strerror", None) or str(error)[:300]
         raise BooksideError(
-            f"cannot write the index in {folder} ({str(error)[:300]}); "
+            f"cannot write the index in {folder} ({cause}); "
             "check its disk space and permissions, then ingest again"
         ) from None
+
+
+def _named_edition(folder: Path) -> tuple[str, Catalog]:
+    named = json.loads((folder / POINTER).read_bytes())
+    check_format(named["format"], str(folder))
+    text = (folder / named["edition"] / "catalog.json").read_text("utf-8")
+    return named["edition"], Catalog.from_json(text, str(folder))
 
 
 class EdgeStore:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.current: Edition | None = None
+        self._damaged = ""
+        """The edition that is named as current and cannot be read. It stays until replaced."""
         self._shards: dict[str, Shard] = {}
         self._readers: Counter[str] = Counter()
         self._writer = asyncio.Lock()
@@ -53,22 +71,25 @@ class EdgeStore:
     def ready(self) -> bool:
         return self.current is not None
 
-    def open(self) -> None:
-        pointer = self.folder / "current.json"
-        if not pointer.exists():
+    async def open(self) -> None:
+        """A damaged index is taken as none, so that the next ingest makes it again."""
+        if not (self.folder / POINTER).exists():
             return
+        name = ""
         try:
-            named = json.loads(pointer.read_bytes())
-            check_format(named["format"], str(self.folder))
-            text = (self.folder / named["edition"] / "catalog.json").read_text("utf-8")
-            self.current = self._load(named["edition"], Catalog.from_json(text, str(self.folder)))
+            name, catalog = _named_edition(self.folder)
+            await check(self.folder / name / "shard")
+            self.current = self._load(name, catalog)
         except BooksideError:
             raise
         except Exception as error:  # Edge raises nothing narrower.
-            raise BooksideError(
-                f"the index in {self.folder} cannot be read ({error}); "
-                "delete that folder, and index the book again"
-            ) from None
+            self._damaged = name
+            log.error(
+                "the index in %s cannot be read (%s); "
+                "`bookside serve BOOK` or `bookside ingest BOOK` makes it again",
+                self.folder,
+                str(error)[:300],
+            )
 
     def close(self) -> None:
         while self._shards:
@@ -83,7 +104,12 @@ class EdgeStore:
         return Edition(name, catalog, shard)
 
     def unused(self) -> list[Path]:
-        return [path for path in self.folder.glob("edition-*") if path.name not in self._shards]
+        kept = {*self._shards, self._damaged}
+        return [path for path in self.folder.glob("edition-*") if path.name not in kept]
+
+    def _delete_unused(self) -> None:
+        for path in self.unused():
+            shutil.rmtree(path, ignore_errors=True)
 
     def _release(self, edition: Edition) -> None:
         if edition is not self.current and not self._readers[edition.name]:
@@ -93,8 +119,13 @@ class EdgeStore:
 
     def switch_to(self, name: str, catalog: Catalog) -> None:
         old, new = self.current, self._load(name, catalog)
-        write_whole(self.folder / "current.json", json.dumps({"format": FORMAT, "edition": name}))
-        self.current = new
+        try:
+            write_whole(self.folder / POINTER, json.dumps({"format": FORMAT, "edition": name}))
+        except OSError:
+            self._shards.pop(name).close()
+            raise
+        self.current, self._damaged = new, ""
+        self._delete_unused()
         if old:
             self._release(old)
 
@@ -117,15 +148,30 @@ class EdgeStore:
     async def draft(self, dimensions: int, *, may_copy: bool) -> AsyncIterator["EdgeDraft"]:
         folder = self.folder / f"edition-{uuid.uuid4().hex[:12]}"
         original = self.current if may_copy else None
-        with _explaining_failed_writes(self.folder):
+        with _explaining_failed_writes(self.folder), self._giving_back_space():
             if original:
                 source = self.folder / original.name / "shard"
+                need_room(self.folder, disk_size(source))
                 await asyncio.to_thread(copy_shard, source, folder / "shard")
                 shard = Shard.load(folder / "shard")
             else:
+                need_room(self.folder)
                 shard = Shard.create(folder / "shard", dimensions)
             with closing(EdgeDraft(self, folder, shard, is_copy=bool(original))) as draft:
                 yield draft
+
+    @contextmanager
+    def _giving_back_space(self) -> Iterator[None]:
+        """Unfinished editions are kept for their vectors, but not on a full disk."""
+        if not has_room(self.folder):
+            self._delete_unused()
+        try:
+            yield
+        except Exception as error:
+            is_full = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+            if is_full or not has_room(self.folder):
+                self._delete_unused()
+            raise
 
 
 class EdgeDraft:
@@ -137,6 +183,7 @@ class EdgeDraft:
 
     async def put(self, points: Sequence[Point]) -> None:
         for start in range(0, len(points), PUT_STEP):
+            need_room(self._folder)
             self._shard.put(points[start : start + PUT_STEP])
             await asyncio.sleep(0)
         interval = min(max(self._flushed - self._started, MIN_FLUSH_SECONDS), MAX_FLUSH_SECONDS)
@@ -145,6 +192,7 @@ class EdgeDraft:
             self._flushed = time.monotonic()
 
     async def delete(self, ids: Sequence[str]) -> None:
+        need_room(self._folder)
         self._shard.delete(ids)
         await asyncio.sleep(0)
 
@@ -155,6 +203,7 @@ class EdgeDraft:
             shards: list[Collection] = []
             for folder in folders:
                 try:
+                    await check(folder / "shard")
                     shards.append(stack.enter_context(closing(Shard.load(folder / "shard"))))
                 except Exception as error:  # It was cut off at any point, so any fault may show.
                     log.info("not reusing %s: %s", folder, error)
@@ -173,18 +222,20 @@ class EdgeDraft:
         needs_graph = self._shard.needs_graph(catalog.dimensions)
         self.close()
         if needs_graph:
+            # It writes the points anew, beside the old ones.
+            need_room(self._folder, disk_size(self._folder))
             await optimize(self._folder / "shard")
         await asyncio.to_thread(write_whole, self._folder / "catalog.json", catalog.to_json())
         self._store.switch_to(self._folder.name, catalog)
 
 
-@asynccontextmanager
-async def open_edge(data_dir: Path) -> AsyncIterator[EdgeStore]:
-    store = EdgeStore(data_dir.absolute() / "index")
+@contextmanager
+def _locked(data_dir: Path) -> Iterator[Path]:
+    folder = data_dir.absolute() / "index"
     with ExitStack() as stack:
         try:
-            store.folder.mkdir(parents=True, exist_ok=True)
-            stack.enter_context(filelock.FileLock(store.folder / "lock", blocking=False))
+            folder.mkdir(parents=True, exist_ok=True)
+            stack.enter_context(filelock.FileLock(folder / "lock", blocking=False))
         except filelock.Timeout:
             raise BooksideError(
                 f"the data folder {data_dir} is in use by another Bookside; "
@@ -195,8 +246,22 @@ async def open_edge(data_dir: Path) -> AsyncIterator[EdgeStore]:
                 f"cannot write to the data folder {data_dir} ({error.strerror}); "
                 "pass another --data-dir"
             ) from None
-        stack.callback(store.close)
-        store.open()
+        yield folder
+
+
+def stored_catalog(data_dir: Path) -> Catalog | None:
+    """What was last indexed there, even if its points are damaged."""
+    with _locked(data_dir) as folder:
+        try:
+            return _named_edition(folder)[1]
+        except (OSError, ValueError, LookupError, TypeError, AttributeError):
+            return None
+
+
+@asynccontextmanager
+async def open_edge(data_dir: Path) -> AsyncIterator[EdgeStore]:
+    with _locked(data_dir) as folder, closing(EdgeStore(folder)) as store:
+        await store.open()
         try:
             yield store
         finally:
