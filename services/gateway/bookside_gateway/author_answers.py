@@ -34,7 +34,8 @@ LABEL = "The author's answer"
 FRESH_SECONDS = 1.0
 REFRESH_SECONDS = 1.0
 LOAD_SECONDS = 20.0
-TURN_MATCH_SECONDS = 5.0
+# As long as a search may take, so that load does not cost a reader the author's answer.
+TURN_MATCH_SECONDS = 20.0
 BATCH_MATCH_SECONDS = 60.0
 BATCH = 100
 
@@ -100,6 +101,8 @@ class AuthorAnswers:
         try:
             (chosen,) = await self.match([asked], answers, seconds=TURN_MATCH_SECONDS)
         except grpc.aio.AioRpcError as error:
+            if error.code() == grpc.StatusCode.RESOURCE_EXHAUSTED:
+                raise
             log.warning("the author's answers were not matched (%s)", error.code().name)
             return None
         if chosen is None:

@@ -59,7 +59,10 @@ class GatewaySettings(RecordingSettings):
     )
     max_searches: int = Field(16, ge=1, description="Searches that one gateway runs at once.")
     max_waiting: int = Field(
-        100, ge=0, description="Searches that may wait for a place. The next gets a 503."
+        240,
+        ge=0,
+        description="Searches that may wait for a place. The next gets a 503, as does one with "
+        "over 20 seconds of work ahead of it.",
     )
     max_turns: int = Field(
         256,

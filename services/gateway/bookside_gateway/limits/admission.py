@@ -2,8 +2,10 @@
 
 import asyncio
 import time
+from collections import deque
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
+from dataclasses import dataclass
 
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
@@ -11,21 +13,51 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from bookside_gateway import metrics
 from bookside_gateway.http import errors
 
-MAX_WAIT_SECONDS = 10.0
+# With the search itself, under the 30 s after which the widget gives up.
+MAX_WAIT_SECONDS = 20.0
+# Only a queue that has stopped moving holds a search for this long.
+STUCK_SECONDS = 60.0
+# The models read a question once for each passage, and read only so much of a long one.
+CHARACTERS_A_SEARCH, MAX_WORK = 600, 3.0
+# The pace of the queue is taken from at least the first number of searches, and at most the second.
+MIN_TIMED, MAX_TIMED = 16, 128
 QUEUED_PATHS = {"/api/chat", "/api/query", "/api/query/stream", "/api/search"}
 
 
+@dataclass(frozen=True, eq=False)
+class _Waiter:
+    work: float
+    """In searches for a short question."""
+    admitted: asyncio.Future[bool]
+
+
 class Admission:
-    """Searching needs processors, so few run at once. A written answer only waits on the model."""
+    """Searching needs processors, so few run at once. A written answer only waits on the model.
+
+    The rest wait in order, if the work ahead of them will be done in time at the pace at which
+    the queue is moving now. An earlier pace is no guide: it was that of another load.
+    """
 
     def __init__(self, *, searches: int, waiting: int, turns: int) -> None:
-        self._places = asyncio.Semaphore(searches)
-        self._queue_room = searches + waiting
+        self._free_places = searches
+        self._max_waiting = waiting
         self._turn_room = turns
+        self._queue: deque[_Waiter] = deque()
+        self._queued_work = 0.0
+        # When each of the latest searches left the queue, and its work.
+        self._timed: deque[tuple[float, float]] = deque(maxlen=MAX_TIMED)
 
     @property
     def is_full(self) -> bool:
-        return self._queue_room <= 0
+        if self._free_places:
+            return False
+        return len(self._queue) >= self._max_waiting or self._is_too_long(self._queued_work)
+
+    def _is_too_long(self, work_ahead: float) -> bool:
+        if len(self._timed) < MIN_TIMED:
+            return False
+        seconds = time.monotonic() - self._timed[0][0]
+        return seconds * work_ahead / sum(work for _, work in self._timed) > MAX_WAIT_SECONDS
 
     def check(self) -> None:
         """Refuse before any work is done, or any allowance used, if the queue is full."""
@@ -45,26 +77,51 @@ class Admission:
             self._turn_room += 1
 
     @asynccontextmanager
-    async def search(self) -> AsyncIterator[None]:
+    async def search(self, text: str = "") -> AsyncIterator[None]:
+        """A place in which to search for `text`."""
         self.check()
-        self._queue_room -= 1
-        try:
-            await self._wait_for_place()
-            try:
-                yield
-            finally:
-                self._places.release()
-        finally:
-            self._queue_room += 1
-
-    async def _wait_for_place(self) -> None:
         start = time.perf_counter()
-        try:
-            async with asyncio.timeout(MAX_WAIT_SECONDS):
-                await self._places.acquire()
-        except TimeoutError:
-            raise errors.overloaded() from None
+        if self._free_places:
+            self._free_places -= 1
+        else:
+            await self._wait_for_place(min(1 + len(text) / CHARACTERS_A_SEARCH, MAX_WORK))
         metrics.QUEUE_TIME.observe(time.perf_counter() - start)
+        try:
+            yield
+        finally:
+            self._hand_on_place()
+
+    async def _wait_for_place(self, work: float) -> None:
+        waiter = _Waiter(work, asyncio.get_running_loop().create_future())
+        self._queue.append(waiter)
+        self._queued_work += work
+        try:
+            await asyncio.wait([waiter.admitted], timeout=STUCK_SECONDS)
+        except asyncio.CancelledError:
+            if waiter.admitted.done() and waiter.admitted.result():
+                self._hand_on_place()
+            raise
+        finally:
+            if not waiter.admitted.done():
+                self._dequeue(waiter, admitted=False)
+        if not waiter.admitted.result():
+            raise errors.overloaded()
+
+    def _dequeue(self, waiter: _Waiter, *, admitted: bool) -> None:
+        self._queue.remove(waiter)
+        self._queued_work -= waiter.work
+        waiter.admitted.set_result(admitted)
+
+    def _hand_on_place(self) -> None:
+        if not self._queue:
+            self._free_places += 1
+            self._timed.clear()
+            return
+        self._timed.append((time.monotonic(), self._queue[0].work))
+        self._dequeue(self._queue[0], admitted=True)
+        # A burst arrives before its pace is known. Those it cannot serve are told as soon as it is.
+        while self._queue and self._is_too_long(self._queued_work - self._queue[-1].work):
+            self._dequeue(self._queue[-1], admitted=False)
 
 
 class Shedding:

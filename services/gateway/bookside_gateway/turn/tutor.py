@@ -136,7 +136,7 @@ class Tutor:
 
     async def _answer(self, turn: Turn, asked: QueryRequest, meter: _Meter) -> Answer:
         self.author_answers.refresh()
-        async with self.admission.search():
+        async with self.admission.search(asked.question):
             question = SearchRequest(
                 query=asked.question,
                 module_filter=asked.module_filter or "",
@@ -145,8 +145,10 @@ class Tutor:
                 history=await self.recorder.history(turn.session_id) if asked.session_id else (),
             )
             found = await self.book.search(question)
-        _note_search(turn, found)
-        if written := await self.author_answers.answer(turn, question, found):
+            _note_search(turn, found)
+            # This needs the models too, so it is done in the search's place.
+            written = await self.author_answers.answer(turn, question, found)
+        if written:
             await meter.begin(AnswerRequest(quote_only=True))
             await meter.say(written.text)
             _note_answer(turn, written)

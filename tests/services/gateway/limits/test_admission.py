@@ -48,8 +48,8 @@ async def test_past_the_queue_is_refused_at_once_and_the_rest_served(start_gatew
     assert (await http.ask()).status_code == 200
 
 
-async def test_nobody_waits_in_the_queue_for_long(start_gateway, held_searches, monkeypatch):
-    monkeypatch.setattr(admission, "MAX_WAIT_SECONDS", 0.05)
+async def test_nobody_waits_for_ever_in_a_stuck_queue(start_gateway, held_searches, monkeypatch):
+    monkeypatch.setattr(admission, "STUCK_SECONDS", 0.05)
     http = await start_gateway(max_searches=1)
     replies = asyncio.as_completed([http.ask(), http.ask()])
     assert_error(await next(replies), 503, "busy")
