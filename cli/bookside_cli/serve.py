@@ -57,6 +57,7 @@ def command(
         import asyncio
 
         from bookside import logs
+        from bookside_cli.indexing import until_ready
         from bookside_cli.served_book import ServedBook
         from bookside_gateway.settings import GatewaySettings
 
@@ -85,6 +86,7 @@ def command(
 
                 async def open_gateway() -> None:
                     if unopened:
+                        await until_ready(gateway)
                         await stack.enter_async_context(unopened.pop())
 
                 # A rebuild can take minutes, in which the old index still answers.

@@ -1,5 +1,7 @@
 """One process of each service. When one is lost the rest do what they can, and then recover."""
 
+import signal
+from concurrent.futures import ThreadPoolExecutor
 from uuid import uuid4
 
 import pytest
@@ -47,6 +49,18 @@ def test_without_the_embedder_keywords_alone_find_the_answer(cluster):
     assert "lidar" in reply["sources"][0]["url"]
     assert reply["sources"][0]["similarity_score"] == 0
     assert get(cluster, "/readyz").status_code == 200
+
+
+@pytest.mark.slow
+def test_with_the_embedder_hung_sixty_readers_all_get_keyword_answers(cluster):
+    cluster["embedder", 0].popen.send_signal(signal.SIGSTOP)
+    try:
+        with ThreadPoolExecutor(60) as readers:
+            replies = list(readers.map(lambda _: ask(cluster), range(60)))
+    finally:
+        cluster["embedder", 0].popen.send_signal(signal.SIGCONT)
+    assert [reply.status_code for reply in replies] == [200] * 60
+    assert all("lidar" in reply.json()["sources"][0]["url"] for reply in replies)
 
 
 def test_without_the_answerer_the_best_sections_are_suggested(cluster):

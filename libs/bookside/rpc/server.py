@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from typing import Any
 
 import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
@@ -24,6 +25,22 @@ OPTIONS = [
     ("grpc.keepalive_permit_without_calls", 1),
     ("grpc.http2.min_ping_interval_without_data_ms", 1000),
 ]
+
+
+class _Health(health.aio.HealthServicer):
+    """A check sees the present state, and a watcher each change within a poll."""
+
+    def __init__(self, name: str, ready: Callable[[], bool]) -> None:
+        super().__init__()
+        self._name, self._ready = name, ready
+
+    async def report(self) -> None:
+        states = health_pb2.HealthCheckResponse
+        await self.set(self._name, states.SERVING if self._ready() else states.NOT_SERVING)
+
+    async def Check(self, request: Any, context: Any) -> Any:
+        await self.report()
+        return await super().Check(request, context)
 
 
 def _bind(server: grpc.aio.Server, service: str, listen: str, settings: Settings) -> str:
@@ -55,17 +72,12 @@ async def serve(
     Health answers for "" while the process is alive, and for the service's full name while
     `ready()` is true. On leaving, new calls go elsewhere and running calls get time to finish.
     """
-    name = full_name(service)
-    checks = health.aio.HealthServicer()
-
-    async def report_health() -> None:
-        states = health_pb2.HealthCheckResponse
-        await checks.set(name, states.SERVING if ready() else states.NOT_SERVING)
+    checks = _Health(full_name(service), ready)
 
     async def keep_reporting() -> None:
         while True:
             await asyncio.sleep(HEALTH_POLL_SECONDS)
-            await report_health()
+            await checks.report()
 
     with tracing.traced(service, settings) as span:
         interceptor = Interceptor(service, limit=settings.max_concurrent_rpcs, span=span)
@@ -75,7 +87,7 @@ async def serve(
         listed = [*map(full_name, served_by(service)), health.SERVICE_NAME]
         reflection.enable_server_reflection(listed, server)
         address = _bind(server, service, listen, settings)
-        await report_health()
+        await checks.report()
         await server.start()
         reporting = asyncio.create_task(keep_reporting())
         metrics.readiness.append(ready)

@@ -97,7 +97,11 @@ async def open_app(
         app.include_router(sign_in.router(code), responses=API_ERRORS)
         app.include_router(
             health.router(
-                tutor.book, optional, draining=draining, dropping=lambda: tutor.recorder.dropping
+                tutor.book,
+                retriever,
+                optional,
+                draining=draining,
+                dropping=lambda: tutor.recorder.dropping,
             )
         )
         app.add_route("/widget.js", static.widget, include_in_schema=False)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import grpc
 
+from bookside.errors import OverloadedError
 from bookside.v1.common_pb2 import Passage
 from bookside.v1.embedder_pb2 import EmbedRequest, EmbedResponse, RerankRequest
 
@@ -13,8 +14,6 @@ if TYPE_CHECKING:
     from bookside.v1.embedder_pb2_grpc import EmbedderServiceAsyncStub
 
 log = logging.getLogger(__name__)
-
-EMBED_SECONDS, RERANK_SECONDS = 5, 15
 
 
 class Models:
@@ -30,13 +29,10 @@ class Models:
         new = [text for text in dict.fromkeys(texts) if text not in self._vectors]
         if new and not self._failed:
             try:
-                self.last = await self._embedder.Embed(
-                    EmbedRequest(texts=new), timeout=EMBED_SECONDS
-                )
+                self.last = await self._embedder.Embed(EmbedRequest(texts=new))
                 self._vectors |= zip(new, (list(v.values) for v in self.last.vectors), strict=True)
             except grpc.aio.AioRpcError as error:
-                self._failed = True
-                log.warning("searching by words alone; the embedder failed: %s", error.code().name)
+                self._do_without(error, "searching by words alone")
         return [self._vectors.get(text, []) for text in texts]
 
     async def rerank(self, query: str, passages: Sequence[Passage]) -> dict[str, float]:
@@ -45,9 +41,15 @@ class Models:
             return {}
         request = RerankRequest(query=query, texts=[passage.search_text for passage in passages])
         try:
-            reply = await self._embedder.Rerank(request, timeout=RERANK_SECONDS)
+            reply = await self._embedder.Rerank(request)
         except grpc.aio.AioRpcError as error:
-            self._failed = True
-            log.warning("not reranking; the embedder failed: %s", error.code().name)
+            self._do_without(error, "not reranking")
             return {}
         return {passage.id: score for passage, score in zip(passages, reply.scores, strict=False)}
+
+    def _do_without(self, error: grpc.aio.AioRpcError, consequence: str) -> None:
+        if error.code() == grpc.StatusCode.RESOURCE_EXHAUSTED:
+            # Load may delay or refuse an answer, but never change it.
+            raise OverloadedError("the embedder is busy; try again shortly") from None
+        self._failed = True
+        log.warning("%s; the embedder failed: %s", consequence, error.code().name)

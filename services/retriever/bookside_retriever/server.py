@@ -5,6 +5,7 @@ import math
 import time
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from typing import TYPE_CHECKING, cast
 
 import grpc
 from prometheus_client import Gauge
@@ -15,11 +16,15 @@ from bookside.rpc.server import serve
 from bookside.v1.embedder_pb2_grpc import EmbedderServiceStub
 from bookside.v1.matcher_pb2_grpc import add_MatcherServiceServicer_to_server
 from bookside.v1.retriever_pb2_grpc import add_RetrieverServiceServicer_to_server
-from bookside_retriever.indexing.rebuild import rebuild_if_stale
+from bookside_retriever.indexing.rebuild import Rebuilder
 from bookside_retriever.matching.servicer import Matcher
 from bookside_retriever.servicer import UNKNOWN_SOLUTIONS, Retriever
 from bookside_retriever.settings import RetrieverSettings
 from bookside_retriever.store.protocol import Store
+from bookside_retriever.watchdog import Watchdog
+
+if TYPE_CHECKING:
+    from bookside.v1.embedder_pb2_grpc import EmbedderServiceAsyncStub
 
 PASSAGES = Gauge("bookside_index_passages", "Passages in the index; 0 until a book is indexed.")
 AGE = Gauge("bookside_index_age_seconds", "Time since the index last changed; NaN without one.")
@@ -50,9 +55,10 @@ async def running(settings: RetrieverSettings, listen: str) -> AsyncIterator[str
         AGE.set_function(
             lambda: time.time() - now.catalog.built_at if (now := store.current) else math.nan
         )
-        embedder = EmbedderServiceStub(channel)
-        rebuilding = asyncio.create_task(rebuild_if_stale(store, embedder))
-        servicer = Retriever(store, embedder, settings, on_new_book=rebuilding.cancel)
+        watchdog = Watchdog(EmbedderServiceStub(channel))
+        embedder = cast("EmbedderServiceAsyncStub", watchdog)
+        rebuilder = Rebuilder(store, embedder)
+        servicer = Retriever(store, embedder, settings, rebuilder)
         training = asyncio.create_task(servicer.classifiers.prepare())
 
         def add(server: grpc.aio.Server) -> None:
@@ -61,12 +67,14 @@ async def running(settings: RetrieverSettings, listen: str) -> AsyncIterator[str
                 Matcher(store, embedder, servicer.classifiers), server
             )
 
+        def ready() -> bool:
+            return store.ready and servicer.classifiers.ready
+
         try:
-            async with serve(
-                "retriever", add, listen, settings, ready=lambda: store.ready
-            ) as bound:
+            async with serve("retriever", add, listen, settings, ready=ready) as bound:
                 yield bound
         finally:
-            rebuilding.cancel()
             training.cancel()
-            await asyncio.wait([rebuilding, training])
+            watchdog.close()
+            await rebuilder.close()
+            await asyncio.wait([training])

@@ -1,7 +1,7 @@
 """The retriever's RPCs."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
@@ -11,6 +11,7 @@ from bookside.v1 import retriever_pb2 as pb
 from bookside.v1.common_pb2 import Citation, Passage
 from bookside.v1.retriever_pb2_grpc import RetrieverServiceServicer
 from bookside.v1.search_pb2 import SearchRequest, SearchResponse
+from bookside_retriever.indexing.rebuild import Rebuilder
 from bookside_retriever.indexing.sync import sync
 from bookside_retriever.models import Models
 from bookside_retriever.search import search
@@ -69,11 +70,10 @@ class Retriever(RetrieverServiceServicer):
         store: Store,
         embedder: "EmbedderServiceAsyncStub",
         settings: RetrieverSettings,
-        *,
-        on_new_book: Callable[[], object],
+        rebuilder: Rebuilder,
     ) -> None:
         self._store, self._embedder, self._settings = store, embedder, settings
-        self._on_new_book = on_new_book
+        self._rebuilder = rebuilder
         self.classifiers = Classifiers(embedder)
         self._hides_solutions = settings.solutions == "hide"
         self._last_index: Index | None = None
@@ -129,14 +129,14 @@ class Retriever(RetrieverServiceServicer):
                 raise InvalidInputError(
                     f"the book did not arrive within {SEND_SECONDS} s; the index is unchanged"
                 ) from None
-            self._on_new_book()
-            yield pb.SyncResponse(stage=pb.SYNC_STAGE_WAITING)
-            async with (
-                self._store.write_lock(),
-                aclosing(sync(passages, end, self._store, self._embedder)) as steps,
-            ):
-                async for step in steps:
-                    yield step
+            with self._rebuilder.paused():
+                yield pb.SyncResponse(stage=pb.SYNC_STAGE_WAITING)
+                async with (
+                    self._store.write_lock(),
+                    aclosing(sync(passages, end, self._store, self._embedder)) as steps,
+                ):
+                    async for step in steps:
+                        yield step
 
     async def Describe(
         self, request: pb.RetrieverServiceDescribeRequest, context: Any

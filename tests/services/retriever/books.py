@@ -65,6 +65,10 @@ class WordEmbedder(embedder_pb2_grpc.EmbedderServiceServicer):
         self.embedded = []
         self.allowance = float("inf")
         self.held = 0
+        self.questions = []
+
+    async def before_question(self):
+        """Replace it to delay or fail all calls but those of indexing."""
 
     def _is_next(self, request):
         """While it holds, a long book's batches pass in order, whichever arrives first."""
@@ -88,6 +92,9 @@ class WordEmbedder(embedder_pb2_grpc.EmbedderServiceServicer):
             finally:
                 self.held -= 1
             self.embedded += request.texts
+        else:
+            self.questions += request.texts
+            await self.before_question()
         vectors = [Vector(values=self.vector(text)) for text in request.texts]
         return embedder_pb2.EmbedResponse(vectors=vectors, model=self.model)
 

@@ -2,19 +2,19 @@
 
 import asyncio
 from collections.abc import Callable, Mapping
-from typing import Any, Literal
+from typing import Literal
 
 import grpc
 from fastapi import APIRouter
-from grpc_health.v1 import health_pb2, health_pb2_grpc
 from typing_extensions import TypedDict
 
-from bookside.rpc import full_name
+from bookside.rpc.client import is_serving
 from bookside_gateway.http import errors
 from bookside_gateway.turn.book import DOWN, Book
 
 # Under the second that a Kubernetes probe waits by default.
 CHECK_SECONDS = 0.8
+STARTING = "The retriever is still starting. Try again shortly."
 
 
 class Alive(TypedDict):
@@ -30,12 +30,15 @@ class Ready(TypedDict):
 
 def router(
     book: Book,
+    retriever: grpc.aio.Channel,
     optional: Mapping[str, grpc.aio.Channel],
     *,
     draining: Callable[[], bool],
     dropping: Callable[[], bool],
 ) -> APIRouter:
     routes = APIRouter()
+    # Asked only until it is so: later, one replica that restarts must not fail every gateway.
+    has_started = False
 
     @routes.head("/healthz", include_in_schema=False)
     @routes.get("/healthz")
@@ -47,24 +50,21 @@ def router(
     @routes.get("/readyz", responses=errors.documented(503))
     async def readyz() -> Ready:
         """Succeeds while the book can be searched and the gateway is not stopping."""
+        nonlocal has_started
         if draining():
             raise errors.unavailable(errors.STOPPING)
-        checks = asyncio.gather(*(_serving(name, channel) for name, channel in optional.items()))
+        checks = asyncio.gather(
+            *(is_serving(name, channel, CHECK_SECONDS) for name, channel in optional.items())
+        )
         if not (await book.describe()).passages:
             raise errors.unavailable(DOWN)
+        if not (
+            has_started := has_started or await is_serving("retriever", retriever, CHECK_SECONDS)
+        ):
+            raise errors.unavailable(STARTING)
         down = [name for name, up in zip(optional, await checks, strict=True) if not up]
         if dropping():
             down.append("outbox")
         return {"status": "degraded" if down else "ok", "down": down}
 
     return routes
-
-
-async def _serving(service: str, channel: grpc.aio.Channel) -> bool:
-    request = health_pb2.HealthCheckRequest(service=full_name(service))
-    stub: Any = health_pb2_grpc.HealthStub(channel)
-    try:
-        reply = await stub.Check(request, timeout=CHECK_SECONDS)
-    except grpc.aio.AioRpcError:
-        return False
-    return bool(reply.status == health_pb2.HealthCheckResponse.SERVING)

@@ -2,7 +2,9 @@
 
 import asyncio
 import logging
-from contextlib import aclosing
+from collections.abc import Iterator
+from contextlib import aclosing, contextmanager
+from contextvars import Context
 from typing import TYPE_CHECKING
 
 from bookside.errors import BooksideError, OverloadedError, UnavailableError
@@ -56,7 +58,7 @@ async def _rebuild(store: Store, embedder: "EmbedderServiceAsyncStub") -> None:
                 pass
 
 
-async def rebuild_if_stale(store: Store, embedder: "EmbedderServiceAsyncStub") -> None:
+async def _rebuild_if_stale(store: Store, embedder: "EmbedderServiceAsyncStub") -> None:
     """Work from the passages that the index holds, waiting for services that are down or busy."""
     while True:
         try:
@@ -65,3 +67,37 @@ async def rebuild_if_stale(store: Store, embedder: "EmbedderServiceAsyncStub") -
             await asyncio.sleep(RETRY_SECONDS)
         except BooksideError as error:
             return log.error("the index could not be rebuilt: %s", error)
+
+
+class Rebuilder:
+    """Rebuilds in the background, from its start until it is closed."""
+
+    def __init__(self, store: Store, embedder: "EmbedderServiceAsyncStub") -> None:
+        self._store, self._embedder = store, embedder
+        self._pauses = 0
+        self._task = self._start()
+
+    def _start(self) -> asyncio.Task[None]:
+        # In a context of its own, free of the deadline of the ingest that has just ended.
+        work = _rebuild_if_stale(self._store, self._embedder)
+        return asyncio.create_task(work, context=Context())
+
+    def _pause(self) -> None:
+        if not self._pauses:
+            self._task.cancel()
+        self._pauses += 1
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Give way to an ingest. If that fails, the rebuild goes on from the vectors made."""
+        self._pause()
+        try:
+            yield
+        finally:
+            self._pauses -= 1
+            if not self._pauses:
+                self._task = self._start()
+
+    async def close(self) -> None:
+        self._pause()
+        await asyncio.wait([self._task])

@@ -5,7 +5,6 @@ import hashlib
 import logging
 import os
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from contextvars import Context
 from functools import cache
 from pathlib import Path
@@ -17,6 +16,7 @@ from platformdirs import user_cache_path
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
+from bookside.rpc import context
 from bookside.v1.embedder_pb2 import EmbedderServiceDescribeRequest, EmbedRequest
 from bookside_retriever.understanding import classifier, regression
 from bookside_retriever.understanding.classifier import Classifier
@@ -28,7 +28,10 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-BATCH, BATCH_SECONDS = 128, 60
+# Small, so that even a slow machine answers each batch before the embedder is taken to be hung.
+BATCH = 32
+# How long a starting retriever holds back its health for an embedder that does not answer.
+EMBEDDER_SECONDS = 2
 
 
 @cache
@@ -58,6 +61,12 @@ class Classifiers:
     def __init__(self, embedder: "EmbedderServiceAsyncStub") -> None:
         self._embedder = embedder
         self._training: dict[str, asyncio.Task[dict[str, Floats]]] = {}
+        self._has_looked = False
+
+    @property
+    def ready(self) -> bool:
+        """Whether a question would not wait for training. Without an embedder, words will do."""
+        return self._has_looked and all(task.done() for task in self._training.values())
 
     async def _learn(self, model: str) -> dict[str, Floats]:
         if not model:
@@ -65,7 +74,7 @@ class Classifiers:
         texts, vectors = [example.text for example in examples()], []
         for start in range(0, len(texts), BATCH):
             request = EmbedRequest(texts=texts[start : start + BATCH])
-            reply = await self._embedder.Embed(request, timeout=BATCH_SECONDS)
+            reply = await self._embedder.Embed(request)
             if reply.model != model:
                 raise LookupError(f"its model changed to {reply.model}")
             vectors.append(np.array([vector.values for vector in reply.vectors], np.float32))
@@ -81,21 +90,37 @@ class Classifiers:
     async def get(self, model: str) -> Classifier:
         """With no model, or if the embedder fails, one that reads words alone."""
         by_words = await self._weights("")
+        # A question that comes in spite of the health check keeps half of its time for the search.
+        left = context.timeout_within(None)
         try:
-            return Classifier(by_words, await self._weights(model) if model else None)
+            async with asyncio.timeout(left and left / 2):
+                return Classifier(by_words, await self._weights(model) if model else None)
+        except TimeoutError:
+            log.warning("understanding by words alone; the classifier is still being trained")
         except (grpc.aio.AioRpcError, LookupError) as error:
             self._training.pop(model, None)
             cause = error.code().name if isinstance(error, grpc.aio.AioRpcError) else error
             log.warning("understanding by words alone; the embedder failed: %s", cause)
-            return Classifier(by_words, None)
+        return Classifier(by_words, None)
+
+    async def _train_for_embedder(self) -> bool:
+        """False if it has not come up yet. After a failure, the next question trains again."""
+        try:
+            described = await self._embedder.Describe(
+                EmbedderServiceDescribeRequest(), timeout=EMBEDDER_SECONDS, wait_for_ready=True
+            )
+        except grpc.aio.AioRpcError as error:
+            return error.code() != grpc.StatusCode.DEADLINE_EXCEEDED
+        await self.get(described.model)
+        return True
 
     async def prepare(self) -> None:
         """Train as soon as the embedder is up, so that the first question need not wait."""
         try:
             await self.get("")
-            with suppress(grpc.aio.AioRpcError):
-                request = EmbedderServiceDescribeRequest()
-                await self.get((await self._embedder.Describe(request, wait_for_ready=True)).model)
+            while not await self._train_for_embedder():
+                self._has_looked = True
+            self._has_looked = True
             await asyncio.Future()
         finally:
             for task in self._training.values():

@@ -5,6 +5,7 @@ import math
 
 import grpc
 import pytest
+from prometheus_client import REGISTRY
 
 from benchmarks.harness.waiting import until
 from bookside.errors import BooksideError, OverloadedError
@@ -25,6 +26,8 @@ from tests.services.retriever.books import (
     reach,
     retriever_with,
 )
+
+IN_FLIGHT = "bookside_rpc_in_flight", {"service": "retriever"}
 
 
 async def test_the_same_book_is_embedded_once_also_across_restarts(settings, embedder):
@@ -115,7 +118,7 @@ async def test_another_model_is_noticed_at_start_and_all_is_embedded(
 ):
     async with retriever_with(settings) as retriever:
         await retriever.sync(BOOK, title="Robots")
-    embedder.model, embedder.dimensions, embedder.allowance = "other", dimensions, 0
+    embedder.model, embedder.dimensions, embedder.allowance = f"other-{dimensions}", dimensions, 0
     async with retriever_with(settings) as retriever:
 
         async def best():
@@ -138,14 +141,37 @@ async def test_a_rebuild_waits_for_a_busy_embedder_and_logs_a_refusal(
         await retriever.sync(BOOK)
     faults = [BooksideError("the key is wrong"), OverloadedError("the queue is full")]
 
-    def fail(text):
-        raise faults.pop()
+    def fail(text, vector=embedder.vector):
+        if text == SONAR[0].content:
+            raise faults.pop()
+        return vector(text)
 
     embedder.model, embedder.vector = "other", fail
     monkeypatch.setattr(rebuild, "RETRY_SECONDS", 0)
     async with retriever_with(edge_settings):
         await until(lambda: "could not be rebuilt" in caplog.text)
     assert "the key is wrong" in caplog.text
+
+
+async def test_a_rebuild_goes_on_after_an_ingest_that_fails(settings, embedder):
+    async with retriever_with(settings) as retriever:
+        await retriever.sync(BOOK)
+    embedder.model, embedder.allowance = "other", 0
+    async with retriever_with(settings) as retriever:
+        await until(lambda: embedder.held)
+        call = retriever.start_sync(long_book(3))
+        while (await call.read()).stage != pb.SYNC_STAGE_EMBEDDING:
+            pass
+        call.cancel()
+        await until(lambda: not REGISTRY.get_sample_value(*IN_FLIGHT))
+        embedder.allowance = math.inf
+
+        async def by_meaning():
+            found = await retriever.stub.Search(SearchRequest(query=SONAR[0].content))
+            return found.sources[0].similarity_score
+
+        await until(by_meaning)
+        assert await retriever.size() == len(BOOK)
 
 
 async def test_another_model_is_noticed_by_a_sync(retriever, embedder):
@@ -158,7 +184,7 @@ async def test_new_terms_rebuild_the_index_from_its_stored_vectors(settings, emb
     async with retriever_with(settings) as retriever:
         await retriever.sync(BOOK)
     monkeypatch.setattr(bm25, "VERSION", bm25.VERSION + 1)
-    monkeypatch.setattr(bm25, "term_weights", lambda passage: {"same": 1.0})
+    monkeypatch.setattr(bm25, "term_weights", lambda *_: {"same": 1.0})
     async with retriever_with(settings) as retriever:
         assert (await retriever.sync(BOOK)).embedded == 0
     async with open_store(settings) as store:
