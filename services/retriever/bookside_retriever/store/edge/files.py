@@ -8,8 +8,9 @@ from functools import partial
 from pathlib import Path
 
 _HOLE = bytes(64 * 1024)
-# Several times what Edge writes between two checks, which is an empty shard or a few points.
-RESERVE_BYTES = 16_000_000
+# Twice the most that Edge takes between two checks: an open shard on a tmpfs, where a hole that
+# is only read takes space too.
+RESERVE_BYTES = 48_000_000
 
 
 def disk_size(folder: Path) -> int:
