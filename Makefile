@@ -56,7 +56,8 @@ pins: | $(UV)  ## Pin what pyproject.toml names, keeping the versions in constra
 bench: .venv/installed-dev .venv/peer  ## Measure Bookside beside Haystack; needs wrk
 	$(BIN)/python -m benchmarks.beside_peer "$(BOOK)" "$(QUESTIONS)" --peer .venv/peer/bin
 
-eval: .venv/installed-dev  ## Score the answers on the books and question sets under ROOT
+eval: .venv/installed-dev $(if $(findstring --peer,$(FLAGS)),.venv/peer)  ## Score the answers
+	$(if $(ROOT),,$(error Give ROOT, the folder that holds books/; see benchmarks/quality/README.md))
 	$(BIN)/python -m benchmarks.quality "$(ROOT)" $(SETS) $(FLAGS)
 
 .venv/peer: benchmarks/peer/requirements.txt | $(UV)

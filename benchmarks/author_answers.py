@@ -2,8 +2,8 @@
 
     python -m benchmarks.author_answers ROOT [--data-dir DIR] [--fit]
 
-ROOT is as for `make eval`, and needs the robotics book and robotics-students. Twenty of that set's
-questions get an answer, each under the student's own words. A real `bookside serve` is then asked
+ROOT is as for `make eval`, and needs the robotics book. Twenty of the questions in
+robotics-students get an answer, each in its own words. A real `bookside serve` is then asked
 their rewordings, the set's other questions, and near misses: questions written to look like one of
 the twenty while asking something else. All of these are in rewordings.json, and are model-written.
 
@@ -23,6 +23,7 @@ import httpx
 import numpy as np
 
 from benchmarks.harness import stack
+from benchmarks.quality.sets import find_sets
 from bookside.rpc.client import connect
 from bookside.settings import Settings
 from bookside.v1.embedder_pb2_grpc import EmbedderServiceStub
@@ -153,9 +154,8 @@ def main():
     parser.add_argument("--data-dir", type=Path, help="a scratch folder, to keep the index in")
     parser.add_argument("--fit", action="store_true")
     given = parser.parse_args()
-    lines = (given.root / "questions/robotics-students.jsonl").read_text("utf-8").splitlines()
-    students = {each["id"]: each for each in map(json.loads, lines)}
-    book = (given.root / "books/robotics").resolve()
+    [own] = find_sets(given.root, ["robotics-students"])
+    students, book = {each["id"]: each for each in own.questions}, own.book.resolve()
     with tempfile.TemporaryDirectory() as scratch:
         data_dir = (given.data_dir or Path(scratch)).resolve()
         if given.fit:

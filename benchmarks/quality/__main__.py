@@ -9,16 +9,24 @@ from pathlib import Path
 
 from benchmarks.quality import fitting
 from benchmarks.quality.asking import Result, ask_all, retriever_of
-from benchmarks.quality.cache import cached_embedder
-from benchmarks.quality.sets import QuestionSet, find_sets, is_right
+from benchmarks.quality.cache import Cache, cached_embedder
+from benchmarks.quality.peers import DEPTH, THRESHOLDS, score_peer
+from benchmarks.quality.sets import (
+    Marks,
+    QuestionSet,
+    find_sets,
+    is_right,
+    is_search,
+    mark,
+    mean_score,
+    percent,
+)
 from benchmarks.quality.stages import STAGES
-from bookside.v1.common_pb2 import OUTCOME_ANSWERED, RequestType
+from bookside.v1.common_pb2 import RequestType
+from bookside.v1.search_pb2 import SearchRequest
 
 CACHE = Path(__file__).parents[1] / "results" / "quality"
-
-
-def percent(marks: list[bool]) -> str:
-    return f"{100 * sum(marks) / len(marks):10.1f}" if marks else " " * 10
+MEASURES = ("score", "right", "declined", "refused", "page", "found")
 
 
 def show(result: Result) -> None:
@@ -33,53 +41,67 @@ def show(result: Result) -> None:
     print("  | " + result.answer.text.replace("\n", "\n  | "))
 
 
-def report(results: dict[str, list[Result]]) -> None:
-    print(f"\n{'':20}{'score':>10}{'right':>10}{'declined':>10}{'refused':>10}")
-    kinds, scores = defaultdict(list), []
-    for name, own in results.items():
-        good = [is_right(result.question, result.answer) for result in own]
-        answerable = [bool(result.question["files"]) for result in own]
-        right = [g for g, a in zip(good, answerable, strict=True) if a]
-        declined = [g for g, a in zip(good, answerable, strict=True) if not a]
-        refused = [r.answer.outcome != OUTCOME_ANSWERED for r in own if r.question["files"]]
-        print(f"{name:20}" + "".join(map(percent, [good, right, declined, refused])))
-        scores.append(100 * sum(good) / len(good))
-        for result, is_good in zip(own, good, strict=True):
-            kinds[result.question["kind"]].append(is_good)
-    print(f"{'mean':20}{sum(scores) / len(scores):10.1f}\n")
+def report(title: str, by_set: dict[str, list[Marks]]) -> None:
+    print(f"\n{title}\n{'':20}" + "".join(f"{measure:>10}" for measure in MEASURES))
+    kinds = defaultdict(list)
+    for name, marks in by_set.items():
+        shares = [percent(marks, measure) for measure in MEASURES]
+        print(f"{name:20}" + "".join(" " * 10 if s is None else f"{s:10.1f}" for s in shares))
+        for own in marks:
+            kinds[own.kind].append(own.measures["score"])
+    print(f"{'mean':20}{mean_score(by_set):10.1f}\n")
     for kind, good in kinds.items():
-        print(f"{kind:20}{sum(good):5} of {len(good)}")
+        print(f"{kind:20}{sum(good):5} of {len(good)}", flush=True)
+
+
+async def marks_of(row: fitting.Row) -> Marks:
+    question, results = row.result.question, []
+    if is_search(question):
+        found = await row.retriever.Search(SearchRequest(query=question["question"], limit=DEPTH))
+        results = [source.passage for source in found.sources]
+    return mark(question, row.result.answer, results)
+
+
+async def measure_bookside(
+    sets: list[QuestionSet], address: str, cache: Cache, args: argparse.Namespace
+) -> None:
+    rows, retrievers = [], {}
+    async with AsyncExitStack() as stack:
+        for stage in args.without:
+            stack.enter_context(STAGES[stage]())
+        for own in sets:
+            if own.book not in retrievers:
+                data_dir = args.cache / f"{own.book.name}{'-multilingual' * args.multilingual}"
+                retriever = retriever_of(own.book, data_dir, address)
+                retrievers[own.book] = await stack.enter_async_context(retriever)
+            for result in await ask_all(own, retrievers[own.book]):
+                rows.append(fitting.Row(own.name, own.book, result, retrievers[own.book]))
+                if args.answers or (args.misses and not is_right(result.question, result.answer)):
+                    show(result)
+        # Counted before the searches of `marks_of`, which are no part of a turn.
+        turns = sum(1 + len(row.result.question.get("history") or []) for row in rows)
+        reranked = cache.reranked_characters / turns
+        by_set = defaultdict(list)
+        for row in rows:
+            by_set[row.set].append(await marks_of(row))
+        report("Bookside", by_set)
+        print(f"\nThe reranker read {reranked:,.0f} characters a turn.")
+        if args.fit:
+            await fitting.fit(rows)
 
 
 async def measure(sets: list[QuestionSet], args: argparse.Namespace) -> None:
     args.cache.mkdir(parents=True, exist_ok=True)
-    results, rows = {}, []
-    async with AsyncExitStack() as stack:
-        enter = stack.enter_async_context
-        address, cache = await enter(
-            cached_embedder(
-                args.cache / "models.sqlite",
-                multilingual=args.multilingual or None,
-                rerank="rerank" not in args.without,
-            )
-        )
-        for stage in args.without:
-            stack.enter_context(STAGES[stage]())
-        retrievers = {}
-        for own in sets:
-            if own.book not in retrievers:
-                data_dir = args.cache / f"{own.book.name}{'-multilingual' * args.multilingual}"
-                retrievers[own.book] = await enter(retriever_of(own.book, data_dir, address))
-            results[own.name] = await ask_all(own, retrievers[own.book])
-            for result in results[own.name]:
-                rows.append(fitting.Row(own.name, own.book, result, retrievers[own.book]))
-                if args.answers or (args.misses and not is_right(result.question, result.answer)):
-                    show(result)
-        report(results)
-        turns = sum(1 + len(row.result.question.get("history") or []) for row in rows)
-        print(f"\nThe reranker read {cache.reranked_characters / turns:,.0f} characters a turn.")
-        if args.fit:
-            await fitting.fit(rows)
+    async with cached_embedder(
+        args.cache / "models.sqlite",
+        multilingual=args.multilingual or None,
+        rerank="rerank" not in args.without,
+    ) as (address, cache):
+        for name in args.peer:
+            threshold, by_set = await score_peer(name, sets, cache)
+            report(f"{name}, declining below {threshold:.2f}", by_set)
+        if not args.peer:
+            await measure_bookside(sets, address, cache, args)
 
 
 def main() -> None:
@@ -91,12 +113,17 @@ def main() -> None:
     parser.add_argument(
         "--without", action="append", default=[], choices=STAGES, help="switch a stage off"
     )
+    parser.add_argument(
+        "--peer", action="append", default=[], choices=THRESHOLDS, help="score it, not Bookside"
+    )
     parser.add_argument("--multilingual", action="store_true", help="use the multilingual models")
     parser.add_argument(
         "--fit", action="store_true", help="fit and validate the answerer's weights"
     )
     parser.add_argument("--cache", type=Path, default=CACHE, help="for indexes and model results")
     args = parser.parse_intermixed_args()
+    if args.peer and (args.without or args.fit or args.misses or args.answers):
+        parser.error("--without, --fit, --misses and --answers are for Bookside, not for a --peer")
     logging.basicConfig(level=logging.ERROR)
     asyncio.run(measure(find_sets(args.root.resolve(), args.sets), args))
 

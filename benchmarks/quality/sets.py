@@ -1,15 +1,20 @@
 """Question sets, their books, and what counts as a right reply."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import mean
 
 from bookside.languages import letters
 from bookside.v1.answerer_pb2 import Answer
-from bookside.v1.common_pb2 import OUTCOME_ANSWERED
+from bookside.v1.common_pb2 import OUTCOME_ANSWERED, Passage
 
 COMMITTED = Path(__file__).parents[1] / "questions"
 ANSWER_BUDGET, COMPARISON_BUDGET = 800, 1200
+# A passage counts as no shorter than this, so that many tiny ones cannot fill the budget.
+SEARCH_BUDGET, SHORTEST_PASSAGE = 3000, 300
+NOT_SEARCHES = {"followup", "conversation", "selection", "summary", "where", "quiz"}
 
 
 @dataclass(frozen=True)
@@ -62,3 +67,51 @@ def is_right(question: dict, answer: Answer) -> bool:
     if question["evidence"]:
         return holds(question["evidence"], answer.text[:ANSWER_BUDGET])
     return pages[0] in question["files"]
+
+
+def is_search(question: dict) -> bool:
+    """Whether the book answers it, and its words alone say what to look for."""
+    return bool(question["files"]) and question["kind"] not in NOT_SEARCHES
+
+
+def is_found(question: dict, results: Sequence[Passage]) -> bool:
+    room = SEARCH_BUDGET
+    for passage in results:
+        text = passage.content[:room]
+        if question["evidence"]:
+            if holds(question["evidence"], text):
+                return True
+        elif passage.file_path in question["files"]:
+            return True
+        if (room := room - max(len(text), SHORTEST_PASSAGE)) <= 0:
+            break
+    return False
+
+
+@dataclass(frozen=True)
+class Marks:
+    kind: str
+    measures: dict[str, bool]
+    """Those that apply to the question. README.md defines them."""
+
+
+def mark(question: dict, answer: Answer, results: Sequence[Passage]) -> Marks:
+    good = is_right(question, answer)
+    measures = {"score": good}
+    if question["files"]:
+        measures |= {"right": good, "refused": answer.outcome != OUTCOME_ANSWERED}
+    else:
+        measures["declined"] = good
+    if is_search(question):
+        measures["page"] = bool(results) and results[0].file_path in question["files"]
+        measures["found"] = is_found(question, results)
+    return Marks(question["kind"], measures)
+
+
+def percent(marks: list[Marks], measure: str) -> float | None:
+    values = [own.measures[measure] for own in marks if measure in own.measures]
+    return 100 * mean(values) if values else None
+
+
+def mean_score(by_set: dict[str, list[Marks]]) -> float:
+    return mean(percent(marks, "score") for marks in by_set.values())
