@@ -66,6 +66,14 @@ def test_the_page_makes_room_keeps_the_readers_place_and_gets_its_width_back(vis
     assert main.bounding_box()["width"] == before
 
 
+def test_text_that_is_drawn_late_and_has_no_room_makes_the_panel_float(visit):
+    chat = visit().open()
+    expect(chat.panel).to_have_css("height", "760px")
+    article = '<article style="margin-left:700px">Text</article>'
+    chat.page.locator("main").evaluate("(main, html) => main.innerHTML = html", article)
+    expect(chat.panel).to_have_css("height", "600px")
+
+
 def test_the_theme_follows_the_site_live(visit):
     style = """<style>[data-mode=night] { color: oklch(.9 .02 250) }
     @media (prefers-color-scheme: dark) { [data-mode=auto] { color: #eee } }</style>"""

@@ -77,7 +77,7 @@ def read(site, new_page):
 def test_a_reader_types_follows_sources_goes_back_and_changes_the_theme(read, name):
     chat = read(name, width=1024).open()
     page = chat.page
-    assert (chat.panel.bounding_box()["height"] == 760) == DOCKS_AT_1024[name]
+    expect(chat.panel).to_have_css("height", "760px" if DOCKS_AT_1024[name] else "600px")
 
     # None of these keys reaches the site's shortcuts.
     page.keyboard.type(TYPED + "?s")

@@ -19,6 +19,8 @@ export function chat(shell: Shell) {
   const phone = matchMedia("(max-width:767.9px)");
   let opener: Element | null | undefined;
   let page: string;
+  // A router may draw the text some time after it has changed the address.
+  const currentPage = () => shell.placeOf(host).chapter + !document.querySelector("article");
 
   const status = h("div", { class: "status", role: "status" });
   /** Tells the page at `/`, which shows passages in place. False if it has dealt with the event. */
@@ -135,7 +137,7 @@ export function chat(shell: Shell) {
       else panel.open = !!state.open;
       launcher.hidden = panel.open;
     }
-    page = shell.placeOf(host).chapter;
+    page = currentPage();
     arrange();
     if (state.open || !floating) talk.redraw();
     draw();
@@ -210,7 +212,7 @@ export function chat(shell: Shell) {
   addEventListener("resize", arrange);
   // A site's router changes the page with no event that all browsers have.
   setInterval(() => {
-    if (page == (page = shell.placeOf(host).chapter) || (floating && !state.open)) return;
+    if (page == (page = currentPage()) || (floating && !state.open)) return;
     arrange();
     if (!state.turns[0]) talk.redraw();
   }, 400);
