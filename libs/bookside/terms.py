@@ -10,7 +10,7 @@ from bookside.v1.common_pb2 import Passage
 from bookside.v1.search_pb2 import Term
 
 LITERAL = "`"
-"""Starts the term of a stop word or symbol that the book treats as a subject: `while`, `??`."""
+"""Starts the term of a word or symbol that the book writes as code, stop word or not: `while`."""
 # In a longer piece of code, such a word is only syntax.
 MAX_CODE_TOKENS = 2
 _PUNCTUATION = frozenset("-–—&/:+")
@@ -42,7 +42,12 @@ def code_literals(markdown: str, language: Language) -> list[str]:
     spans = [
         code for code in _CODE.findall(markdown) if len(_TOKEN.findall(code)) <= MAX_CODE_TOKENS
     ]
-    return [LITERAL + token.lower() for code in spans for token in _literals(code, language)]
+    literals = [
+        token
+        for code in spans
+        for token in ([code] if code.isalpha() else _literals(code, language))
+    ]
+    return [LITERAL + token.lower() for token in literals]
 
 
 @lru_cache(maxsize=1024)

@@ -193,7 +193,7 @@ def test_what_about_changes_the_subject(ask):
 
 
 def test_a_near_miss_is_declined_with_its_excerpt_and_a_far_one_without(reranking):
-    near = reader(reranking)("How much does a lidar weigh?")
+    near = reader(reranking)("How do I clean a lidar window?")
     assert not near["answered"] and "not sure" in near["answer"]
     assert "lidar" in near["suggestions"][0]["excerpt"].lower()
     far = reader(reranking)("How do I bake sourdough?")

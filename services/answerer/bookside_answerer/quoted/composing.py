@@ -78,20 +78,20 @@ def _heading(passage: Passage) -> str:
 def add_runs(quote: Quote, runs: Sequence[Run], material: Material) -> None:
     """A part from another section is labelled, as is one that has no sentence to say what it is."""
     code = material.request.language
-    for n, run in enumerate(runs):
-        first = run[0]
-        is_bare = first.excerpt.kind != "sentence" and not first.excerpt.lead
-        if n and _section(first) == _section(runs[n - 1][-1]):
-            pass
-        elif first.passage.role == ROLE_EXERCISE:
+    for n, (_, own) in enumerate(groupby(runs, lambda run: _section(run[0]))):
+        together = [candidate for run in own for candidate in run]
+        passage, excerpt = together[0].passage, together[0].excerpt
+        if passage.role == ROLE_EXERCISE:
             quote.paragraphs.append(label(say("From an exercise", code)))
         elif n:
+            is_clear = passage.section_title != runs[0][0].passage.section_title
+            title = passage.section_title if is_clear else " › ".join(passage.trail[-2:])
             quote.paragraphs.append(
-                label(say("From “{title}”", code, title=first.passage.section_title))
+                label(say("From “{title}”", code, title=title or passage.title))
             )
-        elif is_bare:
-            quote.paragraphs.append(label(_heading(first.passage)))
-        add_run(quote, run)
+        elif excerpt.kind != "sentence" and not excerpt.lead:
+            quote.paragraphs.append(label(_heading(passage)))
+        add_run(quote, together)
 
 
 def size(run: Run) -> int:

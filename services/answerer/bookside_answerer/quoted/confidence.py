@@ -6,6 +6,7 @@ from bookside.languages import primary
 from bookside.terms import heading_terms, passage_terms, share
 from bookside.v1 import common_pb2 as common
 from bookside.v1.search_pb2 import (
+    INTENT_FOLLOW_UP,
     INTENT_GO_ON,
     INTENT_SELECTION,
     VARIANT_WHY,
@@ -33,6 +34,15 @@ def evidence(found: SearchResponse) -> tuple[str, dict[str, float]]:
     cosines = sorted((source.nearness for source in sources), reverse=True)
     logits = sorted((s.rerank_score for s in sources if s.HasField("rerank_score")), reverse=True)
     logit = logits[0] if logits else 0
+    if logits and request.sides:
+        # The book may explain both sides, and never the two together.
+        logit = max(
+            logit,
+            min(
+                max((s.rerank_score for s in side.sources[:1]), default=logit)
+                for side in request.sides
+            ),
+        )
     trails = (" ".join(source.passage.trail) for source in sources[:BEST])
     headed = max(share(terms, set(heading_terms(trail, language))) for trail in trails)
     is_why = request.variant == VARIANT_WHY
@@ -66,19 +76,22 @@ def is_fitted(found: SearchResponse) -> bool:
     return bool(found.sources and found.terms) and not pointed
 
 
+def _is_beyond_the_book(found: SearchResponse) -> bool:
+    """A topic or a selection matches its own passage, whatever is asked about it."""
+    is_plain = found.request.type == common.REQUEST_TYPE_QUESTION and not found.request.variant
+    asked = [term for term in found.terms if not term.added]
+    is_unknown = bool(asked) and all(term.rarity == 1 and term.weight > 0.5 for term in asked)
+    leans = found.intent in (INTENT_FOLLOW_UP, INTENT_SELECTION)
+    return is_plain and is_unknown and leans and found.sources[0].rerank_score <= 0
+
+
 def search_confidence(found: SearchResponse) -> float:
-    if is_fitted(found):
-        model, features = evidence(found)
-        return 1 / (1 + math.exp(-sum(w * features[name] for name, w in CONFIDENCE[model].items())))
     if not (found.sources and (found.terms or found.request.exact)):
         return 0
-    named = [term for term in found.terms if not term.added]
-    is_plain = found.request.type == common.REQUEST_TYPE_QUESTION and not found.request.variant
-    if (
-        found.intent == INTENT_SELECTION
-        and is_plain
-        and named
-        and all(t.rarity == 1 for t in named)
-    ):
-        return BEYOND_THE_BOOK
-    return POINTED_AT
+    chance = POINTED_AT
+    if is_fitted(found):
+        model, features = evidence(found)
+        chance = 1 / (
+            1 + math.exp(-sum(w * features[name] for name, w in CONFIDENCE[model].items()))
+        )
+    return min(chance, BEYOND_THE_BOOK) if _is_beyond_the_book(found) else chance

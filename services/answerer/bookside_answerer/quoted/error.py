@@ -1,5 +1,6 @@
 """The explanation and the fix that follow the book's own copy of an error."""
 
+import re
 from itertools import pairwise
 
 from bookside.languages import Language
@@ -12,6 +13,7 @@ from bookside_answerer.quoted.relevance import Candidate, quotable
 # pairs of words in common with theirs, and at least this many.
 COPY_SHARE, COPY_PAIRS = 0.4, 3
 SEARCHED = 3
+_TOLD = re.compile(r"\w\]?: (?:\S+ ){2}")
 
 
 def _pairs(text: str, language: Language) -> set[tuple[str, str]]:
@@ -27,7 +29,9 @@ def book_copy(material: Material) -> Candidate | None:
         for order, excerpt in enumerate(excerpts(source.passage.content, language)):
             for line in excerpt.markdown.splitlines() if excerpt.kind == "code" else ():
                 printed = _pairs(line, language)
-                shared = len(printed & theirs)
+                # An error is told in words, where code that the two merely share is not.
+                is_told = excerpt.is_output or _TOLD.search(line)
+                shared = len(printed & theirs) if is_told else 0
                 if shared >= max(COPY_PAIRS, COPY_SHARE * len(printed)):
                     copies.append(
                         (shared + excerpt.is_output, Candidate(source.passage, order, excerpt))

@@ -95,9 +95,12 @@ def _introduces(sentence: str, language: Language, *, alone: bool, before: str) 
     if before in ("List", "Table", "CodeBlock") and cue("points_ahead", language).search(sentence):
         return True
     bare = sentence.rstrip("*_ ")
-    is_bold = re.fullmatch(r"\*\*[^*]*[^*.!]\*\*", sentence)
+    # A label in bold, or the signature that heads an entry of a reference.
+    is_label = re.fullmatch(r"\*\*[^*]*[^*.!]\*\*", sentence) or (
+        re.fullmatch(r"`[^`]+`", sentence) and before == "Paragraph"
+    )
     is_title = (
-        alone and len(bare) < 80 and bool(is_bold or not re.search(r"[.!?。।؟۔:`$]|\d$", bare))
+        alone and len(bare) < 80 and bool(is_label or not re.search(r"[.!?。।؟۔:`$]|\d$", bare))
     )
     return bare.endswith((":", "：")) or is_title
 

@@ -5,7 +5,7 @@ from bookside.v1.common_pb2 import REQUEST_TYPE_EXPLAIN
 from bookside_answerer.quoted import composing, question
 from bookside_answerer.quoted.composing import Run
 from bookside_answerer.quoted.material import Material, Quote
-from bookside_answerer.quoted.relevance import Candidate, candidates
+from bookside_answerer.quoted.relevance import Candidate, candidates, normalized
 
 # An analogy is added beyond an answer's usual room if it is this likely, and holds the subject.
 ANALOGY_CHANCE, ANALOGY_ROOM = 0.01, 400
@@ -49,6 +49,7 @@ async def answer(material: Material) -> Quote | None:
         among = [
             c for c in fresh if c.features["passage_terms"] > 0 and not c.features["elsewhere"]
         ]
+        among = normalized([c for c in among if not c.features["code"]] or among)
         if not among:
             return Quote(
                 [say("That is all that I can find on it in this book.", material.request.language)]

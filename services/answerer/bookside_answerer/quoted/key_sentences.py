@@ -17,13 +17,18 @@ from bookside_answerer.quoted.relevance import Candidate
 # In bytes of UTF-8, which evens out scripts.
 SHORTEST, LONGEST = 45, 420
 # Beside centrality, which is at most 1. Set by reading the summaries of five books.
-DEFINES, EMPHASIS, HEADING, OPENING, MID_PARAGRAPH, CODE_SPAN = 0.45, 0.15, 0.35, 0.3, -0.1, -0.1
+DEFINES, EMPHASIS, HEADING, OPENING, MID_PARAGRAPH, CODE_SPAN = 0.8, 0.15, 0.35, 0.35, -0.1, -0.1
 # Enough of a long section to judge it by.
 MAX_PASSAGES = 12
 
 
+def name_terms(heading: str, language: Language) -> frozenset[str]:
+    """A heading's terms, less its number."""
+    return frozenset(stem for stem in text_terms(heading, language) if not stem[0].isdigit())
+
+
 def teaches(passage: Passage, language: Language) -> bool:
-    is_aside = any(cues.cue("aside", language).fullmatch(h.strip("? ")) for h in passage.trail[1:])
+    is_aside = any(cues.is_label("aside", h, language) for h in passage.trail[1:])
     return passage.role not in (ROLE_EXERCISE, ROLE_SOLUTION, ROLE_OUTPUT) and not is_aside
 
 
@@ -51,6 +56,7 @@ def _stands_alone(candidate: Candidate, language: Language) -> bool:
     text = candidate.excerpt.markdown
     return (
         candidate.excerpt.kind == "sentence"
+        and not candidate.excerpt.lead.endswith("`")  # It describes one entry of a reference.
         and SHORTEST <= len(plain(text).encode()) <= LONGEST
         and not text.rstrip('*_)"”')[-1:].isalnum()
         and not (text[0].islower() or text[0] == "(" or candidate.excerpt.asks)
@@ -64,7 +70,7 @@ def ranked(passages: Sequence[Passage], language: Language) -> list[Candidate]:
     """The sentences that can be read alone, best first; `chance` holds each one's score."""
     passages = passages[:MAX_PASSAGES]
     found = [
-        Candidate(passage, order, replace(excerpt, lead=""))
+        Candidate(passage, order, excerpt)
         for passage in passages
         for order, excerpt in enumerate(excerpts(passage.content, language))
     ]
@@ -76,11 +82,13 @@ def ranked(passages: Sequence[Passage], language: Language) -> list[Candidate]:
             continue
         text, passage = candidate.excerpt.markdown, candidate.passage
         stems = text_terms(text, language)
-        heading = text_terms(passage.section_title, language)
+        heading, title = (
+            name_terms(name, language) for name in (passage.section_title, passage.title)
+        )
         is_first = n == 0 or found[n - 1].passage.url != passage.url
         score = (
             sum(math.log1p(uses[stem] - 1) for stem in stems) / most / max(len(stems), 8)
-            + DEFINES * cues.defines(text, heading | text_terms(passage.title, language), language)
+            + DEFINES * max(cues.defines(text, named, language) for named in (heading, title))
             + EMPHASIS * ("*" in text)
             + HEADING * len(stems & heading) / max(len(heading), 1)
             + OPENING * (is_first / 2 + 1 / (2 + n / 3))
@@ -89,5 +97,5 @@ def ranked(passages: Sequence[Passage], language: Language) -> list[Candidate]:
             + CODE_SPAN * max(text.count("`") / 2 - 1, 0)
             - len(cues.cue("personal", language).findall(text)) / 5
         )
-        scored.append(replace(candidate, chance=score))
+        scored.append(replace(candidate, excerpt=replace(candidate.excerpt, lead=""), chance=score))
     return sorted(scored, key=lambda candidate: -candidate.chance)

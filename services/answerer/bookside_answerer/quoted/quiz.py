@@ -70,6 +70,8 @@ async def _hint(quote: Quote, item: Item, material: Material) -> None:
     if item.missing:
         hint = say("It starts with “{letter}”.", code, letter=composing.escaped(item.missing[0]))
         quote.paragraphs.append(hint)
+    elif item.hint:
+        quote.paragraphs.append(composing.marked(item.hint, quote.mark(item.passage)))
     elif not await _teaching(quote, item, material):
         quote.paragraphs.append(say("I have no hint for this exercise.", code))
 

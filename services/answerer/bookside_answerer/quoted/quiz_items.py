@@ -29,6 +29,7 @@ class Item:
     """The words that were left out of a key sentence."""
     sentence: Candidate | None = None
     solution: Sequence[Passage] = ()
+    hint: str = ""
 
     def is_in(self, answer: str) -> bool:
         return without_marks(self.prompt) in answer
@@ -43,49 +44,78 @@ def _tasks(passage: Passage, *, solved: bool) -> list[str]:
     return [re.sub(r"(?m)^ {2,4}", "", _NUMBER.sub("", item)).strip() for item in items]
 
 
-def exercises(passages: Sequence[Passage]) -> Iterator[Item]:
+def _without_hint(task: str, language: Language) -> tuple[str, str]:
+    """An exercise up to the paragraph that opens with "Hint", and the rest."""
+    paragraphs = task.split("\n\n")
+    opens = (
+        n
+        for n, p in enumerate(paragraphs)
+        if n and cues.cue("hint", language).match(p.lstrip("-*_ "))
+    )
+    at = next(opens, len(paragraphs))
+    return "\n\n".join(paragraphs[:at]), "\n\n".join(paragraphs[at:])
+
+
+def exercises(passages: Sequence[Passage], language: Language) -> Iterator[Item]:
     runs = [list(run) for _, run in groupby(passages, lambda p: (p.role, p.trail))]
     for run, after in zip_longest(runs, runs[1:]):
         solution = after if after and after[0].role == ROLE_SOLUTION else []
         for n, passage in enumerate(run if run[0].role == ROLE_EXERCISE else ()):
             if (n == 0 or _NUMBER.match(passage.content)) and not passage.ends_in_listing:
                 for task in _tasks(passage, solved=bool(solution)):
-                    if SHORTEST_EXERCISE <= len(task) <= LONGEST_EXERCISE:
-                        yield Item(task, passage, solution=solution)
+                    prompt, hint = _without_hint(task, language)
+                    if SHORTEST_EXERCISE <= len(prompt) <= LONGEST_EXERCISE:
+                        yield Item(prompt, passage, solution=solution, hint=hint)
 
 
 def _key_words(sentence: Candidate, spread: Counter[str], language: Language) -> str:
-    """The term that the sentence teaches: emphasised, or else the rarest of its heading."""
-    text, passage = sentence.excerpt.markdown, sentence.passage
-    heading = text_terms(passage.section_title, language)
-    shown = plain(text)
+    """What the sentence teaches: a term that it defines, else its heading's, else a number."""
+    text, title = sentence.excerpt.markdown, sentence.passage.section_title
+    said = language.stems(plain(text))
 
-    def is_said_once(words: str) -> bool:
+    def can_go(words: str) -> bool:
+        """Whether it can be taken out whole, and is not given away by the rest."""
         stems = language.stems(words)
-        said = language.stems(shown)
-        return (
-            bool(stems)
-            and len(stems) <= 3
-            and text.count(words) == 1
-            and any(said.count(s) == 1 for s in stems)
+        is_whole = (
+            len(re.findall(rf"(?<![\w/.-]){re.escape(words)}(?![\w/-])", text))
+            == text.count(words)
+            == 1
         )
+        return is_whole and 0 < len(stems) <= 3 and any(said.count(stem) == 1 for stem in stems)
 
-    for _, words in _EMPHASISED.findall(text):
-        stems = frozenset(language.stems(words))
-        if (
-            is_said_once(words)
-            and not words.endswith(":")
-            and (stems & heading or cues.defines(text, stems, language))
-        ):
-            return str(words)
-    headed = [
-        w
-        for w in language.words(shown)
-        if len(w.encode()) > 2
-        and heading.intersection(language.word_stems(w)[:1])
-        and is_said_once(w)
+    # Of "How it works", no word is a term.
+    is_topic = 3 * len(language.stems(title)) >= 2 * len(language.words(title))
+    heading = key_sentences.name_terms(title, language)
+    words = [w for w in language.words(plain(text)) if language.word_stems(w)]
+    defined = [stems for stems in cues.defined(text, language) if len(stems) <= 3]
+    emphasised = [found for _, found in _EMPHASISED.findall(text) if not found.endswith(":")]
+    phrases = [
+        " ".join(words[n : n + size]) for size in (3, 2, 1) for n in range(len(words) - size + 1)
     ]
-    return min(headed, key=lambda word: spread[language.word_stems(word)[0]], default="")
+    choices = [
+        *(
+            e
+            for e in emphasised
+            if (s := frozenset(language.stems(e))) & heading or (s in defined and " " in e)
+        ),
+        *(
+            p
+            for p in phrases
+            if (s := frozenset(language.stems(p))) in defined
+            and s & (heading | text_terms(sentence.passage.title, language))
+        ),
+        *(p for p in phrases if is_topic and frozenset(language.stems(p)) == heading),
+        *sorted(
+            (
+                w
+                for w in words
+                if is_topic and len(w.encode()) > 3 and language.word_stems(w)[0] in heading
+            ),
+            key=lambda w: spread[language.word_stems(w)[0]],
+        ),
+        *(word for word in words if word.isdigit() and len(word) > 1),
+    ]
+    return next(filter(can_go, choices), "")
 
 
 def gaps(passages: Sequence[Passage], language: Language) -> Iterator[Item]:
@@ -107,4 +137,8 @@ def gaps(passages: Sequence[Passage], language: Language) -> Iterator[Item]:
 
 
 def items(passages: Sequence[Passage], language: Language) -> list[Item]:
-    return [*exercises(passages), *gaps(passages, language)]
+    def is_given_away(item: Item) -> bool:
+        """By the page's title, which the reader has just named."""
+        return text_terms(item.missing, language) <= text_terms(item.passage.title, language)
+
+    return [*exercises(passages, language), *sorted(gaps(passages, language), key=is_given_away)]

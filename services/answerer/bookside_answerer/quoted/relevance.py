@@ -63,6 +63,10 @@ def quotable(
             kept += [Candidate(passage, order, line, excerpt) for line in lines]
             continue
         is_signpost = excerpt.kind == "sentence" and cues.is_signpost(excerpt.markdown, language)
+        # A list of what the chapter will teach teaches nothing, unless that is what was asked.
+        is_signpost |= cues.is_label("aside", excerpt.lead, language) and not share(
+            terms, text_terms(excerpt.lead, language)
+        )
         if not (is_signpost or (excerpt.asks and passage.role == common.ROLE_EXERCISE)):
             kept.append(Candidate(passage, order, excerpt))
     return kept

@@ -13,6 +13,7 @@ from bookside.v1 import common_pb2 as common
 from bookside.v1 import search_pb2 as search
 from bookside.v1.answerer_pb2 import AnswerRequest
 from bookside.v1.common_pb2 import ROLE_EXERCISE, ROLE_SOLUTION, Passage, Source
+from bookside_answerer.quoted.material import language_of
 from bookside_answerer.quoted.quiz_items import exercises
 
 BY_VARIANT: dict[int, str] = {
@@ -118,7 +119,7 @@ def _earned_solutions(asked: AnswerRequest, part: Sequence[Passage], kind: str) 
         return earned
     if found.request.quizzed:
         ids = asked.question.history[-1].passage_ids[::-1]
-    items = list(exercises(part))
+    items = list(exercises(part, language_of(found)))
     for id in ids:
         for item in items:
             if id in (item.passage.id, *(passage.id for passage in item.solution)):

@@ -11,7 +11,7 @@ from bookside.terms import code_literals, heading_terms
 from bookside.v1.common_pb2 import Passage
 from bookside.v1.search_pb2 import Term
 
-VERSION = 3
+VERSION = 4
 """Recorded in the index. Raise it when terms or weights change, so that indexes are rebuilt."""
 
 # BM25's usual constants. A fixed length stands in for the book's mean, so that a passage's

@@ -1,5 +1,6 @@
 """The part of the book that a request for a summary, a quiz or directions leads to."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -11,7 +12,7 @@ from bookside_retriever.ranking.rerank import Ranking
 from bookside_retriever.store.index import Index, Scope
 from bookside_retriever.store.outline import Place, entry_of, walk
 from bookside_retriever.understanding.references import Reference
-from bookside_retriever.understanding.words import read_other, terms_of
+from bookside_retriever.understanding.words import terms_of_text
 
 # A page gains this for holding the subject in its title, and 1/n for holding the nth best passage.
 TITLE_WEIGHT = 2.0
@@ -20,14 +21,18 @@ MAX_PLACES = 3
 RUNNER_UP = 0.45
 # A heading with this share of the subject is about it.
 HEADS = 0.8
+_QUOTED = re.compile(r"[\"“„«「](.+)[\"”“»」]")
 
 
 def by_title(text: str, index: Index) -> Place | None:
-    """The entry whose whole title ends the message, or is most of it, as in a follow-up."""
-    said = letters(text)
-    entries = [e for e in walk(index.catalog.outline) if 2 * len(letters(e.title)) > len(said) > 0]
-    named = [entry for entry in entries if letters(entry.title) in said]
-    return Place(max(named, key=lambda entry: len(entry.title))) if named else None
+    """The entry whose title the message quotes, as a follow-up does, or mostly consists of."""
+    said, quoted = letters(text), {letters(title) for title in _QUOTED.findall(text)}
+    for entry in sorted(walk(index.catalog.outline), key=lambda entry: -len(entry.title)):
+        page = index.catalog.find_page(entry.file_path) if "#" not in entry.url else None
+        for title in filter(None, map(letters, [entry.title, page.title if page else ""])):
+            if title in quoted or (title in said and 2 * len(title) > len(said)):
+                return Place(entry)
+    return None
 
 
 def by_subject(ranking: Ranking, index: Index) -> list[Place]:
@@ -60,7 +65,7 @@ async def captioned(reference: Reference, scope: Scope, index: Index) -> Passage
     """The passage of a numbered listing, figure or exercise, rather than one that mentions it."""
     catalog = index.catalog
     spellings = f"{reference.unit} {reference.number} {reference.number.replace('.', ' ')}"
-    weights = bm25.query_vector(terms_of(read_other(spellings, catalog.language, catalog), catalog))
+    weights = bm25.query_vector(terms_of_text(spellings, catalog))
     passages = await index.passages([key for key, _ in await index.matching(weights, scope, 200)])
 
     def opens_a_line(passage: Passage) -> bool:

@@ -13,7 +13,7 @@ from bookside.v1.common_pb2 import (
     Passage,
     Source,
 )
-from bookside.v1.search_pb2 import Term
+from bookside.v1.search_pb2 import VARIANT_SOLUTION, Request, Term
 from bookside_retriever.models import Models
 from bookside_retriever.ranking import bm25
 from bookside_retriever.ranking.fusion import fuse
@@ -23,7 +23,7 @@ from bookside_retriever.understanding.readings import Reading
 # Unless a comment says otherwise, each is set by the mean score of `make eval`.
 DEPTH = 50
 # Passages that the reranker reads: for a reading, for its rival, and when one is far ahead.
-RERANK_DEPTH, RIVAL_DEPTH, SETTLED_DEPTH = 6, 4, 3
+RERANK_DEPTH, RIVAL_DEPTH, SETTLED_DEPTH = 5, 3, 2
 # When a reading fits the book with this logit, no rival is tried.
 SURE_LOGIT = 5.0
 # What the first stage's best score counts for among the reranker's logits.
@@ -40,6 +40,8 @@ NEIGHBOUR_WEIGHT, HEADING_WEIGHT, LISTING_WEIGHT = 0.2, 0.2, 0.3
 SURE_LEAD, SURE_SHARE = 0.25, 0.75
 # With no reranker, a reading is judged by the share of its terms, as if that were this many logits.
 SHARE_LOGITS = 12.0
+# What a reading loses if its best passage has none of the terms that it requires.
+OFF_SUBJECT_LOGITS = 6.0
 
 
 @dataclass(frozen=True)
@@ -63,12 +65,7 @@ class Ranker:
     limit: int
     page: str = ""
     """The file of the page to favour."""
-    wanted: int = 0
-    """The type of request."""
-
-    @property
-    def wants_exercises(self) -> bool:
-        return self.wanted == REQUEST_TYPE_QUIZ
+    request: Request = field(default_factory=Request)
 
     async def _vector(self, text: str) -> list[float]:
         [vector] = await self.models.embed([text])
@@ -87,7 +84,7 @@ class Ranker:
                 scores[key] = scores.get(key, 0) + PAGE_WEIGHT
         ids = sorted(scores, key=lambda key: (-scores[key], key))[: self.limit + 2 * RERANK_DEPTH]
         passages = await index.passages(ids)
-        if not self.wants_exercises:
+        if self.request.variant != VARIANT_SOLUTION:
             passages = [passage for passage in passages if passage.role != ROLE_SOLUTION]
         placed = {(p.file_path, p.position): scores[p.id] for p in passages}
         for passage in passages:
@@ -98,9 +95,9 @@ class Ranker:
                 + NEIGHBOUR_WEIGHT * max(beside)
                 + HEADING_WEIGHT * share(reading.terms, heading)
                 + EXERCISE_WEIGHT
-                * (passage.role == ROLE_EXERCISE and self.wanted != REQUEST_TYPE_QUIZ)
+                * (passage.role == ROLE_EXERCISE and self.request.type != REQUEST_TYPE_QUIZ)
                 + LISTING_WEIGHT
-                * (self.wanted == REQUEST_TYPE_EXAMPLE and "```" in passage.content)
+                * (self.request.type == REQUEST_TYPE_EXAMPLE and "```" in passage.content)
             )
         passages.sort(key=lambda passage: -scores[passage.id])
         return Ranking(reading, vector, passages, scores, dict(dense))
@@ -129,6 +126,8 @@ class Ranker:
         fit = logits.get(
             passages[0].id, SHARE_LOGITS * (self._share(reading.terms, passages[0]) - 0.5)
         )
+        if reading.required:
+            fit -= OFF_SUBJECT_LOGITS * (1 - self._share(reading.required, passages[0]))
         return replace(ranking, passages=passages, logits=logits, fit=fit - reading.handicap)
 
     async def best_of(self, readings: Sequence[Reading]) -> Ranking:

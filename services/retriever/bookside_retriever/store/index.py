@@ -23,6 +23,9 @@ class Scope:
     module_id: str = ""
     file_path: str = ""
 
+    def holds(self, passage: Passage) -> bool:
+        return self.module_id in ("", passage.module_id)
+
 
 class Index:
     """One whole edition of the book. It does not change while a search uses it."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from bookside.v1.common_pb2 import OutlineEntry, Passage
-from bookside_retriever.store.index import Index
+from bookside_retriever.store.index import Index, Scope
 
 # Enough for a long chapter, and well within a gRPC message.
 MAX_PAGES, MAX_BYTES = 40, 1_500_000
@@ -19,10 +19,16 @@ class Place:
     number: str = ""
     """The number that the section's heading starts with."""
 
-    def holds(self, passage: Passage) -> bool:
+    def _is_its_heading(self, heading: str) -> bool:
         if self.number:
-            return any(h.split(" ")[0].rstrip(".") == self.number for h in passage.trail)
-        return not self.heading or self.heading in passage.trail
+            return heading.split(" ")[0].rstrip(".") == self.number
+        return heading == self.heading
+
+    def holds(self, passage: Passage) -> bool:
+        return not (self.heading or self.number) or any(map(self._is_its_heading, passage.trail))
+
+    def title(self, passages: Sequence[Passage]) -> str:
+        return next(filter(self._is_its_heading, passages[0].trail), self.entry.title)
 
 
 def walk(entries: Sequence[OutlineEntry]) -> Iterator[OutlineEntry]:
@@ -48,24 +54,26 @@ def entry_of(passage: Passage, outline: Sequence[OutlineEntry]) -> OutlineEntry:
     return [*chapters, *entries, unlisted][0]
 
 
-def following(
-    entry: OutlineEntry, outline: Sequence[OutlineEntry], *, skip_children: bool = False
-) -> OutlineEntry | None:
+def following(entry: OutlineEntry, outline: Sequence[OutlineEntry]) -> OutlineEntry | None:
+    """The first page after the entry and all that it lists."""
     pages = [page for page in walk(outline) if page.url]
-    own = [page.url for page in (walk([entry]) if skip_children else [entry]) if page.url]
+    own = [page.url for page in walk([entry]) if page.url]
     after = [n + 1 for n, page in enumerate(pages) if own and page.url == own[-1]]
     return alone(pages[after[0]]) if after and after[0] < len(pages) else None
 
 
-async def passages_of(place: Place, index: Index) -> list[Passage]:
+async def passages_of(place: Place, index: Index, scope: Scope) -> list[Passage]:
     """In reading order, as far as the limits allow."""
     files = dict.fromkeys(entry.file_path for entry in walk([place.entry]) if entry.file_path)
+    versions = {
+        page.file_path: page for page in index.catalog.pages if page.version == scope.version
+    }
     passages: list[Passage] = []
     for file in list(files)[:MAX_PAGES]:
-        if page := index.catalog.find_page(file):
+        if page := versions.get(file):
             passages += await index.page(page)
     if len(files) == 1 and "#" in place.entry.url:
         passages = [p for p in passages if place.entry.title in p.trail] or passages
-    passages = [passage for passage in passages if place.holds(passage)]
+    passages = [passage for passage in passages if place.holds(passage) and scope.holds(passage)]
     size = sum(passage.ByteSize() for passage in passages)
     return passages[:: 1 + size // MAX_BYTES]

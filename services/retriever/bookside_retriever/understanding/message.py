@@ -1,9 +1,10 @@
 """Finding the asking part of a message among greetings, background and pasted text."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bookside.languages import detect, language, letters, primary
+from bookside.languages.phrases import unsay
 from bookside_retriever.models import Models
 from bookside_retriever.store.index import Catalog
 from bookside_retriever.understanding import clauses
@@ -91,8 +92,12 @@ class _Reader:
         subject = (
             word for word in self.words(text) if word.stems and word.strength >= SURELY_SUBJECT
         )
-        known = self.catalog.vocabulary if self.is_english else self.catalog.heading_stems
-        return any(word.stems[0] in known for word in subject)
+        if not self.is_english:
+            return any(map(self.is_headed, subject))
+        return any(word.stems[0] in self.catalog.vocabulary for word in subject)
+
+    def is_headed(self, word: Word) -> bool:
+        return not self.catalog.heading_stems.isdisjoint(word.stems[:1])
 
     def points_back(self, words: Sequence[Word], judgement: Judgement) -> float:
         if not any(word.in_subject for word in words):
@@ -100,6 +105,8 @@ class _Reader:
         if not self.is_english:
             return judgement.targets["topic"]
         pointer = max(word.pointer for word in words)
+        if judgement.label == "explain" and not pointer:
+            return 0
         return max(judgement.labels["switch"], pointer, (pointer + judgement.targets["topic"]) / 2)
 
 
@@ -111,6 +118,8 @@ def _label(judgements: Sequence[Judgement], words: Sequence[Word]) -> str:
     """The likeliest way of asking, given that the message asks."""
     has_subject = any(word.stems and word.strength > 1 for word in words)
     ruled_out = (*SOCIAL, *TOLD, *(("contents", "continue") if has_subject else ()))
+    if has_subject and not any(word.divider >= 0.05 or word.pointer >= 0.2 for word in words):
+        ruled_out += ("compare",)
     asking = [label for label in judgements[0].labels if label not in ruled_out]
     chances = {label: sum(each.labels[label] for each in judgements) for label in asking}
     chances["question"] += sum(_chance(each, TOLD) for each in judgements)
@@ -168,6 +177,9 @@ async def _read(parts: list[clauses.Clause], pasted: list[str], reader: _Reader)
     core = reader.words(_joined([main])) if aside and is_chat else []
     [whole] = await reader.judge([text])
     label = _label([judged[main], whole], words if reader.is_english else ())
+    if not reader.is_english and whole.targets["own"] < 0.5 and label not in ("question", "switch"):
+        # With no examples in its language, only the vector tells that it is all frame.
+        words = [w if reader.is_headed(w) else replace(w, strength=-SURELY_SUBJECT) for w in words]
     points_back = reader.points_back(words, judged[main])
     tells_subject = (
         any(word.in_subject for word in background) or len({p.sentence for p in asking}) > 1
@@ -196,6 +208,11 @@ async def read_message(
     await models.embed([part.text for part in parts])
     if primary(code) != "en" or models.last.multilingual:
         code = detect(_joined(parts), code)
+        if offered := unsay(text.strip()):
+            code = code if primary(code) in offered else next(iter(offered))
+            english = [clauses.Clause(offered[primary(code)], 0)]
+            reader = _Reader(await classifiers.get(models.last.model), models, catalog, "en")
+            return replace(await _read(english, [], reader), language=code)
     if primary(code) == "en":
         parts = [
             clauses.Clause(correct_spelling(part.text, catalog.vocabulary), part.sentence)

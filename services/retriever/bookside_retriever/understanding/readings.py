@@ -8,7 +8,13 @@ from bookside.v1.search_pb2 import Term
 from bookside_retriever.store.index import Catalog
 from bookside_retriever.understanding.message import ABOUT_A_PLACE, Message
 from bookside_retriever.understanding.topic import Topic
-from bookside_retriever.understanding.words import Word, phrases, read_other, spelled, terms_of
+from bookside_retriever.understanding.words import (
+    Word,
+    phrases,
+    spelled,
+    terms_of,
+    terms_of_text,
+)
 
 # The reranker was trained on plain questions, so it is given one in place of the reader's frame.
 PLAIN = {
@@ -24,6 +30,7 @@ PLAIN = {
 }
 # The logits by which a rival must beat the first reading, by the mean score of `make eval`.
 AS_TYPED, WITH_BACKGROUND, WITH_PASTED, WITHOUT_TOPIC, LEFT_OUT = 1.0, 1.0, 4.0, 5.0, 12.0
+DOUBTFUL = 0.3
 PASTED_CHARACTERS = 300
 
 
@@ -42,7 +49,7 @@ class Reading:
         return any(term.added for term in self.terms)
 
 
-def _merged(*groups: Sequence[Term]) -> list[Term]:
+def merged(*groups: Sequence[Term]) -> list[Term]:
     """Of terms with one stem, the first."""
     return list({t.stem: t for group in reversed(groups) for t in group}.values())
 
@@ -99,16 +106,20 @@ def _alone(message: Message, catalog: Catalog) -> list[Reading]:
         core = _part(spelled(message.core), message.core, message, catalog)
         found.append(replace(core, handicap=core.handicap / 3))
     if any(word.in_subject for word in message.background):
-        terms = _merged(typed.terms, terms_of(message.background, catalog))
+        terms = merged(typed.terms, terms_of(message.background, catalog))
         text = f"{spelled(message.background)} {message.text}"
         needs_it = message.label == "error" or (
             len(message.subject) < 3 and any(word.pointer >= 0.3 for word in message.words)
         )
         found.append(Reading(text, terms, -2 if needs_it else WITH_BACKGROUND))
-    if message.pasted and (message.label != "explain" or not message.subject):
+    if (
+        message.pasted
+        and message.pasted[-1] not in message.text
+        and (message.label != "explain" or not message.subject)
+    ):
         # Of a traceback the end says most, and of a compiler's report the start.
         text = " ".join(dict.fromkeys([message.pasted[-1], *message.pasted]))[:PASTED_CHARACTERS]
-        terms = _merged(typed.terms, terms_of(read_other(text, catalog.language, catalog), catalog))
+        terms = merged(typed.terms, terms_of_text(text, catalog))
         if not message.subject:
             return [Reading(text, terms)]
         found.append(
@@ -126,12 +137,12 @@ def _with_topic(message: Message, topic: Sequence[Word], catalog: Catalog) -> Re
     pointer = max(message.words, key=lambda word: word.pointer, default=None)
     if message.label in PLAIN and _is_english(message):
         text = PLAIN[message.label].format(f"{name} {spelled(message.subject)}".strip())
-        return Reading(text, _merged(terms_of(message.subject, catalog), added), required=added)
-    if pointer and pointer.pointer >= 0.2 and not pointer.stems:
+        return Reading(text, merged(terms_of(message.subject, catalog), added), required=added)
+    if pointer and pointer.pointer >= 0.02 and not pointer.stems:
         text = message.text[: pointer.start] + name + message.text[pointer.end :]
     else:
         text = f"{message.text.rstrip('?.! ')} {name}?"
-    return Reading(text, _merged(terms_of(message.words, catalog), added), required=added)
+    return Reading(text, merged(terms_of(message.words, catalog), added), required=added)
 
 
 def _switched(message: Message, last: Message, topic: Topic, catalog: Catalog) -> list[Reading]:
@@ -141,7 +152,7 @@ def _switched(message: Message, last: Message, topic: Topic, catalog: Catalog) -
     kept = [word for word in last.words if word.stems not in old and word.pointer < 0.5]
     asked = spelled(kept).rstrip("?.! ")
     aspect = terms_of([word for word in kept if word.in_subject], catalog, added=True)
-    instead = Reading(f"{asked} {spelled(message.subject)}?", _merged(own, aspect), required=own)
+    instead = Reading(f"{asked} {spelled(message.subject)}?", merged(own, aspect), required=own)
     besides = _with_topic(message, [*topic.words, *(w for w in kept if w.in_subject)], catalog)
     return [instead, replace(besides, required=own)]
 
@@ -170,6 +181,9 @@ def readings(message: Message, topic: Topic, catalog: Catalog) -> list[Reading]:
         return found
     # The surer it is that the message points back, the better must it fit the book alone.
     lean = WITHOUT_TOPIC * (0.4 if message.label == "switch" else 2 * message.points_back - 1)
+    if message.points_back < DOUBTFUL:
+        # The topic alone would match its own passages, whatever else the message says.
+        found = [replace(reading, required=terms_of(message.subject, catalog)) for reading in found]
     found = [replace(reading, handicap=reading.handicap + max(-lean, 0)) for reading in found]
     alone = [replace(reading, handicap=reading.handicap + max(lean, 0)) for reading in alone]
     return sorted(found + alone, key=lambda reading: reading.handicap)
@@ -200,7 +214,7 @@ def sides(message: Message, topic: Topic, catalog: Catalog) -> list[tuple[str, R
         text = spelled([*own, *noun])
         reading = Reading(
             PLAIN["explain"].format(text) if _is_english(message) else text,
-            _merged(terms_of(own, catalog), context),
+            merged(terms_of(own, catalog), context),
             required=terms_of(telling, catalog),
             defining=True,
         )

@@ -91,6 +91,10 @@ def _find(
         named = [e for e in everything if (reference.unit, reference.number) in _labels(e)]
         if named or "." not in reference.number:
             return named
+    # Where modules hold numbered pages, "chapter 2" is such a page, and not "Module 2".
+    unlabelled = [e for e in everything if not any(unit in _UNITS for unit, _ in _labels(e))]
+    if any(any(_numbers(entry)) for entry in unlabelled):
+        everything = unlabelled
     for numbers in zip(*map(_numbers, everything), strict=True):
         if any(numbers):
             pairs = zip(everything, numbers, strict=True)

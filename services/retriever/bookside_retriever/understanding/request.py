@@ -30,7 +30,7 @@ MEANINGS = {
 """For each file of examples, the type of request and its variant."""
 MAX_PASTED_LINES = 40
 # Just after a quiz question, an answer is far likelier than it is among the examples.
-MAY_BE_ATTEMPT = 0.12
+MAY_BE_ATTEMPT = 0.06
 
 
 def request_of(message: Message, history: Sequence[common.PastTurn]) -> pb.Request:

@@ -6,7 +6,7 @@ from bookside.languages import letters
 from bookside.v1.common_pb2 import Passage
 from bookside_retriever.ranking import bm25
 from bookside_retriever.store.index import Index, Scope
-from bookside_retriever.understanding.words import read_other, terms_of
+from bookside_retriever.understanding.words import terms_of_text
 
 # Passages to look through, and the letters that identify a piece of the selection.
 CANDIDATES, RUN = 10, 24
@@ -15,7 +15,7 @@ CANDIDATES, RUN = 10, 24
 async def selected_passage(selection: str, page: str, scope: Scope, index: Index) -> Passage | None:
     """The passage that holds most of the selection; of equals, one on the reader's page."""
     catalog = index.catalog
-    weights = bm25.query_vector(terms_of(read_other(selection, catalog.language, catalog), catalog))
+    weights = bm25.query_vector(terms_of_text(selection, catalog))
     ids: list[str] = []
     for within in [replace(scope, file_path=page), scope] if page else [scope]:
         ids += [key for key, _ in await index.matching(weights, within, CANDIDATES)]

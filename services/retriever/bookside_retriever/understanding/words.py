@@ -14,6 +14,8 @@ from bookside_retriever.understanding.english import zipf
 from bookside_retriever.understanding.examples import TOKEN, Tag, frame_words, normal, pointer_words
 
 SURELY = 6.0
+# With no examples or counts for a language, about what English words come to, in log odds.
+IN_BOOK, NOT_IN_BOOK = 2.0, 0.5
 # A stop word or symbol that the book has in a heading or as code is the subject with this chance.
 LITERAL_SUBJECT = 0.7
 # What the frame's words still count for in a search, and what the last topic's words do.
@@ -23,7 +25,7 @@ PHRASE_GAP = 2
 # A word that the book lacks counts as if it had this Zipf frequency there. So a rare one is a
 # subject that the book does not cover, and a common one is chat.
 ABSENT = 4.0
-PLACE_WEIGHT, KEYNESS_WEIGHT, NAME_WEIGHT, FAMILIAR = 0.3, 1.5, 2.0, 8
+PLACE_WEIGHT, KEYNESS_WEIGHT, NAME_WEIGHT, CODE_WORD_WEIGHT, FAMILIAR = 0.3, 1.5, 2.0, 2.0, 8
 
 
 @dataclass(frozen=True)
@@ -57,10 +59,13 @@ def _strength(word: str, stems: Sequence[str], tagged: float, catalog: Catalog) 
     holders = catalog.vocabulary.get(stems[0], 0)
     in_book = math.log10(1e9 * holders / catalog.size / bm25.TYPICAL_LENGTH) if holders else ABSENT
     keyness = min(max(in_book - zipf(word), -1), 2.5)
+    if not holders and normal(word) in frame_words():
+        return by_place
     # The more often the examples ask with a word, the more their verdict on it counts.
     familiar = (uses := frame_words()[normal(word)]) / (uses + FAMILIAR)
     logit = by_place * (PLACE_WEIGHT + (1 - PLACE_WEIGHT) * familiar)
     logit += KEYNESS_WEIGHT * keyness * (1 - familiar / 2) + (stems[0] in catalog.heading_stems)
+    logit += CODE_WORD_WEIGHT * (LITERAL + word.lower() in catalog.vocabulary)
     return logit + NAME_WEIGHT * catalog.language.is_name(word, opens_sentence=True)
 
 
@@ -105,6 +110,7 @@ def _with_literals(
             len(word.text) > 1 and word.text.isupper()
         )
         is_placed = chance >= LITERAL_SUBJECT and (not has_subject or word.subject >= 0.5)
+        is_marked |= len(word.text) > 1 and not word.text[0].isalnum() and chance >= 0.2
         if is_marked or (is_placed and word.pointer < 0.5 and word.divider < 0.5):
             words[n] = Word(word.text, word.start, (LITERAL + word.text.lower(),))
     return words
@@ -116,7 +122,8 @@ def read_other(text: str, language: Language, catalog: Catalog) -> list[Word]:
     for word in language.words(text):
         at = max(text.find(word, at), at)
         stems = tuple(catalog.language.word_stems(word)) if language.word_stems(word) else ()
-        words.append(Word(word, at, stems))
+        in_book = any(stem in catalog.vocabulary for stem in stems)
+        words.append(Word(word, at, stems, IN_BOOK if in_book else NOT_IN_BOOK))
     return words
 
 
@@ -171,3 +178,8 @@ def terms_of(words: Sequence[Word], catalog: Catalog, *, added: bool = False) ->
         for stem, weight in weights.items()
         if weight
     ]
+
+
+def terms_of_text(text: str, catalog: Catalog, *, added: bool = False) -> list[Term]:
+    """For text in the book's language that has no frame: a selection, a title, a log."""
+    return terms_of(read_other(text, catalog.language, catalog), catalog, added=added)

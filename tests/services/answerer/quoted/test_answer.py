@@ -7,15 +7,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from bookside.languages import letters
+from bookside.languages import language, letters
 from bookside.v1.answerer_pb2 import AnswerRequest
 from bookside.v1.common_pb2 import Outcome, Passage, Source
 from bookside.v1.retriever_pb2 import GetPageResponse
 from bookside.v1.search_pb2 import Intent, SearchRequest, SearchResponse, Term
 from bookside_answerer.quoted.answer import quoted_answer
 from bookside_answerer.quoted.excerpts import excerpts
-from bookside_answerer.quoted.small_talk import small_talk
 
+ENGLISH = language("en")
 FILLER = " ".join(f"Shelf {n} holds some spare cables and a few screws." for n in range(14))
 TABLE = "| Motor | Torque |\n| --- | --- |\n" + "\n".join(
     f"| {name} | {n} Nm, measured on the bench at room temperature |"
@@ -31,13 +31,23 @@ class NoMore:
 
 async def quote(question, *contents):
     sources = [
-        Source(passage=Passage(id=str(n), url=f"/{n}", content=text, search_text=text))
+        Source(
+            passage=Passage(
+                id=str(n),
+                url=f"/{n}",
+                file_path=f"{n}.md",
+                title="Parts",
+                section_title="Parts",
+                content=text,
+                search_text=text,
+            )
+        )
         for n, text in enumerate(contents)
     ]
     found = SearchResponse(
         sources=sources,
         standalone_query=question,
-        terms=[Term(stem=stem, rarity=0.5) for stem in stems(question)],
+        terms=[Term(stem=stem, rarity=0.5, weight=1) for stem in ENGLISH.stems(question)],
         intent=Intent.INTENT_NEW_TOPIC,
     )
     request = AnswerRequest(question=SearchRequest(query=question), found=found)
@@ -86,7 +96,7 @@ async def test_each_part_is_marked_with_its_source_and_its_sentence():
         "A sonar reaches only four metres in the open air.",
     )
     answer = await quote("lidar sonar metres", lidar, "Nothing of the kind is written here.", sonar)
-    assert answer.text == f"{lidar} [1]\n\n{sonar} [2]"
+    assert answer.text == f"{lidar} [1]\n\n**From “Parts”**\n\n{sonar} [2]"
     assert [(source.passage.id, source.supporting_text) for source in answer.sources] == [
         ("0", "A lidar sees as far as twelve metres away."),
         ("2", sonar),
@@ -95,20 +105,6 @@ async def test_each_part_is_marked_with_its_source_and_its_sentence():
 
 async def test_with_nothing_found_the_question_is_declined():
     assert (await quote("gyro")).outcome == Outcome.OUTCOME_DECLINED
-
-
-@pytest.mark.parametrize(
-    ("said", "chat"),
-    [
-        ("hi", True),
-        ("Thanks a lot!", True),
-        ("ok, got it", True),
-        ("hi, what is lidar?", False),
-        ("👍", True),
-    ],
-)
-def test_small_talk_is_told_from_a_question(said, chat):
-    assert (small_talk(said) is not None) == chat
 
 
 WORDS = st.lists(
@@ -131,7 +127,7 @@ async def test_an_answer_is_the_books_words_in_order_with_whole_code(content):
     text = (await quote("gyro", content)).text
     assert text.endswith("[1]")
     at = 0
-    for line in re.split(r"\n| … ", text.removesuffix("[1]")):
+    for line in re.split(r"\n| … ", text.removeprefix("**Parts**").removesuffix("[1]")):
         at = letters(content).index(letters(line), at)
     parsed = MarkdownIt().parse(text)
     assert all(f"```sh\n{token.content}```" in content for token in parsed if token.type == "fence")
@@ -141,5 +137,7 @@ async def test_an_answer_is_the_books_words_in_order_with_whole_code(content):
 @given(st.text("ab \n.:-|`*>#1[]é", max_size=80))
 def test_any_text_can_be_cut_into_excerpts(content):
     assert all(
-        excerpt.markdown in content for excerpt in excerpts(content) if excerpt.kind != "whole"
+        excerpt.markdown in content
+        for excerpt in excerpts(content, ENGLISH)
+        if excerpt.kind != "whole"
     )
