@@ -59,7 +59,8 @@ def test_a_dead_link_is_noticed():
 def test_files_and_modules_exist(page):
     paths = [path.rstrip("./") for path in re.findall(PATH, code(page))]
     modules = re.findall(r"-m ((?:tests|benchmarks)\.[\w.]+)", code(page))
-    paths += [module.replace(".", "/") + ".py" for module in modules]
+    for module in (module.replace(".", "/") for module in modules):
+        paths.append(f"{module}/__main__.py" if (ROOT / module).is_dir() else f"{module}.py")
     kept = [path for path in paths if not any(map(Path(path).is_relative_to, MADE_BY_USE))]
     assert [path for path in kept if not any(ROOT.glob(path))] == []
 
