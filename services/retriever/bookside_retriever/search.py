@@ -13,7 +13,8 @@ from bookside_retriever.ranking import places
 from bookside_retriever.ranking.rerank import RIVAL_DEPTH, Ranker
 from bookside_retriever.store.index import Index, Scope
 from bookside_retriever.understanding import readings
-from bookside_retriever.understanding.message import ABOUT_A_PLACE, SOCIAL, Message, read_message
+from bookside_retriever.understanding.asking import SOCIAL
+from bookside_retriever.understanding.message import ABOUT_A_PLACE, Message, read_message
 from bookside_retriever.understanding.references import Reference, references
 from bookside_retriever.understanding.request import request_of
 from bookside_retriever.understanding.topic import Topic, topic_of

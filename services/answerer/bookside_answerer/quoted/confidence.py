@@ -20,6 +20,9 @@ from bookside_answerer.quoted.weights import CONFIDENCE
 POINTED_AT = 0.95
 # The most for a plain question about something pointed at, in words that the book never uses.
 BEYOND_THE_BOOK = 0.3
+# The multilingual models tell a near miss from an answer less well. These log odds are taken off
+# so that six in ten of the unanswerable questions of wiki-hi and of wiki-across are declined.
+CAUTION, CAUTION_ACROSS = 0.3, 1.1
 BEST, SEEN = 3, 5
 PLACES = (common.REQUEST_TYPE_SUMMARY, common.REQUEST_TYPE_LOCATE, common.REQUEST_TYPE_QUIZ)
 
@@ -91,7 +94,8 @@ def search_confidence(found: SearchResponse) -> float:
     chance = POINTED_AT
     if is_fitted(found):
         model, features = evidence(found)
-        chance = 1 / (
-            1 + math.exp(-sum(w * features[name] for name, w in CONFIDENCE[model].items()))
-        )
+        logit = sum(weight * features[name] for name, weight in CONFIDENCE[model].items())
+        if primary(found.request.language or "en") != "en":
+            logit -= CAUTION_ACROSS if model.endswith("across") else CAUTION
+        chance = 1 / (1 + math.exp(-logit))
     return min(chance, BEYOND_THE_BOOK) if _is_beyond_the_book(found) else chance

@@ -63,6 +63,6 @@ CONFIDENCE: dict[str, dict[str, float]] = {
         "why": 0.58,
         "coverage": 2.45,
     },
-    "reranked_across": {"bias": 0.5, "logit": 0.3, "logit_lead": 0.1},
+    "reranked_across": {"bias": 0.57, "logit": 0.34},
     "embedded_across": {"bias": -3, "cosine": 5, "cosine_lead": 4},
 }

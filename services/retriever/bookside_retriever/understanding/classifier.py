@@ -50,6 +50,9 @@ class Judgement:
     def label(self) -> str:
         return max(self.labels, key=self.labels.__getitem__)
 
+    def chance(self, labels: Sequence[str]) -> float:
+        return sum(self.labels[label] for label in labels)
+
 
 def _blanked(tokens: Sequence[str]) -> list[str]:
     return [token if token in frame_words() else BLANK for token in tokens]

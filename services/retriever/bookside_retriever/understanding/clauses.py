@@ -31,7 +31,7 @@ def _is_pasted(line: str) -> bool:
     return not (is_plain or regex.search(r"\p{Han}|\p{Hiragana}|\p{Thai}", line))
 
 
-def _is_question(text: str) -> bool:
+def is_question(text: str) -> bool:
     return text.endswith(("?", "？", "؟"))
 
 
@@ -43,7 +43,7 @@ def split(message: str, language: Language) -> tuple[list[Clause], list[str]]:
         for part in _SENTENCE_END.split(" ".join(line.split())):
             for sentence in language.sentences(part):
                 # "What does ?? do?" and "explain os.path.join" are not pasted.
-                is_own = _is_question(sentence) or not _is_pasted(sentence)
+                is_own = is_question(sentence) or not _is_pasted(sentence)
                 (sentences if is_own else pasted).append(sentence)
     pasted = [" ".join(line.split()) for line in pasted if line.strip()]
     if not sentences:
@@ -57,7 +57,7 @@ def split(message: str, language: Language) -> tuple[list[Clause], list[str]]:
     ] or [Clause(sentences[0], 0)]
 
     def priority(at: int) -> tuple[bool, int]:
-        return not _is_question(clauses[at].text), min(at, len(clauses) - 1 - at)
+        return not is_question(clauses[at].text), min(at, len(clauses) - 1 - at)
 
     return [
         clauses[at] for at in sorted(sorted(range(len(clauses)), key=priority)[:MAX_CLAUSES])

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from bookside.terms import heading_terms
 from bookside.v1.common_pb2 import REQUEST_TYPE_QUIZ, Passage, PastTurn
 from bookside_retriever.store.index import Index
-from bookside_retriever.understanding.message import SOCIAL, Message
+from bookside_retriever.understanding.asking import SOCIAL
+from bookside_retriever.understanding.message import Message
 from bookside_retriever.understanding.words import SURELY, Word, phrases
 
 MAX_WORDS = 6

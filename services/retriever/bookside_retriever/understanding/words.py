@@ -14,8 +14,6 @@ from bookside_retriever.understanding.english import zipf
 from bookside_retriever.understanding.examples import TOKEN, Tag, frame_words, normal, pointer_words
 
 SURELY = 6.0
-# With no examples or counts for a language, about what English words come to, in log odds.
-IN_BOOK, NOT_IN_BOOK = 2.0, 0.5
 # A stop word or symbol that the book has in a heading or as code is the subject with this chance.
 LITERAL_SUBJECT = 0.7
 # What the frame's words still count for in a search, and what the last topic's words do.
@@ -122,8 +120,7 @@ def read_other(text: str, language: Language, catalog: Catalog) -> list[Word]:
     for word in language.words(text):
         at = max(text.find(word, at), at)
         stems = tuple(catalog.language.word_stems(word)) if language.word_stems(word) else ()
-        in_book = any(stem in catalog.vocabulary for stem in stems)
-        words.append(Word(word, at, stems, IN_BOOK if in_book else NOT_IN_BOOK))
+        words.append(Word(word, at, stems))
     return words
 
 

@@ -3,9 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bookside.languages import language
+from bookside_retriever.understanding.asking import SOCIAL, TOLD
 from bookside_retriever.understanding.clauses import MAX_CLAUSES, split
 from bookside_retriever.understanding.examples import examples, labels
-from bookside_retriever.understanding.message import SOCIAL, TOLD
 from bookside_retriever.understanding.request import MEANINGS
 
 ENGLISH = language("en")

@@ -1,0 +1,69 @@
+"""Judging the clauses and words of a message in one language, against one book."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from bookside.languages import language, primary
+from bookside_retriever.models import Models
+from bookside_retriever.store.index import Catalog
+from bookside_retriever.understanding.classifier import BLANK, Classifier, Judgement
+from bookside_retriever.understanding.clauses import is_question
+from bookside_retriever.understanding.words import Word, read_english, read_other
+
+SURELY_SUBJECT = 2.0
+"""In log odds."""
+# A vector alone is swayed by the topic, and takes a question on a show or a school for chat or a
+# quiz. So each word beyond the second adds this much to the odds of a typed question.
+QUESTION_ODDS = 2.0
+
+
+@dataclass(frozen=True)
+class Reader:
+    classifier: Classifier
+    models: Models
+    catalog: Catalog
+    language: str
+
+    @property
+    def is_english(self) -> bool:
+        return primary(self.language) == "en"
+
+    def words(self, text: str, *, literals: bool = False) -> list[Word]:
+        if self.is_english:
+            return read_english(text, self.classifier, self.catalog, literals=literals)
+        return read_other(text, language(self.language), self.catalog)
+
+    def _judged(self, text: str, vector: Sequence[float]) -> Judgement:
+        words = self.words(text)
+        # The words that this book makes a subject of, like "mean", are no part of the frame.
+        frame = [BLANK if w.stems and w.strength >= SURELY_SUBJECT else w.text for w in words]
+        judgement = self.classifier.judge(frame, vector, english=self.is_english)
+        if self.is_english:
+            return judgement
+        beyond = max(sum(word.in_subject for word in words) - 2, 0)
+        odds = 1 + beyond * (QUESTION_ODDS if is_question(text) else QUESTION_ODDS / 8)
+        chances = judgement.labels | {"question": odds * judgement.labels["question"]}
+        return replace(judgement, labels={k: v / sum(chances.values()) for k, v in chances.items()})
+
+    async def judge(self, texts: Sequence[str]) -> list[Judgement]:
+        return list(map(self._judged, texts, await self.models.embed(texts)))
+
+    def is_headed(self, word: Word) -> bool:
+        return not self.catalog.heading_stems.isdisjoint(word.stems[:1])
+
+    def names_subject(self, text: str) -> bool:
+        """Whether it has a word that is surely one of the book's own."""
+        subject = [w for w in self.words(text) if w.stems and w.strength >= SURELY_SUBJECT]
+        known = sum(word.stems[0] in self.catalog.vocabulary for word in subject)
+        return known > 0 if self.is_english else known > 1 or any(map(self.is_headed, subject))
+
+    def points_back(self, words: Sequence[Word], judgement: Judgement) -> float:
+        """The chance that the words need the last topic or the selection."""
+        if not any(word.in_subject for word in words):
+            return 1
+        if not self.is_english:
+            return judgement.targets["topic"]
+        pointer = max(word.pointer for word in words)
+        if judgement.label == "explain" and not pointer:
+            return 0
+        return max(judgement.labels["switch"], pointer, (pointer + judgement.targets["topic"]) / 2)
