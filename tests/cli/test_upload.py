@@ -48,4 +48,10 @@ def test_a_served_book_is_replaced_with_no_failed_question_and_stays_replaced(
     with stack.serve("six", "data", env=env, cwd=tmp_path) as served:
         assert "to go back, stop and run `bookside ingest six`" in served.output
         assert "eight" in answer(served.url)
+    damaged = stack.copy_data_dir(tmp_path / "data", tmp_path / "damaged")
     assert "1 embedded" in ingest("six", "--data-dir", "data").stderr
+
+    next(damaged.glob("**/payload_storage/page_0.dat")).write_bytes(b"")
+    with stack.serve("six", damaged, env=env, cwd=tmp_path) as served:
+        assert "answering from six until it is sent again" in served.output
+        assert "six" in answer(served.url)

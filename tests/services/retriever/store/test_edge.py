@@ -140,7 +140,7 @@ async def test_a_disk_that_fills_keeps_the_old_book_and_no_half_edition(
     async with retriever_with(indexed) as retriever:
         with monkeypatch.context() as patched:
             patched.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=next(free)))
-            with pytest.raises(grpc.aio.AioRpcError, match=r"needs \d+ MB of free space"):
+            with pytest.raises(grpc.aio.AioRpcError, match=r"leave under \d+ MB free"):
                 await retriever.sync(book)
         assert await retriever.size() == len(BOOK)
         assert len(editions(indexed)) == 1

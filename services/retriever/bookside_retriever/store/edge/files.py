@@ -26,7 +26,7 @@ def has_room(folder: Path, size: int = 0) -> bool:
 def need_room(folder: Path, size: int = 0) -> None:
     """Edge writes through memory maps, where a full disk is no error but a fatal SIGBUS."""
     if not has_room(folder, size):
-        raise OSError(errno.ENOSPC, f"it needs {(size + RESERVE_BYTES) / 1e6:.0f} MB of free space")
+        raise OSError(errno.ENOSPC, f"it would leave under {RESERVE_BYTES // 10**6} MB free")
 
 
 def write_whole(path: Path, text: str) -> None:
