@@ -236,4 +236,4 @@ def test_steps_that_fill_several_passages_are_quoted_to_the_last(tiny_book):
 def test_a_setting_moves_the_threshold(tiny_book):
     reply = reader(tiny_book)("How do I bake sourdough?")
     assert reply["answered"]
-    assert reply["confidence_score"] < 0.38
+    assert reply["confidence_score"] < 0.35

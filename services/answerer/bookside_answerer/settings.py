@@ -10,7 +10,7 @@ from bookside.settings import ProviderSettings
 
 class AnswererSettings(ProviderSettings):
     min_confidence: float = Field(
-        0.38,  # The score is flat from 0.35 to 0.5; lower, too few are declined.
+        0.35,  # The mean score of `make eval` is flat from 0.3 to 0.4.
         ge=0,
         le=1,
         description="Below this confidence a quoted answer gives way to a decline.",

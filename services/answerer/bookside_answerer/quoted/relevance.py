@@ -87,11 +87,8 @@ def _passages(
     seen = {source.passage.id for source in sources}
     for rank, source in enumerate(sources):
         passage = source.passage
-        behind = (
-            first.rerank_score - source.rerank_score
-            if source.HasField("rerank_score")
-            else FAR_BEHIND
-        )
+        is_read = source.HasField("rerank_score")
+        behind = first.rerank_score - source.rerank_score if is_read else 0
         off_subject = has_subject and not share(carried, passage_terms(passage, language))
         is_sibling = (
             passage.trail[:1] == first.passage.trail[:1] and passage.url != first.passage.url
@@ -99,7 +96,8 @@ def _passages(
         off_subject |= is_sibling and not named <= passage_terms(passage, language)
         unselected = rank > 0 and found.intent == INTENT_SELECTION
         features = {
-            "logit": -min(max(behind, 0), FAR_BEHIND) if reranked else 0,
+            "logit": -min(max(behind, 0), FAR_BEHIND),
+            "unread": reranked and not is_read,
             "rank": -math.log1p(rank),
             "search": source.search_score - first.search_score
             if found.intent != INTENT_SELECTION

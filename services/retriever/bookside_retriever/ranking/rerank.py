@@ -22,8 +22,11 @@ from bookside_retriever.understanding.readings import Reading
 
 # Unless a comment says otherwise, each is set by the mean score of `make eval`.
 DEPTH = 50
-# Passages that the reranker reads: for a reading, for its rival, and when one is far ahead.
-RERANK_DEPTH, RIVAL_DEPTH, SETTLED_DEPTH = 5, 3, 2
+# Reranking is most of a turn's work. It reads this many passages, and stops if one has this logit
+# or was far ahead already.
+FIRST_READ, ENOUGH_LOGIT = 2, 5.0
+# Otherwise it reads on to this many: for a reading, and for its rival.
+RERANK_DEPTH, RIVAL_DEPTH = 5, 3
 # When a reading fits the book with this logit, no rival is tried.
 SURE_LOGIT = 5.0
 # What the first stage's best score counts for among the reranker's logits.
@@ -114,8 +117,9 @@ class Ranker:
         ranking = await self.first_stage(reading)
         if not (passages := ranking.passages):
             return replace(ranking, fit=-math.inf)
-        read = SETTLED_DEPTH if self._is_settled(ranking) else depth
-        logits = await self.models.rerank(reading.text, passages[:read])
+        logits = await self.models.rerank(reading.text, passages[:FIRST_READ])
+        if logits and max(logits.values()) < ENOUGH_LOGIT and not self._is_settled(ranking):
+            logits |= await self.models.rerank(reading.text, passages[FIRST_READ:depth])
         best = sorted(
             passages[: len(logits)],
             key=lambda passage: (

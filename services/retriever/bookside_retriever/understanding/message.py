@@ -56,8 +56,7 @@ def _label(judgements: Sequence[Judgement], words: Sequence[Word]) -> str:
     """The likeliest way of asking, given that the message asks and has these tagged words."""
     ruled_out = [*SOCIAL, *TOLD]
     if any(word.stems and word.strength > SURELY_SUBJECT / 2 for word in words):
-        has_two_sides = any(word.divider >= 0.05 or word.pointer >= 0.2 for word in words)
-        ruled_out += ["contents", "continue", *([] if has_two_sides else ["compare"])]
+        ruled_out += ["contents", "continue"]
     asking = [label for label in judgements[0].labels if label not in ruled_out]
     chances = {label: sum(each.labels[label] for each in judgements) for label in asking}
     chances["question"] += sum(each.chance(TOLD) for each in judgements)

@@ -36,7 +36,7 @@ class Reader:
     def _judged(self, text: str, vector: Sequence[float]) -> Judgement:
         words = self.words(text)
         # The words that this book makes a subject of, like "mean", are no part of the frame.
-        frame = [BLANK if w.stems and w.strength >= SURELY_SUBJECT else w.text for w in words]
+        frame = [BLANK if w.strength >= SURELY_SUBJECT and self.is_headed(w) else w.text for w in words]
         judgement = self.classifier.judge(frame, vector, english=self.is_english)
         if self.is_english:
             return judgement
