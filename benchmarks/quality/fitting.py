@@ -117,7 +117,8 @@ async def fit(rows: list[Row]) -> None:
         chance, confidence.BEYOND_THE_BOOK
     )
     evidence = [
-        confidence.evidence(s) if f else ("", {}) for s, f in zip(searches, fitted, strict=True)
+        confidence.evidence(s, candidates(s)) if f else ("", {})
+        for s, f in zip(searches, fitted, strict=True)
     ]
     sets, books = (np.array([str(getattr(row, key)) for row in rows]) for key in ("set", "book"))
     counts = fitted * np.array([len(rows) / len(set(sets)) / (sets == name).sum() for name in sets])

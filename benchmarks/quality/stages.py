@@ -22,5 +22,5 @@ STAGES = {
     "neighbours": partial(patch, f"{RETRIEVER}.finding.reply.Search.add_neighbours", AsyncMock()),
     "cues": partial(patch, "bookside.languages.cues._patterns", lambda code: {}),
     "types": partial(patch.dict, f"{QUOTED}.answer.KINDS", clear=True),
-    "declining": partial(patch, f"{QUOTED}.answer.search_confidence", lambda found: 1.0),
+    "declining": partial(patch, f"{QUOTED}.answer.search_confidence", lambda *_: 1.0),
 }

@@ -25,7 +25,7 @@ LOOK_AGAIN_SECONDS = 2.0
 RETIRE_SECONDS = 3600
 # Only these are retried. Each stores nothing, or writes under a key that makes a repeat harmless.
 IDEMPOTENT = {
-    "embedder": ["Embed", "Rerank", "Describe"],
+    "embedder": ["Embed", "Rerank", "Entail", "Describe"],
     "retriever": ["Search", "GetPage", "Describe"],
     "matcher": ["Match"],
     "answerer": ["Answer"],

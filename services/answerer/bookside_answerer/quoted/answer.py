@@ -28,7 +28,6 @@ from bookside_answerer.quoted import (
 from bookside_answerer.quoted.confidence import POINTED_AT, search_confidence
 from bookside_answerer.quoted.follow_ups import follow_ups
 from bookside_answerer.quoted.material import Material, Quote
-from bookside_answerer.quoted.relevance import candidates
 
 if TYPE_CHECKING:
     from bookside.v1.retriever_pb2_grpc import RetrieverServiceAsyncStub
@@ -82,9 +81,7 @@ def _answered(quote: Quote, material: Material, confidence: float) -> Answer:
 def decline(material: Material, confidence: float, *, near_miss: bool = False) -> Answer:
     code, sources = material.request.language, list(material.found.sources)
     runs = (
-        composing.choose(candidates(material.found), material.language, EXCERPT_ROOM)
-        if near_miss
-        else []
+        composing.choose(material.candidates, material.language, EXCERPT_ROOM) if near_miss else []
     )
     suggestions = nearest_sections(
         [*(Source(passage=run[0].passage) for run in runs[:1]), *sources]
@@ -121,7 +118,7 @@ async def quoted_answer(
     if request.variant == VARIANT_CONTENTS:
         return _answered(locate.contents(material), material, POINTED_AT)
     has_copy = request.type == common.REQUEST_TYPE_ERROR and error.book_copy(material)
-    confidence = POINTED_AT if has_copy else search_confidence(material.found)
+    confidence = POINTED_AT if has_copy else search_confidence(material.found, material.candidates)
     if confidence < min_confidence:
         return decline(material, confidence, near_miss=confidence >= NEAR_MISS * min_confidence)
     quote = await KINDS.get(request.type, question.answer)(material)

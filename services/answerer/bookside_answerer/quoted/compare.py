@@ -40,7 +40,7 @@ async def answer(material: Material) -> Quote | None:
     sides = material.request.sides
     if len(sides) != 2:
         return await question.answer(material)
-    together = candidates(material.found)
+    together = material.candidates
     pools = [_about(side, together, material) for side in sides]
     chances = [{letters(c.excerpt.markdown): c.chance for c in pool} for pool in pools]
     quote = Quote()

@@ -1,6 +1,7 @@
 """The chance that the book answers the request, by logistic regression on what the search found."""
 
 import math
+from collections.abc import Sequence
 
 from bookside.languages import primary
 from bookside.terms import heading_terms, passage_terms, share
@@ -12,8 +13,7 @@ from bookside.v1.search_pb2 import (
     VARIANT_WHY,
     SearchResponse,
 )
-from bookside_answerer.quoted.material import language_of
-from bookside_answerer.quoted.relevance import candidates
+from bookside_answerer.quoted.relevance import Candidate, candidates, language_of
 from bookside_answerer.quoted.weights import CONFIDENCE
 
 # For a reader who points at a passage or a chapter, or reads on: there is nothing to guess.
@@ -27,7 +27,7 @@ BEST, SEEN = 3, 5
 PLACES = (common.REQUEST_TYPE_SUMMARY, common.REQUEST_TYPE_LOCATE, common.REQUEST_TYPE_QUIZ)
 
 
-def evidence(found: SearchResponse) -> tuple[str, dict[str, float]]:
+def evidence(found: SearchResponse, among: Sequence[Candidate]) -> tuple[str, dict[str, float]]:
     """Which model applies, and the features that it reads."""
     language, request = language_of(found), found.request
     sources, terms = found.sources[:SEEN], found.terms
@@ -57,7 +57,7 @@ def evidence(found: SearchResponse) -> tuple[str, dict[str, float]]:
         "cosine": cosines[0],
         "cosine_lead": cosines[0] - cosines[-1],
         "coverage": max(share(terms, stems) for stems in held[:BEST]),
-        "best_excerpt": max((candidate.chance for candidate in candidates(found)), default=0),
+        "best_excerpt": max((candidate.chance for candidate in among), default=0),
         "heading": headed,
         "heading_of_place": headed * (request.type in PLACES),
         # Everyday words may be the book's thought in other words. Names and jargon would match.
@@ -88,12 +88,12 @@ def _is_beyond_the_book(found: SearchResponse) -> bool:
     return is_plain and is_unknown and leans and found.sources[0].rerank_score <= 0
 
 
-def search_confidence(found: SearchResponse) -> float:
+def search_confidence(found: SearchResponse, among: Sequence[Candidate] | None = None) -> float:
     if not (found.sources and (found.terms or found.request.exact)):
         return 0
     chance = POINTED_AT
     if is_fitted(found):
-        model, features = evidence(found)
+        model, features = evidence(found, candidates(found) if among is None else among)
         logit = sum(weight * features[name] for name, weight in CONFIDENCE[model].items())
         if primary(found.request.language or "en") != "en":
             logit -= CAUTION_ACROSS if model.endswith("across") else CAUTION

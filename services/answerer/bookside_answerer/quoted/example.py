@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from bookside_answerer.quoted import composing, listings, question
 from bookside_answerer.quoted.excerpts import excerpts
 from bookside_answerer.quoted.material import Material, Quote
-from bookside_answerer.quoted.relevance import Candidate, candidates, normalized
+from bookside_answerer.quoted.relevance import Candidate, normalized
 
 # With less of a chance than this in its best listing, the book shows the thing in prose.
 LISTING_CHANCE = 0.1
@@ -38,7 +38,7 @@ async def quote_listing(lines: Sequence[Candidate], material: Material) -> Quote
 
 
 async def answer(material: Material) -> Quote | None:
-    among = candidates(material.found)
+    among = material.candidates
     if material.request.exact:
         among = [c for c in among if c.passage.id == material.found.sources[0].passage.id]
     elif question.names_nothing(material):

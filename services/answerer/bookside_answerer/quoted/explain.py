@@ -5,7 +5,7 @@ from bookside.v1.common_pb2 import REQUEST_TYPE_EXPLAIN
 from bookside_answerer.quoted import composing, question
 from bookside_answerer.quoted.composing import Run
 from bookside_answerer.quoted.material import Material, Quote
-from bookside_answerer.quoted.relevance import Candidate, candidates, normalized
+from bookside_answerer.quoted.relevance import Candidate, normalized
 
 # An analogy is added beyond an answer's usual room if it is this likely, and holds the subject.
 ANALOGY_CHANCE, ANALOGY_ROOM = 0.01, 400
@@ -43,7 +43,7 @@ def _illustration(among: list[Candidate], runs: list[Run], material: Material) -
 
 
 async def answer(material: Material) -> Quote | None:
-    among = candidates(material.found)
+    among = material.candidates
     if _is_asked_again(material):
         fresh = question.unsaid(among, material)
         among = [

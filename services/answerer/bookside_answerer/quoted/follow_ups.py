@@ -39,7 +39,11 @@ def follow_ups(material: Material, cited: Sequence[Passage], text: str) -> list[
             cited[0], language
         ):
             offers.append(say("Summarise “{title}”", code, title=title))
-        if request.type != common.REQUEST_TYPE_QUIZ and quiz_items.items(near, language):
+        if (
+            request.type != common.REQUEST_TYPE_QUIZ
+            and len(offers) < MOST
+            and quiz_items.has_any(near, language)
+        ):
             offers.append(say("Quiz me on “{title}”", code, title=title))
     if request.next_page.url and len(request.next_page.title) <= LONGEST_TITLE:
         offers.append(say("Summarise “{title}”", code, title=request.next_page.title))

@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING
 
 import grpc
 
-from bookside.languages import Language, language, letters
+from bookside.languages import Language, letters
 from bookside.v1.answerer_pb2 import AnswerRequest
 from bookside.v1.common_pb2 import Passage, PastTurn
 from bookside.v1.retriever_pb2 import GetPageRequest
 from bookside.v1.search_pb2 import Request, SearchResponse
 from bookside_answerer.quoted.excerpts import Excerpt
+from bookside_answerer.quoted.relevance import Candidate, candidates, language_of
 
 if TYPE_CHECKING:
     from bookside.v1.retriever_pb2_grpc import RetrieverServiceAsyncStub
@@ -21,10 +22,6 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 RETRIEVER_SECONDS = 2
-
-
-def language_of(found: SearchResponse) -> Language:
-    return language(found.book_language)
 
 
 @dataclass(frozen=True)
@@ -48,6 +45,10 @@ class Material:
     def language(self) -> Language:
         """The book's."""
         return language_of(self.found)
+
+    @cached_property
+    def candidates(self) -> list[Candidate]:
+        return candidates(self.found)
 
     @cached_property
     def _said(self) -> str:

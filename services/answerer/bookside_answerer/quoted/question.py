@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from bookside.v1.search_pb2 import INTENT_FOLLOW_UP, VARIANT_WHY
 from bookside_answerer.quoted import composing, steps
 from bookside_answerer.quoted.material import Material, Quote
-from bookside_answerer.quoted.relevance import Candidate, candidates, normalized
+from bookside_answerer.quoted.relevance import Candidate, normalized
 
 # Listings and steps are quoted whole up to this length; longer ones are for reading on the page.
 LONGEST = 5000
@@ -33,7 +33,7 @@ async def quote_runs(runs: Sequence[composing.Run], material: Material) -> Quote
 
 
 async def answer(material: Material) -> Quote | None:
-    among = candidates(material.found)
+    among = material.candidates
     if material.request.variant == VARIANT_WHY and names_nothing(material):
         # A reason that the last answer gave in passing is still the reason.
         among = normalized(

@@ -39,7 +39,9 @@ async def _teaching(quote: Quote, item: Item, material: Material) -> bool:
         found = await material.retriever.Search(asked, timeout=SEARCH_SECONDS)
     except grpc.aio.AioRpcError:
         return False
-    among = [c for c in candidates(found) if c.passage.role != ROLE_EXERCISE]
+    # The exercise itself matches best, and is no measure of the passages that teach it.
+    teaching = [source for source in found.sources if source.passage.role != ROLE_EXERCISE]
+    among = [c for c in candidates(found, teaching) if c.passage.role != ROLE_EXERCISE]
     if not (runs := composing.choose(among, material.language)[:1]):
         return False
     heading = say(

@@ -142,3 +142,7 @@ def items(passages: Sequence[Passage], language: Language) -> list[Item]:
         return text_terms(item.missing, language) <= text_terms(item.passage.title, language)
 
     return [*exercises(passages, language), *sorted(gaps(passages, language), key=is_given_away)]
+
+
+def has_any(passages: Sequence[Passage], language: Language) -> bool:
+    return any(exercises(passages, language)) or any(gaps(passages, language))

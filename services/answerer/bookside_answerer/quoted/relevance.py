@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from bookside import languages
 from bookside.languages import Language, cues
 from bookside.terms import heading_terms, passage_terms, share, text_terms
 from bookside.v1 import common_pb2 as common
@@ -12,7 +13,6 @@ from bookside.v1.common_pb2 import Passage, Source
 from bookside.v1.search_pb2 import INTENT_SELECTION, VARIANT_WHY, SearchResponse, Term
 from bookside_answerer.quoted import listings
 from bookside_answerer.quoted.excerpts import Excerpt, excerpts
-from bookside_answerer.quoted.material import language_of
 from bookside_answerer.quoted.weights import RELEVANCE
 
 # Of a long listing, up to this many lines that match at least half as well as its best one.
@@ -33,6 +33,10 @@ class Candidate:
     """For a line, the code that it is from."""
     chance: float = 0
     features: Mapping[str, float] = field(default_factory=dict, compare=False)
+
+
+def language_of(found: SearchResponse) -> Language:
+    return languages.language(found.book_language)
 
 
 def _best_lines(

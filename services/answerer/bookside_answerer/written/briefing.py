@@ -13,8 +13,8 @@ from bookside.v1 import common_pb2 as common
 from bookside.v1 import search_pb2 as search
 from bookside.v1.answerer_pb2 import AnswerRequest
 from bookside.v1.common_pb2 import ROLE_EXERCISE, ROLE_SOLUTION, Passage, Source
-from bookside_answerer.quoted.material import language_of
 from bookside_answerer.quoted.quiz_items import exercises
+from bookside_answerer.quoted.relevance import language_of
 
 BY_VARIANT: dict[int, str] = {
     search.VARIANT_NEXT: "next",

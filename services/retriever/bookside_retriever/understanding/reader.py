@@ -1,7 +1,7 @@
 """Judging the clauses and words of a message in one language, against one book."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from bookside.languages import language, primary
 from bookside_retriever.models import Models
@@ -23,20 +23,25 @@ class Reader:
     models: Models
     catalog: Catalog
     language: str
+    _words: dict[tuple[str, bool], list[Word]] = field(default_factory=dict, init=False)
 
     @property
     def is_english(self) -> bool:
         return primary(self.language) == "en"
 
     def words(self, text: str, *, literals: bool = False) -> list[Word]:
-        if self.is_english:
-            return read_english(text, self.classifier, self.catalog, literals=literals)
-        return read_other(text, language(self.language), self.catalog)
+        if not self.is_english:
+            return read_other(text, language(self.language), self.catalog)
+        if (key := (text, literals)) not in self._words:
+            self._words[key] = read_english(text, self.classifier, self.catalog, literals=literals)
+        return self._words[key]
 
     def _judged(self, text: str, vector: Sequence[float]) -> Judgement:
         words = self.words(text)
         # The words that this book makes a subject of, like "mean", are no part of the frame.
-        frame = [BLANK if w.strength >= SURELY_SUBJECT and self.is_headed(w) else w.text for w in words]
+        frame = [
+            BLANK if w.strength >= SURELY_SUBJECT and self.is_headed(w) else w.text for w in words
+        ]
         judgement = self.classifier.judge(frame, vector, english=self.is_english)
         if self.is_english:
             return judgement

@@ -29,10 +29,14 @@ async def test_chat_answers_with_a_link_for_each_mark(api):
         "url": LIDAR_RANGE,
         "chapter_id": "module-2-sensing/chapter-1",
     }
+    assert reply.pop("follow_ups")
     assert reply == {
         "answered": True,
         "tokens_used": 0,
         "suggestions": [],
+        "request_type": "question",
+        "by_author": False,
+        "unsupported": [],
         "session_id": session_id,
     }
 
@@ -56,7 +60,7 @@ async def test_a_question_that_the_book_lacks_gets_suggestions(api):
     reply = (await api.ask("How do I bake sourdough?")).raise_for_status().json()
     assert (reply["answered"], reply["sources"]) == (False, [])
     assert reply["answer"]
-    assert set(reply["suggestions"][0]) == {"title", "url", "chapter_id"}
+    assert set(reply["suggestions"][0]) == {"title", "url", "chapter_id", "excerpt"}
 
 
 @pytest.mark.parametrize("words", ["hi", "Thanks!"])
