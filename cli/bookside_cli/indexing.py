@@ -74,7 +74,7 @@ def end_of(book: Book, flags: BookFlags) -> pb.BookEnd:
         site_url=book.site_url,
         language=book.language,
         outline=map(_outline_entry, book.outline),
-        all_files=flags.get("all_files") is not False or not book.summary.markdown_only,
+        all_files=flags.get("all_files") is not False,
     )
 
 

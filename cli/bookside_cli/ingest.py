@@ -52,6 +52,7 @@ def command(
 
     from bookside_cli import indexing, summary, upload
     from bookside_cli.reading import Reader
+    from bookside_cli.terminal import warn
     from bookside_retriever.settings import RetrieverSettings
 
     settings = RetrieverSettings.load(data_dir=data_dir)
@@ -69,12 +70,15 @@ def command(
         last: SyncResponse | None = upload.upload(read, gateway, flags)
         upload.warn_of_language(read, indexed)
     else:
-        flags = indexing.without_new_formats(flags, asyncio.run(indexing.describe(settings)))
+        indexed = asyncio.run(indexing.describe(settings))
+        flags = indexing.without_new_formats(flags, indexed)
         is_apart = settings.retriever_addr or settings.embedder_addr
         place: Place = "apart" if is_apart else "here"
         reader = Reader(book, flags, place, data_dir=settings.data_dir, rerank=False)
         read = reader.read()
         last = asyncio.run(_ingest(read, reader, data_dir))
+        if indexed.uploaded:
+            warn(f"{book} has replaced the book that `bookside ingest --url` sent")
     summary.print_summary(read)
     summary.print_indexed(read, last)
 

@@ -29,7 +29,7 @@ from bookside_book.model import (
 )
 from bookside_book.sites.choose import Chooser, WithDocuments
 from bookside_book.sites.files import SourceFile
-from bookside_book.sites.inventory import EXCLUDED, Exclusions, Skips
+from bookside_book.sites.inventory import EXCLUDED, Exclusions, Skips, kind_of
 from bookside_book.sites.outline import by_heading, completed
 from bookside_book.sites.site import Flags, PageFile, Site, address
 
@@ -231,11 +231,18 @@ class _Reader:
             return self.indexed if self.root else {}
         site, exclusions, files = self.site, self.chooser.exclusions, dict(self.indexed)
         if isinstance(site, WithDocuments):
+            found, indexed = exclusions.files_in(self.root), set(files.values())
             some_excluded = any(s.reason == EXCLUDED for s in self.chooser.skips.listed())
-            for path, file in exclusions.files_in(self.root).items():
-                is_excluded = file in self.excluded or exclusions.match(path, site.base + path)
-                if not is_excluded and site.may_serve(path, some_excluded=some_excluded):
-                    files.setdefault(site.base + path, file)
+            for path, file in list(found.items()):
+                # A page that was not indexed has not been checked by its address.
+                name = path if file in indexed else path.removesuffix(".html")
+                if file in self.excluded or exclusions.match(
+                    path, site.base + path, site.base + name
+                ):
+                    some_excluded |= kind_of(path) == "HTML"
+                    del found[path]
+            for path in site.public(found, some_excluded=some_excluded):
+                files.setdefault(site.base + path, found[path])
         return {url: file for url, file in files.items() if exclusions.servable(self.root, file)}
 
 

@@ -99,10 +99,6 @@ class Summary:
     solutions: int
     """Runs of passages with that role."""
 
-    @property
-    def markdown_only(self) -> bool:
-        return set(self.formats) == {"Markdown"}
-
 
 @dataclass(frozen=True)
 class ShownPage:

@@ -118,8 +118,8 @@ def test_an_ingest_ends_with_what_was_read_and_skipped(book):
 def test_a_folder_that_release_1_indexed_gains_other_files_only_when_asked(
     book, tmp_path, embedder_addr, monkeypatch
 ):
-    def ingest(data, *flags):
-        args = ["ingest", str(book), "--data-dir", str(data), *flags]
+    def ingest(data, *flags, root=book):
+        args = ["ingest", str(root), "--data-dir", str(data), *flags]
         return CliRunner().invoke(main, args, env={"BOOKSIDE_EMBEDDER_ADDR": embedder_addr}).stderr
 
     monkeypatch.chdir(tmp_path)
@@ -130,8 +130,10 @@ def test_a_folder_that_release_1_indexed_gains_other_files_only_when_asked(
     assert "from 2 pages" in ingest("new")
     (book / "docs" / "grades.docx").write_bytes(files.docx(files.paragraph("Sam failed.")))
     assert "from 3 pages" in ingest("new")
-    for _ in range(2):
-        assert re.search(r"grades.docx.*--all-files.*from 2 pages", ingest(old), re.S)
+    assert re.search(r"grades.docx.*--all-files.*from 2 pages", ingest(old), re.S)
+    Path("other.html").write_text("<h1>Clay</h1><p>Wedge it well.")
+    assert "from 1 page" in ingest(old, root="other.html")
+    assert re.search(r"grades.docx.*--all-files.*from 2 pages", ingest(old), re.S)
     assert "from 3 pages" in ingest(old, "--all-files")
     assert "from 3 pages" in ingest(old)
 

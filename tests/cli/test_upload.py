@@ -49,7 +49,8 @@ def test_a_served_book_is_replaced_with_no_failed_question_and_stays_replaced(
         assert "to go back, stop and run `bookside ingest six`" in served.output
         assert "eight" in answer(served.url)
     damaged = stack.copy_data_dir(tmp_path / "data", tmp_path / "damaged")
-    assert "1 embedded" in ingest("six", "--data-dir", "data").stderr
+    back = ingest("six", "--data-dir", "data").stderr
+    assert "1 embedded" in back and "six has replaced the book that" in back
 
     next(damaged.glob("**/payload_storage/page_0.dat")).write_bytes(b"")
     with stack.serve("six", damaged, env=env, cwd=tmp_path) as served:

@@ -23,7 +23,7 @@ from bookside_book.sites.site import Flags, Page, PageFile, beside, place_pictur
 SUFFIXES = (".html", ".htm", ".xhtml")
 # Enough pages to show what all have in common.
 _SAMPLE = 12
-_FILE_LINKS = "a[href*='.']:not([href*='.htm'], [href$='/']), iframe[src], embed[src], object[data]"
+_FILE_LINKS = "a[href*='.']:not([href*='.htm'], [href$='/']), a[download], [src], object[data]"
 _HOME = re.compile(r"index(?:\.[\w-]+)?\.x?html?")
 _CONTENTS = ("toc.html", "contents.html")
 _MADE_BY_GENERATOR = re.compile(
@@ -66,8 +66,8 @@ class BuiltSite:
         self._repeated = repeated_text(list(self._contents(heads)))
         self._texts: set[int] = set()
         self._next: dict[str, str] = {}
-        self.linked: set[str] = set()
-        """The paths of the files, other than pages, that the pages read so far link to."""
+        self.linked_from: dict[str, list[str]] = {}
+        """By the path of a file other than a page, the pages read so far that link to it."""
         self._latest_version: str | None = None
         self._resolve = lru_cache(maxsize=50_000)(self._file_at)
 
@@ -143,7 +143,7 @@ class BuiltSite:
         self._next[file.path] = self._locate(file.path, page.next) if page.next else ""
         for link in set(page.links(_FILE_LINKS)):
             target = _path_of(beside(self._own_base + file.path, link))
-            self.linked.add(target.removeprefix(self._own_base))
+            self.linked_from.setdefault(target.removeprefix(self._own_base), []).append(file.path)
         if len(self._pages) > 1:
             self._check_wanted(file.path, page)
         elif page.is_noindex:

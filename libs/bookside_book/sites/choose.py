@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -15,12 +15,13 @@ from bookside_book.sites.docusaurus import Docusaurus
 from bookside_book.sites.files import SourceFile
 from bookside_book.sites.folder import RENDERED, Folder, read_document
 from bookside_book.sites.generators import USE_THE_BUILD, other_generator
-from bookside_book.sites.inventory import EXCLUDED, Exclusions, Skips, is_download, kind_of
+from bookside_book.sites.inventory import EXCLUDED, Exclusions, Skips, is_web_file, kind_of
 from bookside_book.sites.outline import by_folder
 from bookside_book.sites.site import Flags, Page, PageFile, Site
 
 _CONFIG_NAMES = (*docusaurus_config.CONFIG_NAMES, *mkdocs.CONFIG_NAMES, "book.toml")
 _PRIVATE = re.compile(r"(?:^|/)_")
+_LLMS_TEXT = re.compile(r"(?:^|/)llms[^/]*\.txt$", re.I)
 _ADD = "add --all-files to read them"
 BESIDE_A_SITE = f"a download, not a page of the site ({_ADD})"
 
@@ -46,9 +47,9 @@ class Chooser:
             self.skips.add_all(shown, f"not a page of the site ({USE_THE_BUILD})", is_loss=True)
             return site
         files = self._content(root)
-        return (
-            self._built(root, files) if self._is_built(root, files) else self._folder(root, files)
-        )
+        if self._is_built(root, files) and not self._keeps_to_markdown(root, files):
+            return self._built(root, files)
+        return self._folder(root, files)
 
     def _content(self, root: Path, prefix: str = "") -> dict[str, Path]:
         """By path under BOOK. Markdown that is excluded stays, for its site's reader to report."""
@@ -93,8 +94,7 @@ class Chooser:
         """Most of its content is whole HTML pages. A build has sources and downloads too."""
         public = [path for path in files if not _PRIVATE.search(path)]
         html = [path for path in public if kind_of(path) == "HTML"]
-        markdown = [path for path in public if kind_of(path) == "Markdown"]
-        if not html or other_generator(root) or (markdown and self.flags.all_files is False):
+        if not html or other_generator(root):
             return False
         stems = {_stem(path) for path in html}
         others = [path for path in public if _stem(path) not in stems]
@@ -103,6 +103,25 @@ class Chooser:
         if "index.html" in files and (pages > 2 or any(root.glob("sitemap*.xml"))):
             others = [path for path in others if kind_of(path) == "Markdown"]
         return pages > 2 * len(others) and _is_whole_page(files[html[0]])
+
+    def _keeps_to_markdown(self, root: Path, files: Mapping[str, Path]) -> bool:
+        """Whether what looks like a built site is rather the Markdown folder that 1.0 indexed."""
+        if self.flags.all_files is not False:
+            return False
+        markdown = [p for p in files if kind_of(p) == "Markdown" and not _PRIVATE.search(p)]
+        markdown = [path for path in markdown if not self.exclusions.match(path)]
+        if not markdown:
+            return False
+        stems = {_stem(path) for path in files if kind_of(path) == "HTML"}
+        is_source = any(path.startswith("docs/") or _stem(path) in stems for path in markdown)
+        if "index.html" in files and (not is_source or any(root.glob("sitemap*.xml"))):
+            raise BookError(
+                f"{root} looks like a built site, but it holds {markdown[0]} and the index dates"
+                " from 1.0, which read only Markdown; to read the site, add --exclude '*.md*'"
+                " (or --all-files, which reads its downloads too), and to read only the Markdown,"
+                " add --exclude '*.html'"
+            )
+        return True
 
     def _built(self, root: Path, files: Mapping[str, Path]) -> Site:
         html = {path: file for path, file in files.items() if kind_of(path) == "HTML"}
@@ -192,11 +211,16 @@ class WithDocuments:
             return read_document(file, source, self.base + file.path)
         return self._site.read(file, source)
 
-    def may_serve(self, path: str, *, some_excluded: bool) -> bool:
-        """Not a document that no page links to, nor a print page that may hold an excluded one."""
-        if is_download(path):
-            return path in self._site.linked
-        return not (some_excluded and PRINT_PAGE.search(path))
+    def public(self, paths: Collection[str], *, some_excluded: bool) -> list[str]:
+        """Of the files that are not excluded: pages, assets, and what those pages link to."""
+        # A copy of the whole book may hold an excluded page.
+        copies = (PRINT_PAGE, _LLMS_TEXT) if some_excluded else ()
+        kept = {path for path in paths if not any(copy.search(path) for copy in copies)}
+        return [
+            path
+            for path in sorted(kept)
+            if is_web_file(path) or not kept.isdisjoint(self._site.linked_from.get(path, ()))
+        ]
 
     def outline(self, paths: Sequence[str]) -> list[OutlineEntry]:
         pages = [path for path in paths if path not in self._documents]

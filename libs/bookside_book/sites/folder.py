@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
-from bookside_book.formats.registry import FORMATS
+from bookside_book.formats.registry import FORMATS, storable
 from bookside_book.model import OutlineEntry
 from bookside_book.sites.built import SUFFIXES as HTML
 from bookside_book.sites.built import BuiltSite
@@ -18,6 +18,7 @@ from bookside_book.sites.site import Flags, Page, PageFile, beside, place_pictur
 
 RENDERED = (".ipynb", ".qmd", ".rmd")
 """Generators make a web page of these, as of Markdown. Others are published as they are."""
+_NOT_TITLES = ("book", "docs", "src", "content")
 
 
 class Folder:
@@ -40,7 +41,10 @@ class Folder:
         # One file needs no search of its folder, which may be a home folder.
         found = self._docusaurus.files(only=list(markdown.values()) if is_alone else None)
         self._own = {p.file: p for p in found if p.version or markdown.get(p.path) == p.file}
-        self.title, self.language = "", ""
+        # A lone page lends the book its title, and an upgrade does not publish a folder's name.
+        is_named = len(markdown) + len(others) > 1 and flags.all_files is not False
+        name = storable(root.resolve().name) if is_named else ""
+        self.title, self.language = "" if name.lower() in _NOT_TITLES else name, ""
         self.origin, self.base = flags.origin or "", flags.base or "/"
         self.kind = "a folder of files" if others else "a folder of Markdown"
         html = {path: file for path, file in others.items() if path.lower().endswith(HTML)}

@@ -23,6 +23,13 @@ _NOT_CONTENT = re.compile(
     r"[^/]*\.txt$|~\$|site-packages/|[^/]+\.egg-info/|[^/]+_files/|renv/)",
     re.I,
 )
+_ASSET = re.compile(
+    r"(?:\.(?:css|[cm]?js|json|wasm|webmanifest|xml|xsl|rss|atom|woff2?|[ot]tf|eot"
+    r"|a?png|jpe?g|gif|svg|webp|avif|bmp|ico|mp[34]|m4[av]|webm|og[agv]|wav|vtt|gltf|glb"
+    r"|pagefind|pf_[a-z]+)"
+    r"|(?:^|/)(?:robots\.txt|llms[^/]*\.txt|sitemap\.xml\.gz|objects\.inv))$",
+    re.I,
+)
 
 
 def kind_of(path: str) -> str:
@@ -37,9 +44,9 @@ def kind_of(path: str) -> str:
     return "HTML" if suffix in HTML else suffix if suffix in CONVERT else ""
 
 
-def is_download(path: str) -> bool:
-    """A document or a spreadsheet, which a page needs only if it links to it."""
-    return kind_of(path) not in ("", "HTML") or path.lower().endswith((".xls", ".xlsx", ".ods"))
+def is_web_file(path: str) -> bool:
+    """A page, or what a browser, a script or a crawler may ask for with no link to it."""
+    return path.lower().endswith(HTML) or bool(_ASSET.search(path))
 
 
 class Exclusions:

@@ -14,6 +14,7 @@ from urllib.parse import quote, unquote
 from bookside_book import Book
 from bookside_book.document.tree import HEADINGS, UNSEEN, Element, Node, names
 from bookside_book.model import OutlineEntry, ShownPage
+from bookside_book.sites.inventory import kind_of
 from bookside_gateway.rendering.maths import typeset
 
 STYLE = (files(__package__) / "page.css").read_text("utf-8")
@@ -45,11 +46,12 @@ class Pages:
             self._to_render[page.url_path] = page
 
     def listing(self, book: Book, *, hide_solutions: bool) -> dict[str, Path | bytes]:
-        """All that may be served, by path. A page's source is only ever given rendered."""
+        """All that may be served, by path. A folder's sources are only ever given rendered."""
         listed: dict[str, Path | bytes] = {
             path: file
             for path, file in book.served.items()
-            if book.built or file.suffix.lower() in UNRENDERED
+            if file.suffix.lower() in UNRENDERED
+            or (book.built and not (hide_solutions and _is_source(file)))
         }
         addresses = {os.path.normpath(file): path for path, file in book.served.items()}
         for path, page in self._to_render.items():
@@ -66,6 +68,11 @@ class Pages:
             contents = f"<h1>{escape(title)}</h1>{_contents(book.outline)}"
             listed[book.base] = _document(book, title, contents, with_home=False)
         return listed
+
+
+def _is_source(file: Path) -> bool:
+    """A document that may hold solutions. Sphinx adds `.txt` to a source's name."""
+    return kind_of(file.name.lower().removesuffix(".txt")) not in ("", "HTML")
 
 
 def _document(book: Book, title: str, body: str, *, with_home: bool) -> bytes:

@@ -195,6 +195,51 @@ def test_a_document_is_served_only_if_a_page_links_to_it(tmp_path):
     assert "--all-files" in book.warnings[0]
 
 
+def test_only_web_assets_are_served_without_a_link(tmp_path):
+    private = [
+        "grades.csv",
+        "g.xlsm",
+        "solutions.py",
+        "a.zip",
+        "a.db",
+        "exam_files/key.docx",
+        "key",
+    ]
+    public = ["a.CSS", "a.woff2", "exam_files/plot.png", "llms.txt", "data.csv", "Makefile"]
+    links = '<p>Plot <a href="data.csv">this</a> with <a download href="Makefile">make</a>.'
+    files = {"index.html": page(links), "a.html": page("A."), "b.html": page("B.")}
+    book = read(tmp_path, files | dict.fromkeys(private + public, "x"))
+    assert set(book.served) == {"/", *(f"/{name}" for name in [*files, *public])}
+
+
+@pytest.mark.parametrize("head", ["", '<meta name="robots" content="noindex">'])
+def test_a_page_excluded_by_its_address_takes_its_downloads_and_copies_with_it(tmp_path, head):
+    exam = '<p>Sit the exam, then read <a href="key.pdf">the key</a> to mark it.'
+    files = {
+        "index.html": page("Clay."),
+        "exam.html": f'<head>{head}<link rel="canonical" href="https://a.org/exam"></head>{exam}',
+        "print.html": page(f"<h1>Home</h1><h1>Exam</h1>{exam}"),
+        **dict.fromkeys(["key.pdf", "llms.txt", "llms-full.txt"], "x"),
+    }
+    assert sorted(read(tmp_path, files, exclude=["/exam"]).served) == ["/", "/index.html"]
+
+
+def test_a_build_with_stray_markdown_does_not_replace_a_book_of_release_1(tmp_path):
+    files = {f"{name}.html": page(f"On {name}.") for name in ("index", "clay", "kilns")}
+    with pytest.raises(BookError, match=r"holds LICENSE\.md.*--exclude"):
+        read(tmp_path, files | {"LICENSE.md": "Free."}, all_files=False)
+    assert read(tmp_path, {}, all_files=False, exclude=["*.md*"]).built
+    assert content(read(tmp_path, {}, all_files=False, exclude=["*.html"])) == "Free."
+
+
+@pytest.mark.parametrize(
+    ("markdown", "folder"), [("docs/a.md", ""), ("clay.md", ""), ("a.md", "demo/")]
+)
+def test_markdown_that_release_1_indexed_may_have_html_beside_it(tmp_path, markdown, folder):
+    files = {f"{folder}{name}.html": page(f"On {name}.") for name in ("index", "clay", "kilns")}
+    assert content(read(tmp_path, files | {markdown: "Wedge."}, all_files=False)) == "Wedge."
+
+
 def test_pages_that_differ_only_in_their_titles_keep_their_text(tmp_path):
     files = {f"{n}.html": page(f"<h1>Week {n}</h1><p>Bring clay.") for n in range(4)}
     assert [passage.content for passage in read(tmp_path, files).passages] == ["Bring clay."] * 4

@@ -47,6 +47,13 @@ def test_a_site_with_a_config_gains_no_stray_files(tmp_path, config, all_files):
     assert (content(book), list(skipped(book))) == ("Clay.", ["docs/grades.txt"])
 
 
+def test_a_new_folder_of_several_files_is_named_after_itself(tmp_path):
+    assert read(tmp_path / "Pottery 101", COURSE).title == "Pottery 101"
+    assert read(tmp_path / "Pottery 101", {"b.md": "Clay."}, all_files=False).title == ""
+    assert read(tmp_path / "book", COURSE).title == ""
+    assert read(tmp_path / "one", {"a.md": "Clay."}).title == ""
+
+
 def test_what_lies_beside_docs_is_listed_or_read(tmp_path):
     files = {"docs/syllabus.md": "Plan.", "syllabus.md": "Old.", "lectures/one.md": "Clay."}
     book = read(tmp_path, files)

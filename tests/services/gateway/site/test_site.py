@@ -122,6 +122,19 @@ async def test_each_citation_of_a_folder_opens_something_readable(tmp_path, serv
             assert (await http.get(f"/art/{name}")).status_code == 404
 
 
+@pytest.mark.parametrize("hide", [False, True], ids=["show", "hide"])
+def test_a_built_sites_sources_are_withheld_while_solutions_are_hidden(tmp_path, hide):
+    sources = ["lab.ipynb", "lab.qmd", "lab.DOCX", "_sources/lab.ipynb.txt"]
+    others = ["sheet.pdf", "data.csv", "data.txt"]
+    links = "".join(f'<a href="{name}">Get it</a>' for name in sources + others)
+    pages = {f"{name}.html": PAGE.format(name) + links for name in ("index", "clay", "kilns")}
+    write(tmp_path, pages | dict.fromkeys(sources + others, "x"))
+    listed = Pages().listing(read_book(tmp_path, count_tokens=len), hide_solutions=hide)
+    assert [n for n in sources + others if f"/{n}" in listed] == (
+        others if hide else sources + others
+    )
+
+
 async def test_a_book_of_one_page_is_its_own_home(tmp_path, serving):
     _, gateway = serving(
         write(tmp_path, {"lab.ipynb": LAB, "marks.txt": "Sam failed."}) / "lab.ipynb"
