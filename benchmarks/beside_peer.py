@@ -23,6 +23,7 @@ import httpx
 import psutil
 
 from benchmarks.harness import stack
+from benchmarks.harness.forgetful import forgetful
 from benchmarks.harness.waiting import wait_for
 from benchmarks.peer_report import write_report
 from bookside_cli.question_file import read_questions
@@ -82,7 +83,8 @@ def timed(command: list, env: dict) -> float:
 
 def bookside(options, folder: Path, *, rerank: bool) -> dict:
     start, questions = time.perf_counter(), variants(options.questions)
-    served = stack.serve(options.book, folder / "data", env={"BOOKSIDE_RERANK": rerank})
+    with forgetful():
+        served = stack.serve(options.book, folder / "data", env={"BOOKSIDE_RERANK": rerank})
     with contextlib.redirect_stdout(None), served:
         started, process = time.perf_counter() - start, psutil.Process(served.popen.pid)
         return {

@@ -15,6 +15,7 @@ import psutil
 
 from benchmarks.beside_peer import variants
 from benchmarks.harness.cluster import Cluster, http
+from benchmarks.harness.forgetful import forgetful
 
 WARM_UP, TURNS = 20, 150
 
@@ -24,6 +25,7 @@ def measure(options: argparse.Namespace, *, rerank: bool) -> None:
     env = {"BOOKSIDE_RERANK": rerank}
     with (
         tempfile.TemporaryDirectory() as folder,
+        forgetful(),
         Cluster(Path(folder), options.data_dir, replicas=1, env=env) as cluster,
     ):
         processes = {

@@ -4,12 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from bookside.languages import primary
 from bookside.v1.search_pb2 import SearchRequest, SearchResponse
 from bookside_retriever.finding import parts, pointing
 from bookside_retriever.finding.reply import Search
 from bookside_retriever.models import Models
-from bookside_retriever.ranking import places
 from bookside_retriever.ranking.rerank import RIVAL_DEPTH, Ranker
 from bookside_retriever.store.index import Index, Scope
 from bookside_retriever.understanding import readings
@@ -36,11 +34,11 @@ async def _find(search: Search, named: Sequence[Reference]) -> None:
     await parts.add_quizzed(search, named)
     if message.label in SOCIAL:
         return await search.give_unranked(message.text)
-    items = [await places.captioned(r, ranker.scope, search.index) for r in named if r.is_item]
-    if item := next(filter(None, items), None):
+    numbered = [reference for reference in named if not reference.is_item]
+    if item := await pointing.find_item(search, named):
         await pointing.about_item(search, item)
     elif message.label in ABOUT_A_PLACE:
-        return await parts.about_part(search, [r for r in named if not r.is_item])
+        return await parts.about_part(search, numbered)
     elif search.asked.selected_text.strip():
         await pointing.about_selection(search)
     elif message.label == "continue" and not message.subject and search.topic.passages:
@@ -65,8 +63,8 @@ async def search(
     scope = Scope(page.version if page else "", catalog.find_module(asked.module_filter))
     read = partial(read_message, classifiers=classifiers, models=models, catalog=catalog)
     message = await read(asked.query)
-    named = references(message.text, english=primary(message.language) == "en")
-    if message.label == "explain" and _names_only(message, named):
+    named = references(message.text)
+    if message.label in ("explain", "contents") and _names_only(message, named):
         message = replace(message, label="summary")
 
     topic = Topic()

@@ -31,7 +31,7 @@ MAX_SYNCS = 4
 """Each one that waits for its turn holds a book in memory."""
 UNKNOWN_SOLUTIONS = (
     "BOOKSIDE_SOLUTIONS is `hide`, but the index is too old to know which passages are solutions; "
-    "run `bookside ingest BOOK` without that setting first"
+    "run `bookside ingest BOOK` first, while no retriever that runs apart has that setting"
 )
 
 

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 import grpc
 
 from bookside.languages import say
-from bookside.v1.common_pb2 import REQUEST_TYPE_QUIZ, ROLE_EXERCISE
-from bookside.v1.search_pb2 import VARIANT_HINT, VARIANT_SOLUTION, SearchRequest
+from bookside.v1.common_pb2 import REQUEST_TYPE_ERROR, REQUEST_TYPE_QUIZ, ROLE_EXERCISE
+from bookside.v1.search_pb2 import INTENT_SELECTION, VARIANT_HINT, VARIANT_SOLUTION, SearchRequest
 from bookside_answerer.plain_text import plain
 from bookside_answerer.quoted import composing, question, quiz_items
 from bookside_answerer.quoted.material import Material, Quote
@@ -109,7 +109,8 @@ async def go_on(material: Material) -> Quote | None:
     if not (request.quizzed and (opened := _open_item(material))):
         return None
     item, later = opened
-    if request.variant == VARIANT_HINT:
+    is_stuck = request.type == REQUEST_TYPE_ERROR and not item.missing
+    if request.variant == VARIANT_HINT or is_stuck:
         await _hint(quote, item, material)
         _ask(quote, item, code)
         return quote
@@ -125,22 +126,30 @@ async def go_on(material: Material) -> Quote | None:
     return _next(quote, later, material)
 
 
+def _named_item(material: Material, items: Sequence[Item]) -> Item | None:
+    """The exercise that the reader named, or else the one that the search put first."""
+    found = material.found
+    if found.intent == INTENT_SELECTION:
+        passage = found.sources[0].passage
+        own = (item for item in items if item.passage.id == passage.id)
+        return next(own, Item(passage.content, passage))
+    order = [source.passage.id for source in found.sources]
+    named = [item for item in items if item.passage.id in order and not item.missing]
+    return min(named, key=lambda item: order.index(item.passage.id), default=None)
+
+
 async def answer(material: Material) -> Quote | None:
     request, quote = material.request, Quote()
     items = quiz_items.items(material.found.surroundings, material.language)
-    if not items:
+    wants_help = request.variant in (VARIANT_HINT, VARIANT_SOLUTION)
+    if not wants_help and material.found.intent != INTENT_SELECTION:
+        return _next(quote, items, material) if items else None
+    if not (item := _named_item(material, items)):
         return None
-    if not request.variant:
-        return _next(quote, items, material)
-    # A hint or a solution, for the exercise that the search put first.
-    order = [source.passage.id for source in material.found.sources]
-    named = [item for item in items if item.passage.id in order and not item.missing]
-    if not named:
-        return None
-    item = min(named, key=lambda item: order.index(item.passage.id))
-    quote.paragraphs += [
-        composing.label(item.passage.section_title),
-        composing.marked(item.prompt, quote.mark(item.passage)),
-    ]
-    await (_hint if request.variant == VARIANT_HINT else _reveal)(quote, item, material)
+    if request.variant == VARIANT_SOLUTION:
+        await _reveal(quote, item, material)
+        return quote
+    if wants_help:
+        await _hint(quote, item, material)
+    _ask(quote, item, request.language)
     return quote

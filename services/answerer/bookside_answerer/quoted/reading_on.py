@@ -10,18 +10,23 @@ from bookside_answerer.quoted.listings import is_cut
 from bookside_answerer.quoted.material import Material, Quote
 from bookside_answerer.quoted.relevance import Candidate
 
+# The retriever puts this many passages first, from among this many after the last one quoted.
+PINNED, READ_AHEAD = 4, 6
+
 
 def _unread(material: Material) -> list[Candidate]:
     """The first excerpts not yet quoted, up to a cut listing, which needs an answer of its own."""
     chosen: list[Candidate] = []
     first = material.found.sources[0].passage
-    for n, source in enumerate(material.found.sources):
+    last = first.position - 1
+    for source in material.found.sources[:PINNED]:
         passage = source.passage
         if (
             passage.file_path != first.file_path
-            or not n <= passage.position - first.position <= 2 * n
+            or not last < passage.position <= first.position + READ_AHEAD
         ):
             break
+        last = passage.position
         parts = excerpts(passage.content, material.language)
         for order, excerpt in enumerate(parts):
             cut = is_cut(passage, excerpt, parts)
@@ -42,7 +47,8 @@ async def answer(material: Material) -> Quote | None:
         return await explain.answer(material)
     if not (unread := _unread(material)):
         return Quote([say("That is the end of this page.", material.request.language)])
-    if unread[0].listing:
-        return await example.quote_listing(unread, material)
+    # A listing that is too long to quote whole is given a passage at a time.
+    if unread[0].listing and (quote := await example.quote_listing(unread, material)):
+        return quote
     runs = [list(run) for _, run in groupby(unread, lambda candidate: candidate.passage.url)]
     return await question.quote_runs(runs, material)

@@ -61,6 +61,7 @@ async def _contents(search: Search) -> None:
     # A book whose outline has one root is described by what lies under it.
     top = catalog.outline[0].children if len(catalog.outline) == 1 else ()
     request.places.extend(map(outline.alone, top or catalog.outline))
+    start: list[Passage] = []
     for entry in outline.walk(catalog.outline):
         if start := without_solutions(await _passages(Place(outline.alone(entry)), search))[:1]:
             break
@@ -78,22 +79,29 @@ async def _give_part(found: Sequence[Place], search: Search) -> list[Passage]:
     _note_next(found[0], search)
     if request.variant == pb.VARIANT_NEXT and request.next_page.url:
         passages = (await _passages(Place(request.next_page), search))[:READ_AHEAD]
-    search.reply.surroundings.extend(passages)
+    is_quiz = request.type == common.REQUEST_TYPE_QUIZ
+    search.reply.surroundings.extend(passages if is_quiz else without_solutions(passages))
     return without_solutions(passages)[:READ_AHEAD]
 
 
 async def about_part(search: Search, named: Sequence[Reference]) -> None:
     message = search.message
+    near = search.topic.passages[0].file_path if search.topic.passages else search.ranker.page
+    if message.label == "contents":
+        return await _contents(search)
     if named:
         place = resolve(named, search.catalog.outline, search.ranker.page)
-    elif not (place := places.by_title(message.text, search.index)) and message.label != "contents":
+    elif not (place := places.by_title(message.text, near, search.index)):
         if message.subject and not message.points_at_page:
             ranking = await search.best_reading()
             await _give_part(places.by_subject(ranking, search.index), search)
             return await search.give(ranking)
         place = _in_hand(search)
     search.reply.request.exact = True
-    if not (place or named):
+    listed = [entry.url for entry in outline.walk(search.catalog.outline)]
+    if not (place or named) or (
+        place and message.label == "next" and place.entry.url not in listed
+    ):
         return await _contents(search)
     first = await _give_part([place] if place else [], search)
     await search.give_unranked(

@@ -1,5 +1,6 @@
 """Messages that point at a passage: a selection, a numbered listing, or the last answer's end."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from bookside.terms import passage_terms, share, text_terms
@@ -7,6 +8,9 @@ from bookside.v1 import common_pb2 as common
 from bookside.v1 import search_pb2 as pb
 from bookside.v1.common_pb2 import Passage
 from bookside_retriever.finding.reply import READ_AHEAD, Search, without_solutions
+from bookside_retriever.ranking.places import captioned
+from bookside_retriever.store.outline import walk
+from bookside_retriever.understanding.references import Reference, resolve
 from bookside_retriever.understanding.selection import selected_passage
 from bookside_retriever.understanding.topic import Topic
 from bookside_retriever.understanding.words import read_other, terms_of
@@ -16,6 +20,16 @@ SELECTION_CHARACTERS = 300
 OWN_SUBJECT_LOGIT = 3.0
 # Passages after an exercise that may hold its solution.
 SOLUTION_WITHIN = 12
+
+
+async def find_item(search: Search, named: Sequence[Reference]) -> Passage | None:
+    """The listing, figure or exercise that the message names, in the part that it names."""
+    if not (item := next((reference for reference in named if reference.is_item), None)):
+        return None
+    ranker, parts = search.ranker, [reference for reference in named if not reference.is_item]
+    part = resolve(parts, search.catalog.outline, ranker.page) if parts else None
+    pages = [entry.file_path for entry in walk([part.entry])] if part else [ranker.page]
+    return await captioned(item, pages, ranker.scope, search.index)
 
 
 async def about_item(search: Search, passage: Passage) -> None:

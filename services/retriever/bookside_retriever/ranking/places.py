@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from bookside.languages import letters
 from bookside.terms import heading_terms, share
-from bookside.v1.common_pb2 import Passage
+from bookside.v1.common_pb2 import ROLE_SOLUTION, Passage
 from bookside_retriever.ranking import bm25
 from bookside_retriever.ranking.rerank import Ranking
 from bookside_retriever.store.index import Index, Scope
@@ -24,15 +24,21 @@ HEADS = 0.8
 _QUOTED = re.compile(r"[\"“„«「](.+)[\"”“»」]")
 
 
-def by_title(text: str, index: Index) -> Place | None:
-    """The entry whose title the message quotes, as a follow-up does, or mostly consists of."""
+def by_title(text: str, near: str, index: Index) -> Place | None:
+    """The entry whose title the message quotes, as a follow-up does, or mostly consists of.
+
+    Of several with that title, the nearest to the page `near`.
+    """
     said, quoted = letters(text), {letters(title) for title in _QUOTED.findall(text)}
-    for entry in sorted(walk(index.catalog.outline), key=lambda entry: -len(entry.title)):
+    entries = list(walk(index.catalog.outline))
+    at = next((n for n, entry in enumerate(entries) if near and entry.file_path == near), 0)
+    named = []
+    for n, entry in enumerate(entries):
         page = index.catalog.find_page(entry.file_path) if "#" not in entry.url else None
         for title in filter(None, map(letters, [entry.title, page.title if page else ""])):
             if title in quoted or (title in said and 2 * len(title) > len(said)):
-                return Place(entry)
-    return None
+                named.append((-len(title), abs(n - at), n))
+    return Place(entries[min(named)[-1]]) if named else None
 
 
 def by_subject(ranking: Ranking, index: Index) -> list[Place]:
@@ -61,8 +67,13 @@ def by_subject(ranking: Ranking, index: Index) -> list[Place]:
     return places
 
 
-async def captioned(reference: Reference, scope: Scope, index: Index) -> Passage | None:
-    """The passage of a numbered listing, figure or exercise, rather than one that mentions it."""
+async def captioned(
+    reference: Reference, pages: Sequence[str], scope: Scope, index: Index
+) -> Passage | None:
+    """The passage of a numbered listing, figure or exercise, rather than one that mentions it.
+
+    Where chapters number theirs anew, one on the `pages` wins.
+    """
     catalog = index.catalog
     spellings = f"{reference.unit} {reference.number} {reference.number.replace('.', ' ')}"
     weights = bm25.query_vector(terms_of_text(spellings, catalog))
@@ -75,7 +86,8 @@ async def captioned(reference: Reference, scope: Scope, index: Index) -> Passage
             for line in lines
         )
 
-    holders: Sequence[Passage] = [p for p in passages if reference.is_in(p.search_text)]
-    return max(
-        holders, key=lambda passage: (opens_a_line(passage), "```" in passage.content), default=None
-    )
+    def fit(passage: Passage) -> tuple[bool, bool, bool]:
+        return opens_a_line(passage), passage.file_path in pages, "```" in passage.content
+
+    holders = [p for p in passages if p.role != ROLE_SOLUTION and reference.is_in(p.search_text)]
+    return max(holders, key=fit, default=None)

@@ -109,6 +109,11 @@ class Catalog:
         ]
 
     @cached_property
+    def pages_by_file(self) -> dict[tuple[str, str], Page]:
+        """By file and version."""
+        return {(page.file_path, page.version): page for page in self.pages}
+
+    @cached_property
     def versions(self) -> set[str]:
         return {page.version for page in self.pages}
 

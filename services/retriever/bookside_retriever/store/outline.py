@@ -65,15 +65,13 @@ def following(entry: OutlineEntry, outline: Sequence[OutlineEntry]) -> OutlineEn
 async def passages_of(place: Place, index: Index, scope: Scope) -> list[Passage]:
     """In reading order, as far as the limits allow."""
     files = dict.fromkeys(entry.file_path for entry in walk([place.entry]) if entry.file_path)
-    versions = {
-        page.file_path: page for page in index.catalog.pages if page.version == scope.version
-    }
+    pages = index.catalog.pages_by_file
     passages: list[Passage] = []
     for file in list(files)[:MAX_PAGES]:
-        if page := versions.get(file):
+        if (page := pages.get((file, scope.version))) and scope.module_id in ("", page.module_id):
             passages += await index.page(page)
     if len(files) == 1 and "#" in place.entry.url:
         passages = [p for p in passages if place.entry.title in p.trail] or passages
-    passages = [passage for passage in passages if place.holds(passage) and scope.holds(passage)]
+    passages = [passage for passage in passages if place.holds(passage)]
     size = sum(passage.ByteSize() for passage in passages)
     return passages[:: 1 + size // MAX_BYTES]

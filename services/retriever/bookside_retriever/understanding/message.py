@@ -70,7 +70,7 @@ async def _read(clauses: list[Clause], pasted: list[str], reader: Reader) -> Mes
     if is_small_talk(judged, reader) and not any(map(letters, pasted)):
         said = {judgement.label for judgement in judged.values()}
         label = next((name for name in ("farewell", "thanks", "greeting") if name in said), "nod")
-        return Message(label, joined(clauses), reader.language, states=float(label == "nod"))
+        return Message(label, joined(clauses), reader.language)
 
     asking = find_asking(judged, reader)
     text, main = joined(asking.clauses), judged[asking.main]
@@ -103,7 +103,7 @@ async def _read(clauses: list[Clause], pasted: list[str], reader: Reader) -> Mes
         pasted,
         points_back,
         points_at_page=max(main.targets["page"], whole.targets["page"]) >= 0.5,
-        states=whole.chance([*TOLD, "error", "chat", "switch"]),
+        states=whole.chance([*TOLD, "error", "chat"]),
     )
 
 

@@ -15,13 +15,20 @@ ITEMS = "example exercise figure listing problem question table"
 _UNITS = {unit: unit for unit in f"{PARTS} {ITEMS}".split()}
 _UNITS |= {"ch": "chapter", "chap": "chapter", "sec": "section", "§": "section", "fig": "figure"}
 _UNITS |= {"lec": "lecture", "mod": "module", "ex": "exercise"}
+# In the other languages that the tutor speaks.
+_CHAPTERS = "capítulo capitulo chapitre kapitel глава главу главы главе अध्याय الفصل فصل باب"
+_SECTIONS = "sección seccion seção abschnitt раздел раздела खंड القسم"
+_LESSONS = "lección lição aula leçon lektion vorlesung урок урока лекцию पाठ الدرس سبق"
+for _unit, _words in (("chapter", _CHAPTERS), ("section", _SECTIONS), ("lesson", _LESSONS)):
+    _UNITS |= dict.fromkeys(_words.split(), _unit)
+_COUNTER = regex.compile(r"第\s*(\d{1,3})\s*[章课課]")
 _COUNTED = "one two three four five six seven eight nine ten eleven twelve"
 _ORDERED = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
 _NUMBERS = {w: str(n) for words in (_COUNTED, _ORDERED) for n, w in enumerate(words.split(), 1)}
 _NUMBER = r"\d{1,3}(?:[.\-]\d{1,3}){0,3}"
 _NAMED = regex.compile(rf"(\p{{L}}+|§)\.?[\s_#-]*({_NUMBER})(?!\d)")
 _SPELT = rf"(?<=\s)(?:{_COUNTED.replace(' ', '|')})\b|(?<=appendix )[a-z]\b"
-_AFTER = regex.compile(rf"(\p{{L}}+|§)\.?\s*#?({_NUMBER}(?!\d)|{_SPELT})")
+_AFTER = regex.compile(rf"([\p{{L}}\p{{M}}]+|§)\.?\s*#?({_NUMBER}(?!\d)|{_SPELT})")
 _BEFORE = regex.compile(
     rf"\b({_ORDERED.replace(' ', '|')}|\d{{1,2}}(?=st|nd|rd|th))\w*\s+(\p{{L}}+)"
 )
@@ -50,15 +57,15 @@ def _named(text: str) -> set[tuple[str, str]]:
     return {(_UNITS.get(unit, unit), _plain(n)) for unit, n in _NAMED.findall(text.casefold())}
 
 
-def references(text: str, *, english: bool) -> list[Reference]:
-    """In another language, any word before a number is taken to name a part of the book."""
+def references(text: str) -> list[Reference]:
     text = text.lower()
     found = [(match[1], match[2], match.span()) for match in _AFTER.finditer(text)]
+    found += [("chapter", match[1], match.span()) for match in _COUNTER.finditer(text)]
     found += [(match[2], match[1], match.span()) for match in _BEFORE.finditer(text)]
     return [
         Reference(_UNITS.get(unit, unit), _plain(number), span)
         for unit, number, span in found
-        if unit in _UNITS or not english
+        if unit in _UNITS
     ][:3]
 
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from bookside.languages import letters
-from bookside.v1.common_pb2 import Passage
+from bookside.v1.common_pb2 import ROLE_SOLUTION, Passage
 from bookside_retriever.ranking import bm25
 from bookside_retriever.store.index import Index, Scope
 from bookside_retriever.understanding.words import terms_of_text
@@ -27,5 +27,7 @@ async def selected_passage(selection: str, page: str, scope: Scope, index: Index
         text = letters(passage.search_text)
         return sum(run in text for run in runs)
 
-    best = max(await index.passages(ids), key=held, default=None)
+    best = max(
+        await index.passages(ids), key=lambda p: (held(p), p.role != ROLE_SOLUTION), default=None
+    )
     return best if best and held(best) else None

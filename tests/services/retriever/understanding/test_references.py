@@ -40,19 +40,24 @@ PLAIN = [entry("Shells", "shells.md"), entry("Editors", "editors.md")]
         (MODULES, "the 2nd chapter of module 1", "", "module1/02-topic.md"),
         (MODULES, "module 3", "", None),
         (MODULES, "chapter 2", "module2/01-topic.md", "module2/02-topic.md"),
+        (NUMBERED, "Fasse Kapitel 2 zusammen", "", "genes.md"),
+        (NUMBERED, "总结第2章", "", "genes.md"),
+        (NUMBERED, "अध्याय 1 का सारांश", "", "cells.md"),
         (PLAIN, "lecture 2", "", "editors.md"),
     ],
 )
 def test_a_number_leads_to_the_part_that_the_book_gives_it(outline, said, page, wanted):
-    place = resolve(references(said, english=True), outline, page)
+    place = resolve(references(said), outline, page)
     assert (place and place.entry.file_path) == wanted
 
 
 def test_a_section_inside_a_page_is_found_by_its_chapter():
-    place = resolve(references("section 2.3", english=True), NUMBERED, "")
+    place = resolve(references("section 2.3"), NUMBERED, "")
     assert (place.entry.file_path, place.number) == ("genes.md", "2.3")
 
 
-@pytest.mark.parametrize("said", ["what is ROS 2", "i have a lab in 10 mins", "the second law"])
+@pytest.mark.parametrize(
+    "said", ["what is ROS 2", "Was ist ROS 2?", "i have a lab in 10 mins", "the second law"]
+)
 def test_other_numbers_point_nowhere(said):
-    assert references(said, english=True) == []
+    assert references(said) == []
