@@ -37,6 +37,8 @@ BLANK = "_"
 RARE = 1.0
 # By the accuracy on benchmarks/questions/messages.tsv.
 WORDS_RIDGE, VECTOR_RIDGE, WORDS_SHARE = 0.5, 0.2, 0.7
+# Where the vector judges alone, a looser fit takes "Danke" for a greeting.
+ALONE_RIDGE = 0.02
 # What a clause is about: the subject that it names, the last topic, or the reader's page.
 TARGETS = ("own", "topic", "page")
 
@@ -133,8 +135,9 @@ def learn_vectors(vectors: Floats) -> dict[str, Floats]:
         "targets": [_target(example) for example in examples()],
     }
     return {
-        name: fit_vectors(_with_bias(vectors), truth, ridge=VECTOR_RIDGE)
+        name + suffix: fit_vectors(_with_bias(vectors), truth, ridge=ridge)
         for name, truth in classes.items()
+        for suffix, ridge in (("", VECTOR_RIDGE), ("_alone", ALONE_RIDGE))
     }
 
 
@@ -149,7 +152,10 @@ class Classifier:
         def chances(name: str, classes: Sequence[str]) -> dict[str, float]:
             logits = self.by_words[name][keys].sum(0)
             if self.by_vector and len(vector):
-                seen = _with_bias(np.array(vector, np.float32)) @ self.by_vector[name]
+                seen = (
+                    _with_bias(np.array(vector, np.float32))
+                    @ self.by_vector[name if english else f"{name}_alone"]
+                )
                 logits = WORDS_SHARE * (logits + seen) if english else seen
             return dict(zip(classes, softmax(logits).tolist(), strict=True))
 

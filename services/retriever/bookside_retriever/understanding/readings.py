@@ -199,7 +199,10 @@ def sides(message: Message, topic: Topic, catalog: Catalog) -> list[tuple[str, R
         and (topic.words or any(w.in_subject for w in words[:n]))
         and not (word.in_subject and word.divider < 0.5)
     ]
-    if not inner:
+    # With no tags for its language, a message must have just the two things to be divided.
+    if not inner or not (
+        _is_english(message) or len(phrases(words, gap=0)) == 2 == len(message.subject)
+    ):
         return []
     at = max(inner, key=lambda n: words[n].divider)
     before, after = phrases(words[:at], gap=0), phrases(words[at + 1 :], gap=0)
