@@ -122,7 +122,7 @@ class Answer(_message.Message):
 
     @_builtins.property
     def also_retrieved(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.Source]:
-        """Passages that the model's own searches found, beyond those of the request."""
+        """Passages that the model was given or found, beyond the request's sources."""
 
     @_builtins.property
     def follow_ups(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:

@@ -1,7 +1,6 @@
 """The questions that a part of the book yields: its exercises, then key sentences with a gap."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, zip_longest
@@ -16,6 +15,7 @@ from bookside_answerer.quoted.relevance import Candidate
 
 GAP = "＿＿＿＿＿"
 MAX_TOPICS, MAX_GAPS, LONGEST_EXERCISE, SHORTEST_EXERCISE = 10, 10, 1500, 25
+MAX_GAP_WORDS, SHORTEST_TERM = 3, 5
 _ITEM = re.compile(r"(?m)^(?=\d+[.)] )")
 _NUMBER = re.compile(r"^\d+[.)] +")
 _EMPHASISED = re.compile(r"(\*\*?|`)([^*`\n]{2,40})\1")
@@ -68,71 +68,54 @@ def exercises(passages: Sequence[Passage], language: Language) -> Iterator[Item]
                         yield Item(prompt, passage, solution=solution, hint=hint)
 
 
-def _key_words(sentence: Candidate, spread: Counter[str], language: Language) -> str:
-    """What the sentence teaches: a term that it defines, else its heading's, else a number."""
-    text, title = sentence.excerpt.markdown, sentence.passage.section_title
-    said = language.stems(plain(text))
+def _can_go(words: str, text: str, language: Language) -> bool:
+    """Whether the words can be taken out whole, and are not given away by the rest."""
+    stems, said = language.stems(words), language.stems(plain(text))
+    whole = re.findall(rf"(?<![\w/.-]){re.escape(words)}(?![\w/-])", text)
+    is_once = len(whole) == text.count(words) == 1
+    return is_once and 0 < len(stems) <= MAX_GAP_WORDS and any(said.count(s) == 1 for s in stems)
 
-    def can_go(words: str) -> bool:
-        """Whether it can be taken out whole, and is not given away by the rest."""
-        stems = language.stems(words)
-        is_whole = (
-            len(re.findall(rf"(?<![\w/.-]){re.escape(words)}(?![\w/-])", text))
-            == text.count(words)
-            == 1
-        )
-        return is_whole and 0 < len(stems) <= 3 and any(said.count(stem) == 1 for stem in stems)
 
-    # Of "How it works", no word is a term.
-    is_topic = 3 * len(language.stems(title)) >= 2 * len(language.words(title))
-    heading = key_sentences.name_terms(title, language)
-    words = [w for w in language.words(plain(text)) if language.word_stems(w)]
-    defined = [stems for stems in cues.defined(text, language) if len(stems) <= 3]
-    emphasised = [found for _, found in _EMPHASISED.findall(text) if not found.endswith(":")]
-    phrases = [
-        " ".join(words[n : n + size]) for size in (3, 2, 1) for n in range(len(words) - size + 1)
-    ]
-    choices = [
-        *(
-            e
-            for e in emphasised
-            if (s := frozenset(language.stems(e))) & heading or (s in defined and " " in e)
-        ),
-        *(
-            p
-            for p in phrases
-            if (s := frozenset(language.stems(p))) in defined
-            and s & (heading | text_terms(sentence.passage.title, language))
-        ),
-        *(p for p in phrases if is_topic and frozenset(language.stems(p)) == heading),
-        *sorted(
-            (
-                w
-                for w in words
-                if is_topic and len(w.encode()) > 3 and language.word_stems(w)[0] in heading
-            ),
-            key=lambda w: spread[language.word_stems(w)[0]],
-        ),
-        *(word for word in words if word.isdigit() and len(word) > 1),
-    ]
-    return next(filter(can_go, choices), "")
+def _taught_terms(sentence: Candidate, language: Language) -> Iterator[str]:
+    """Terms that the sentence sets apart or defines, or that are its heading; then numbers."""
+    text, passage = sentence.excerpt.markdown, sentence.passage
+    heading = key_sentences.name_terms(passage.section_title, language)
+    named = heading | key_sentences.name_terms(passage.title, language)
+    for mark, words in _EMPHASISED.findall(text):
+        is_headed = not heading.isdisjoint(language.stems(words))
+        if not words.endswith(":") and (is_headed or (mark != "`" and len(words) > SHORTEST_TERM)):
+            yield words
+    defined = [stems for stems in cues.defined(text, language) if stems <= named]
+    words = [word for word in language.words(plain(text)) if language.word_stems(word)]
+    for size in range(MAX_GAP_WORDS, 0, -1):
+        for phrase in (" ".join(words[n : n + size]) for n in range(len(words) - size + 1)):
+            stems = frozenset(language.stems(phrase))
+            if stems in defined or (
+                stems == heading and len(language.words(passage.section_title)) == size
+            ):
+                yield phrase
+    yield from (word for word in words if word.isdigit() and len(word) > 1)
 
 
 def gaps(passages: Sequence[Passage], language: Language) -> Iterator[Item]:
     taught = [passage for passage in passages if key_sentences.teaches(passage, language)]
-    spread = Counter(
-        stem for passage in taught for stem in text_terms(passage.search_text, language)
-    )
     topics = key_sentences.topics(taught, MAX_TOPICS)
     asked: set[tuple[str, ...]] = set()
     for _, own in topics:
         room = max(1, MAX_GAPS // len(topics))
-        for sentence in key_sentences.ranked(own, language)[: 3 * room]:
-            words = _key_words(sentence, spread, language)
-            if room and words and (stems := tuple(language.stems(words))) not in asked:
+        for sentence in key_sentences.ranked(own, language)[: 5 * room]:
+            text = sentence.excerpt.markdown
+            terms = (
+                term for term in _taught_terms(sentence, language) if _can_go(term, text, language)
+            )
+            if (
+                room
+                and (words := next(terms, ""))
+                and (stems := tuple(language.stems(words))) not in asked
+            ):
                 asked.add(stems)
                 room -= 1
-                prompt = re.sub(rf"(\*{{0,2}}){re.escape(words)}\1", GAP, sentence.excerpt.markdown)
+                prompt = re.sub(rf"(\*{{0,2}}){re.escape(words)}\1", GAP, text)
                 yield Item(prompt, sentence.passage, words, sentence)
 
 
@@ -141,7 +124,12 @@ def items(passages: Sequence[Passage], language: Language) -> list[Item]:
         """By the page's title, which the reader has just named."""
         return text_terms(item.missing, language) <= text_terms(item.passage.title, language)
 
-    return [*exercises(passages, language), *sorted(gaps(passages, language), key=is_given_away)]
+    def sends_away(item: Item) -> bool:
+        """Whether it only sets some reading, which cannot be answered here."""
+        return "](http" in item.prompt and "?" not in plain(item.prompt) and not item.solution
+
+    every = [*exercises(passages, language), *sorted(gaps(passages, language), key=is_given_away)]
+    return sorted(every, key=lambda item: not item.missing and sends_away(item))
 
 
 def has_any(passages: Sequence[Passage], language: Language) -> bool:

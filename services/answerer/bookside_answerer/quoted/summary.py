@@ -23,8 +23,9 @@ def _own_recap(material: Material) -> list[Candidate]:
         for passage in passages
         for order, excerpt in enumerate(excerpts(passage.content, language))
         if excerpt.kind in ("item", "whole")
-        and any(
-            cues.is_label("recap", name, language) for name in (passage.section_title, excerpt.lead)
+        and (
+            cues.is_label("recap", excerpt.lead, language)
+            or (len(passage.trail) == 2 and cues.is_label("recap", passage.section_title, language))
         )
     ]
     return listed if composing.size(listed) <= RECAP_ROOM else []
