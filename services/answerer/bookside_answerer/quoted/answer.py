@@ -114,7 +114,7 @@ async def quoted_answer(
         request.type = common.REQUEST_TYPE_QUIZ
         return _answered(quote, material, POINTED_AT)
     if request.type == common.REQUEST_TYPE_SMALL_TALK:
-        return _answered(await small_talk.answer(material), material, 0)
+        return _answered(small_talk.answer(material), material, 0)
     if request.variant == VARIANT_CONTENTS:
         return _answered(locate.contents(material), material, POINTED_AT)
     has_copy = request.type == common.REQUEST_TYPE_ERROR and error.book_copy(material)

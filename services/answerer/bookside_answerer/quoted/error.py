@@ -28,10 +28,11 @@ def book_copy(material: Material) -> Candidate | None:
     for source in material.found.sources[:SEARCHED]:
         for order, excerpt in enumerate(excerpts(source.passage.content, language)):
             for line in excerpt.markdown.splitlines() if excerpt.kind == "code" else ():
-                printed = _pairs(line, language)
                 # An error is told in words, where code that the two merely share is not.
-                is_told = excerpt.is_output or _TOLD.search(line)
-                shared = len(printed & theirs) if is_told else 0
+                if not (excerpt.is_output or _TOLD.search(line)):
+                    continue
+                printed = _pairs(line, language)
+                shared = len(printed & theirs)
                 if shared >= max(COPY_PAIRS, COPY_SHARE * len(printed)):
                     copies.append(
                         (shared + excerpt.is_output, Candidate(source.passage, order, excerpt))

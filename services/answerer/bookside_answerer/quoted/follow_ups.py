@@ -7,6 +7,7 @@ from bookside.v1 import common_pb2 as common
 from bookside.v1.common_pb2 import Passage
 from bookside.v1.search_pb2 import VARIANT_NEXT
 from bookside_answerer.quoted import key_sentences, quiz_items
+from bookside_answerer.quoted.confidence import PLACES
 from bookside_answerer.quoted.material import Material
 
 MOST, LONGEST_TITLE = 3, 120
@@ -17,12 +18,7 @@ def follow_ups(material: Material, cited: Sequence[Passage], text: str) -> list[
     request, code, language = material.request, material.request.language, material.language
     offers = []
     around = material.found.surroundings
-    whole = request.type in (
-        common.REQUEST_TYPE_SUMMARY,
-        common.REQUEST_TYPE_QUIZ,
-        common.REQUEST_TYPE_LOCATE,
-    )
-    if cited and not whole:
+    if cited and request.type not in PLACES:
         first = cited[0]
         section = [p for p in [first, *around] if p.url == first.url]
         if "```" not in text and any("```" in passage.content for passage in section):

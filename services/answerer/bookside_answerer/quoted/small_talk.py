@@ -5,7 +5,7 @@ from bookside.v1.search_pb2 import VARIANT_FAREWELL, VARIANT_GREETING, VARIANT_T
 from bookside_answerer.quoted.material import Material, Quote
 
 
-async def answer(material: Material) -> Quote:
+def answer(material: Material) -> Quote:
     code = material.request.language
     replies = {
         VARIANT_GREETING: say("Hello! Ask me a question, and I'll answer from the book.", code),

@@ -5,15 +5,13 @@ from collections.abc import Sequence
 from bookside.v1 import common_pb2 as common
 from bookside.v1 import search_pb2 as pb
 from bookside.v1.common_pb2 import Passage
-from bookside_retriever.finding.reply import READ_AHEAD, Search, without_solutions
+from bookside_retriever.finding.reply import READ_AHEAD, Search
 from bookside_retriever.ranking import places
 from bookside_retriever.store import outline
+from bookside_retriever.store.index import without_solutions
 from bookside_retriever.store.outline import Place
 from bookside_retriever.understanding.references import Reference, resolve
-
-
-def _in_quiz(search: Search) -> bool:
-    return any(turn.request_type == common.REQUEST_TYPE_QUIZ for turn in search.asked.history[-1:])
+from bookside_retriever.understanding.request import in_quiz
 
 
 def _page_of(passage: Passage, search: Search) -> Place:
@@ -35,7 +33,7 @@ async def add_quizzed(search: Search, named: Sequence[Reference]) -> None:
     goes_on = message.label in ("quiz", "hint", "solution", "continue") and not (
         message.subject or named
     )
-    if _in_quiz(search) and (goes_on or request.may_be_attempt):
+    if in_quiz(search.asked.history) and (goes_on or request.may_be_attempt):
         request.may_be_attempt &= not goes_on
         for passage in await search.index.passages(search.asked.history[-1].passage_ids[-1:]):
             request.quizzed.extend(await _passages(place := _page_of(passage, search), search))
@@ -46,9 +44,10 @@ def _in_hand(search: Search) -> Place | None:
     """The reader's page, or the one that the last answer came from."""
     message, cited = search.message, search.topic.passages
     page = search.catalog.find_page(search.asked.chapter_context)
-    means_answer = _in_quiz(search) or any(word.pointer >= 0.5 for word in message.words)
+    is_quiz = in_quiz(search.asked.history)
+    means_answer = is_quiz or any(word.pointer >= 0.5 for word in message.words)
     if cited and (not page or (means_answer and not message.points_at_page)):
-        return _page_of(cited[-1 if _in_quiz(search) else 0], search)
+        return _page_of(cited[-1 if is_quiz else 0], search)
     if page:
         return _page_of(Passage(title=page.title, url=page.url, file_path=page.file_path), search)
     return None
@@ -80,8 +79,9 @@ async def _give_part(found: Sequence[Place], search: Search) -> list[Passage]:
     if request.variant == pb.VARIANT_NEXT and request.next_page.url:
         passages = (await _passages(Place(request.next_page), search))[:READ_AHEAD]
     is_quiz = request.type == common.REQUEST_TYPE_QUIZ
-    search.reply.surroundings.extend(passages if is_quiz else without_solutions(passages))
-    return without_solutions(passages)[:READ_AHEAD]
+    shown = without_solutions(passages)
+    search.reply.surroundings.extend(passages if is_quiz else shown)
+    return shown[:READ_AHEAD]
 
 
 async def about_part(search: Search, named: Sequence[Reference]) -> None:
@@ -98,7 +98,7 @@ async def about_part(search: Search, named: Sequence[Reference]) -> None:
             return await search.give(ranking)
         place = _in_hand(search)
     search.reply.request.exact = True
-    listed = [entry.url for entry in outline.walk(search.catalog.outline)]
+    listed = (entry.url for entry in outline.walk(search.catalog.outline))
     if not (place or named) or (
         place and message.label == "next" and place.entry.url not in listed
     ):

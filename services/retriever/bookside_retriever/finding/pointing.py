@@ -7,8 +7,9 @@ from bookside.terms import passage_terms, share, text_terms
 from bookside.v1 import common_pb2 as common
 from bookside.v1 import search_pb2 as pb
 from bookside.v1.common_pb2 import Passage
-from bookside_retriever.finding.reply import READ_AHEAD, Search, without_solutions
+from bookside_retriever.finding.reply import READ_AHEAD, Search
 from bookside_retriever.ranking.places import captioned
+from bookside_retriever.store.index import without_solutions
 from bookside_retriever.store.outline import walk
 from bookside_retriever.understanding.references import Reference, resolve
 from bookside_retriever.understanding.selection import selected_passage

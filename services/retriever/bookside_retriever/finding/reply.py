@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from bookside.v1 import search_pb2 as pb
-from bookside.v1.common_pb2 import ROLE_SOLUTION, Passage, Vector
+from bookside.v1.common_pb2 import Passage, Vector
 from bookside_retriever.ranking.rerank import Ranker, Ranking
-from bookside_retriever.store.index import Catalog, Index
+from bookside_retriever.store.index import Catalog, Index, without_solutions
 from bookside_retriever.understanding.message import Message
 from bookside_retriever.understanding.readings import Reading, merged, readings
 from bookside_retriever.understanding.topic import Topic
@@ -14,10 +14,6 @@ from bookside_retriever.understanding.words import terms_of, terms_of_text
 
 # The best passages whose neighbours go with them, and how far an answer may read on.
 WITH_NEIGHBOURS, READ_AHEAD = 3, 3
-
-
-def without_solutions(passages: Sequence[Passage]) -> list[Passage]:
-    return [passage for passage in passages if passage.role != ROLE_SOLUTION]
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 from bookside.languages import letters
 from bookside.terms import heading_terms, share
-from bookside.v1.common_pb2 import ROLE_SOLUTION, Passage
+from bookside.v1.common_pb2 import Passage
 from bookside_retriever.ranking import bm25
 from bookside_retriever.ranking.rerank import Ranking
-from bookside_retriever.store.index import Index, Scope
+from bookside_retriever.store.index import Index, Scope, without_solutions
 from bookside_retriever.store.outline import Place, entry_of, walk
 from bookside_retriever.understanding.references import Reference
 from bookside_retriever.understanding.words import terms_of_text
@@ -89,5 +89,5 @@ async def captioned(
     def fit(passage: Passage) -> tuple[bool, bool, bool]:
         return opens_a_line(passage), passage.file_path in pages, "```" in passage.content
 
-    holders = [p for p in passages if p.role != ROLE_SOLUTION and reference.is_in(p.search_text)]
+    holders = [p for p in without_solutions(passages) if reference.is_in(p.search_text)]
     return max(holders, key=fit, default=None)

@@ -9,7 +9,6 @@ from bookside.v1.common_pb2 import (
     REQUEST_TYPE_EXAMPLE,
     REQUEST_TYPE_QUIZ,
     ROLE_EXERCISE,
-    ROLE_SOLUTION,
     Passage,
     Source,
 )
@@ -17,7 +16,7 @@ from bookside.v1.search_pb2 import VARIANT_SOLUTION, Request, Term
 from bookside_retriever.models import Models
 from bookside_retriever.ranking import bm25
 from bookside_retriever.ranking.fusion import fuse
-from bookside_retriever.store.index import Index, Scope
+from bookside_retriever.store.index import Index, Scope, without_solutions
 from bookside_retriever.understanding.readings import Reading
 
 # Unless a comment says otherwise, each is set by the mean score of `make eval`.
@@ -88,7 +87,7 @@ class Ranker:
         ids = sorted(scores, key=lambda key: (-scores[key], key))[: self.limit + 2 * RERANK_DEPTH]
         passages = await index.passages(ids)
         if self.request.variant != VARIANT_SOLUTION:
-            passages = [passage for passage in passages if passage.role != ROLE_SOLUTION]
+            passages = without_solutions(passages)
         placed = {(p.file_path, p.position): scores[p.id] for p in passages}
         for passage in passages:
             beside = (placed.get((passage.file_path, passage.position + n), 0) for n in (-1, 1))

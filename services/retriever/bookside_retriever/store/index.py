@@ -10,9 +10,13 @@ from bookside_retriever.store.catalog import Catalog, Page
 from bookside_retriever.store.points import PASSAGE_ID, passage_of
 from bookside_retriever.store.protocol import Edition, Where
 
-__all__ = ["Catalog", "Index", "Page", "Scope"]
+__all__ = ["Catalog", "Index", "Page", "Scope", "without_solutions"]
 
 REMEMBERED_PAGES = 512
+
+
+def without_solutions(passages: Iterable[Passage]) -> list[Passage]:
+    return [passage for passage in passages if passage.role != ROLE_SOLUTION]
 
 
 @dataclass(frozen=True)
@@ -38,7 +42,7 @@ class Index:
 
     def _shown(self, passages: Iterable[Passage]) -> list[Passage]:
         """All text leaves the index through here."""
-        return [p for p in passages if not (self.hides_solutions and p.role == ROLE_SOLUTION)]
+        return without_solutions(passages) if self.hides_solutions else list(passages)
 
     def _where(self, scope: Scope) -> Where:
         where = {"module_id": scope.module_id, "file_path": scope.file_path}

@@ -33,13 +33,17 @@ MAX_PASTED_LINES = 40
 MAY_BE_ATTEMPT = 0.06
 
 
+def in_quiz(history: Sequence[common.PastTurn]) -> bool:
+    return bool(history) and history[-1].request_type == common.REQUEST_TYPE_QUIZ
+
+
 def request_of(message: Message, history: Sequence[common.PastTurn]) -> pb.Request:
     kind, variant = MEANINGS[message.label]
-    in_quiz = bool(history) and history[-1].request_type == common.REQUEST_TYPE_QUIZ
     return pb.Request(
         type=kind,
         variant=variant or pb.VARIANT_UNSPECIFIED,
         language=message.language,
-        may_be_attempt=in_quiz and (message.states >= MAY_BE_ATTEMPT or bool(message.pasted)),
+        may_be_attempt=in_quiz(history)
+        and (message.states >= MAY_BE_ATTEMPT or bool(message.pasted)),
         pasted=message.pasted[-MAX_PASTED_LINES:],
     )
