@@ -1,5 +1,6 @@
 """The embedder's opinion on what sentences mean. The checker can do without it."""
 
+import asyncio
 import logging
 import math
 import time
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import grpc
 
+from bookside.errors import OverloadedError
 from bookside.v1 import embedder_pb2 as pb
 
 if TYPE_CHECKING:
@@ -15,8 +17,10 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-CALL_SECONDS = 2
-# After a failure, so that not every sentence waits to find out.
+# Longer than a full queue takes, so that a busy embedder is waited for. The channel notices a dead
+# or frozen one by itself; this is for one whose model is stuck.
+STUCK_SECONDS = 30
+# After that, so that not every sentence waits to find out.
 PAUSE_SECONDS = 30
 MAX_TEXTS = 100
 
@@ -26,7 +30,8 @@ class Meaning:
 
     def __init__(self, embedder: "EmbedderServiceAsyncStub") -> None:
         self._embedder = embedder
-        self._failed_at: float | None = None
+        self._is_down = False
+        self._paused_until = -math.inf
 
     async def entailment(self, premise: str, hypothesis: str) -> pb.Entailment | None:
         request = pb.EntailRequest(premise=premise, hypothesis=hypothesis)
@@ -47,18 +52,27 @@ class Meaning:
         return [scale.slope * cosine + scale.intercept for cosine in cosines]
 
     async def _call(self, method: Any, request: Any) -> Any:
-        if self._failed_at and time.monotonic() < self._failed_at + PAUSE_SECONDS:
+        if time.monotonic() < self._paused_until:
             return None
         try:
-            reply = await method(request, timeout=CALL_SECONDS)
+            async with asyncio.timeout(STUCK_SECONDS):
+                reply = await method(request)
+        except TimeoutError:
+            self._paused_until = time.monotonic() + PAUSE_SECONDS
+            cause = f"no reply in {STUCK_SECONDS} s"
         except grpc.aio.AioRpcError as error:
-            if not self._failed_at:
-                log.warning(
-                    "the embedder failed (%s), so written answers are checked by their words "
-                    "alone; check BOOKSIDE_EMBEDDER_ADDR on the answerer",
-                    error.code().name,
-                )
-            self._failed_at = time.monotonic()
-            return None
-        self._failed_at = None
-        return reply
+            if error.code() == grpc.StatusCode.RESOURCE_EXHAUSTED:
+                # Load may delay or refuse an answer, but never change it.
+                raise OverloadedError("the embedder is busy; try again shortly") from None
+            cause = error.code().name
+        else:
+            self._is_down = False
+            return reply
+        if not self._is_down:
+            log.warning(
+                "the embedder failed (%s), so written answers are checked by their words "
+                "alone; check BOOKSIDE_EMBEDDER_ADDR on the answerer",
+                cause,
+            )
+        self._is_down = True
+        return None

@@ -1,4 +1,8 @@
-"""The tools with which the model searches again, reads a page, and reads the outline."""
+"""The tools with which the model searches again, reads a page, and reads the outline.
+
+Load may delay or refuse an answer, but never change it. So these calls have no deadline but the
+turn's, and a retriever's refusal is the turn's. The channel notices one that is dead or frozen.
+"""
 
 import asyncio
 from collections.abc import Callable
@@ -28,8 +32,6 @@ MAX_CALLS = 3
 MAX_CHARACTERS = 2000
 # A longer list would crowd passages out of the prompt; a wrong guess is told the right names.
 MAX_MODULES_LISTED = 40
-DESCRIBE_SECONDS = 1
-SEARCH_SECONDS = 10
 
 
 class SearchArguments(BaseModel, str_strip_whitespace=True):
@@ -57,9 +59,10 @@ async def describe_book(
 ) -> RetrieverServiceDescribeResponse | None:
     """None while the retriever is down."""
     try:
-        request = RetrieverServiceDescribeRequest(with_pages=with_outline)
-        return await retriever.Describe(request, timeout=DESCRIBE_SECONDS)
-    except grpc.aio.AioRpcError:
+        return await retriever.Describe(RetrieverServiceDescribeRequest(with_pages=with_outline))
+    except grpc.aio.AioRpcError as error:
+        if error.code() == grpc.StatusCode.RESOURCE_EXHAUSTED:
+            raise
         return None
 
 
@@ -154,6 +157,8 @@ class Tools:
                 fault=f'The arguments must be a JSON object of strings, like {{"{name}": "..."}}.'
             )
         except grpc.aio.AioRpcError as error:
+            if error.code() == grpc.StatusCode.RESOURCE_EXHAUSTED:
+                raise
             if error.code() == grpc.StatusCode.NOT_FOUND:
                 return Found(fault=f"There is no such page; {READ_OUTLINE} gives their titles.")
             if error.code() == grpc.StatusCode.INVALID_ARGUMENT:
@@ -170,12 +175,12 @@ class Tools:
             module_filter=self._module or (arguments.module_filter or "")[:MAX_CHARACTERS],
             chapter_context=self.asked.question.chapter_context,
         )
-        return Found(search=await self.retriever.Search(request, timeout=SEARCH_SECONDS))
+        return Found(search=await self.retriever.Search(request))
 
     async def _read(self, name: str) -> Found:
         book = await describe_book(self.retriever, with_outline=True)
         page = outline.page_named(name[:MAX_CHARACTERS], book.outline if book else ())
-        reply = await self.retriever.GetPage(GetPageRequest(page=page), timeout=SEARCH_SECONDS)
+        reply = await self.retriever.GetPage(GetPageRequest(page=page))
         # The filter may be a folder's name, and what the search found shows which module that is.
         modules = {self._module, *(s.passage.module_id for s in self.asked.found.sources[:1])}
         if self._module and any(passage.module_id not in modules for passage in reply.passages):
