@@ -1,6 +1,7 @@
 """A built site, in a folder or fetched: which HTML files are pages, and where each is published."""
 
 import json
+import os
 import posixpath
 import re
 from collections import Counter
@@ -57,6 +58,9 @@ class BuiltSite:
         sample = {path: page for path in (self._home, *spread) if (page := self._open(path))}
         heads = list(sample.values())
         origin, self._own_base = self._published_at(sample)
+        is_named = flags.base or flags.origin or origin or self._own_base != "/"
+        self.is_base_assumed = not is_named and self._base_of_404 == "/"
+        """mdBook names the root there if `site-url` is unset, wherever the book is put."""
         self.origin, self.base = flags.origin or origin, flags.base or self._own_base
         self.language = flags.language or next((p.language for p in heads if p.language), "")
         self.title = _site_name(heads)
@@ -83,8 +87,13 @@ class BuiltSite:
                 if not (page.is_noindex or page.redirect):
                     yield page.content(self._flags.selector)[0]
 
+    @cached_property
+    def _base_of_404(self) -> str:
+        """That page is shown at any depth, so it has to name the base."""
+        return lost.base if (lost := self._open("404.html")) else ""
+
     def _published_at(self, sample: dict[str, HtmlPage]) -> tuple[str, str]:
-        """By the pages' canonical links, else the sitemap, else their links from the root."""
+        """By canonical links, else the sitemap, else the 404 page, else links from the root."""
         votes: Counter[tuple[str, str]] = Counter()
         for path, page in sample.items():
             origin = split_url(page.canonical)[0]
@@ -94,16 +103,15 @@ class BuiltSite:
         with suppress(PageError):
             sitemap = read_bytes(self.pages_dir / "sitemap.xml", self.folders, MAX_BYTES)
             links = re.findall(r"<loc>\s*([^<\s]+)", sitemap.decode(errors="replace"))[:100]
+        if not (votes or links) and self._base_of_404 not in ("", "/"):
+            return split_url(self._base_of_404)
         rooted = ":is(a, link)[href^='/']:not([href^='//']), script[src^='/']:not([src^='//'])"
         links = links or [link for page in sample.values() for link in page.links(rooted)][:500]
-        # The 404 page is shown at any depth, so it has to name the base.
-        if (lost := self._open("404.html")) and lost.base and not (votes or links):
-            return split_url(lost.base)
         for link in () if votes else links:
             parts = _path_of(link).split("/")
             for at in range(1, min(len(parts), 6)):
                 rest = "/".join(parts[at:])
-                if rest and (self._named(rest) or _is_file(self.pages_dir / rest)):
+                if rest and (self._named(rest) or os.path.isfile(self.pages_dir / rest)):
                     votes[split_url(link)[0], "/".join([*parts[:at], ""])] += 1
                     break
         return votes.most_common(1)[0][0] if votes else ("", "/")
@@ -228,13 +236,6 @@ class BuiltSite:
 
         starts = [path for path in (*self._homes, *_CONTENTS) if path in self._pages]
         return outline_from_menus(paths, starts, menu_of, self._next)
-
-
-def _is_file(file: Path) -> bool:
-    """A link can spell a name that is too long for any file."""
-    with suppress(OSError):
-        return file.is_file()
-    return False
 
 
 def _primary(language: str) -> str:

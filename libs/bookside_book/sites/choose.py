@@ -126,6 +126,11 @@ class Chooser:
     def _built(self, root: Path, files: Mapping[str, Path]) -> Site:
         html = {path: file for path, file in files.items() if kind_of(path) == "HTML"}
         site = BuiltSite(root, html, self.flags)
+        if site.is_base_assumed:
+            self.warn(
+                "the site does not say where it is published, so its links start at /;"
+                " give its path with --base-url, such as --base-url /book/ (or / to confirm)"
+            )
         stems = {_stem(path) for path in html}
         rest = [p for p in files if _stem(p) not in stems and not _PRIVATE.search(p)]
         wanted = {p: files[p] for p in rest if self.flags.all_files and _is_document(p)}

@@ -250,3 +250,24 @@ def test_a_page_that_mkdocs_keeps_out_of_its_search_is_left_out(tmp_path):
     files = {f"{name}/index.html": page(f"On {name}.", head) for name in "ab"}
     files["search/search_index.json"] = '{"docs": [{"location": "a/#clay"}]}'
     assert urls(read(tmp_path, files)) == ["/a/"]
+
+
+@pytest.mark.parametrize(
+    ("named", "flag", "url", "warns"),
+    [
+        ("/book/", None, "/book/", False),
+        ("/", None, "/", True),
+        ("/", "/book/", "/book/", False),
+        ("/", "/", "/", False),
+    ],
+)
+def test_an_mdbook_is_where_its_404_page_says_or_else_its_author_is_asked(
+    tmp_path, named, flag, url, warns
+):
+    files = {
+        "index.html": page('<main>Clay.</main><a href="/">Our school</a>'),
+        "404.html": page("Lost.", f'<base href="{named}"><script src="/widget.js"></script>'),
+    }
+    book = read(tmp_path, files, base_url=flag)
+    assert urls(book) == [url]
+    assert ["--base-url" in warning for warning in book.warnings] == [True] * warns
