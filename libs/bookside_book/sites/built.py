@@ -150,8 +150,10 @@ class BuiltSite:
         page = HtmlPage(read_bytes(file.file, source.folders, MAX_BYTES))
         self._next[file.path] = self._locate(file.path, page.next) if page.next else ""
         for link in set(page.links(_FILE_LINKS)):
-            target = _path_of(beside(self._own_base + file.path, link))
-            self.linked_from.setdefault(target.removeprefix(self._own_base), []).append(file.path)
+            target = beside(self._own_base + file.path, link)
+            if split_url(target)[0] in ("", self.origin) and not target.startswith("//"):
+                path = _path_of(target).removeprefix(self._own_base)
+                self.linked_from.setdefault(path, []).append(file.path)
         if len(self._pages) > 1:
             self._check_wanted(file.path, page)
         elif page.is_noindex:

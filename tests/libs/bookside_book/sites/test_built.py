@@ -207,6 +207,7 @@ def test_only_web_assets_are_served_without_a_link(tmp_path):
     ]
     public = ["a.CSS", "a.woff2", "exam_files/plot.png", "llms.txt", "data.csv", "Makefile"]
     links = '<p>Plot <a href="data.csv">this</a> with <a download href="Makefile">make</a>.'
+    links += ' See <a href="https://b.org/grades.csv">a</a> and <a href="//b.org/a.db">b</a>.'
     files = {"index.html": page(links), "a.html": page("A."), "b.html": page("B.")}
     book = read(tmp_path, files | dict.fromkeys(private + public, "x"))
     assert set(book.served) == {"/", *(f"/{name}" for name in [*files, *public])}
