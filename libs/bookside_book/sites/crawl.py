@@ -160,6 +160,7 @@ class _Crawl:
                 or not self.is_inside(url)
                 or url.path in self.seen
                 or _ASSET.search(url.path)
+                or (_is_document(url) and not kind_of(url.path))  # Such as llms.txt.
             ):
                 continue
             self.seen.add(url.path)

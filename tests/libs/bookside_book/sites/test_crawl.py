@@ -200,8 +200,10 @@ def test_bodies_are_decoded_by_their_headers_and_within_the_limit(serve, monkeyp
 
 
 def test_documents_are_read_when_named_or_asked_for(serve):
-    server = serve({"/book/": page("Home.", "n.txt"), "/book/n.txt": "Notes."})
-    assert list(skipped(server.read())) == ["n.txt"]
+    texts = {"/book/n.txt": "Notes.", "/book/llms-full.txt": "Every page."}
+    server = serve({"/book/": page("Home.", *texts)} | texts)
+    book = server.read()
+    assert (urls(book), list(skipped(book))) == (["/book/"], ["n.txt"])
     assert urls(server.read(all_files=True)) == ["/book/", "/book/n.txt"]
     assert content(server.read("/book/n.txt")) == "Notes."
 
