@@ -54,8 +54,15 @@ class Chooser:
     def _content(self, root: Path, prefix: str = "") -> dict[str, Path]:
         """By path under BOOK. Markdown that is excluded stays, for its site's reader to report."""
         files: dict[str, Path] = {}
-        for path, file in self.exclusions.files_in(root).items():
+        found = self.exclusions.files_in(root)
+        # Browsers and Pandoc keep what a page needs in a folder that is named after it.
+        supporting = {f"{path.rpartition('.')[0]}_files" for path in found}
+        for path, file in found.items():
             is_excluded, kind = self.exclusions.match(prefix + path, path), kind_of(path)
+            if kind != "Markdown" and supporting.intersection(
+                map(str, PurePosixPath(path).parents)
+            ):
+                continue
             if kind == "Markdown" or (
                 kind and self.exclusions.servable(root, file) and not is_excluded
             ):

@@ -19,8 +19,8 @@ MARKDOWN = (".md", ".mdx", ".markdown")
 EXCLUDED = "matched by --exclude"
 # Tools' files, and the lock that Office keeps beside an open document.
 _NOT_CONTENT = re.compile(
-    r"(?:^|/)(?:(?:requirements|constraints|licen[sc]e|copying|robots|llms|cmakelists|runtime|apt)"
-    r"[^/]*\.txt$|~\$|site-packages/|[^/]+\.egg-info/|[^/]+_files/|renv/)",
+    r"(?:^|/)(?:(?:(?:requirements|licen[sc]e|llms)[^/]*|constraints|copying|robots|cmakelists"
+    r"|runtime|apt)\.txt$|~\$|site-packages/|[^/]+\.egg-info/|renv/)",
     re.I,
 )
 _ASSET = re.compile(

@@ -139,3 +139,10 @@ def test_the_language_is_known_before_any_token_is_counted(tmp_path):
         tmp_path, {"a.qmd": "---\nlang: de\n---\nTon.", "b.md": "B."}, on_language=told.append
     )
     assert told == [book.language] == ["de"]
+
+
+def test_a_name_like_that_of_a_tools_file_hides_no_content(tmp_path):
+    taught = ["aptitude.txt", "course_files/week1.txt", "lab.qmd", "robots-with-arms.txt"]
+    tools = ["apt.txt", "lab_files/libs/notice.txt", "requirements-dev.txt", "robots.txt"]
+    book = read(tmp_path, dict.fromkeys(taught + tools, "Some text."))
+    assert (sorted(p.file_path for p in book.passages), skipped(book)) == (taught, {})
