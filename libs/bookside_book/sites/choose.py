@@ -13,7 +13,7 @@ from bookside_book.sites import docusaurus_config, mdbook, mkdocs
 from bookside_book.sites.built import PRINT_PAGE, BuiltSite
 from bookside_book.sites.docusaurus import Docusaurus
 from bookside_book.sites.files import SourceFile
-from bookside_book.sites.folder import RENDERED, Folder, read_document
+from bookside_book.sites.folder import RENDERED, VERSIONS, Folder, read_document
 from bookside_book.sites.generators import USE_THE_BUILD, other_generator
 from bookside_book.sites.inventory import EXCLUDED, Exclusions, Skips, is_web_file, kind_of
 from bookside_book.sites.outline import by_folder
@@ -171,8 +171,11 @@ class Chooser:
         stems = {_stem(path) for path in files if kind_of(path) == "HTML"}
         markdown: dict[str, Path] = {}
         others: dict[str, Path] = {}
+        has_versions = (root / "versions.json").is_file()
         for path, file in files.items():
             kind, is_inside = kind_of(path), path.startswith(docs)
+            if has_versions and kind == "Markdown" and path.startswith(VERSIONS):
+                continue  # `Folder` finds these itself.
             is_source = kind == "Markdown" or path.lower().endswith(RENDERED)
             if self.exclusions.match(path):
                 reason = EXCLUDED

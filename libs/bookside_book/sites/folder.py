@@ -18,6 +18,8 @@ from bookside_book.sites.site import Flags, Page, PageFile, beside, place_pictur
 
 RENDERED = (".ipynb", ".qmd", ".rmd")
 """Generators make a web page of these, as of Markdown. Others are published as they are."""
+VERSIONS = "versioned_docs/"
+"""Holds the versions that `versions.json` names."""
 _NOT_TITLES = ("book", "docs", "src", "content")
 
 
@@ -40,7 +42,13 @@ class Folder:
         self.pages_dir, self.folders = self._docusaurus.pages_dir, self._docusaurus.folders
         # One file needs no search of its folder, which may be a home folder.
         found = self._docusaurus.files(only=list(markdown.values()) if is_alone else None)
-        self._own = {p.file: p for p in found if p.version or markdown.get(p.path) == p.file}
+        self._own = {
+            page.file: page
+            for page in found
+            if page.version
+            or markdown.get(page.path) == page.file
+            or self._place(page.file).startswith(VERSIONS)
+        }
         # A lone page lends the book its title, and an upgrade does not publish a folder's name.
         is_named = len(markdown) + len(others) > 1 and flags.all_files is not False
         name = storable(root.resolve().name) if is_named else ""

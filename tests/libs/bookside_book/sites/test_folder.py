@@ -146,3 +146,11 @@ def test_a_name_like_that_of_a_tools_file_hides_no_content(tmp_path):
     tools = ["apt.txt", "lab_files/libs/notice.txt", "requirements-dev.txt", "robots.txt"]
     book = read(tmp_path, dict.fromkeys(taught + tools, "Some text."))
     assert (sorted(p.file_path for p in book.passages), skipped(book)) == (taught, {})
+
+
+@pytest.mark.parametrize("all_files", [False, None, True])
+def test_a_folder_with_versions_and_no_config_keeps_every_version(tmp_path, all_files):
+    files = {f"versioned_docs/version-{n}/a.md": f"In {n}." for n in "12"}
+    files |= {"versions.json": '["2", "1"]', "docs/a.md": "To come."}
+    book = read(tmp_path, files, all_files=all_files)
+    assert (urls(book), skipped(book)) == (["/docs/a", "/docs/1/a", "/docs/next/a"], {})
