@@ -16,6 +16,7 @@ from bookside.rpc.client import connect
 from bookside.v1.embedder_pb2 import EmbedderServiceDescribeRequest
 from bookside.v1.embedder_pb2_grpc import EmbedderServiceStub
 from bookside_book import Book
+from bookside_book.book import LANGUAGE_TAG
 from bookside_cli.terminal import printable, warn
 from bookside_embedder import choice, hub
 from bookside_embedder.choice import Models
@@ -29,7 +30,6 @@ SAMPLE_PASSAGES = 40
 # Stop words are a third or more of English prose, and English ones a tenth or less of any other.
 ENGLISH_SHARE = 0.25
 _CODE = re.compile(r"(`+).*?\1|\]\([^)]*\)", re.DOTALL)
-_TAG = re.compile(r"[A-Za-z]{2,3}(?:-[A-Za-z0-9]{1,8})*")
 
 Place = Literal["here", "apart", "unseen"]
 """Where the embedder is: in this process; a service of its own; or one that chooses as `serve`
@@ -52,7 +52,7 @@ class Cutter:
 
     def __init__(self, language: str | None, place: Place, *, rerank: bool | None = None) -> None:
         self._flag = (language or "").strip().replace("_", "-")
-        if self._flag and not _TAG.fullmatch(self._flag):
+        if self._flag and not LANGUAGE_TAG.fullmatch(self._flag):
             raise BooksideError(f"--language {language} is not a code; give one like de or pt-BR")
         self._place = place
         self._settings = EmbedderSettings.load(rerank=rerank)

@@ -28,9 +28,7 @@ class Reader:
         self.flags = flags
         self._cutter = Cutter(flags.get("language"), place, rerank=rerank)
         selector = RetrieverSettings.load().content_selector
-        # The cutter applies --language, and says when the book overrules it.
-        given = flags | {"language": None}
-        self._read = partial(read_book, root, selector=selector, data_dir=data_dir, **given)
+        self._read = partial(read_book, root, selector=selector, data_dir=data_dir, **flags)
 
     @property
     def multilingual(self) -> bool:

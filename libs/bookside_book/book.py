@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from itertools import chain, groupby, islice
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -34,8 +34,7 @@ from bookside_book.sites.outline import by_heading, completed
 from bookside_book.sites.site import Flags, PageFile, Site, address
 
 MIN_TOKENS = 16
-# A book with no config is in the language that most of its first pages give.
-_LANGUAGE_PAGES = 20
+LANGUAGE_TAG = re.compile(r"[A-Za-z]{2,3}(?:-[A-Za-z0-9]{1,8})*")
 
 
 def read_book(
@@ -53,7 +52,6 @@ def read_book(
     all_files: bool | None = None,
     data_dir: Path | None = None,
     progress: Callable[[int, int], None] | None = None,
-    on_language: Callable[[str], None] | None = None,
     on_page: Callable[[ShownPage], None] | None = None,
 ) -> Book:
     """Reads a site's source, a built site, a folder of files, one file or an `http(s)` address.
@@ -64,8 +62,8 @@ def read_book(
 
     `all_files` is True to read every file that can be read, and False to read only the Markdown of
     a folder that has some. `data_dir` is never read as content, and fetched pages are kept there.
-    `progress` is told the pages done and known, and `on_language` the book's language before any
-    token is counted.
+    `language` chooses among a built site's translations. `progress` is told the pages done and
+    known.
     """
     if max_tokens < MIN_TOKENS:
         raise BookError(
@@ -92,18 +90,11 @@ def read_book(
             reader = _Reader(site, None, chooser, on_page)
         else:
             reader = _Reader(chooser.site(Path(root)), Path(root), chooser, on_page)
-        pages = reader.pages(report)
-        first = list(islice(pages, _LANGUAGE_PAGES))
-        given = Counter(page.language for page in first if page.language).most_common(1)
-        language = language or reader.site.language or (given[0][0] if given else "")
-        language = one_line(language).replace("_", "-")
-        if on_language:
-            on_language(language)
         cutter = Cutter(lru_cache(maxsize=4096)(count_tokens), max_tokens, overlap)
-        for page in chain(first, pages):
+        for page in reader.pages(report):
             reader.keep(page, list(cutter.passages(page.file, page.url_path, page.sections)))
         _check_enough(reader, str(root), warnings)
-        book = reader.book(language)
+        book = reader.book()
     warnings += [f"--exclude {glob!r} matches nothing" for glob in chooser.exclusions.unused]
     return replace(book, warnings=tuple(dict.fromkeys(warnings)))
 
@@ -125,6 +116,7 @@ class _Reader:
     passages: list[Passage] = field(default_factory=list)
     entries: dict[str, OutlineEntry] = field(default_factory=dict)
     formats: Counter[str] = field(default_factory=Counter)
+    languages: Counter[str] = field(default_factory=Counter)
     indexed: dict[str, Path] = field(default_factory=dict)
     excluded: set[Path] = field(default_factory=set)
 
@@ -187,12 +179,19 @@ class _Reader:
             return
         self.passages += passages
         self.formats[page.file.format] += 1
+        self.languages[page.language] += 1
         self.indexed[page.url_path] = page.file.file
         if not page.file.version:
             url = address(page.url_path, "")
             self.entries[page.file.path] = OutlineEntry(passages[0].title, url, page.file.path)
 
-    def book(self, language: str) -> Book:
+    def language(self) -> str:
+        """The site's, or else most pages'. "English" or an unfilled template's text is none."""
+        given = [self.site.language, *(tag for tag, _ in self.languages.most_common())]
+        tags = (tag.strip().replace("_", "-") for tag in given)
+        return next(filter(LANGUAGE_TAG.fullmatch, tags), "")
+
+    def book(self) -> Book:
         site, title = self.site, one_line(self.site.title)
         listed = site.outline(list(self.entries))
         if self.formats.total() == 1 and (not self.root or self.root.is_file()):
@@ -218,7 +217,7 @@ class _Reader:
             site_url=site.origin,
             pages_dir=site.pages_dir,
             title=title,
-            language=language,
+            language=self.language(),
             outline=completed(listed, self.entries),
             base=site.base,
             built=bool(self.root) and isinstance(site, WithDocuments),

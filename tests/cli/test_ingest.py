@@ -115,6 +115,17 @@ def test_an_ingest_ends_with_what_was_read_and_skipped(book):
     assert re.search(r" https://example.org/\S+\n$", summary)
 
 
+@pytest.mark.parametrize(("flag", "text"), [("de", "Ton."), ("en", "Clay."), ("fr", "Clay.")])
+def test_the_language_flag_chooses_among_a_built_sites_translations(tmp_path, flag, text):
+    (tmp_path / "de").mkdir()
+    (tmp_path / "index.html").write_text('<html lang="en"><p>Clay.')
+    (tmp_path / "de" / "index.html").write_text('<html lang="de"><p>Ton.')
+    args = ["ingest", str(tmp_path), "--dry-run", "--language", flag]
+    done = CliRunner().invoke(main, args, env={"BOOKSIDE_MULTILINGUAL": "off"})
+    assert json.loads(done.stdout)["content"] == text
+    assert ("--language is not used" in done.stderr) == (flag == "fr")
+
+
 def test_a_folder_that_release_1_indexed_gains_other_files_only_when_asked(
     book, tmp_path, embedder_addr, monkeypatch
 ):

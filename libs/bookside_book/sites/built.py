@@ -62,7 +62,9 @@ class BuiltSite:
         self.is_base_assumed = not is_named and self._base_of_404 == "/"
         """mdBook names the root there if `site-url` is unset, wherever the book is put."""
         self.origin, self.base = flags.origin or origin, flags.base or self._own_base
-        self.language = flags.language or next((p.language for p in heads if p.language), "")
+        self.language = next((page.language for page in heads if page.language), "")
+        if flags.language and self._has_page_in(flags.language):
+            self.language = flags.language
         self.title = _site_name(heads)
         generator = next(filter(None, (page.meta("generator") for page in heads)), "")
         name = re.split(r"[\s,-]", generator)[0]
@@ -191,11 +193,7 @@ class BuiltSite:
             raise NotAPage("a redirect")
         if self._searched and path not in self._searched and "mkdocs" in page.meta("generator"):
             raise NotAPage("kept out of the site's search")
-        if (
-            page.language
-            and _primary(page.language) != _primary(self.language)
-            and self._is_translated
-        ):
+        if page.language and self.language and _primary(page.language) != _primary(self.language):
             raise NotAPage("in another language (choose it with --language)")
 
     @cached_property
@@ -207,11 +205,9 @@ class BuiltSite:
             return {self._named(_path_of(str(entry["location"]))) for entry in entries}
         return set()
 
-    @cached_property
-    def _is_translated(self) -> bool:
-        """Whether any page is in the book's language: a theme's default may say otherwise."""
+    def _has_page_in(self, language: str) -> bool:
         pages = (page for path in self._order if (page := self._open(path)))
-        return any(_primary(page.language) == _primary(self.language) for page in pages)
+        return any(_primary(page.language) == _primary(language) for page in pages)
 
     def _version(self, page: HtmlPage) -> str:
         """The latest version is the one nearest the root, which is read first."""

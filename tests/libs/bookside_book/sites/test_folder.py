@@ -133,12 +133,12 @@ def test_a_source_that_only_its_generator_can_read_gets_one_warning(tmp_path, fi
     assert cause in warning and "point Bookside at the built site" in warning
 
 
-def test_the_language_is_known_before_any_token_is_counted(tmp_path):
-    told = []
-    book = read(
-        tmp_path, {"a.qmd": "---\nlang: de\n---\nTon.", "b.md": "B."}, on_language=told.append
-    )
-    assert told == [book.language] == ["de"]
+@pytest.mark.parametrize(
+    ("given", "language"), [("de_AT", "de-AT"), ("English", ""), ("x-none", "")]
+)
+def test_the_language_is_the_pages_if_they_give_a_tag(tmp_path, given, language):
+    book = read(tmp_path, {"a.qmd": f"---\nlang: {given}\n---\nTon.", "b.md": "B."})
+    assert book.language == language
 
 
 def test_a_name_like_that_of_a_tools_file_hides_no_content(tmp_path):
