@@ -28,6 +28,8 @@ _SOLUTION_MARK = re.compile(r"(?:#|<!--|=== ) *(?:BEGIN (?:SOLUTION|HIDDEN TESTS
 _ENVIRONMENT = re.compile(r"\$\$[^$]*\$\$|^\\begin\{(\w+\*?)\}[^$]{0,3000}?\\end\{\1\}", re.M)
 _OBJECT = re.compile(r"\[?<.*>\]?", re.S)
 _DIRECTIVE = re.compile(r"\{([\w-]+)\} *(.*)")
+# Quarto's chunks are fenced as Jupyter Book's directives are.
+_CHUNK_LANGUAGES = ("python", "r", "julia", "bash", "sql", "ojs", "dot")
 _DIRECTIVE_OPTIONS = re.compile(r"\A(?::[\w-]+:.*\n|---\n(?:.*\n)*?---\n)+")
 
 
@@ -102,6 +104,8 @@ def _directive(name: str, argument: str, body: str) -> list[Node]:
     body = _DIRECTIVE_OPTIONS.sub("", body)
     if name == "math":
         return [Element("p", [Element("math", [f"$${body.strip()}$$"])])]
+    if name in _CHUNK_LANGUAGES:
+        return [listing(body, name)]
     if name.startswith("code") or name in ("mermaid", "raw", "eval-rst"):
         return [listing(body, argument)]
     content = parse_markdown(_with_maths(body)).children

@@ -1,4 +1,4 @@
-"""PowerPoint slides, each a section. Speaker notes and hidden slides are never read."""
+"""PowerPoint slides, each a section. Speaker notes and what is hidden are never read."""
 
 from collections.abc import Iterator
 from itertools import groupby
@@ -42,7 +42,7 @@ def read(data: bytes, warn: Warn) -> Document:
 def _shapes(shapes: list[Any]) -> Iterator[Node]:
     for shape in _in_reading_order(shapes):
         kind = shape.placeholder_format.type if shape.is_placeholder else None
-        if kind in _RUNNING:
+        if kind in _RUNNING or shape.element.xpath("*/p:cNvPr[@hidden='1' or @hidden='true']"):
             continue
         if hasattr(shape, "shapes"):
             yield from _shapes(list(shape.shapes))

@@ -144,11 +144,13 @@ def _arguments(text: str) -> dict[str, str]:
 
 def _div(attributes: str, content: list[Node]) -> list[Node]:
     given = _arguments(attributes)
-    names = re.findall(r"[\w-]+", _ARGUMENT.sub("", attributes))
+    bare = _ARGUMENT.sub("", attributes)
+    names = re.findall(r"[\w-]+", bare)
     applies = "html" in given.get("when-format", "html") and not (
         "html" in given.get("unless-format", "") or "when-profile" in given or "when-meta" in given
     )
-    if {"hidden", "notes", "content-hidden" if applies else "content-visible"} & set(names):
+    classes = set(re.findall(r"(?<![#\w-])[\w-]+", bare))
+    if {"hidden", "notes", "content-hidden" if applies else "content-visible"} & classes:
         return []
     title = given.get("title", "")
     first = content[0] if content else None

@@ -92,3 +92,8 @@ def test_a_notebook_of_version_3_is_read():
 def test_a_broken_notebook_gives_the_reason(text, reason):
     with pytest.raises(PageError, match=reason):
         parse(".ipynb", text)
+
+
+def test_a_chunk_in_a_markdown_cell_is_code():
+    document = parse(".ipynb", notebook(prose("```{python}\n# Scale it\nx = 2*3*4\n```")))
+    assert markdown(document) == "```python\n# Scale it\nx = 2*3*4\n```"

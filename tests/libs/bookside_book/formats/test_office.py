@@ -123,6 +123,9 @@ def test_slides_are_sections_without_notes_or_hidden_slides():
     listing.text = "if a:\n    f()"
     for line in listing.paragraphs:
         line.runs[0].font.name = "Consolas"
+    hidden = shapes.add_textbox(0, 3000, 900, 900)
+    hidden.text = "The answer is iron."
+    hidden.element.xpath("*/p:cNvPr")[0].set("hidden", "1")
     formula = shapes.add_textbox(0, 0, 900, 900)
     formula.text_frame.paragraphs[0]._p.append(etree.fromstring(f"<m>{FRACTION}</m>"))
     choices = etree.SubElement(

@@ -33,6 +33,7 @@ R = "```r\nf()\n```"
             '::: {.content-visible when-format="pdf"}\nPrint\n:::\n::: notes\nSay\n:::\nShown',
             "Shown",
         ),
+        ("::: {#notes}\nShown\n:::", "Shown"),
         ("```{=html}\n<p>Raw</p>\n```\n<!-- To do -->\n\nText", "Text"),
         (
             "## Kilns {#sec-k}\nSee @sec-k, @fig-a; me@sec-x.org",
