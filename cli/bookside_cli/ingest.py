@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Unpack
 
 import click
 
+from bookside.errors import BooksideError
 from bookside_cli.book_options import BookFlags, book_options
 
 if TYPE_CHECKING:
@@ -56,8 +57,21 @@ def command(
     from bookside_retriever.settings import RetrieverSettings
 
     settings = RetrieverSettings.load(data_dir=data_dir)
+    place: Place = "apart" if settings.retriever_addr or settings.embedder_addr else "here"
     if dry_run:
-        read = Reader(book, flags, "unseen").read()
+        try:
+            indexed = (
+                asyncio.run(indexing.describe(settings)) if url is None else upload.connect(url)[1]
+            )
+            flags = indexing.without_new_formats(flags, indexed)
+        except BooksideError as error:
+            warn(
+                f"showing what a new index would hold, as the present one is out of reach: {error}"
+            )
+        # An address would be cached in the data folder.
+        unread = settings.data_dir if isinstance(book, Path) else None
+        place = "apart" if place == "apart" and url is None else "unseen"
+        read = Reader(book, flags, place, data_dir=unread).read()
         for passage in read.passages:
             fields = {name: getattr(passage, name) for name in SOURCE_FIELDS}
             click.echo(json.dumps(fields, ensure_ascii=False).encode())
@@ -72,8 +86,6 @@ def command(
     else:
         indexed = asyncio.run(indexing.describe(settings))
         flags = indexing.without_new_formats(flags, indexed)
-        is_apart = settings.retriever_addr or settings.embedder_addr
-        place: Place = "apart" if is_apart else "here"
         reader = Reader(book, flags, place, data_dir=settings.data_dir, rerank=False)
         read = reader.read()
         last = asyncio.run(_ingest(read, reader, data_dir))

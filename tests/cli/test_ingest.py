@@ -142,6 +142,8 @@ def test_a_folder_that_release_1_indexed_gains_other_files_only_when_asked(
     (book / "docs" / "grades.docx").write_bytes(files.docx(files.paragraph("Sam failed.")))
     assert "from 3 pages" in ingest("new")
     assert re.search(r"grades.docx.*--all-files.*from 2 pages", ingest(old), re.S)
+    assert re.search(r"2 pages.*grades.docx.*--all-files", ingest(old, "--dry-run"), re.S)
+    assert "3 pages" in ingest(old, "--dry-run", "--all-files")
     Path("other.html").write_text("<h1>Clay</h1><p>Wedge it well.")
     assert "from 1 page" in ingest(old, root="other.html")
     assert re.search(r"grades.docx.*--all-files.*from 2 pages", ingest(old), re.S)
@@ -154,6 +156,11 @@ async def test_a_running_retriever_takes_the_book_and_keeps_its_folder(book, set
         stack.bookside, "ingest", book, "--data-dir", settings.data_dir
     )
     assert "is in use" in one_line(refused)
+    (settings.data_dir / "notes.txt").write_text("No page.")
+    dry = await asyncio.to_thread(
+        stack.bookside, "ingest", book, "--data-dir", settings.data_dir, "--dry-run"
+    )
+    assert (len(dry.stdout.splitlines()), "notes.txt" in dry.stderr) == (3, False)
     env = {"BOOKSIDE_RETRIEVER_ADDR": settings.retriever_addr}
     flags = ["--site-url", "https://example.org"]
     await asyncio.to_thread(stack.bookside, "ingest", book, *flags, env=env)
