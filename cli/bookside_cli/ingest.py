@@ -9,12 +9,14 @@ import click
 
 from bookside.errors import BooksideError
 from bookside_cli.book_options import BookFlags, book_options
+from bookside_cli.terminal import warn
 
 if TYPE_CHECKING:
     from bookside.v1.retriever_pb2 import SyncResponse
     from bookside_book import Book
     from bookside_cli.cutting import Place
     from bookside_cli.reading import Reader
+    from bookside_retriever.settings import RetrieverSettings
 
 SOURCE_FIELDS = (
     "id",
@@ -53,25 +55,16 @@ def command(
 
     from bookside_cli import indexing, summary, upload
     from bookside_cli.reading import Reader
-    from bookside_cli.terminal import warn
     from bookside_retriever.settings import RetrieverSettings
 
     settings = RetrieverSettings.load(data_dir=data_dir)
     place: Place = "apart" if settings.retriever_addr or settings.embedder_addr else "here"
     if dry_run:
-        try:
-            indexed = (
-                asyncio.run(indexing.describe(settings)) if url is None else upload.connect(url)[1]
-            )
-            flags = indexing.without_new_formats(flags, indexed)
-        except BooksideError as error:
-            warn(
-                f"showing what a new index would hold, as the present one is out of reach: {error}"
-            )
-        # An address would be cached in the data folder.
-        unread = settings.data_dir if isinstance(book, Path) else None
+        # An address is not cached, since that would be in the data folder.
+        data_dir = settings.data_dir if isinstance(book, Path) else None
+        flags = _flags_for_dry_run(flags, settings, url)
         place = "apart" if place == "apart" and url is None else "unseen"
-        read = Reader(book, flags, place, data_dir=unread).read()
+        read = Reader(book, flags, place, data_dir=data_dir).read()
         for passage in read.passages:
             fields = {name: getattr(passage, name) for name in SOURCE_FIELDS}
             click.echo(json.dumps(fields, ensure_ascii=False).encode())
@@ -93,6 +86,22 @@ def command(
             warn(f"{book} has replaced the book that `bookside ingest --url` sent")
     summary.print_summary(read)
     summary.print_indexed(read, last)
+
+
+def _flags_for_dry_run(
+    flags: BookFlags, settings: "RetrieverSettings", url: str | None
+) -> BookFlags:
+    """Those of a real ingest. A dry run must still work where the index is out of reach."""
+    import asyncio
+
+    from bookside_cli import indexing, upload
+
+    try:
+        indexed = upload.connect(url)[1] if url else asyncio.run(indexing.describe(settings))
+    except BooksideError as error:
+        warn(f"the index was not consulted, so this is what a new one would hold: {error}")
+        return flags
+    return indexing.without_new_formats(flags, indexed)
 
 
 async def _ingest(book: "Book", reader: "Reader", data_dir: Path | None) -> "SyncResponse | None":
