@@ -71,15 +71,25 @@ def slug(text: str) -> str:
     return "-".join(re.sub(r"[^\w\s-]", "", text.lower()).split()) or "section"
 
 
+class Repeats:
+    """Numbers repeated anchors `-1`, `-2`, as Docusaurus, mdBook and Pandoc do."""
+
+    def __init__(self, taken: Iterable[str] = ()) -> None:
+        self._seen = dict.fromkeys(taken, 0)
+
+    def unique(self, slug: str) -> str:
+        anchor = slug
+        while anchor in self._seen:
+            self._seen[slug] += 1
+            anchor = f"{slug}-{self._seen[slug]}"
+        self._seen[anchor] = 0
+        return anchor
+
+
 def give_anchors(tree: Element, anchor_for: Callable[[str], str] = slug) -> None:
     """Gives each heading that has no id one that is unique in the page."""
     headings = [element for element in tree.descendants() if element.tag in HEADINGS]
-    repeats = {heading.attrs["id"]: 0 for heading in headings if heading.attrs.get("id")}
+    repeats = Repeats(heading.attrs["id"] for heading in headings if heading.attrs.get("id"))
     for heading in headings:
         if not heading.attrs.get("id"):
-            anchor = plain = anchor_for(heading.text().strip())
-            while anchor in repeats:
-                repeats[plain] += 1
-                anchor = f"{plain}-{repeats[plain]}"
-            repeats[anchor] = 0
-            heading.attrs["id"] = anchor
+            heading.attrs["id"] = repeats.unique(anchor_for(heading.text().strip()))

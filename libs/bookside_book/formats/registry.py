@@ -96,8 +96,7 @@ CONVERT = {
 """Files that look like content but are not read, and what to do about each."""
 
 
-def decode(data: bytes) -> str:
-    """UTF-8 with plain newlines."""
+def utf8(data: bytes) -> str:
     try:
         text = data.decode("utf-8-sig")
     except UnicodeDecodeError:
@@ -105,7 +104,12 @@ def decode(data: bytes) -> str:
     # UTF-16 without a byte-order mark decodes, with a NUL beside every letter.
     if text.count("\0") * 3 > len(text):
         raise PageError("it is not UTF-8 (save it as UTF-8)")
-    return storable(re.sub(r"\r{0,2}\n|[\r\f]", "\n", text))
+    return text
+
+
+def decode(data: bytes) -> str:
+    """UTF-8 with plain newlines."""
+    return storable(re.sub(r"\r{0,2}\n|[\r\f]", "\n", utf8(data)))
 
 
 def storable(text: str) -> str:

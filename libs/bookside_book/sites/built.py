@@ -113,7 +113,8 @@ class BuiltSite:
             parts = _path_of(link).split("/")
             for at in range(1, min(len(parts), 6)):
                 rest = "/".join(parts[at:])
-                if rest and (self._named(rest) or os.path.isfile(self.pages_dir / rest)):
+                # Path.is_file would raise on a link that is too long for any file's name.
+                if rest and (self._named(rest) or os.path.isfile(self.pages_dir / rest)):  # noqa: PTH113
                     votes[split_url(link)[0], "/".join([*parts[:at], ""])] += 1
                     break
         return votes.most_common(1)[0][0] if votes else ("", "/")

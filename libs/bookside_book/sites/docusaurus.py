@@ -16,6 +16,7 @@ from bookside_book.formats.front_matter import split_front_matter
 from bookside_book.formats.javascript import Value
 from bookside_book.formats.markdown import parse_markdown
 from bookside_book.formats.mdx import Mdx, looks_like_mdx
+from bookside_book.formats.nodes import Repeats
 from bookside_book.model import NotAPage, OutlineEntry
 from bookside_book.sites.docusaurus_config import Config, Docs
 from bookside_book.sites.docusaurus_sidebars import NUMBER_PREFIX, Sidebars
@@ -24,7 +25,6 @@ from bookside_book.sites.outline import is_index, natural
 from bookside_book.sites.site import (
     Page,
     PageFile,
-    Repeats,
     beside,
     place_pictures,
     take_suffix,

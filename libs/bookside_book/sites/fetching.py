@@ -26,7 +26,6 @@ _MAX_FAILURES = 4
 @dataclass(frozen=True)
 class Reply:
     status: int
-    media_type: str = ""
     location: str = ""
     robots: str = ""
     """Its X-Robots-Tag."""
@@ -98,7 +97,6 @@ class Fetcher:
                 media_type = given.get("content-type", "").partition(";")[0].strip().lower()
                 reply = Reply(
                     415 if status == 200 and not media_type.startswith(types) else status,
-                    media_type,
                     *(
                         given.get(name, "")
                         for name in ("location", "x-robots-tag", "etag", "last-modified")

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from bookside_book.formats.registry import utf8
 from bookside_book.model import BookError, PageError
 
 MAX_PAGE_BYTES = 2_000_000
@@ -74,15 +75,9 @@ def read_text(file: Path) -> str:
             raise PageError("there is no such file")
         if file.stat().st_size > MAX_PAGE_BYTES:
             raise PageError(f"it is larger than {MAX_PAGE_BYTES // 10**6} MB (split it)")
-        text = file.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise PageError("it is not UTF-8 (save it as UTF-8)") from None
+        return re.sub(r"\r\n?", "\n", utf8(file.read_bytes()))
     except OSError as error:
         raise PageError(f"it cannot be read ({error.strerror})") from None
-    # UTF-16 without a byte-order mark decodes, with a NUL beside every letter.
-    if text.count("\0") * 3 > len(text):
-        raise PageError("it is not UTF-8 (save it as UTF-8)")
-    return text
 
 
 def read_config(file: Path) -> str:

@@ -16,13 +16,13 @@ from bookside_book.document.tree import Element
 from bookside_book.formats.front_matter import split_front_matter
 from bookside_book.formats.markdown import COMMON, parse_markdown
 from bookside_book.formats.maths import with_dollar_maths
+from bookside_book.formats.nodes import Repeats
 from bookside_book.model import BookError, OutlineEntry, PageError
 from bookside_book.sites.files import SourceFile, read_config
 from bookside_book.sites.site import (
     Flags,
     Page,
     PageFile,
-    Repeats,
     beside,
     place_pictures,
     split_url,

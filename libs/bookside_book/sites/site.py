@@ -135,18 +135,3 @@ def take_suffix(heading: Element, pattern: re.Pattern[str]) -> re.Match[str] | N
         return None
     heading.children[-1] = last[: found.start()].rstrip()
     return found
-
-
-class Repeats:
-    """Numbers repeated anchors `-1`, `-2`, as Docusaurus and mdBook do."""
-
-    def __init__(self) -> None:
-        self._seen: dict[str, int] = {}
-
-    def unique(self, slug: str) -> str:
-        anchor = slug
-        while anchor in self._seen:
-            self._seen[slug] += 1
-            anchor = f"{slug}-{self._seen[slug]}"
-        self._seen[anchor] = 0
-        return anchor

@@ -10,7 +10,7 @@ from bookside_book.document.tree import HEADINGS, Element, one_line
 from bookside_book.formats.html.convert import Converter
 from bookside_book.formats.html.dom import attribute, outermost, words
 from bookside_book.formats.html.main_content import find_main, is_mostly_links
-from bookside_book.formats.registry import MB, decode, storable
+from bookside_book.formats.registry import MB, storable, utf8
 from bookside_book.model import BookError, PageError
 
 MAX_BYTES = 20 * MB
@@ -49,7 +49,7 @@ class HtmlPage:
             data = _SELF_CLOSED.sub(rb"<\1\2></\1>", data)
         self.dom = LexborHTMLParser(data, encoding=True)
         # By now it is UTF-8 if it named its encoding. The parser would read on past any other.
-        decode(self.dom.raw_html)
+        utf8(self.dom.raw_html)
         self._has_maths = bool(re.search(rb"(?i:mathjax|katex)", data))
 
     def _value(self, selector: str, name: str) -> str:

@@ -7,7 +7,7 @@ from bookside.v1.matcher_pb2 import MatchRequest, MatchResponse
 from bookside.v1.matcher_pb2_grpc import MatcherServiceServicer
 from bookside_retriever.matching.candidates import Candidate, Candidates
 from bookside_retriever.matching.comparison import MIN_LOGIT
-from bookside_retriever.matching.vectors import Cache, CachedModels
+from bookside_retriever.matching.vectors import MAX_CACHED, Cache, CachedModels
 from bookside_retriever.store.protocol import Store
 from bookside_retriever.understanding.training import Classifiers
 
@@ -23,7 +23,7 @@ class Matcher(MatcherServiceServicer):
         self, store: Store, embedder: "EmbedderServiceAsyncStub", classifiers: Classifiers
     ) -> None:
         self._store, self._embedder, self._classifiers = store, embedder, classifiers
-        self._cache = Cache()
+        self._cache = Cache(MAX_CACHED)
 
     async def Match(self, request: MatchRequest, context: Any) -> MatchResponse:
         return MatchResponse(answer_ids=map(_best, await self.candidates(request)))

@@ -1,11 +1,11 @@
 """Vectors that outlast a request, since the author's questions are the same for every reader."""
 
 import hashlib
-from collections import OrderedDict
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
+from cachetools import LRUCache
 from numpy.typing import NDArray
 
 from bookside.errors import UnavailableError
@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from bookside.v1.embedder_pb2_grpc import EmbedderServiceAsyncStub
 
 Floats = NDArray[np.float32]
-# By a hash of the model and the text, so that no reader's words are kept. Oldest use first.
-Cache = OrderedDict[bytes, Floats]
+# By a hash of the model and the text, so that no reader's words are kept.
+Cache = LRUCache[bytes, Floats]
 
 # Room for a thousand answers with their wordings, and for the questions of a preview.
 MAX_CACHED = 8192
@@ -49,11 +49,6 @@ class CachedModels(Models):
                 if not vector:
                     raise UnavailableError("the embedder is down")
                 found[text] = self._cache[keys[text]] = np.array(vector, np.float32)
-        for key in keys.values():
-            if key in self._cache:
-                self._cache.move_to_end(key)
-        while len(self._cache) > MAX_CACHED:
-            self._cache.popitem(last=False)
         return [found[text] for text in texts]
 
     def on_scale(self, cosine: float) -> float:

@@ -10,7 +10,7 @@ from bookside.rpc.client import connect
 from bookside.settings import Settings
 from bookside.v1.embedder_pb2_grpc import EmbedderServiceStub
 from bookside.v1.matcher_pb2 import MatchRequest
-from bookside_retriever.matching import vectors
+from bookside_retriever.matching import servicer
 from bookside_retriever.matching.servicer import Matcher
 from bookside_retriever.server import open_store
 from bookside_retriever.settings import RetrieverSettings
@@ -42,6 +42,11 @@ TAKEN_BY = {
 
 
 @pytest.fixture
+def small_cache(monkeypatch):
+    monkeypatch.setattr(servicer, "MAX_CACHED", 5)  # less than one request needs
+
+
+@pytest.fixture
 async def matching(indexed_data_dir, embedder_addr):
     """A matcher whose calls to the embedder are noted, and whose replies can be changed."""
     async with (
@@ -66,8 +71,7 @@ async def matching(indexed_data_dir, embedder_addr):
         yield rig
 
 
-async def test_rewordings_are_taken_and_neighbours_are_not(matching, monkeypatch):
-    monkeypatch.setattr(vectors, "MAX_CACHED", 5)  # less than one request needs
+async def test_rewordings_are_taken_and_neighbours_are_not(small_cache, matching):
     assert dict(zip(TAKEN_BY, await matching.match(*TAKEN_BY), strict=True)) == TAKEN_BY
     with pytest.raises(InvalidInputError):
         await matching.match(" ")
