@@ -22,6 +22,8 @@ from bookside_book.sites.site import Flags, Page, PageFile, Site
 _CONFIG_NAMES = (*docusaurus_config.CONFIG_NAMES, *mkdocs.CONFIG_NAMES, "book.toml")
 _PRIVATE = re.compile(r"(?:^|/)_")
 _LLMS_TEXT = re.compile(r"(?:^|/)llms[^/]*\.txt$", re.I)
+# Markdown that a build may carry along, and that is no book.
+_NOTICE = re.compile(r"(?:^|/)(?:licen[sc]e|notice|readme|changelog|contributing)[^/]*$", re.I)
 _ADD = "add --all-files to read them"
 BESIDE_A_SITE = f"a download, not a page of the site ({_ADD})"
 
@@ -120,7 +122,10 @@ class Chooser:
         if not markdown:
             return False
         stems = {_stem(path) for path in files if kind_of(path) == "HTML"}
-        is_source = any(path.startswith("docs/") or _stem(path) in stems for path in markdown)
+        is_source = any(
+            path.startswith("docs/") or _stem(path) in stems or not _NOTICE.search(path)
+            for path in markdown
+        )
         if "index.html" in files and (not is_source or any(root.glob("sitemap*.xml"))):
             raise BookError(
                 f"{root} looks like a built site, but it holds {markdown[0]} and the index dates"
@@ -166,8 +171,9 @@ class Chooser:
                 self.skips.add(path, "its name or its folder's starts with _")
             del files[path]
         docs = "docs/" if (root / "docs").is_dir() else ""
-        inside = [path for path in files if path.startswith(docs)]
-        has_markdown = any(kind_of(path) == "Markdown" for path in inside)
+        # For an index of 1.0, a docs/ that has lost its pages does not open the rest to readers.
+        own = "" if self.flags.all_files is False else docs
+        has_markdown = any(kind_of(path) == "Markdown" and path.startswith(own) for path in files)
         stems = {_stem(path) for path in files if kind_of(path) == "HTML"}
         markdown: dict[str, Path] = {}
         others: dict[str, Path] = {}

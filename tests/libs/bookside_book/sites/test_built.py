@@ -234,7 +234,8 @@ def test_a_build_with_stray_markdown_does_not_replace_a_book_of_release_1(tmp_pa
 
 
 @pytest.mark.parametrize(
-    ("markdown", "folder"), [("docs/a.md", ""), ("clay.md", ""), ("a.md", "demo/")]
+    ("markdown", "folder"),
+    [("docs/a.md", ""), ("clay.md", ""), ("notes/a.md", ""), ("a.md", "demo/")],
 )
 def test_markdown_that_release_1_indexed_may_have_html_beside_it(tmp_path, markdown, folder):
     files = {f"{folder}{name}.html": page(f"On {name}.") for name in ("index", "clay", "kilns")}

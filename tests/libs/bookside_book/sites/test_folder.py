@@ -154,3 +154,9 @@ def test_a_folder_with_versions_and_no_config_keeps_every_version(tmp_path, all_
     files |= {"versions.json": '["2", "1"]', "docs/a.md": "To come."}
     book = read(tmp_path, files, all_files=all_files)
     assert (urls(book), skipped(book)) == (["/docs/a", "/docs/1/a", "/docs/next/a"], {})
+
+
+def test_an_emptied_docs_folder_publishes_nothing_beside_it_after_an_upgrade(tmp_path):
+    files = {"docs/logo.png": "x", "README.md": "About.", "grades.txt": "Ann has an A."}
+    with pytest.raises(BookError, match="no pages with text"):
+        read(tmp_path, files, all_files=False)
