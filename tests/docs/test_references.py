@@ -48,6 +48,11 @@ def test_links_lead_somewhere(page):
     assert [link for link in links if not leads_somewhere(page, link)] == []
 
 
+def test_the_readme_leads_to_every_page():
+    links = {urlsplit(span.attrs.get("href", "")).path for span in spans(ROOT / "README.md")}
+    assert {f"docs/{page.name}" for page in (ROOT / "docs").glob("*.md")} - links == set()
+
+
 def test_a_dead_link_is_noticed():
     page = ROOT / "docs" / "http.md"
     assert leads_somewhere(page, "storage.md#the-outbox")
