@@ -24,7 +24,8 @@ def _literals(text: str, language: Language) -> list[str]:
     ]
 
 
-def heading_terms(heading: str, language: Language) -> list[str]:
+@lru_cache(maxsize=512)
+def heading_terms(heading: str, language: Language) -> tuple[str, ...]:
     """A stop word counts if it is all that the heading has, or is cased as grammar would not be."""
     stems = language.stems(heading)
     literals = [
@@ -35,7 +36,7 @@ def heading_terms(heading: str, language: Language) -> list[str]:
         or (token.islower() and heading.startswith(f"{token} "))
         or (not token.isalpha() and token not in _PUNCTUATION and f" {token} " in f" {heading} ")
     ]
-    return stems + [LITERAL + token.lower() for token in literals]
+    return (*stems, *(LITERAL + token.lower() for token in literals))
 
 
 def code_literals(markdown: str, language: Language) -> list[str]:
@@ -50,18 +51,26 @@ def code_literals(markdown: str, language: Language) -> list[str]:
     return [LITERAL + token.lower() for token in literals]
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=2048)
 def text_terms(markdown: str, language: Language) -> frozenset[str]:
     return frozenset(language.stems(markdown) + code_literals(markdown, language))
 
 
 def passage_terms(passage: Passage, language: Language) -> frozenset[str]:
-    literals = code_literals(passage.content, language)
-    own = text_terms(passage.search_text, language)
-    return own.union(literals, heading_terms(passage.section_title, language))
+    return _passage_terms(passage.search_text, passage.content, passage.section_title, language)
+
+
+@lru_cache(maxsize=512)
+def _passage_terms(text: str, markdown: str, heading: str, language: Language) -> frozenset[str]:
+    literals = code_literals(text, language) + code_literals(markdown, language)
+    return frozenset([*language.stems(text), *literals, *heading_terms(heading, language)])
 
 
 def share(terms: Iterable[Term], held: Set[str]) -> float:
     """The share of the terms that is held, each counting by its idf and its weight."""
-    weighed = [(term.rarity * term.weight, term.stem in held) for term in terms]
-    return sum(weight for weight, is_held in weighed if is_held) / (sum(w for w, _ in weighed) or 1)
+    part = whole = 0.0
+    for term in terms:
+        whole += (weight := term.rarity * term.weight)
+        if term.stem in held:
+            part += weight
+    return part / (whole or 1)

@@ -33,10 +33,13 @@ _UNWRITTEN = re.compile(
 # Accents and the nukta, which people leave out as they type. Vowel signs are not among them.
 _ACCENTS = re.compile("[\u0300-\u036f\u093c]")
 _NOT_LETTERS = regex.compile(r"[^\p{L}\p{M}\p{N}]+")
+_ASCII_NOT_LETTERS = bytes(code for code in range(128) if not chr(code).isalnum())
 
 
 def letters(text: str) -> str:
     """Letters and digits alone, to compare texts whose markup and spacing differ."""
+    if text.isascii():  # Several times as quick.
+        return text.lower().encode().translate(None, _ASCII_NOT_LETTERS).decode()
     return _NOT_LETTERS.sub("", unicodedata.normalize("NFC", _UNWRITTEN.sub("", text.casefold())))
 
 
@@ -86,7 +89,7 @@ class Analyzer:
         previous = ""
         word_stems = self.word_stems
         for word in self.words(text):
-            if word.isdigit() and len(word) <= 2 and previous.isupper() and previous.isalpha():
+            if len(word) <= 2 and word.isdigit() and previous.isupper() and previous.isalpha():
                 found.append(previous.lower() + word)
             found += word_stems(word)
             previous = word

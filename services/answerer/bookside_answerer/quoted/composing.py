@@ -102,7 +102,7 @@ def size(run: Run) -> int:
 
 
 def _follows(before: Candidate, after: Candidate) -> bool:
-    return (
+    return before.passage is after.passage or (
         _section(before) == _section(after)
         and after.passage.position - before.passage.position <= 1
     )
@@ -142,39 +142,49 @@ def _grow(among: Sequence[Candidate], language: Language, room: int) -> set[int]
     pieces = [
         range(n - back, n + 1)
         for n in range(len(among))
+        if not among[n].excerpt.asks
         for back in range(3)
-        if all(joins[m] for m in range(n - back + 1, n + 1)) and not among[n].excerpt.asks
+        if back <= n and all(joins[n - back + 1 : n + 1])
     ]
     taken: set[int] = set()
 
     def gain(piece: range) -> float:
-        new = [n for n in piece if n not in taken]
+        chance = length = 0.0
+        for n in piece:
+            if n not in taken:
+                chance, length = chance + among[n].chance, length + sizes[n]
         first, last = piece[0], piece[-1]
         goes_on = first in taken or (joins[first] and first - 1 in taken)
         leads_in = last in taken or (joins[last + 1] and last + 1 in taken)
         jumps = bool(taken) * (1 - goes_on - leads_in) * RUN_COST
         cost = jumps + DANGLING_COST * (dangles[first] and not goes_on)
-        length = sum(sizes[n] for n in new)
-        return (sum(among[n].chance for n in new) - cost - CHARACTER_COST * length) / (
-            length + SLACK
-        )
+        return (chance - cost - CHARACTER_COST * length) / (length + SLACK)
 
-    while pieces := [piece for piece in pieces if not taken.issuperset(piece)]:
-        for piece in sorted(pieces, key=gain, reverse=True):
-            if taken and gain(piece) <= 0:
-                return taken
-            runs = _runs(among, taken.union(piece))
-            if (len(runs) <= MAX_RUNS and _length(runs) <= room) or (not taken and len(piece) == 1):
-                taken.update(piece)
-                break
-            pieces.remove(piece)
+    gains = {piece: gain(piece) for piece in pieces}
+    while gains:
+        best = max(gains, key=gains.__getitem__)
+        if gains.pop(best) <= 0 and taken:
+            break
+        runs = _runs(among, taken.union(best))
+        if (len(runs) <= MAX_RUNS and _length(runs) <= room) or (not taken and len(best) == 1):
+            # The first piece makes every other a jump. A later one changes only its neighbours.
+            changed = [
+                p for p in gains if not taken or (best.start <= p.stop and p.start <= best.stop)
+            ]
+            taken.update(best)
+            for piece in changed:
+                if taken.issuperset(piece):
+                    del gains[piece]
+                else:
+                    gains[piece] = gain(piece)
     return taken
 
 
 def choose(among: Sequence[Candidate], language: Language, room: int = ROOM) -> list[Run]:
     """The likeliest run first; those of its section stay in the book's order."""
-    best_copy = {letters(c.excerpt.markdown): c for c in sorted(among, key=lambda c: c.chance)}
-    among = [c for c in among if best_copy[letters(c.excerpt.markdown)] is c]
+    by_chance = sorted(range(len(among)), key=lambda n: among[n].chance)
+    best_copies = {letters(among[n].excerpt.markdown): n for n in by_chance}
+    among = [among[n] for n in sorted(best_copies.values())]
     runs = _runs(among, _grow(among, language, room))
     chances: dict[tuple[str, ...], float] = {}
     for run in runs:

@@ -11,7 +11,7 @@ from bookside.languages import Language, cues
 from bookside.terms import text_terms
 from bookside.v1.common_pb2 import ROLE_EXERCISE, ROLE_OUTPUT, ROLE_SOLUTION, Passage
 from bookside_answerer.plain_text import plain
-from bookside_answerer.quoted.excerpts import excerpts
+from bookside_answerer.quoted.excerpts import Excerpt, excerpts
 from bookside_answerer.quoted.relevance import Candidate
 
 # In bytes of UTF-8, which evens out scripts.
@@ -52,14 +52,14 @@ def topics(passages: Sequence[Passage], most: int) -> list[tuple[str, list[Passa
     return [group for group in groups if any(group is kept for kept in longest)]
 
 
-def _stands_alone(candidate: Candidate, language: Language) -> bool:
-    text = candidate.excerpt.markdown
+def stands_alone(excerpt: Excerpt, language: Language) -> bool:
+    text = excerpt.markdown
     return (
-        candidate.excerpt.kind == "sentence"
-        and not candidate.excerpt.lead.endswith("`")  # It describes one entry of a reference.
+        excerpt.kind == "sentence"
+        and not excerpt.lead.endswith("`")  # It describes one entry of a reference.
         and SHORTEST <= len(plain(text).encode()) <= LONGEST
         and not text.rstrip('*_)"”')[-1:].isalnum()
-        and not (text[0].islower() or text[0] == "(" or candidate.excerpt.asks)
+        and not (text[0].islower() or text[0] == "(" or excerpt.asks)
         and not cues.points_back(text, language)
         and not cues.cue("points_at_page", language).search(text)
         and not cues.is_signpost(text, language)
@@ -78,7 +78,7 @@ def ranked(passages: Sequence[Passage], language: Language) -> list[Candidate]:
     most = math.log1p(max(uses.values(), default=1))
     scored = []
     for n, candidate in enumerate(found):
-        if not _stands_alone(candidate, language):
+        if not stands_alone(candidate.excerpt, language):
             continue
         text, passage = candidate.excerpt.markdown, candidate.passage
         stems = text_terms(text, language)

@@ -11,6 +11,7 @@ from bookside.v1.common_pb2 import ROLE_EXERCISE, ROLE_SOLUTION, Passage
 from bookside_answerer.plain_text import plain
 from bookside_answerer.quoted import key_sentences
 from bookside_answerer.quoted.composing import without_marks
+from bookside_answerer.quoted.excerpts import excerpts
 from bookside_answerer.quoted.relevance import Candidate
 
 GAP = "＿＿＿＿＿"
@@ -76,9 +77,8 @@ def _can_go(words: str, text: str, language: Language) -> bool:
     return is_once and 0 < len(stems) <= MAX_GAP_WORDS and any(said.count(s) == 1 for s in stems)
 
 
-def _taught_terms(sentence: Candidate, language: Language) -> Iterator[str]:
+def _taught_terms(text: str, passage: Passage, language: Language) -> Iterator[str]:
     """Terms that the sentence sets apart or defines, or that are its heading; then numbers."""
-    text, passage = sentence.excerpt.markdown, sentence.passage
     heading = key_sentences.name_terms(passage.section_title, language)
     named = heading | key_sentences.name_terms(passage.title, language)
     for mark, words in _EMPHASISED.findall(text):
@@ -88,13 +88,20 @@ def _taught_terms(sentence: Candidate, language: Language) -> Iterator[str]:
     defined = [stems for stems in cues.defined(text, language) if stems <= named]
     words = [word for word in language.words(plain(text)) if language.word_stems(word)]
     for size in range(MAX_GAP_WORDS, 0, -1):
-        for phrase in (" ".join(words[n : n + size]) for n in range(len(words) - size + 1)):
+        runs = (words[n : n + size] for n in range(len(words) - size + 1))
+        for phrase in (" ".join(r) for r in runs if named.issuperset(language.word_stems(r[0]))):
             stems = frozenset(language.stems(phrase))
             if stems in defined or (
                 stems == heading and len(language.words(passage.section_title)) == size
             ):
                 yield phrase
     yield from (word for word in words if word.isdigit() and len(word) > 1)
+
+
+def _gap(text: str, passage: Passage, language: Language) -> str:
+    """The words to leave out of one of the passage's sentences, if any will do."""
+    terms = _taught_terms(text, passage, language)
+    return next((term for term in terms if _can_go(term, text, language)), "")
 
 
 def gaps(passages: Sequence[Passage], language: Language) -> Iterator[Item]:
@@ -105,12 +112,9 @@ def gaps(passages: Sequence[Passage], language: Language) -> Iterator[Item]:
         room = max(1, MAX_GAPS // len(topics))
         for sentence in key_sentences.ranked(own, language)[: 5 * room]:
             text = sentence.excerpt.markdown
-            terms = (
-                term for term in _taught_terms(sentence, language) if _can_go(term, text, language)
-            )
             if (
                 room
-                and (words := next(terms, ""))
+                and (words := _gap(text, sentence.passage, language))
                 and (stems := tuple(language.stems(words))) not in asked
             ):
                 asked.add(stems)
@@ -133,4 +137,11 @@ def items(passages: Sequence[Passage], language: Language) -> list[Item]:
 
 
 def has_any(passages: Sequence[Passage], language: Language) -> bool:
-    return any(exercises(passages, language)) or any(gaps(passages, language))
+    """Most answers ask this, so it ranks no sentences."""
+    return any(exercises(passages, language)) or any(
+        _gap(excerpt.markdown, passage, language)
+        for passage in passages
+        if key_sentences.teaches(passage, language)
+        for excerpt in excerpts(passage.content, language)
+        if key_sentences.stands_alone(excerpt, language)
+    )

@@ -132,33 +132,39 @@ def _features(
     )
     defining = explain or request.type == common.REQUEST_TYPE_COMPARE
     subject = frozenset(term.stem for term in terms if term.weight > 0.5)
-    texts = [f"{c.excerpt.lead} {c.excerpt.header} {c.excerpt.markdown}" for c in parts]
+    is_why, is_error = request.variant == VARIANT_WHY, request.type == common.REQUEST_TYPE_ERROR
     title = frozenset(heading_terms(parts[0].passage.section_title, language))
-    own = [share(terms, text_terms(text, language)) for text in texts]
-    for n, (candidate, text) in enumerate(zip(parts, texts, strict=True)):
+    for n, candidate in enumerate(parts):
         excerpt = candidate.excerpt
+        text = f"{excerpt.lead} {excerpt.header} {excerpt.markdown}".strip()
+        held = text_terms(text, language)
         is_code = excerpt.kind in ("code", "line")
 
         def has(name: str, text: str = text, is_code: bool = is_code) -> bool:
             return not is_code and bool(cues.cue(name, language).search(text))
 
         yield {
-            "terms": own[n],
-            "terms_beyond_heading": share(terms, text_terms(text, language) - title),
+            "terms": share(terms, held),
+            "terms_beyond_heading": share(terms, held - title),
             "length": math.log(min(len(excerpt.markdown), 600) / 100),
             "opening": n == 0 and not is_code,
             "asks": excerpt.asks,
             "code": is_code,
             "code_example": is_code and example and not (candidate.listing or excerpt).is_output,
-            "code_explain": is_code and (defining or request.variant == VARIANT_WHY),
+            "code_explain": is_code and (defining or is_why),
             "defines": defining
             and not is_code
             and cues.defines(excerpt.markdown, subject, language),
             "analogy": explain and has("analogy"),
             "example": example and has("example"),
-            "reason": request.variant == VARIANT_WHY and has("reason"),
-            "remedy": request.type == common.REQUEST_TYPE_ERROR and has("remedy"),
+            "reason": is_why and has("reason"),
+            "remedy": is_error and has("remedy"),
         }
+
+
+def _logit(features: Mapping[str, float]) -> float:
+    fitted = sum(RELEVANCE.get(name, 0) * value for name, value in features.items() if value)
+    return fitted + ELSEWHERE * features.get("elsewhere", 0)
 
 
 def normalized(among: Sequence[Candidate]) -> list[Candidate]:
@@ -173,19 +179,18 @@ def candidates(
 ) -> list[Candidate]:
     """In the book's order within a page. By default, of the search's own sources and terms."""
     sources = found.sources if sources is None else sources
-    terms = found.terms if terms is None else terms
-    language, among = language_of(found), []
+    terms = list(found.terms if terms is None else terms)
+    language, weighed = language_of(found), []
     wants_code = found.request.type == common.REQUEST_TYPE_EXAMPLE
-    weights = {**RELEVANCE, "elsewhere": ELSEWHERE}
     for passage, whole in _passages(found, sources, terms) if sources else ():
         whole = whole | {"passage_terms": share(terms, passage_terms(passage, language))}
-        parts = quotable(passage, terms, language, code=wants_code)
-        for candidate, own in zip(
-            parts, _features(found, parts, terms) if parts else (), strict=True
-        ):
-            features = whole | own
-            logit = sum(weights.get(name, 0) * value for name, value in features.items())
-            among.append(replace(candidate, chance=math.exp(logit), features=features))
-    return normalized(
-        sorted(among, key=lambda c: (c.passage.file_path, c.passage.position, c.order))
-    )
+        if parts := quotable(passage, terms, language, code=wants_code):
+            shared = _logit(whole)
+            for part, own in zip(parts, _features(found, parts, terms), strict=True):
+                weighed.append((part, math.exp(shared + _logit(own)), whole | own))
+    total = sum(odds for _, odds, _ in weighed)
+    among = [
+        Candidate(part.passage, part.order, part.excerpt, part.listing, odds / total, features)
+        for part, odds, features in weighed
+    ]
+    return sorted(among, key=lambda c: (c.passage.file_path, c.passage.position, c.order))

@@ -9,7 +9,7 @@ import random
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import groupby, pairwise
+from itertools import groupby, islice, pairwise
 
 import numpy as np
 
@@ -147,24 +147,26 @@ class Classifier:
     by_vector: Weights | None
 
     def judge(self, tokens: Sequence[str], vector: Sequence[float], *, english: bool) -> Judgement:
-        keys = buckets(_clause_features(_blanked([normal(token) for token in tokens])))
+        keys = np.array(buckets(_clause_features(_blanked([normal(token) for token in tokens]))))
+        biased = np.array([*vector, 1], np.float32)
 
         def chances(name: str, classes: Sequence[str]) -> dict[str, float]:
             logits = self.by_words[name][keys].sum(0)
             if self.by_vector and len(vector):
-                seen = (
-                    _with_bias(np.array(vector, np.float32))
-                    @ self.by_vector[name if english else f"{name}_alone"]
-                )
+                seen = biased @ self.by_vector[name if english else f"{name}_alone"]
                 logits = WORDS_SHARE * (logits + seen) if english else seen
             return dict(zip(classes, softmax(logits).tolist(), strict=True))
 
         return Judgement(chances("labels", labels()), chances("targets", TARGETS))
 
-    def tag(self, tokens: Sequence[str], *, blank: int | None = None) -> Floats:
-        """For each token, the chance of each `Tag`. The token at `blank` is judged by its place."""
+    def tag(self, tokens: Sequence[str]) -> Floats:
+        """For each token, the chance of each `Tag`."""
+        rows = _word_features(_blanked([normal(token) for token in tokens]))
+        return softmax(self.by_words["tags"][np.array([buckets(row) for row in rows])].sum(1))
+
+    def tag_place(self, tokens: Sequence[str], at: int) -> Floats:
+        """The same for one token, judged by its place alone."""
         seen = _blanked([normal(token) for token in tokens])
-        if blank is not None:
-            seen[blank] = BLANK
-        keys = np.array([buckets(row) for row in _word_features(seen)], int).reshape(len(seen), -1)
-        return softmax(self.by_words["tags"][keys].sum(1))
+        seen[at] = BLANK
+        row = next(islice(_word_features(seen), at, None))
+        return softmax(self.by_words["tags"][buckets(row)].sum(0))

@@ -8,7 +8,7 @@ from bookside_retriever.models import Models
 from bookside_retriever.store.index import Catalog
 from bookside_retriever.understanding.classifier import BLANK, Classifier, Judgement
 from bookside_retriever.understanding.clauses import is_question
-from bookside_retriever.understanding.words import Word, read_english, read_other
+from bookside_retriever.understanding.words import Word, read_english, read_other, with_literals
 
 SURELY_SUBJECT = 2.0
 """In log odds."""
@@ -33,7 +33,11 @@ class Reader:
         if not self.is_english:
             return read_other(text, language(self.language), self.catalog)
         if (key := (text, literals)) not in self._words:
-            self._words[key] = read_english(text, self.classifier, self.catalog, literals=literals)
+            self._words[key] = (
+                with_literals(text, self.words(text), self.classifier, self.catalog)
+                if literals
+                else read_english(text, self.classifier, self.catalog)
+            )
         return self._words[key]
 
     def _judged(self, text: str, vector: Sequence[float]) -> Judgement:

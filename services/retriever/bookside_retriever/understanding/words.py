@@ -67,9 +67,7 @@ def _strength(word: str, stems: Sequence[str], tagged: float, catalog: Catalog) 
     return logit + NAME_WEIGHT * catalog.language.is_name(word, opens_sentence=True)
 
 
-def read_english(
-    text: str, classifier: Classifier, catalog: Catalog, *, literals: bool = True
-) -> list[Word]:
+def read_english(text: str, classifier: Classifier, catalog: Catalog) -> list[Word]:
     if not (found := list(TOKEN.finditer(text))):
         return []
     tokens = [match[0] for match in found]
@@ -87,15 +85,16 @@ def read_english(
                 tags[Tag.DIVIDER],
             )
         )
-    return _with_literals(text, words, classifier, catalog) if literals else words
+    return words
 
 
-def _with_literals(
-    text: str, words: list[Word], classifier: Classifier, catalog: Catalog
+def with_literals(
+    text: str, words: Sequence[Word], classifier: Classifier, catalog: Catalog
 ) -> list[Word]:
-    tokens = [word.text for word in words]
+    """The words, where a stop word or symbol that the book writes as code may be the subject."""
+    words, tokens = list(words), [word.text for word in words]
     places = {
-        n: float(classifier.tag(tokens, blank=n)[n, Tag.SUBJECT])
+        n: float(classifier.tag_place(tokens, n)[Tag.SUBJECT])
         for n, word in enumerate(words[:20])
         if not word.stems
         and LITERAL + word.text.lower() in catalog.vocabulary
