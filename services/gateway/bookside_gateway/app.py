@@ -101,7 +101,7 @@ async def open_app(
                 retriever,
                 optional,
                 draining=draining,
-                dropping=lambda: tutor.recorder.dropping,
+                dropping=lambda: delivery.dropping,
             )
         )
         app.add_route("/widget.js", static.widget, include_in_schema=False)

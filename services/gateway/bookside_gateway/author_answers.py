@@ -5,20 +5,19 @@ import logging
 import math
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import grpc
-from starlette.exceptions import HTTPException
 
+from bookside.errors import OverloadedError
 from bookside.languages import say
 from bookside.v1.answerer_pb2 import Answer
-from bookside.v1.common_pb2 import OUTCOME_ANSWERED, Passage, Source
+from bookside.v1.common_pb2 import OUTCOME_ANSWERED, Passage
 from bookside.v1.logger_pb2 import AuthorAnswer, ListAuthorAnswersRequest, Turn, Wording
 from bookside.v1.matcher_pb2 import MatchRequest
 from bookside.v1.search_pb2 import INTENT_FOLLOW_UP, INTENT_GO_ON, SearchRequest, SearchResponse
 from bookside.wordings import normalise
-from bookside_gateway.recording.delivery import Delivery
+from bookside_gateway.recording.delivery import BUSY, BUSY_SECONDS, Delivery
 from bookside_gateway.recording.masking import mask
 from bookside_gateway.turn.book import Book
 
@@ -32,9 +31,7 @@ log = logging.getLogger(__name__)
 LABEL = "The author's answer"
 # The longest that a change made through another gateway goes unseen.
 FRESH_SECONDS = 1.0
-REFRESH_SECONDS = 1.0
-LOAD_SECONDS = 20.0
-# As long as a search may take, so that load does not cost a reader the author's answer.
+# As long as a search may take.
 TURN_MATCH_SECONDS = 20.0
 BATCH_MATCH_SECONDS = 60.0
 BATCH = 100
@@ -55,12 +52,13 @@ class AuthorAnswers:
         self._version = ""
         self._asked_at = self._current_at = -math.inf
         self._refreshing: asyncio.Task[None] | None = None
+        self._was_busy = False
 
-    async def load(self, seconds: float = LOAD_SECONDS) -> list[AuthorAnswer]:
+    async def load(self) -> list[AuthorAnswer]:
         """The answers as the logger has them now."""
         asked_at = self._asked_at = time.monotonic()
         request = ListAuthorAnswersRequest(known_version=self._version)
-        reply = await self._logger.ListAuthorAnswers(request, timeout=seconds)
+        reply = await self._logger.ListAuthorAnswers(request, timeout=BUSY_SECONDS)
         # A slow reply must not undo a later one.
         if asked_at > self._current_at:
             self._current_at = asked_at
@@ -77,15 +75,17 @@ class AuthorAnswers:
 
     def refresh(self) -> None:
         """Start looking for changes, if that is due. Call it before a turn's search."""
-        due = time.monotonic() - self._asked_at > FRESH_SECONDS
+        due = self._was_busy or time.monotonic() - self._asked_at > FRESH_SECONDS
         if due and not self._refreshing and not self._delivery.down:
             self._refreshing = asyncio.create_task(self._refresh())
 
     async def _refresh(self) -> None:
         try:
-            await self.load(REFRESH_SECONDS)
-        except grpc.aio.AioRpcError as error:
-            self._delivery.note(error)  # the copy that we have goes on serving
+            # While the logger is down, the copy that we have goes on serving.
+            await self._delivery.read(self.load())
+            self._was_busy = False
+        except OverloadedError:
+            self._was_busy = True
         finally:
             self._refreshing = None
 
@@ -95,14 +95,16 @@ class AuthorAnswers:
         """The author's answer to a turn, if there is one; its id is then noted in the turn."""
         if self._refreshing:
             await asyncio.wait([self._refreshing])
+        if self._was_busy and not self._delivery.down:
+            raise OverloadedError("the logger is too busy to list the author's answers")
         if not (answers := self._answers):
             return None
         asked = Wording(question=turn.question, standalone_question=turn.standalone_question)
         try:
             (chosen,) = await self.match([asked], answers, seconds=TURN_MATCH_SECONDS)
         except grpc.aio.AioRpcError as error:
-            if error.code() == grpc.StatusCode.RESOURCE_EXHAUSTED:
-                raise
+            if error.code() in BUSY:
+                raise OverloadedError("the retriever is too busy to match a question") from None
             log.warning("the author's answers were not matched (%s)", error.code().name)
             return None
         if chosen is None:
@@ -113,7 +115,8 @@ class AuthorAnswers:
         if follows_up and told and normalise(question.query) not in _wordings(chosen):
             return None
         turn.author_answer_id = chosen.id
-        answer = await self.compose(chosen, found.request.language or found.book_language)
+        linked = await self.linked_passage(chosen)
+        answer = compose(chosen, linked, found.request.language or found.book_language)
         answer.request_type = turn.request_type
         return answer
 
@@ -141,22 +144,25 @@ class AuthorAnswers:
                 chosen[place] = by_id.get(answer_id)
         return chosen
 
-    async def compose(self, written: AuthorAnswer, language: str) -> Answer:
-        """What a reader gets: the label, the author's text, and its link."""
-        text = f"**{say(LABEL, language)}**\n\n{written.answer}"
-        answer = Answer(text=text, outcome=OUTCOME_ANSWERED, confidence=1)
-        if written.url.startswith("/"):
-            # The site may have pages that are not in the book.
-            passage = Passage(id=written.id, title=written.url)
-            with suppress(HTTPException, grpc.aio.AioRpcError):
-                passage = next(iter((await self._book.page(written.url)).passages), passage)
-            passage.url = written.url
-            answer.sources.append(Source(passage=passage))
-            # After a listing or a table, the mark would become a part of it.
-            answer.text += "\n\n[1]" if written.answer.endswith(("```", "~~~", "|")) else " [1]"
-        elif written.url:
-            answer.text += f"\n\n<{written.url}>"
-        return answer
+    async def linked_passage(self, written: AuthorAnswer) -> Passage | None:
+        """The start of the section that an answer links to, if that is in the book."""
+        passages = await self._book.passages(written.url) if written.url.startswith("/") else ()
+        return passages[0] if passages else None
+
+
+def compose(written: AuthorAnswer, linked: Passage | None, language: str) -> Answer:
+    """What a reader gets: the label, the author's text, and its link."""
+    text = f"**{say(LABEL, language)}**\n\n{written.answer}"
+    answer = Answer(text=text, outcome=OUTCOME_ANSWERED, confidence=1)
+    if written.url.startswith("/"):
+        # The site may have pages that are not in the book.
+        source = answer.sources.add(passage=linked or Passage(id=written.id, title=written.url))
+        source.passage.url = written.url
+        # After a listing or a table, the mark would become a part of it.
+        answer.text += "\n\n[1]" if written.answer.endswith(("```", "~~~", "|")) else " [1]"
+    elif written.url:
+        answer.text += f"\n\n<{written.url}>"
+    return answer
 
 
 def _wordings(written: AuthorAnswer) -> set[str]:

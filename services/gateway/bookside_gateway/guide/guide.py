@@ -25,7 +25,7 @@ from bookside.v1.search_pb2 import SearchRequest
 from bookside_gateway.guide.topics import Topic, topics
 from bookside_gateway.http import errors
 from bookside_gateway.turn.answering import fetch_answer
-from bookside_gateway.turn.book import DOWN
+from bookside_gateway.turn.book import DESCRIBE_SECONDS, DOWN, SEARCH_SECONDS
 from bookside_gateway.turn.tutor import Tutor
 
 STARTERS = 4
@@ -45,8 +45,11 @@ class Guide:
     async def last_known(self) -> Description:
         """In an outage, the book as it was last seen; empty if it never was."""
         if time.monotonic() - self._read_at > DESCRIPTION_SECONDS:
+            # A busy retriever is waited for only while there is no copy to fall back on.
+            seconds = DESCRIBE_SECONDS if self._book.passages else SEARCH_SECONDS
             with suppress(HTTPException):
-                if (book := await self._tutor.book.describe(with_pages=True)).passages:
+                book = await self._tutor.book.describe(with_pages=True, seconds=seconds)
+                if book.passages:
                     self._book, self._read_at = book, time.monotonic()
                     self._edition = hashlib.sha256(book.SerializeToString()).digest()
                     if not book.title and len(book.pages) == 1:
@@ -60,12 +63,10 @@ class Guide:
 
     async def page_at(self, path: str) -> str:
         """The page's address in the index, if the site is hosted in a folder that it lacks."""
-        pages = (await self.last_known()).pages
+        pages = (await self.describe()).pages
         ends = [page.url for page in pages if len(page.url) > 1 and path.endswith(page.url)]
-        if ends and path not in ends:
-            with suppress(HTTPException):
-                if not await self._passages(path):
-                    return max(ends, key=len)
+        if ends and path not in ends and not await self._tutor.book.passages(path):
+            return max(ends, key=len)
         return path
 
     async def starters(self) -> list[str]:
@@ -76,7 +77,7 @@ class Guide:
     async def offers(self, path: str, reader_language: str) -> list[str]:
         """For a page: a summary, a quiz and a question, or those of them that it can give."""
         book = await self.describe()
-        if not (page := await self._passages(await self.page_at(path)) if path else []):
+        if not (page := await self._tutor.book.passages(await self.page_at(path)) if path else []):
             return []
         codes = [translation(code).code for code in (reader_language, book.language)]
         key = page[0].file_path, page[0].version, codes[0]
@@ -99,7 +100,7 @@ class Guide:
         spare: list[Topic] = []
         for page in pages:
             if len(found) < STARTERS:
-                own = topics(await self._passages(page.url), code)
+                own = topics(await self._tutor.book.passages(page.url), code)
                 spare += own[1 : max(TOPICS_TRIED, PAGES_TRIED // len(pages))]
                 found += await self._question(own[:1], code, code, besides=found)
         # A book of few pages, or of pages with no headings.
@@ -155,15 +156,6 @@ class Guide:
         if answer.outcome == common.OUTCOME_FAILED:
             raise errors.unavailable("The answerer is down. Try again shortly.")
         return answer if answer.outcome == common.OUTCOME_ANSWERED else None
-
-    async def _passages(self, path: str) -> Sequence[Passage]:
-        """None for a page that the book lacks."""
-        try:
-            return (await self._tutor.book.page(path)).passages
-        except HTTPException as error:
-            if error.status_code != 404:
-                raise
-            return []
 
 
 def _spread(pages: Sequence[Citation]) -> Iterator[Citation]:

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import sqlite3
 from collections import Counter as Tally
+from collections.abc import Awaitable
 from contextlib import closing, suppress
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -11,13 +12,14 @@ import grpc
 from google.protobuf.message import DecodeError
 from prometheus_client import Counter, Gauge
 
-from bookside.errors import BooksideError
+from bookside.errors import BooksideError, OverloadedError
 from bookside.rpc import context
 from bookside.rpc.client import connect
 from bookside.v1.logger_pb2 import RecordFeedbackRequest, RecordTurnRequest
 from bookside.v1.logger_pb2_grpc import LoggerServiceStub
 from bookside_gateway.recording.outbox import Outbox, Record, outbox_path
 from bookside_gateway.recording.settings import RecordingSettings
+from bookside_gateway.recording.watchdog import Reply, Watchdog
 
 if TYPE_CHECKING:
     from bookside.v1.logger_pb2_grpc import LoggerServiceAsyncStub
@@ -31,10 +33,8 @@ DROPPED = Counter(
 for _reason in ("full", "disk", "rejected"):
     DROPPED.labels(_reason)
 
-# The longest that a reader waits for a logger that hangs, before it is known to be down.
-SEND_SECONDS = 1.0
-# Long enough for a database to wake.
-REPLAY_SECONDS = 10.0
+# The longest wait for a busy logger. At 15 s it would report its database as down.
+BUSY_SECONDS = 12.0
 RETRY_SECONDS = 0.5
 # How often to look for records left by another gateway that shares the folder.
 IDLE_SECONDS = 5.0
@@ -42,19 +42,16 @@ CATCH_UP_SECONDS = 2.0
 # A channel may take this long to notice that the logger is back.
 RECONNECT_SECONDS = 1.3
 BATCH = 64
-OUTAGE = (
-    grpc.StatusCode.UNAVAILABLE,
-    grpc.StatusCode.DEADLINE_EXCEEDED,
-    grpc.StatusCode.RESOURCE_EXHAUSTED,
-    grpc.StatusCode.CANCELLED,
-)
+OUTAGE = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED)
+# A hang is an outage before any deadline passes, so a deadline that does pass means load.
+BUSY = (grpc.StatusCode.RESOURCE_EXHAUSTED, grpc.StatusCode.DEADLINE_EXCEEDED)
 
 Request = RecordTurnRequest | RecordFeedbackRequest
 REQUESTS: dict[str, type[Request]] = {
     "RecordTurn": RecordTurnRequest,
     "RecordFeedback": RecordFeedbackRequest,
 }
-Result = Literal["stored", "rejected", "outage", "failed"]
+Result = Literal["stored", "rejected", "busy", "failed"]
 
 
 class Delivery:
@@ -65,8 +62,13 @@ class Delivery:
         self._sending: set[asyncio.Task[bool]] = set()
         self._wake = asyncio.Event()
         self._round_over = asyncio.Event()
+        # Apart, because a database whose writes hang can go on answering reads.
+        self._reads, self._writes = Watchdog(), Watchdog()
         self.down = False
         self.dropping = False
+        """Whether the latest record was lost, reaching neither the logger nor the outbox."""
+        self.held_back: set[str] = set()
+        """Sessions whose latest turn is in the outbox because the logger was busy."""
         self.depth = outbox.depth()
         self.last_error = ""
 
@@ -77,12 +79,15 @@ class Delivery:
         task.add_done_callback(self._sending.discard)
         return await asyncio.shield(task)
 
-    def note(self, error: grpc.aio.AioRpcError) -> None:
-        """Spare readers the wait after an outage, until a replay gets through."""
-        self.last_error = error.code().name
-        if error.code() in OUTAGE and not self.down:
-            self.down = True
-            log.warning("the logger is down (%s); turns wait in the outbox", self.last_error)
+    async def read(self, call: Awaitable[Reply]) -> Reply | None:
+        """A reply that an answer depends on. A turn does without it only if the logger fails."""
+        try:
+            return await self._reads.wait_for(call)
+        except grpc.aio.AioRpcError as error:
+            if error.code() in BUSY:
+                raise OverloadedError("the logger is busy") from None
+            self._note(error)
+            return None
 
     async def catch_up(self) -> None:
         """Give waiting records a moment to arrive, before reading what they belong to."""
@@ -102,6 +107,7 @@ class Delivery:
             if not self.depth:
                 # With nothing to replay, the next turn is the probe.
                 self.down = False
+                self.held_back.clear()
             self._round_over.set()
             with suppress(TimeoutError):
                 async with asyncio.timeout(RETRY_SECONDS if self.depth else IDLE_SECONDS):
@@ -116,7 +122,7 @@ class Delivery:
             ids = list(zip((record.id for record in records), results, strict=True))
             done = [i for i, result in ids if result in ("stored", "rejected")]
             # After any failure a record goes to the back, so that none can block the rest.
-            failed = [i for i, result in ids if result in ("outage", "failed")]
+            failed = [i for i, result in ids if result in ("busy", "failed")]
             await asyncio.to_thread(self._outbox.settle, done=done, failed=failed)
             self._count(max(self.depth - len(done), 0))
             if "stored" in results:
@@ -147,11 +153,10 @@ class Delivery:
     async def _deliver(self, request: Request) -> bool:
         context.limit_to(None)  # the turn's own deadline may have passed
         method = type(request).__name__.removesuffix("Request")
-        if not self.down:
-            result = await self._send(method, request, SEND_SECONDS)
-            if result in ("stored", "rejected"):
-                self.dropping = False
-                return result == "stored"
+        result = "failed" if self.down else await self._send(method, request)
+        if result in ("stored", "rejected"):
+            self.dropping = False
+            return result == "stored"
         # Anyone can send votes, so they may not take the room that turns need.
         room = self._max_bytes if method == "RecordTurn" else self._max_bytes / 2
         try:
@@ -164,6 +169,8 @@ class Delivery:
         self.dropping = not kept
         if not kept:
             return _drop("full", "the outbox is full; start the logger or raise its limit")
+        if result == "busy" and isinstance(request, RecordTurnRequest):
+            self.held_back.add(request.turn.session_id)
         self._count(self.depth + 1)
         if self.depth == 1:
             self._wake.set()
@@ -175,18 +182,30 @@ class Delivery:
         except (KeyError, DecodeError):
             _drop("rejected", "it is damaged")
             return "rejected"
-        return await self._send(record.method, request, REPLAY_SECONDS)
+        result = await self._send(record.method, request)
+        if result != "busy" and isinstance(request, RecordTurnRequest):
+            self.held_back.discard(request.turn.session_id)
+        return result
 
-    async def _send(self, method: str, request: Request, seconds: float) -> Result:
+    async def _send(self, method: str, request: Request) -> Result:
         try:
-            await getattr(self._logger, method)(request, timeout=seconds)
+            await self._writes.wait_for(
+                getattr(self._logger, method)(request, timeout=BUSY_SECONDS)
+            )
         except grpc.aio.AioRpcError as error:
             if error.code() == grpc.StatusCode.INVALID_ARGUMENT:
                 _drop("rejected", error.details() or "")
                 return "rejected"
-            self.note(error)
-            return "outage" if error.code() in OUTAGE else "failed"
+            self._note(error)
+            return "busy" if error.code() in BUSY else "failed"
         return "stored"
+
+    def _note(self, error: grpc.aio.AioRpcError) -> None:
+        """Spare readers the wait after an outage, until a replay gets through."""
+        self.last_error = error.code().name
+        if error.code() in OUTAGE and not self.down:
+            self.down = True
+            log.warning("the logger is down (%s); turns wait in the outbox", self.last_error)
 
     def _count(self, depth: int) -> None:
         self.depth = depth

@@ -1,17 +1,16 @@
-"""What a turn needs of the record. Nothing here can fail a turn."""
+"""What a turn needs of the record. A logger that is down fails no turn."""
 
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
 from typing import TYPE_CHECKING
 
-import grpc
-
+from bookside.errors import OverloadedError
 from bookside.rpc.client import connect
 from bookside.v1.common_pb2 import PastTurn
 from bookside.v1.logger_pb2 import GetSessionRequest, RecordTurnRequest, Turn
 from bookside.v1.logger_pb2_grpc import LoggerServiceStub
-from bookside_gateway.recording.delivery import Delivery
+from bookside_gateway.recording.delivery import BUSY_SECONDS, Delivery
 from bookside_gateway.recording.masking import masked
 from bookside_gateway.recording.outbox import Outbox, outbox_path
 from bookside_gateway.recording.settings import RecordingSettings
@@ -20,8 +19,6 @@ if TYPE_CHECKING:
     from bookside.v1.logger_pb2_grpc import LoggerServiceAsyncStub
 
 HISTORY_TURNS = 5
-# Short, but enough for a database that has slept to wake.
-HISTORY_SECONDS = 1.0
 DRAIN_SECONDS = 5.0
 
 
@@ -30,21 +27,15 @@ class Recorder:
         self._logger = logger
         self.delivery = delivery
 
-    @property
-    def dropping(self) -> bool:
-        """Whether the latest turn or vote was lost, reaching neither the logger nor the outbox."""
-        return self.delivery.dropping
-
     async def history(self, session_id: str) -> list[PastTurn]:
-        """The session's last few turns, oldest first; none if the logger is down or slow."""
+        """The session's last few turns, oldest first; none if the logger is down."""
         if self.delivery.down:
             return []
+        if session_id in self.delivery.held_back:
+            raise OverloadedError("the logger has yet to take the session's last turn")
         request = GetSessionRequest(session_id=session_id, recent_turns=HISTORY_TURNS)
-        try:
-            return list((await self._logger.GetSession(request, timeout=HISTORY_SECONDS)).turns)
-        except grpc.aio.AioRpcError as error:
-            self.delivery.note(error)
-            return []
+        reply = await self.delivery.read(self._logger.GetSession(request, timeout=BUSY_SECONDS))
+        return list(reply.turns) if reply else []
 
     async def record(self, turn: Turn) -> None:
         """Return when the masked turn is in the database or the outbox."""

@@ -50,11 +50,10 @@ def router(tutor: Tutor, guide: Guide) -> APIRouter:
 
     async def as_shown(reply: replies.QueryReply) -> dict[str, Any]:
         book, near = await guide.last_known(), ""
-        for nearest in reply["suggestions"][:1]:
+        if reply["suggestions"] and reply["suggestions"][0]["excerpt"]:
+            # The turn is recorded by now, and without this only a formula is left as its source.
             with suppress(HTTPException):
-                passages = (
-                    (await tutor.book.page(nearest["url"])).passages if nearest["excerpt"] else ()
-                )
+                passages = await tutor.book.passages(reply["suggestions"][0]["url"])
                 near = "\n\n".join(passage.content for passage in passages)
         return await asyncio.to_thread(
             for_widget, reply, language=book.language or "en", site_url=book.site_url, near=near
@@ -90,9 +89,8 @@ def router(tutor: Tutor, guide: Guide) -> APIRouter:
                         "delta", {"text": text} | ({} if draft is None else draft.add(text))
                     )
 
-            if form == "2" and body.chapter_context:
-                body.chapter_context = await guide.page_at(body.chapter_context)
-            reply = replies.query_reply(*await take_turn(body, request, say=say))
+            page_at = guide.page_at if form == "2" else None
+            reply = replies.query_reply(*await take_turn(body, request, say=say, page_at=page_at))
             if form == "2":
                 return await as_shown(reply)
             if draft is None:

@@ -3,13 +3,14 @@
 import asyncio
 import math
 import time
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, TypeVar
 
 import grpc
 from starlette.exceptions import HTTPException
 
+from bookside.v1.common_pb2 import Passage
 from bookside.v1.retriever_pb2 import (
     GetPageRequest,
     GetPageResponse,
@@ -44,9 +45,20 @@ class Book:
         request = GetPageRequest(page=page)
         return await _explained(self._retriever.GetPage(request, timeout=SEARCH_SECONDS))
 
-    async def describe(self, *, with_pages: bool = False) -> RetrieverServiceDescribeResponse:
+    async def passages(self, page: str) -> Sequence[Passage]:
+        """Empty for a page that the book lacks."""
+        try:
+            return (await self.page(page)).passages
+        except HTTPException as error:
+            if error.status_code != 404:
+                raise
+            return []
+
+    async def describe(
+        self, *, with_pages: bool = False, seconds: float = DESCRIBE_SECONDS
+    ) -> RetrieverServiceDescribeResponse:
         request = RetrieverServiceDescribeRequest(with_pages=with_pages)
-        return await _explained(self._retriever.Describe(request, timeout=DESCRIBE_SECONDS))
+        return await _explained(self._retriever.Describe(request, timeout=seconds))
 
     async def site_url(self) -> str | None:
         """The site's origin, which a sync can change; in an outage the last one known, if any."""

@@ -51,6 +51,8 @@ class Reader:
     address: str
     user_agent: str
     say: Callable[[str], Awaitable[None]] = _ignore
+    page_at: Callable[[str], Awaitable[str]] | None = None
+    """Turns the path that the reader's browser shows into the page's address in the index."""
 
 
 class _Meter:
@@ -115,7 +117,7 @@ class Tutor:
             logs.query_id.set(turn.query_id)
             context.limit_to(TURN_SECONDS)
             try:
-                answer = await self._answer(turn, asked, meter)
+                answer = await self._answer(turn, asked, reader, meter)
             except asyncio.CancelledError:
                 turn.outcome, turn.status_code = OUTCOME_ABANDONED, 499
                 await self._record(turn, meter, meter.estimated_tokens)
@@ -134,13 +136,17 @@ class Tutor:
         """Wait for the records of turns whose requests are gone."""
         await asyncio.gather(*self._recording)
 
-    async def _answer(self, turn: Turn, asked: QueryRequest, meter: _Meter) -> Answer:
+    async def _answer(
+        self, turn: Turn, asked: QueryRequest, reader: Reader, meter: _Meter
+    ) -> Answer:
         self.author_answers.refresh()
         async with self.admission.search(asked.question):
+            if reader.page_at and turn.chapter_context:
+                turn.chapter_context = await reader.page_at(turn.chapter_context)
             question = SearchRequest(
                 query=asked.question,
                 module_filter=asked.module_filter or "",
-                chapter_context=asked.chapter_context or "",
+                chapter_context=turn.chapter_context,
                 selected_text=asked.selected_text or "",
                 history=await self.recorder.history(turn.session_id) if asked.session_id else (),
             )

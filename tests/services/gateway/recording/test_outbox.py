@@ -10,12 +10,17 @@ import pytest
 from benchmarks.harness import stack
 from benchmarks.harness.loggers import new_id, settings_for, started, turn
 from benchmarks.harness.waiting import until
-from bookside.errors import BooksideError
+from bookside.errors import BooksideError, OverloadedError
 from bookside.rpc import context
 from bookside.rpc.server import serve
-from bookside.v1.logger_pb2 import DeleteSessionRequest, RecordTurnRequest, RecordTurnResponse
+from bookside.v1.logger_pb2 import (
+    DeleteSessionRequest,
+    GetSessionResponse,
+    RecordTurnRequest,
+    RecordTurnResponse,
+)
 from bookside.v1.logger_pb2_grpc import LoggerServiceServicer, add_LoggerServiceServicer_to_server
-from bookside_gateway.recording import delivery, recorder
+from bookside_gateway.recording import delivery, recorder, watchdog
 from bookside_gateway.recording.outbox import Outbox, outbox_path
 from bookside_gateway.recording.recorder import open_recorder
 from bookside_gateway.recording.settings import RecordingSettings
@@ -75,6 +80,7 @@ async def test_turns_wait_masked_and_are_replayed_when_the_logger_returns(settin
 
 async def test_only_the_first_reader_waits_for_a_logger_that_hangs(settings, monkeypatch):
     monkeypatch.setattr(recorder, "DRAIN_SECONDS", 0.01)
+    monkeypatch.setattr(watchdog, "SILENCE_SECONDS", 0.5)
     calls = []
 
     async def hang(self, request, context):
@@ -91,6 +97,68 @@ async def test_only_the_first_reader_waits_for_a_logger_that_hangs(settings, mon
         # The first reader's call, and the replay's probe.
         assert calls.count("GetSessionRequest") <= 1 and calls.count("RecordTurnRequest") <= 1
     assert waiting(settings) == 10
+
+
+async def test_writes_that_hang_are_an_outage_though_reads_are_answered(settings, monkeypatch):
+    monkeypatch.setattr(recorder, "DRAIN_SECONDS", 0.01)
+    monkeypatch.setattr(watchdog, "SILENCE_SECONDS", 0.5)
+
+    async def read(self, request, context):
+        return GetSessionResponse()
+
+    async def hang(self, request, context):
+        await asyncio.Event().wait()
+
+    async with (
+        scripted_logger(settings, GetSession=read, RecordTurn=hang),
+        open_recorder(settings) as kept,
+    ):
+        recording = asyncio.create_task(kept.record(turn()))
+        while not recording.done():
+            await kept.history(new_id())
+            await asyncio.sleep(0.02)
+        assert kept.delivery.down and not kept.delivery.held_back
+    assert waiting(settings) == 1
+
+
+async def test_a_slow_call_is_waited_for_while_others_are_answered(settings, monkeypatch):
+    monkeypatch.setattr(watchdog, "SILENCE_SECONDS", 1)
+    mine = new_id()
+
+    async def read(self, request, context):
+        await asyncio.sleep(2.5 if request.session_id == mine else 0.05)
+        return GetSessionResponse(turns=[{"question": "earlier"}])
+
+    async with scripted_logger(settings, GetSession=read), open_recorder(settings) as kept:
+        reading = asyncio.create_task(kept.history(mine))
+        while not reading.done():
+            assert await kept.history(new_id())
+    assert [past.question for past in reading.result()] == ["earlier"]
+
+
+async def test_a_follow_up_is_refused_until_a_busy_logger_has_the_turn_before(settings):
+    mine, stored, busy = new_id(), [], True
+
+    async def record(self, request, context):
+        if busy:
+            raise OverloadedError("busy")
+        stored.append({"question": request.turn.question})
+        return RecordTurnResponse()
+
+    async def read(self, request, context):
+        return GetSessionResponse(turns=stored if request.session_id == mine else [{}])
+
+    async with (
+        scripted_logger(settings, GetSession=read, RecordTurn=record),
+        open_recorder(settings) as kept,
+    ):
+        await kept.record(turn("earlier", session_id=mine))
+        with pytest.raises(OverloadedError):
+            await kept.history(mine)
+        assert await kept.history(new_id())
+        busy = False
+        await until(lambda: not kept.delivery.depth)
+        assert [past.question for past in await kept.history(mine)] == ["earlier"]
 
 
 async def test_a_turn_is_stored_though_its_caller_is_cancelled_or_out_of_time(settings):

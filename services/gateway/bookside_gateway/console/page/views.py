@@ -2,6 +2,7 @@
 
 import re
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, Literal, TypeVar
@@ -14,6 +15,7 @@ from starlette.exceptions import HTTPException
 
 from bookside.v1.retriever_pb2 import RetrieverServiceDescribeResponse as Book
 from bookside.wordings import normalise
+from bookside_gateway.author_answers import compose
 from bookside_gateway.console import answers
 from bookside_gateway.console.page.charts import chart
 from bookside_gateway.console.page.templates import POLICY, excerpt, templates
@@ -68,8 +70,10 @@ class Views:
         return self._render("report", book, report=report, today=today, **charts)
 
     async def preview(self, written: answers.PreviewRequest) -> str:
-        book, draft = await self.records.book(), written.message(uuid4())
-        reply = await self.records.author_answers.compose(draft, book.language if book else "")
+        book, draft, linked = await self.records.book(), written.message(uuid4()), None
+        with suppress(HTTPException):
+            linked = await self.records.author_answers.linked_passage(draft)
+        reply = compose(draft, linked, book.language if book else "")
         try:
             preview, problem = await self.records.preview(written), ""
         except HTTPException as error:
