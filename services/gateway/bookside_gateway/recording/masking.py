@@ -35,12 +35,12 @@ LABELLED = re.compile(
         (?:key|token|secret|password|passwd)["']?[ ]{0,3}(?:[:=]|[ ]is:?[ ])[ ]{0,3}["']?
         | bearer[ ] | authorization:[ ]?basic[ ]
     )(?=[\w+/~.!@#$%^&*-]{0,200}\d)(?=[\w+/~.!@#$%^&*-]{0,200}[a-z])
-    [\w+/~.!@#$%^&*-]{8,}+=*(?![(\[])
+    ([\w+/~.!@#$%^&*-]{8,}+=*)(?![(\[])
     """,
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
-# Words with at most a short number after each: customer_id2, addressLine1, Order2.id.
-NAME = re.compile(r"(?:(?:[A-Z]?[a-z]{2,15}+|[A-Z]{2,15}+)(?:[_.-]?\d{1,4}+(?![a-z]))?[_.-]?){1,6}")
+# Words with at most two digits after each: customer_id2, addressLine1, but not Sunshine2024.
+NAME = re.compile(r"(?:(?:[A-Z]?[a-z]{2,15}+|[A-Z]{2,15}+)(?:[_.-]?\d{1,2}+(?![a-z]))?[_.-]?){1,6}")
 SECRET_KIND = re.compile(
     r"(?:api|access|auth|admin|secret|private|licen[cs]e|ingest|refresh|session)[ _-]?\Z",
     re.IGNORECASE,
@@ -48,8 +48,9 @@ SECRET_KIND = re.compile(
 LABELS = ("key", "token", "secret", "passw", "bearer", "basic")
 URL_PASSWORD = re.compile(r"(://[^\s:/@]{0,100}:)[^\s/@]{1,200}@")
 SESSION_ID = re.compile(
-    r"(?<![\da-f])[\da-f]{8}(-?)[\da-f]{4}\1[4][\da-f]{3}\1[89ab][\da-f]{3}\1[\da-f]{12}"
-    r"(?![\da-f])",
+    r"[\da-f]{8}-[\da-f]{4}-4[\da-f]{3}-[89ab][\da-f]{3}-[\da-f]{12}"
+    # Without its hyphens it must stand alone, or part of any long hash would pass for one.
+    r"|(?<![\da-f])[\da-f]{12}4[\da-f]{3}[89ab][\da-f]{15}(?![\da-f])",
     re.IGNORECASE | re.ASCII,
 )
 PRIVATE_FIELD = re.compile(
@@ -69,16 +70,21 @@ def mask(text: str) -> str:
         text = EMAIL.sub("[email]", URL_PASSWORD.sub(r"\1[key]@", text))
     lowered = text.lower()
     if any(label in lowered for label in LABELS):
-        text = LABELLED.sub(_unless_a_name, text)
+        text = LABELLED.sub(
+            lambda found: found[0] if _is_a_name(found) else f"{found[1]}[key]", text
+        )
     return text
 
 
-def _unless_a_name(found: re.Match[str]) -> str:
+def _labelled_secrets(text: str) -> list[str]:
+    return [found[2] for found in LABELLED.finditer(text) if not _is_a_name(found)]
+
+
+def _is_a_name(found: re.Match[str]) -> bool:
     """Most things called a key or a token are a table's, a dictionary's or a parser's."""
     before = found.string[max(found.start() - 20, 0) : found.start()]
     ambiguous = found[1].lower().startswith(("key", "token")) and not SECRET_KIND.search(before)
-    value = found[0][len(found[1]) :]
-    return found[0] if ambiguous and NAME.fullmatch(value) else f"{found[1]}[key]"
+    return bool(ambiguous and NAME.fullmatch(found[2]))
 
 
 def mask_session_ids(text: str) -> str:
@@ -99,6 +105,11 @@ def masked(turn: Turn) -> Turn:
     for field in TEXT_FIELDS:
         if text := getattr(turn, field):
             setattr(copy, field, mask(SESSION_ID.sub(unless_another, text)))
+    # These two repeat the reader's words, but not always with the label that gave a secret away.
+    for secret in _labelled_secrets(f"{turn.question}\n{turn.selected_text}"):
+        copy.answer = copy.answer.replace(secret.rstrip(".!"), "[key]")
+    if (copy.question, copy.selected_text) != (turn.question, turn.selected_text):
+        copy.standalone_question = ""
     if turn.metadata_json:
         try:
             copy.metadata_json = json.dumps(_masked_json(json.loads(turn.metadata_json)))

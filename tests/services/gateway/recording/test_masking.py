@@ -27,6 +27,7 @@ TAIL = "a1B2" * 9
         ('{"api_key": "0123abcd4567"}', '{"api_key": "[key]"}'),
         ("api key: summer_camp2", "api key: [key]"),
         ("key=9f8a7b6c5d4e token: xK9mP2qLw7", "key=[key] token: [key]"),
+        ("the wifi key is Sunshine2024", "the wifi key is [key]"),
         ("password: customer_id2", "password: [key]"),
         ("my password is Hunter2hunter", "my password is [key]"),
         ("postgresql://me:s3cret@db.neon.tech/x", "postgresql://me:[key]@db.neon.tech/x"),
@@ -67,6 +68,17 @@ def test_a_session_id_is_masked_however_it_is_spelt():
     for spelt in (session_id, session_id.upper(), session_id.replace("-", "")):
         assert mask_session_ids(f"id={spelt}.") == "id=[key]."
         assert masked(turn(f"{spelt} {other}", session_id=session_id)).question == f"[key] {other}"
+    in_a_link = masked(turn(f"?session%3D{session_id}", session_id=session_id))
+    assert in_a_link.question == "?session%3D[key]"
+
+
+@pytest.mark.parametrize("field", ["question", "selected_text"])
+def test_a_secret_is_not_stored_where_it_is_repeated_without_its_label(field):
+    sent = turn(standalone_question="lidar Hunter2hunter", answer="Hunter2hunter is weak.")
+    assert masked(sent).standalone_question == sent.standalone_question
+    setattr(sent, field, "How does it work? My password is Hunter2hunter.")
+    assert b"Hunter2" not in masked(sent).SerializeToString()
+    assert masked(sent).answer == "[key] is weak."
 
 
 def test_every_text_of_a_turn_is_masked_and_private_metadata_is_dropped():
