@@ -112,7 +112,9 @@ class AuthorAnswers:
         # A follow-up holds the last question's subject, but wants something new.
         follows_up = found.intent in (INTENT_FOLLOW_UP, INTENT_GO_ON)
         told = any(mask(chosen.answer) in past.answer for past in question.history)
-        if follows_up and told and normalise(question.query) not in _wordings(chosen):
+        # An attempt at a quiz question names a subject, and does not ask about it.
+        wants_other = (follows_up and told) or bool(found.request.quizzed)
+        if wants_other and normalise(question.query) not in _wordings(chosen):
             return None
         turn.author_answer_id = chosen.id
         linked = await self.linked_passage(chosen)

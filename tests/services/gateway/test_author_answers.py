@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from benchmarks.harness import stack
-from benchmarks.harness.loggers import declined, settings_for, started
+from benchmarks.harness.loggers import declined, settings_for, started, turn
 from bookside_gateway import author_answers
 from bookside_gateway.recording import recorder
 from tests.services.gateway.rig import assert_error, metric, session
@@ -70,6 +70,18 @@ async def test_a_follow_up_is_not_given_the_same_answer_again(start):
     asked = ["what is a lidar", "i still dont get it", "What is lidar?"]
     replies = [(await http.ask(question, session_id=mine)).json() for question in asked]
     assert [reply["by_author"] for reply in replies] == [True, False, True]
+
+
+async def test_an_attempt_at_a_quiz_question_is_not_taken_for_a_question(start, logger):
+    http, mine = await start(), session()
+    await http.post(ROUTE, json={"question": "What is lidar?", "answer": "Radar, with light."})
+    assert (await http.ask("lidar")).json()["by_author"]
+    (found,) = (await http.post("/api/search", json={"query": "lidar", "limit": 1})).json()[
+        "results"
+    ]
+    asked = {"request_type": "REQUEST_TYPE_QUIZ", "retrieved": [{"id": found["id"], "mark": 1}]}
+    await logger.record(turn("Quiz me", session_id=mine, **asked))
+    assert not (await http.ask("lidar", session_id=mine)).json()["by_author"]
 
 
 async def test_a_gap_shows_as_answered_and_a_preview_saves_nothing(start, logger):
