@@ -1,6 +1,7 @@
 """What the book is, what could be asked of it, and its pages for the front page to show."""
 
 import asyncio
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import Annotated
@@ -83,4 +84,6 @@ def _outline(entries: Iterable[common_pb2.OutlineEntry]) -> list[OutlineEntry]:
 
 
 def _numbered(entry: common_pb2.OutlineEntry) -> str:
-    return entry.title if entry.number in entry.title else f"{entry.number} {entry.title}"
+    """A title such as "Module 4: Loops" has its number already, and "Installing ROS 2" has not."""
+    has_it = re.match(rf"[^\s\d]*[ _-]?0*{re.escape(entry.number)}(?![\dA-Za-z])", entry.title)
+    return entry.title if has_it or not entry.number else f"{entry.number} {entry.title}"

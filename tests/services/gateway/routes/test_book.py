@@ -2,6 +2,10 @@
 
 import asyncio
 
+import pytest
+
+from bookside.v1.common_pb2 import OutlineEntry
+from bookside_gateway.routes.book import _numbered
 from tests.services.gateway.rig import assert_error
 
 LIDAR = "/docs/module-2-sensing/chapter-1-lidar"
@@ -17,6 +21,22 @@ async def test_the_book_has_a_title_an_outline_and_starters_that_it_answers(api)
     replies = [(await api.ask(starter)).json() for starter in book["starters"]]
     assert all(reply["answered"] for reply in replies)
     assert len({reply["sources"][0]["file_path"] for reply in replies}) >= 3
+
+
+@pytest.mark.parametrize(
+    ("number", "title", "shown"),
+    [
+        ("", "Loops", "Loops"),
+        ("4", "Module 04: Loops", "Module 04: Loops"),
+        ("3", "第3章 循环", "第3章 循环"),
+        ("B", "Appendix B", "Appendix B"),
+        ("B", "Basics", "B Basics"),
+        ("2", "Installing ROS 2", "2 Installing ROS 2"),
+        ("1", "HTML 101", "1 HTML 101"),
+    ],
+)
+def test_an_outline_shows_each_number_once(number, title, shown):
+    assert _numbered(OutlineEntry(number=number, title=title)) == shown
 
 
 async def test_a_pages_offers_are_answered_from_that_page(api):
