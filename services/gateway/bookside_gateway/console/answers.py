@@ -18,8 +18,8 @@ MAX_TEXT = 9000
 MAX_URL = 900
 MAX_QUESTION = 2000
 MAX_WORDINGS = 20
-# A browser reads `//host` and `/\host` as another site.
-ADDRESS = re.compile(r"/(?![/\\])|https?://[^/\s]", re.IGNORECASE)
+# A browser reads `//host` and `/\host` as another site, and first drops tabs and line breaks.
+ADDRESS = re.compile(r"/(?![/\\\t\n\r])|https?://[^/\s]", re.IGNORECASE)
 
 
 class Draft(Body):

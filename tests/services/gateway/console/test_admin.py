@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import pytest
 from playwright.sync_api import expect
+from starlette.responses import Response
 
 from benchmarks.harness import stack
 from benchmarks.harness.loggers import Logger, ago, declined, new_id, turn
@@ -131,6 +132,14 @@ async def test_a_gateway_with_no_token_is_shut_and_one_with_no_retriever_reports
     alone = await start_gateway(admin_token=TOKEN, retriever_addr=f"127.0.0.1:{stack.free_port()}")
     assert (await alone.get("/api/admin/report", headers=KEY)).json()["uncited_pages"] is None
     assert "The retriever is down" in (await alone.get("/admin", headers=KEY)).text
+
+
+async def test_a_readers_page_is_a_link_only_if_it_is_on_this_site(start_gateway):
+    http = await start_gateway(admin_token=TOKEN, site=Response())
+    for page, links in [("/docs/a", 1), *((f"/{c}/other.example", 0) for c in ("", "\t", "\n"))]:
+        query_id = (await http.ask(chapter_context=page)).json()["query_id"]
+        shown = await http.get(f"/admin?view=turns&turn={query_id}", headers=KEY)
+        assert (page in shown.text, shown.text.count(f'href="{page}"')) == (True, links)
 
 
 def test_the_json_has_the_figures_of_its_period(admin):
