@@ -18,6 +18,7 @@ from bookside_gateway.access import sign_in
 from bookside_gateway.access.code import AccessCode
 from bookside_gateway.access.middleware import RequireCode
 from bookside_gateway.author_answers import AuthorAnswers
+from bookside_gateway.console.records import Records
 from bookside_gateway.console.routes import admin_routes
 from bookside_gateway.guide.guide import Guide
 from bookside_gateway.http import errors
@@ -83,14 +84,8 @@ async def open_app(
         guide, app = Guide(tutor), _new_app()
 
         # These check a token of their own, or give out nothing of the book.
-        admin = admin_routes(
-            logger,
-            RetrieverServiceStub(retriever),
-            delivery,
-            settings,
-            author_answers=written,
-            shares_origin=site is not None,
-        )
+        records = Records(logger, RetrieverServiceStub(retriever), delivery, written)
+        admin = admin_routes(records, settings.admin_token, shares_origin=site is not None)
         app.include_router(admin, responses=API_ERRORS, dependencies=limited)
         updates = ingest.router(RetrieverServiceStub(retriever), settings)
         app.include_router(updates, dependencies=limited)

@@ -88,10 +88,10 @@ class GatewaySettings(RecordingSettings):
 
     @model_validator(mode="after")
     def _code_is_no_token(self) -> Self:
-        for name, token in self:
-            if name.endswith("_token") and token and token == self.access_code:
+        for name, token in (("ADMIN", self.admin_token), ("INGEST", self.ingest_token)):
+            if token and SecretStr(token.get_secret_value().strip()) == self.access_code:
                 raise ValueError(
-                    f"BOOKSIDE_{name.upper()} should differ from BOOKSIDE_ACCESS_CODE, "
+                    f"BOOKSIDE_{name}_TOKEN should differ from BOOKSIDE_ACCESS_CODE, "
                     "which every reader has"
                 )
         return self

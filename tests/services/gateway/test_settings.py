@@ -69,6 +69,6 @@ def test_a_bad_setting_is_named(load, name, value):
 
 @pytest.mark.parametrize("token", ["ADMIN_TOKEN", "INGEST_TOKEN"])
 def test_the_class_is_not_handed_a_token_as_its_code(load, token):
-    load(token, "hunter2")
+    load(token, "hunter2\n")  # as a secret's file often ends
     with pytest.raises(BooksideError, match=f"^BOOKSIDE_{token} should differ"):
         load("ACCESS_CODE", "hunter2")

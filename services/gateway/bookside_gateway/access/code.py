@@ -25,7 +25,7 @@ SAFE_LENGTH = 8
 
 def unauthorized(detail: str) -> HTTPException:
     refusal = errors.refusal("access_code", 401, detail)
-    refusal.headers = {"WWW-Authenticate": "Bearer"}
+    refusal.headers = errors.CHALLENGE
     return refusal
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from fastapi.security.utils import get_authorization_scheme_param
 from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
@@ -12,7 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from bookside_gateway.access import sign_in
 from bookside_gateway.access.code import AccessCode, unauthorized
 from bookside_gateway.http import errors
-from bookside_gateway.http.readers import address_of
+from bookside_gateway.http.readers import address_of, bearer_of
 
 MISSING = "This book needs its access code. Send it as `Authorization: Bearer CODE`."
 
@@ -30,7 +29,7 @@ class RequireCode:
             return await self.app(scope, receive, send)
         request = Request(scope)
         try:
-            if not (given := _credential(request)):
+            if not (given := bearer_of(request) or request.cookies.get(sign_in.COOKIE)):
                 raise unauthorized(MISSING)
             await self._code.check(given, address_of(request))
         except HTTPException as error:
@@ -44,15 +43,6 @@ class RequireCode:
             await send(message)
 
         await self.app(scope, receive, privately)
-
-
-def _credential(request: Request) -> str:
-    # Starlette reads a header as Latin-1, and a terminal writes UTF-8.
-    header = request.headers.get("authorization", "").encode("latin-1").decode(errors="replace")
-    scheme, bearer = get_authorization_scheme_param(header)
-    if scheme.lower() == "bearer" and bearer:
-        return bearer
-    return request.cookies.get(sign_in.COOKIE, "")
 
 
 def _keep_from_shared_caches(headers: MutableHeaders) -> None:

@@ -76,9 +76,7 @@ def page(request: Request) -> Response:
         "frame-ancestors 'none'"
     )
     html = Template(_read("sign_in.html")).substitute(root=root, style=style, script=script)
-    return HTMLResponse(
-        html, 401, {"WWW-Authenticate": "Bearer", "Content-Security-Policy": policy}
-    )
+    return HTMLResponse(html, 401, errors.CHALLENGE | {"Content-Security-Policy": policy})
 
 
 @cache

@@ -1,63 +1,38 @@
 """The author's routes. Each needs the admin token."""
 
-import secrets
-from typing import TYPE_CHECKING, Annotated
-
-from fastapi import APIRouter, Depends, HTTPException, Request, Response
+from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
-from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from fastapi.security import HTTPBearer
+from pydantic import SecretStr
 
-from bookside_gateway.author_answers import AuthorAnswers
+from bookside_gateway.access.tokens import require_token
 from bookside_gateway.console.answers import PreviewRequest
 from bookside_gateway.console.api import api_routes
 from bookside_gateway.console.records import Records
-from bookside_gateway.recording.delivery import Delivery
-from bookside_gateway.recording.settings import RecordingSettings
-
-if TYPE_CHECKING:
-    from bookside.v1.logger_pb2_grpc import LoggerServiceAsyncStub
-    from bookside.v1.retriever_pb2_grpc import RetrieverServiceAsyncStub
-
-CHALLENGE = {"WWW-Authenticate": "Bearer"}
-
-Credentials = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
+from bookside_gateway.http.errors import CHALLENGE
+from bookside_gateway.http.readers import bearer_of
 
 
-def admin_routes(
-    logger: "LoggerServiceAsyncStub",
-    retriever: "RetrieverServiceAsyncStub",
-    delivery: Delivery,
-    settings: RecordingSettings,
-    *,
-    author_answers: AuthorAnswers,
-    shares_origin: bool = False,
-) -> APIRouter:
+def admin_routes(records: Records, token: SecretStr | None, *, shares_origin: bool) -> APIRouter:
     """`shares_origin` says that the book's own pages, with their scripts, are served here too."""
     router = APIRouter()
-    records = Records(logger, retriever, delivery, author_answers)
-    token = (
-        settings.admin_token.get_secret_value().strip().encode() if settings.admin_token else b""
-    )
 
-    async def require_token(credentials: Credentials) -> None:
-        if not token:
-            detail = "The admin routes are shut. Set BOOKSIDE_ADMIN_TOKEN on the gateway."
-            raise HTTPException(401, detail, CHALLENGE)
-        if not credentials or not secrets.compare_digest(credentials.credentials.encode(), token):
-            raise HTTPException(401, "The admin token is missing or wrong.", CHALLENGE)
+    async def locked(request: Request) -> None:
+        require_token(request, "admin", token)
 
-    locked = [Depends(require_token)]
-    router.include_router(api_routes(records), dependencies=locked)
+    # HTTPBearer checks nothing here: it names the scheme in the OpenAPI document.
+    documented = Depends(HTTPBearer(auto_error=False))
+    router.include_router(api_routes(records), dependencies=[documented, Depends(locked)])
 
     @router.get("/admin", include_in_schema=False)
-    async def admin_page(request: Request, credentials: Credentials) -> Response:
+    async def admin_page(request: Request) -> Response:
         from bookside_gateway.console.page import views  # loads Jinja
 
         pages = views.Views(records, shares_origin=shares_origin)
-        if not credentials and "text/html" in request.headers.get("accept", ""):
+        if not bearer_of(request) and "text/html" in request.headers.get("accept", ""):
             # A browser cannot send the header by itself. This page's script asks again with it.
             return HTMLResponse(pages.sign_in(), 401, views.HEADERS | CHALLENGE)
-        await require_token(credentials)
+        await locked(request)
         return HTMLResponse(await pages.render(request.query_params), headers=views.HEADERS)
 
     @router.get("/admin/", include_in_schema=False)
@@ -65,7 +40,7 @@ def admin_routes(
         # Relative, so that it holds behind a proxy that adds a prefix.
         return RedirectResponse(f"../admin?{request.url.query}".removesuffix("?"))
 
-    @router.post("/admin/preview", include_in_schema=False, dependencies=locked)
+    @router.post("/admin/preview", include_in_schema=False, dependencies=[Depends(locked)])
     async def admin_preview(written: PreviewRequest) -> Response:
         from bookside_gateway.console.page import views
 

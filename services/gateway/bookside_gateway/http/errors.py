@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 RETRY_SECONDS = 2
 BUSY = "The tutor is busy. Try again in a few seconds."
 STOPPING = "The gateway is stopping. Try again shortly."
+CHALLENGE = {"WWW-Authenticate": "Bearer"}
 STATUSES = {
     400: ("invalid_request", "The request is not valid HTTP."),
     401: ("unauthorized", "The access code, or the route's own token, is missing or wrong."),

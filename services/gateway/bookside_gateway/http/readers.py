@@ -2,8 +2,9 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
+from fastapi.security.utils import get_authorization_scheme_param
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
@@ -11,6 +12,16 @@ from starlette.requests import Request
 def address_of(request: Request) -> str:
     """The reader's address; behind a trusted proxy, the one that the proxy reports."""
     return request.client.host if request.client else ""
+
+
+def bearer_of(request: Request) -> str:
+    """What follows `Authorization: Bearer`, if anything does."""
+    header = request.headers.get("authorization", "")
+    # Starlette reads a header as Latin-1. A browser writes that, and a terminal UTF-8.
+    with suppress(UnicodeDecodeError):
+        header = header.encode("latin-1").decode()
+    scheme, bearer = get_authorization_scheme_param(header)
+    return bearer if scheme.lower() == "bearer" else ""
 
 
 @asynccontextmanager

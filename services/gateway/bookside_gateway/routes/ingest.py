@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import secrets
 import zlib
 from collections.abc import AsyncIterator
 from typing import TYPE_CHECKING, Any
@@ -17,6 +16,7 @@ from starlette.requests import ClientDisconnect
 from bookside.rpc.status import raised_by_bookside
 from bookside.sync import MAX_UPLOAD_BYTES, sync_requests
 from bookside.v1.retriever_pb2 import RetrieverServiceDescribeRequest, SyncRequest, SyncResponse
+from bookside_gateway.access.tokens import require_token
 from bookside_gateway.http import errors
 from bookside_gateway.settings import GatewaySettings
 
@@ -33,21 +33,11 @@ NO_BOOK = "The body is not a book. Send it with `bookside ingest --url`."
 
 
 def router(retriever: "RetrieverServiceAsyncStub", settings: GatewaySettings) -> APIRouter:
-    given = settings.ingest_token
-    token = given.get_secret_value().strip().encode() if given else b""
-
-    async def require_token(request: Request) -> None:
-        scheme, _, sent = request.headers.get("authorization", "").partition(" ")
-        if not token:
-            detail = "Updates are shut. Set BOOKSIDE_INGEST_TOKEN on the gateway."
-        elif scheme.lower() == "bearer" and secrets.compare_digest(sent.encode("latin-1"), token):
-            return
-        else:
-            detail = "The ingest token is missing or wrong. Check BOOKSIDE_INGEST_TOKEN."
-        raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
+    async def locked(request: Request) -> None:
+        require_token(request, "ingest", settings.ingest_token)
 
     # The command is the interface, so these stay out of the documented API.
-    routes = APIRouter(dependencies=[Depends(require_token)], include_in_schema=False)
+    routes = APIRouter(dependencies=[Depends(locked)], include_in_schema=False)
 
     @routes.get("/api/ingest")
     async def indexed() -> Response:

@@ -82,6 +82,21 @@ async def test_a_code_is_taken_as_people_type_it(start_gateway, code, typed):
     assert (await http.get("/")).text == WORDS
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "latin-1"])
+async def test_a_secret_with_an_accent_works_from_a_terminal_or_a_browser(start_gateway, encoding):
+    secrets = {
+        "access_code": "café-code",
+        "admin_token": "café-admin",
+        "ingest_token": "café-ingest",
+    }
+    http = await start_gateway(**secrets)
+    for route, secret in zip(
+        ["/", "/api/admin/answers", "/api/ingest"], secrets.values(), strict=True
+    ):
+        headers = {"Authorization": f"Bearer {secret}".encode(encoding)}
+        assert (await http.get(route, headers=headers)).status_code == 200
+
+
 async def test_a_token_works_on_any_replica_until_the_code_changes(start_gateway):
     first, replica = [await start_gateway(access_code=CODE, site=SITE) for _ in range(2)]
     changed = await start_gateway(access_code="next-semester", site=SITE)
