@@ -1,6 +1,6 @@
 """The HTTP application: the routes, and the middleware round them."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 
 from fastapi import Depends, FastAPI, Request, Response
@@ -79,8 +79,11 @@ async def open_app(
         code = None
         if settings.access_code:
             code = AccessCode(settings.access_code.get_secret_value(), tutor.rates)
-        delivery = tutor.recorder.delivery
-        limited = [Depends(_within_rate(tutor.rates))]
+
+        async def within_rate(request: Request) -> None:
+            await tutor.rates.admit_request(address_of(request))
+
+        delivery, limited = recorder.delivery, [Depends(within_rate)]
         guide, app = Guide(tutor), _new_app()
 
         # These check a token of their own, or give out nothing of the book.
@@ -114,9 +117,7 @@ async def open_app(
         if site:
             app.router.routes.append(Route("/", site, methods=["GET", "HEAD"]))
             app.router.default = site
-        app.include_router(
-            static.router(guide), dependencies=[Depends(_within_rate(tutor.rates, "POST"))]
-        )
+        app.include_router(static.router(guide, limited))
 
         # From the inside out. Cors is outside all that refuses, so that a page can read why.
         app.add_middleware(BodyLimit)
@@ -142,14 +143,6 @@ def _new_app() -> FastAPI:
     )
     errors.handle_in(app)
     return app
-
-
-def _within_rate(rates: RateLimits, only: str = "") -> Callable[[Request], Awaitable[None]]:
-    async def admit(request: Request) -> None:
-        if only in ("", request.method):
-            await rates.admit_request(address_of(request))
-
-    return admit
 
 
 async def _metrics(_: Request) -> Response:

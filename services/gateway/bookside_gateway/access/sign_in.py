@@ -1,7 +1,5 @@
 """Giving the access code once: the page that asks for it, and the route that takes it."""
 
-import base64
-import hashlib
 from functools import cache
 from importlib.resources import files
 from string import Template
@@ -14,6 +12,7 @@ from typing_extensions import TypedDict
 from bookside.errors import NotFoundError
 from bookside_gateway.access.code import AccessCode
 from bookside_gateway.http import errors
+from bookside_gateway.http.headers import hash_source
 from bookside_gateway.http.readers import address_of
 from bookside_gateway.schemas.fields import Body
 from bookside_gateway.settings import MAX_CODE_LENGTH
@@ -71,7 +70,7 @@ def page(request: Request) -> Response:
     root = "../" * (request.scope["raw_path"].count(b"/") - 1) or "./"
     style, script = _read("sign_in.css"), _read("sign_in.js")
     policy = (
-        f"default-src 'none'; style-src '{_hash(style)}'; script-src '{_hash(script)}'; "
+        f"default-src 'none'; style-src {hash_source(style)}; script-src {hash_source(script)}; "
         "connect-src 'self'; img-src data:; base-uri 'none'; form-action 'none'; "
         "frame-ancestors 'none'"
     )
@@ -82,7 +81,3 @@ def page(request: Request) -> Response:
 @cache
 def _read(name: str) -> str:
     return (files("bookside_gateway.access") / name).read_text("utf-8")
-
-
-def _hash(text: str) -> str:
-    return f"sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}"

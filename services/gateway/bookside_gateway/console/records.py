@@ -4,7 +4,7 @@ import logging
 from collections.abc import Awaitable, Sequence
 from dataclasses import dataclass
 from datetime import UTC
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 from uuid import UUID, uuid4
 
 import grpc
@@ -27,6 +27,7 @@ from bookside_gateway.console.answers import (
 from bookside_gateway.console.queries import Period, TurnQuery
 from bookside_gateway.console.turns import Turns, WholeTurn, turn_of
 from bookside_gateway.http import errors
+from bookside_gateway.http.errors import Reply
 from bookside_gateway.recording.delivery import Delivery
 
 if TYPE_CHECKING:
@@ -34,8 +35,6 @@ if TYPE_CHECKING:
     from bookside.v1.retriever_pb2_grpc import RetrieverServiceAsyncStub
 
 log = logging.getLogger(__name__)
-
-Reply = TypeVar("Reply")
 
 LONG_READ_SECONDS = 120.0
 LOGGER_SECONDS = 20.0
@@ -129,7 +128,7 @@ class Records:
         # First alone, which is quick; then against the saved answers, which may fit better.
         for rivals in ([], [each for each in saved if each.id != draft.id]):
             matching = self.author_answers.match(wordings, [draft, *rivals])
-            taken = zip(wordings, await _explained(matching, MATCHER_DOWN), strict=True)
+            taken = zip(wordings, await errors.explained(matching, MATCHER_DOWN), strict=True)
             wordings = [each for each, by in taken if by and by.id == draft.id]
         takes: dict[int, TakenQuestion] = {}
         for each in wordings:
@@ -148,8 +147,5 @@ class Records:
             return [None] * len(wordings)
 
 
-async def _explained(call: Awaitable[Reply], when_down: str = LOGGER_DOWN) -> Reply:
-    try:
-        return await call
-    except grpc.aio.AioRpcError as error:
-        raise errors.explain_rpc(error, when_down) from None
+async def _explained(call: Awaitable[Reply]) -> Reply:
+    return await errors.explained(call, LOGGER_DOWN)

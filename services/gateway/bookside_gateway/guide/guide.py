@@ -152,7 +152,7 @@ class Guide:
         async with self._tutor.admission.search():
             found = await self._tutor.book.search(question)
         request = AnswerRequest(question=question, found=found, quote_only=True)
-        answer = await fetch_answer(self._tutor.answerer, request, lambda _: asyncio.sleep(0))
+        answer = await fetch_answer(self._tutor.answerer, request)
         if answer.outcome == common.OUTCOME_FAILED:
             raise errors.unavailable("The answerer is down. Try again shortly.")
         return answer if answer.outcome == common.OUTCOME_ANSWERED else None

@@ -2,8 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Awaitable, Mapping
+from typing import Any, TypeVar
 
 import grpc
 from fastapi import FastAPI, Request
@@ -17,6 +17,8 @@ from bookside import errors
 from bookside_gateway import metrics
 
 log = logging.getLogger(__name__)
+
+Reply = TypeVar("Reply")
 
 RETRY_SECONDS = 2
 BUSY = "The tutor is busy. Try again in a few seconds."
@@ -109,6 +111,16 @@ def explain_rpc(error: grpc.aio.AioRpcError, when_down: str) -> HTTPException:
     return unavailable(when_down)
 
 
+async def explained(call: Awaitable[Reply], when_down: str) -> Reply:
+    """A service's reply. A fault of its own is left to become a 500."""
+    try:
+        return await call
+    except grpc.aio.AioRpcError as error:
+        if error.code() == grpc.StatusCode.INTERNAL:
+            raise
+        raise explain_rpc(error, when_down) from None
+
+
 def describe(fault: Mapping[str, Any]) -> str:
     """One validation fault, without the input, which can be huge or unprintable."""
     if fault["type"] == "json_invalid":
@@ -126,9 +138,8 @@ def failure(status: int, detail: str) -> Failure:
 
 
 def response_for(error: BaseException) -> JSONResponse:
-    explained = explain(error)
-    body = failure(explained.status_code, explained.detail)
-    return JSONResponse(body, explained.status_code, explained.headers)
+    cause = explain(error)
+    return JSONResponse(failure(cause.status_code, cause.detail), cause.status_code, cause.headers)
 
 
 def handle_in(app: FastAPI) -> None:

@@ -1,5 +1,7 @@
 """The outermost middleware: one spelling of each path, security headers, and metrics."""
 
+import base64
+import hashlib
 import time
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -16,6 +18,11 @@ DEFAULT_HEADERS = [
     (b"cache-control", b"no-store"),
 ]
 METHODS = {"GET", "HEAD", "POST", "PUT", "DELETE", "OPTIONS"}
+
+
+def hash_source(inline: str) -> str:
+    """What allows an inline script or style in a content security policy."""
+    return f"'sha256-{base64.b64encode(hashlib.sha256(inline.encode()).digest()).decode()}'"
 
 
 class ResponseHeaders:

@@ -8,8 +8,6 @@ import pyromark
 from bookside_gateway.rendering import code, maths
 from bookside_gateway.rendering.tree import Node, elements, text_of
 
-__all__ = ["Node", "StreamedBlocks", "render", "render_passage", "with_maths"]
-
 OPTIONS = pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_MATH
 TAGS = {
     "Paragraph": "p",

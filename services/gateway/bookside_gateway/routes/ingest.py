@@ -42,12 +42,8 @@ def router(retriever: "RetrieverServiceAsyncStub", settings: GatewaySettings) ->
     @routes.get("/api/ingest")
     async def indexed() -> Response:
         """What the command must know of the served book before it reads the new one."""
-        try:
-            request = RetrieverServiceDescribeRequest()
-            book = await retriever.Describe(request, timeout=DESCRIBE_SECONDS)
-        except grpc.aio.AioRpcError as error:
-            raise errors.explain_rpc(error, DOWN) from None
-        return JSONResponse(MessageToDict(book))
+        call = retriever.Describe(RetrieverServiceDescribeRequest(), timeout=DESCRIBE_SECONDS)
+        return JSONResponse(MessageToDict(await errors.explained(call, DOWN)))
 
     @routes.put("/api/ingest")
     async def replace(request: Request) -> Response:

@@ -4,14 +4,13 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Literal
 from uuid import UUID
 
-import grpc
-from fastapi import APIRouter, Response
+from fastapi import APIRouter
 from pydantic import BaseModel, Field, StrictBool
 
 from bookside.errors import NotFoundError, UnavailableError
 from bookside.v1 import logger_pb2 as pb
 from bookside_gateway.console.links import Link
-from bookside_gateway.http.errors import documented
+from bookside_gateway.http.errors import documented, explained
 from bookside_gateway.recording.delivery import Delivery
 from bookside_gateway.recording.masking import mask, mask_session_ids
 from bookside_gateway.schemas.fields import Body, SessionId
@@ -20,6 +19,8 @@ if TYPE_CHECKING:
     from bookside.v1.logger_pb2_grpc import LoggerServiceAsyncStub
 
 SESSION_SECONDS = 10.0
+DOWN = "The logger is down. Try again shortly."
+UNCONFIRMED = "The logger is down, so the deletion is not confirmed. Try again."
 UNKNOWN = "No such session. It has had no question yet, was deleted, or has expired."
 
 
@@ -51,17 +52,13 @@ def reader_routes(logger: "LoggerServiceAsyncStub", delivery: Delivery) -> APIRo
     unknown = documented(404)
 
     @router.get("/sessions/{session_id}", responses=unknown)
-    async def get_session(session_id: SessionId, response: Response) -> Session:
+    async def get_session(session_id: SessionId) -> Session:
         """Read a conversation."""
         await delivery.catch_up()
         request = pb.GetSessionRequest(session_id=str(session_id))
-        try:
-            reply = await logger.GetSession(request, timeout=SESSION_SECONDS)
-        except grpc.aio.AioRpcError:
-            raise UnavailableError("The logger is down. Try again shortly.") from None
+        reply = await explained(logger.GetSession(request, timeout=SESSION_SECONDS), DOWN)
         if not reply.messages:
             raise NotFoundError(UNKNOWN)
-        response.headers["Cache-Control"] = "no-store"
         return Session(session_id=session_id, messages=list(map(_message, reply.messages)))
 
     @router.delete("/sessions/{session_id}", status_code=204, responses=unknown)
@@ -69,12 +66,7 @@ def reader_routes(logger: "LoggerServiceAsyncStub", delivery: Delivery) -> APIRo
         """Delete a conversation, and its words from the query logs."""
         await delivery.catch_up()
         request = pb.DeleteSessionRequest(session_id=str(session_id))
-        try:
-            reply = await logger.DeleteSession(request, timeout=SESSION_SECONDS)
-        except grpc.aio.AioRpcError:
-            raise UnavailableError(
-                "The logger is down, so the deletion is not confirmed. Try again."
-            ) from None
+        reply = await explained(logger.DeleteSession(request, timeout=SESSION_SECONDS), UNCONFIRMED)
         if not reply.found:
             raise NotFoundError(UNKNOWN)
 

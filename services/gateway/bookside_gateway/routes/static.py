@@ -9,7 +9,7 @@ from html import escape
 from importlib.resources import files
 from string import Template
 
-from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi import APIRouter, HTTPException, Request, Response, params
 from fastapi.responses import JSONResponse
 
 from bookside.languages import translation
@@ -52,7 +52,7 @@ async def widget(request: Request) -> Response:
     return _send(request, _read(name), SCRIPT, WIDGET_HEADERS)
 
 
-def router(guide: Guide) -> APIRouter:
+def router(guide: Guide, limited: list[params.Depends]) -> APIRouter:
     routes = APIRouter(include_in_schema=False)
 
     @routes.api_route("/", methods=["GET", "HEAD"])
@@ -80,7 +80,7 @@ def router(guide: Guide) -> APIRouter:
     async def page_style(request: Request) -> Response:
         return _send(request, _read("page.css"), "text/css", {})
 
-    @routes.post("/page/blocks")
+    @routes.post("/page/blocks", dependencies=limited)
     async def passage_blocks(request: Request) -> Response:
         """A passage's Markdown as blocks, as release 1.0's front page asks for them."""
         markdown = await request.body()
@@ -120,7 +120,6 @@ def _send(request: Request, plain: bytes, media_type: str, extra: dict[str, str]
         "ETag": f"W/{tag}",  # Weak, because both encodings share it.
         "Cache-Control": "no-cache",
         "Vary": "Accept-Encoding",
-        "X-Content-Type-Options": "nosniff",
     } | extra
     if tag in request.headers.get("If-None-Match", ""):
         return Response(status_code=304, headers=headers)

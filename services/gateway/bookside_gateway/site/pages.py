@@ -1,7 +1,5 @@
 """Notebooks, Word files, slides and Markdown as web pages, and a page that lists them."""
 
-import base64
-import hashlib
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -15,12 +13,13 @@ from bookside_book import Book
 from bookside_book.document.tree import HEADINGS, UNSEEN, Element, Node, names
 from bookside_book.model import OutlineEntry, ShownPage
 from bookside_book.sites.inventory import kind_of
+from bookside_gateway.http.headers import hash_source
 from bookside_gateway.rendering.maths import typeset
 
 STYLE = (files(__package__) / "page.css").read_text("utf-8")
 POLICY = (
     "default-src 'none'; script-src 'self'; connect-src 'self'; img-src 'self' data: https:; "
-    f"style-src 'sha256-{base64.b64encode(hashlib.sha256(STYLE.encode()).digest()).decode()}'; "
+    f"style-src {hash_source(STYLE)}; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'self'"
 )
 # What a browser shows by itself is served as it is.

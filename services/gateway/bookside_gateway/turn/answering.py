@@ -24,10 +24,14 @@ NO_ANSWERER = (
 )
 
 
+async def ignore(_: str) -> None:
+    pass
+
+
 async def fetch_answer(
     answerer: "AnswererServiceAsyncStub",
     request: AnswerRequest,
-    say: Callable[[str], Awaitable[None]],
+    say: Callable[[str], Awaitable[None]] = ignore,
 ) -> Answer:
     """The final answer, with provisional text passed to `say` on the way.
 

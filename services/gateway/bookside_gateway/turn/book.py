@@ -3,11 +3,10 @@
 import asyncio
 import math
 import time
-from collections.abc import Awaitable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
-import grpc
 from starlette.exceptions import HTTPException
 
 from bookside.v1.common_pb2 import Passage
@@ -18,12 +17,10 @@ from bookside.v1.retriever_pb2 import (
     RetrieverServiceDescribeResponse,
 )
 from bookside.v1.search_pb2 import SearchRequest, SearchResponse
-from bookside_gateway.http import errors
+from bookside_gateway.http.errors import explained
 
 if TYPE_CHECKING:
     from bookside.v1.retriever_pb2_grpc import RetrieverServiceAsyncStub
-
-Reply = TypeVar("Reply")
 
 SEARCH_SECONDS = 20
 DESCRIBE_SECONDS = 2
@@ -39,11 +36,11 @@ class Book:
         self._reading_site = asyncio.Lock()
 
     async def search(self, request: SearchRequest) -> SearchResponse:
-        return await _explained(self._retriever.Search(request, timeout=SEARCH_SECONDS))
+        return await explained(self._retriever.Search(request, timeout=SEARCH_SECONDS), DOWN)
 
     async def page(self, page: str) -> GetPageResponse:
         request = GetPageRequest(page=page)
-        return await _explained(self._retriever.GetPage(request, timeout=SEARCH_SECONDS))
+        return await explained(self._retriever.GetPage(request, timeout=SEARCH_SECONDS), DOWN)
 
     async def passages(self, page: str) -> Sequence[Passage]:
         """Empty for a page that the book lacks."""
@@ -58,7 +55,7 @@ class Book:
         self, *, with_pages: bool = False, seconds: float = DESCRIBE_SECONDS
     ) -> RetrieverServiceDescribeResponse:
         request = RetrieverServiceDescribeRequest(with_pages=with_pages)
-        return await _explained(self._retriever.Describe(request, timeout=seconds))
+        return await explained(self._retriever.Describe(request, timeout=seconds), DOWN)
 
     async def site_url(self) -> str | None:
         """The site's origin, which a sync can change; in an outage the last one known, if any."""
@@ -69,12 +66,3 @@ class Book:
                         self._site_url = book.site_url
                 self._site_read_at = time.monotonic()
         return self._site_url
-
-
-async def _explained(call: Awaitable[Reply]) -> Reply:
-    try:
-        return await call
-    except grpc.aio.AioRpcError as error:
-        if error.code() == grpc.StatusCode.INTERNAL:
-            raise
-        raise errors.explain_rpc(error, DOWN) from None

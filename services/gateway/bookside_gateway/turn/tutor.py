@@ -27,7 +27,7 @@ from bookside_gateway.recording.recorder import Recorder
 from bookside_gateway.schemas.fields import clean
 from bookside_gateway.schemas.replies import score
 from bookside_gateway.schemas.requests import QueryRequest, as_json
-from bookside_gateway.turn.answering import fetch_answer
+from bookside_gateway.turn.answering import fetch_answer, ignore
 from bookside_gateway.turn.book import Book
 
 if TYPE_CHECKING:
@@ -40,17 +40,13 @@ MAX_USER_AGENT = 300
 CHARACTERS_A_TOKEN = 4
 
 
-async def _ignore(_: str) -> None:
-    pass
-
-
 @dataclass(frozen=True)
 class Reader:
     """Who asks, and where provisional text goes. An empty text says that an answer is coming."""
 
     address: str
     user_agent: str
-    say: Callable[[str], Awaitable[None]] = _ignore
+    say: Callable[[str], Awaitable[None]] = ignore
     page_at: Callable[[str], Awaitable[str]] | None = None
     """Turns the path that the reader's browser shows into the page's address in the index."""
 

@@ -1,27 +1,21 @@
 """The Jinja environment. The style and script are inline, and allowed by their hashes."""
 
 import re
-from base64 import b64encode
-from hashlib import sha256
 from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from bookside_gateway.console.queries import query_string
-from bookside_gateway.rendering.blocks import Node, render
+from bookside_gateway.http.headers import hash_source
+from bookside_gateway.rendering.blocks import ANY_MARK, render
+from bookside_gateway.rendering.tree import Node
 
 STYLE = files(__package__).joinpath("style.css").read_text("utf-8")
 SCRIPT = files(__package__).joinpath("script.js").read_text("utf-8")
 EXCERPT = 220
-
-
-def _source(text: str) -> str:
-    return f"'sha256-{b64encode(sha256(text.encode()).digest()).decode()}'"
-
-
 POLICY = (
-    f"default-src 'none'; style-src {_source(STYLE)}; script-src {_source(SCRIPT)}; "
+    f"default-src 'none'; style-src {hash_source(STYLE)}; script-src {hash_source(SCRIPT)}; "
     "connect-src 'self'; img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 )
 
@@ -37,7 +31,7 @@ def highlighted(text: str, words: str) -> Markup:
 
 def excerpt(markdown: str, words: str = "") -> str:
     """A line or two of plain text, from near the first of `words` if one occurs."""
-    text = " ".join(" ".join(map(_plain, render(markdown, marks=99))).split())
+    text = " ".join(" ".join(map(_plain, render(markdown, marks=ANY_MARK))).split())
     found = _any_of(words).search(text)
     if found and found.end() > EXCERPT // 2:
         text = "…" + text[max(found.start() - EXCERPT // 4, 0) :]
