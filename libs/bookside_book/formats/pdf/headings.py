@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from bookside_book.document.role_names import named
 from bookside_book.formats.pdf.lines import BULLET, Line
 
 LARGER = 1.12
@@ -14,6 +15,8 @@ MAX_HEADING_LINES = 3
 MAX_HEADING_CHARACTERS = 150
 MAX_BOLD_CHARACTERS = 70
 TITLE_PAGES = 2
+# In ems. A box's text is set in by its padding or its icon, and a second column by far more.
+MIN_INSET, MAX_INSET = 0.4, 8
 
 _NUMBERED = re.compile(r"(?:\d+|[A-Z](?=\.\d))((?:\.\d+)*)\.? \S")
 # "Chapter 4" in any language, or a number alone.
@@ -44,6 +47,8 @@ def with_headings(
     listed = _listed(lines, outline)
     taken = {at for start, (count, _) in listed.items() for at in range(start, start + count)}
     styled = dict(_styled(lines, body_size, taken, only_numbered_bold=bool(listed)))
+    for start in _labels(lines, styled, taken, body_size):
+        del styled[start]
     title = None
     first = min(listed, default=0)
     if front := [at for at in styled if at < first and lines[at].page <= TITLE_PAGES]:
@@ -168,6 +173,45 @@ def _styled(
         if fits and not is_text and sum(map(str.isalpha, text)) > 1 and end < len(lines):
             yield at, end - at
         at = end
+
+
+def _labels(
+    lines: list[Line], styled: dict[int, int], listed: set[int], body_size: float
+) -> list[int]:
+    """Which of the styled lines label an aside, as "Note" does, and so head no section."""
+    # Where an exercise or a solution ends is known from its being a section.
+    wordings = {
+        at: (letters(lines[at].text), round(lines[at].size))
+        for at, count in styled.items()
+        if count == 1 and not (re.search(r"\d", lines[at].text) or named(lines[at].text))
+    }
+    # In larger type, "Summary" may head a part of each chapter, and "Example" several slides.
+    # So there a wording must recur in mid-page, with no greater heading in between.
+    recurring: set[tuple[str, int]] = set()
+    in_bold: set[tuple[str, int]] = set()
+    by_size: dict[int, set[tuple[str, int]]] = {}
+    for at in sorted({*styled, *listed}):
+        line, wording = lines[at], wordings.get(at)
+        by_size = {n: s for n, s in by_size.items() if n >= round(line.size) and at not in listed}
+        is_large = line.size >= LARGER * body_size
+        if wording and not (is_large and (not at or lines[at - 1].page != line.page)):
+            seen = by_size.setdefault(wording[1], set()) if is_large else in_bold
+            (recurring if wording in seen else seen).add(wording)
+
+    def style(line: Line) -> tuple[int, int]:
+        return round(line.size), round(line.left)
+
+    # The only "Caution" is known by being set in just as each "Warning" is.
+    margins = {(line.page, round(line.left)) for line in lines}
+    boxed = {
+        style(line)
+        for line in (lines[at] for at, wording in wordings.items() if wording in recurring)
+        if any(
+            (line.page, round(line.left) - inset) in margins
+            for inset in range(round(MIN_INSET * body_size), round(MAX_INSET * body_size))
+        )
+    }
+    return [at for at in wordings if wordings[at] in recurring or style(lines[at]) in boxed]
 
 
 def _is_row(line: Line) -> bool:

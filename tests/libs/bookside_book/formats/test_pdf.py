@@ -142,6 +142,40 @@ def test_without_an_outline_headings_come_from_the_type():
     ]
 
 
+def headed_page(*headings):
+    """Each heading is its text, size and left edge, and has a sentence under it."""
+    return [
+        drawn
+        for n, (text, size, left) in enumerate(headings)
+        for drawn in (
+            line(left, 200 + 60 * n, text, "bold", size),
+            line(left, 220 + 60 * n, "Sieve every glaze twice, and stir it well before dipping."),
+        )
+    ]
+
+
+TON, OFEN = ("1 Ton", 18, 72), ("2 Ofen", 18, 72)
+
+
+@pytest.mark.parametrize(
+    ("pages", "labels"),
+    [
+        ([[TON, ("Merke", 10, 72), OFEN, ("Merke", 10, 72), ("Gas", 10, 72)]], {"Merke"}),
+        ([[TON, ("Merke", 10, 90), OFEN, ("Merke", 10, 90), ("Tipp", 10, 90)]], {"Merke", "Tipp"}),
+        ([[TON, ("Merke", 14, 72), ("Merke", 14, 72), OFEN, ("Merke", 14, 72)]], {"Merke"}),
+        ([[TON, ("Fazit", 14, 72), OFEN, ("Fazit", 14, 72)]], set()),
+        ([[TON], [("Beispiel", 18, 72)], [("Beispiel", 18, 72)], [OFEN]], set()),
+        ([[TON, *[("Exercise", 10, 72), ("Solution", 10, 72)] * 2, OFEN]], set()),
+    ],
+    ids=["bold", "boxed", "large", "once a chapter", "slides", "exercises"],
+)
+def test_a_label_that_recurs_is_no_heading(pages, labels):
+    text = markdown(parse(".pdf", pdf(*(headed_page(*page) for page in pages))))
+    printed = [heading for page in pages for heading, _, _ in page]
+    assert re.findall(r"^#+ (.+) \{", text, re.M) == [h for h in printed if h not in labels]
+    assert re.findall(r"^\*\*(.+)\*\*$", text, re.M) == [h for h in printed if h in labels]
+
+
 def test_text_that_counts_the_pages_is_no_running_head():
     cards = [[line(72, 72, f"Card {n} is about glaze {n}")] for n in range(1, 5)]
     assert markdown(parse(".pdf", pdf(*cards))).count("Card") == 4
