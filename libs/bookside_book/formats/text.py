@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import groupby, pairwise
 
@@ -14,11 +14,15 @@ MAX_HEADING_CHARACTERS = 60
 # Shorter lines were ended by their author, not wrapped by an editor.
 MIN_WRAPPED_CHARACTERS = 50
 CODE_INDENT = 4
+# How many older series a number may go on with. Unbounded, a long file would take quadratic time.
+MAX_OPEN_SERIES = 20
 
 _UNDERLINED = re.compile(r"^(?:[=*~-]{3,}\n)? *(\S.{0,100})\n *([=*~-])\2{2,}$", re.M)
 _MARKED_HEADING = re.compile(r"(#{1,6}) +(.+)")
 _ITEM = re.compile(r"( *)(?:[-*•–]|(\d{1,3})[.)]) +(.*)")
 _NUMBER = re.compile(r"\d+((?:\.\d+)*)")
+# What the members of a series share, such as "Step " or "2.", and the number that counts them.
+_COUNTED = re.compile(r" *([^\d#]{0,12}(?:\d+\.)*)(\d{1,3})(?!\.?\d)")
 
 
 def read(data: bytes, warn: Warn) -> Document:
@@ -33,20 +37,54 @@ def read(data: bytes, warn: Warn) -> Document:
     def is_code(lines: list[str]) -> bool:
         return _indent(lines) >= margin + CODE_INDENT and not _ITEM.match(lines[0])
 
+    steps = _steps(blocks, [at for at, lines in enumerate(blocks) if not is_code(lines)])
     tree = Element("div")
-    for code, run in groupby(blocks, is_code):
+    for code, run in groupby(enumerate(blocks), lambda block: is_code(block[1])):
         if code:
-            tree.children.append(listing(textwrap.dedent("\n\n".join(map("\n".join, run)))))
+            source = "\n\n".join("\n".join(lines) for _, lines in run)
+            tree.children.append(listing(textwrap.dedent(source)))
             continue
-        for lines in run:
-            heading = lines is not blocks[-1] and _heading(lines, first=not tree.children)
-            tree.children += [heading] if heading else _prose(lines)
+        for is_list, same in groupby(run, lambda b: b[0] in steps and bool(_ITEM.match(b[1][0]))):
+            if is_list:
+                tree.children += _prose([line for _, lines in same for line in lines])
+                continue
+            for at, lines in same:
+                may_head = at not in steps and lines is not blocks[-1]
+                heading = may_head and _heading(lines, first=not tree.children)
+                tree.children += [heading] if heading else _prose(lines)
     give_anchors(tree)
     return Document(tree)
 
 
 def _indent(lines: list[str]) -> int:
     return min(len(line) - len(line.lstrip()) for line in lines)
+
+
+def _steps(blocks: list[list[str]], prose: list[int]) -> set[int]:
+    """The numbered blocks that are steps. Numbered headings have prose between them, and no
+    colon leads up to the first. `prose` has the indexes of the blocks that are not code."""
+    texts = [blocks[at] for at in prose]
+    counted = {at: found for at, lines in enumerate(texts) if (found := _COUNTED.match(lines[0]))}
+    every: list[list[int]] = []
+    awaiting: dict[tuple[str, int], list[list[int]]] = defaultdict(list)
+    for at, found in counted.items():
+        prefix, number = found[1], int(found[2])
+        if candidates := awaiting[prefix, number]:
+            # After the steps 1 and 2 of section 2, a 3 that heads some prose is section 3.
+            heads_prose = at + 1 < len(texts) and at + 1 not in counted
+            spaced = (n for n, s in enumerate(candidates) if len(s) < 2 or s[-1] > s[-2] + 1)
+            series = candidates.pop(max(spaced, default=-1) if heads_prose else -1)
+        else:
+            every.append(series := [])
+        series.append(at)
+        awaiting[prefix, number + 1] = [*awaiting[prefix, number + 1][-MAX_OPEN_SERIES:], series]
+
+    def are_steps(series: list[int]) -> bool:
+        is_announced = series[0] > 0 and texts[series[0] - 1][-1].endswith((":", "："))
+        touching = sum(after == before + 1 for before, after in pairwise(series))
+        return len(series) > 1 and (is_announced or 2 * touching >= len(series) - 1)
+
+    return {prose[at] for series in filter(are_steps, every) for at in series}
 
 
 def _heading(lines: list[str], *, first: bool) -> Element | None:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from bookside_book.document.tree import HEADINGS
 from bookside_book.formats.registry import FORMATS
 from bookside_book.model import PageError
 from tests.libs.bookside_book.formats.files import markdown, parse
@@ -22,6 +23,7 @@ WRAPPED = "Work that is handed in late loses a tenth of its mark, from\nMonday o
         ("Room: 12\nHours: 2 to 4", "Room: 12  \nHours: 2 to 4"),
         ("A.\n\nLate penalty: a tenth\n\nB.", "A.\n\nLate penalty: a tenth\n\nB."),
         ("Bring:\n* clay\n  from home\n* tools", "Bring:\n\n- clay from home\n- tools"),
+        ("A.\n\n1. Wedge\n\n2. Centre\n\nB.", "A.\n\n1. Wedge\n2. Centre\n\nB."),
         ("Run:\n\n    a  = 1\n\n      b", "Run:\n\n```\na  = 1\n\n  b\n```"),
         ("    All of it\n    is indented.", "All of it is indented."),
         ("Use *args and <b>.", "Use \\*args and <b>."),
@@ -34,6 +36,28 @@ def test_text_is_read_by_its_layout(text, expected):
         "\ufeff" + text.replace("\n", " \r\n") + "\r\n\r\n",
     ):
         assert markdown(parse(".txt", saved)) == expected
+
+
+@pytest.mark.parametrize(
+    ("blocks", "headings"),
+    [
+        ("A.|1. Wedge|2. Centre|3. Pull|B.", ""),
+        ("1) Wedge|2) Centre it well.|3) Pull|B.", ""),
+        ("A.|Schritt 1 Kneten|Schritt 2 Drehen|B.", ""),
+        ("A.|2.1 Wedge|2.2 Centre|B.", ""),
+        ("A.|1. Install|    pip install kiln|2. Run|    kiln|B.", ""),
+        ("Do this:|1. Wedge|It takes a while.|2. Centre|B.", ""),
+        ("1. Clay|A.|2. Kilns|B.", "1. Clay|2. Kilns"),
+        ("1. Clay|1.1 Wedging|A.|2. Kilns|2.1 Gas|B.", "1. Clay|1.1 Wedging|2. Kilns|2.1 Gas"),
+        ("Contents:|1. Clay|2. Kilns|1. Clay|A.|2. Kilns|B.", "1. Clay|2. Kilns"),
+        ("1. Clay|A.|2. Kilns|1. Load|2. Fire|3. Glazes|B.", "1. Clay|2. Kilns|3. Glazes"),
+        ("1. Clay|1. Cut|2. Wedge|3. Pull|A.|2. Kilns|B.", "1. Clay|2. Kilns"),
+        ("# 1 Clay|# 2 Kilns|A.", "1 Clay|2 Kilns"),
+    ],
+)
+def test_numbered_steps_are_told_from_numbered_headings(blocks, headings):
+    tree = parse(".txt", blocks.replace("|", "\n\n")).tree
+    assert "|".join(e.text() for e in tree.descendants() if e.tag in HEADINGS) == headings
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
