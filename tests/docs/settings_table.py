@@ -13,7 +13,7 @@ BOUNDS = {"ge": "at least", "gt": "over", "le": "at most", "lt": "under"}
 # Every service inherits these, but only some act on them.
 INHERITED_READERS = {
     "data_dir": ["gateway", "retriever", "logger"],
-    "embedder_addr": ["retriever"],
+    "embedder_addr": ["retriever", "answerer"],
     "retriever_addr": ["gateway", "answerer"],
     "answerer_addr": ["gateway"],
     "logger_addr": ["gateway"],
