@@ -168,3 +168,20 @@ async def test_a_graph_is_built_only_when_many_points_lie_outside_it(edge_settin
             assert len(built) == graphs
             assert (await retriever.search(book[-1].content))[0] == book[-1]
             assert await retriever.page("long") == [p for p in book if p.file_path == "long.md"]
+
+
+async def test_the_catalog_is_read_beside_a_retriever_even_as_it_switches(indexed, monkeypatch):
+    async with folder.open_edge(indexed.data_dir):
+        assert folder.stored_catalog(indexed.data_dir).size == len(BOOK)
+    [edition], read = editions(indexed), folder._named_edition
+
+    def overtaken(index):
+        monkeypatch.setattr(folder, "_named_edition", read)
+        edition.rename(index / "edition-next")
+        (index / folder.POINTER).write_text(json.dumps({"format": 2, "edition": "edition-next"}))
+        return (edition / "catalog.json").read_text()
+
+    monkeypatch.setattr(folder, "_named_edition", overtaken)
+    assert folder.stored_catalog(indexed.data_dir).size == len(BOOK)
+    shutil.rmtree(edition.with_name("edition-next"))
+    assert folder.stored_catalog(indexed.data_dir) is None

@@ -9,7 +9,7 @@ import time
 import uuid
 from collections import Counter
 from collections.abc import AsyncIterator, Iterator, Sequence
-from contextlib import ExitStack, asynccontextmanager, closing, contextmanager
+from contextlib import ExitStack, asynccontextmanager, closing, contextmanager, suppress
 from pathlib import Path
 
 import filelock
@@ -249,13 +249,24 @@ def _locked(data_dir: Path) -> Iterator[Path]:
         yield folder
 
 
+def check_not_in_use(data_dir: Path) -> None:
+    with _locked(data_dir):
+        pass
+
+
 def stored_catalog(data_dir: Path) -> Catalog | None:
-    """What was last indexed there, even if its points are damaged."""
-    with _locked(data_dir) as folder:
-        try:
-            return _named_edition(folder)[1]
-        except (OSError, ValueError, LookupError, TypeError, AttributeError):
-            return None
+    """What was last indexed there, even if its points are damaged.
+
+    It needs no lock: the pointer is replaced whole, and names only a catalog that is finished.
+    """
+    folder, tried = data_dir / "index", None
+    with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
+        while (pointer := (folder / POINTER).read_bytes()) != tried:
+            tried = pointer
+            # A retriever deletes an edition as soon as the pointer names the next.
+            with suppress(FileNotFoundError):
+                return _named_edition(folder)[1]
+    return None
 
 
 @asynccontextmanager
