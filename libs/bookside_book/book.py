@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -50,6 +50,7 @@ def read_book(
     selector: str | None = None,
     page_url: str | None = None,
     all_files: bool | None = None,
+    indexed_files: Collection[str] = (),
     data_dir: Path | None = None,
     progress: Callable[[int, int], None] | None = None,
     on_page: Callable[[ShownPage], None] | None = None,
@@ -61,9 +62,9 @@ def read_book(
     same section. A page that cannot be read is skipped with a warning.
 
     `all_files` is True to read every file that can be read, and False to read only the Markdown of
-    a folder that has some. `data_dir` is never read as content, and fetched pages are kept there.
-    `language` chooses among a built site's translations. `progress` is told the pages done and
-    known.
+    a folder that has some. A folder whose Markdown is among `indexed_files` is not taken for a
+    built site. `data_dir` is never read as content, and fetched pages are kept there. `language`
+    chooses among a built site's translations. `progress` is told the pages done and known.
     """
     if max_tokens < MIN_TOKENS:
         raise BookError(
@@ -78,6 +79,7 @@ def read_book(
         selector=selector,
         page_url=page_url,
         all_files=all_files,
+        indexed_files=indexed_files,
     )
     warnings: list[str] = []
     chooser = Chooser(flags, Exclusions(exclude, data_dir), Skips(), warnings.append)

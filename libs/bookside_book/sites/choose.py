@@ -25,6 +25,10 @@ _LLMS_TEXT = re.compile(r"(?:^|/)llms[^/]*\.txt$", re.I)
 # Markdown that a build may carry along, and that is no book.
 _NOTICE = re.compile(r"(?:^|/)(?:licen[sc]e|notice|readme|changelog|contributing)[^/]*$", re.I)
 _ADD = "add --all-files to read them"
+_READ_THE_SITE = (
+    "to read the site, add --exclude '*.md*' (or --all-files, which reads its downloads too)"
+)
+_READ_THE_MARKDOWN = "to read the Markdown, add --exclude '*.html'"
 BESIDE_A_SITE = f"a download, not a page of the site ({_ADD})"
 
 
@@ -114,26 +118,49 @@ class Chooser:
         return pages > 2 * len(others) and _is_whole_page(files[html[0]])
 
     def _keeps_to_markdown(self, root: Path, files: Mapping[str, Path]) -> bool:
-        """Whether what looks like a built site is rather the Markdown folder that 1.0 indexed."""
-        if self.flags.all_files is not False:
-            return False
+        """Whether what looks like a built site is rather a folder of Markdown, as it was to 1.0."""
         markdown = [p for p in files if kind_of(p) == "Markdown" and not _PRIVATE.search(p)]
         markdown = [path for path in markdown if not self.exclusions.match(path)]
-        if not markdown:
+        if self.flags.all_files or not markdown:
             return False
-        stems = {_stem(path) for path in files if kind_of(path) == "HTML"}
-        is_source = any(
-            path.startswith("docs/") or _stem(path) in stems or not _NOTICE.search(path)
-            for path in markdown
-        )
-        if "index.html" in files and (not is_source or any(root.glob("sitemap*.xml"))):
-            raise BookError(
-                f"{root} looks like a built site, but it holds {markdown[0]} and the index dates"
-                " from 1.0, which read only Markdown; to read the site, add --exclude '*.md*'"
-                " (or --all-files, which reads its downloads too), and to read only the Markdown,"
-                " add --exclude '*.html'"
+        excluded = (path for s in self.skips.listed() if s.kind == "HTML" for path in s.files)
+        html = [*excluded, *(path for path in files if kind_of(path) == "HTML")]
+        stems = set(map(_stem, html))
+        if self.flags.all_files is None:
+            # A build may carry a Markdown copy of each page, named as in the source.
+            own = [path for path in markdown if _stem(path) not in stems]
+            chapters = [path for path in own if not _NOTICE.search(path)]
+            # A build's docs/ would have pages in it.
+            has_docs = _has_docs(chapters) and not _has_docs(html)
+            keeps = has_docs or self._is_indexed(own)
+            if chapters and not keeps:
+                self.warn(
+                    f"{root} is read as a built site, without {chapters[0]} or other Markdown;"
+                    f" {_READ_THE_MARKDOWN}"
+                )
+        else:
+            keeps = True
+            is_source = any(
+                path.startswith("docs/") or _stem(path) in stems or not _NOTICE.search(path)
+                for path in markdown
             )
-        return True
+            if "index.html" not in files or (is_source and not any(root.glob("sitemap*.xml"))):
+                return True
+            if not self._is_indexed(markdown):
+                raise BookError(
+                    f"{root} looks like a built site, but it holds {markdown[0]} and the index"
+                    f" dates from 1.0, which read only Markdown; {_READ_THE_SITE}, and"
+                    f" {_READ_THE_MARKDOWN}"
+                )
+        if keeps:
+            self.warn(f"{root} looks like a built site, but its Markdown is read; {_READ_THE_SITE}")
+        return keeps
+
+    def _is_indexed(self, markdown: Sequence[str]) -> bool:
+        """Whether the index was made from these files. Any two books may share a README."""
+        indexed = set(self.flags.indexed_files)
+        held = [path for path in markdown if path.removeprefix("docs/") in indexed]
+        return 2 * len(held) > len(indexed) or not all(map(_NOTICE.search, held))
 
     def _built(self, root: Path, files: Mapping[str, Path]) -> Site:
         html = {path: file for path, file in files.items() if kind_of(path) == "HTML"}
@@ -192,7 +219,7 @@ class Chooser:
             elif has_markdown and not is_inside:
                 reason = f"outside docs/ ({_ADD})"
             elif has_markdown and kind != "Markdown" and self.flags.all_files is False:
-                reason = f"the index has held only this folder's Markdown ({_ADD})"
+                reason = f"the index keeps to this folder's Markdown, as in 1.0 ({_ADD})"
             else:
                 reason = f"not a {generator} page ({_ADD})" if generator and not is_source else ""
             if reason:
@@ -250,6 +277,10 @@ class WithDocuments:
 
 def _first(folder: Path, names: tuple[str, ...]) -> Path | None:
     return next((folder / name for name in names if (folder / name).is_file()), None)
+
+
+def _has_docs(paths: Sequence[str]) -> bool:
+    return any(path.startswith("docs/") for path in paths)
 
 
 def _stem(path: str) -> str:

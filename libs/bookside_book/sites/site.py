@@ -1,7 +1,7 @@
 """What Bookside needs from a site generator, and the rules for addresses that all share."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
@@ -68,6 +68,8 @@ class Flags:
     selector: str | None = None
     page_url: str | None = None
     all_files: bool | None = None
+    indexed_files: Collection[str] = ()
+    """The `file_path` of each page that the index holds now."""
 
     @classmethod
     def of(cls, site_url: str | None, base_url: str | None, **others: Any) -> "Flags":

@@ -242,6 +242,38 @@ def test_markdown_that_release_1_indexed_may_have_html_beside_it(tmp_path, markd
     assert content(read(tmp_path, files | {markdown: "Wedge."}, all_files=False)) == "Wedge."
 
 
+@pytest.mark.parametrize(
+    ("markdown", "all_files", "indexed", "is_site"),
+    [
+        ("docs/a.md", False, ["a.md", "gone.md", "lost.md"], False),
+        ("clay.md", False, ["clay.md"], False),
+        ("README.md", False, ["README.md"], False),
+        ("a.md", None, ["a.md"], False),
+        ("docs/a.md", None, [], False),
+        ("a.md", None, [], True),
+        ("a.md", None, ["a.html"], True),
+    ],
+)
+def test_a_site_beside_markdown_is_read_as_the_index_shows_with_a_warning(
+    tmp_path, markdown, all_files, indexed, is_site
+):
+    files = {f"{name}.html": page(f"On {name}.") for name in ("index", "clay", "kilns")}
+    files |= {"sitemap.xml": "<urlset/>", markdown: "Wedge."}
+    book = read(tmp_path, files, all_files=all_files, indexed_files=indexed)
+    assert (book.built, "Wedge." in content(book)) == (is_site, not is_site)
+    assert ("--exclude '*.html'" if is_site else "--exclude '*.md*'") in book.warnings[0]
+    if all_files is False:
+        assert content(book) == "Wedge."
+
+
+@pytest.mark.parametrize("markdown", ["docs/clay.md", "README.md"])
+def test_a_build_replaces_its_source_though_it_carries_some_of_its_files(tmp_path, markdown):
+    files = {f"{name}.html": page(f"On {name}.") for name in ("index", "docs/clay", "docs/kilns")}
+    indexed = ["README.md", "clay.md", "kilns.md"]
+    book = read(tmp_path, files | {markdown: "Wedge."}, indexed_files=indexed)
+    assert (book.built, book.warnings) == (True, ())
+
+
 def test_pages_that_differ_only_in_their_titles_keep_their_text(tmp_path):
     files = {f"{n}.html": page(f"<h1>Week {n}</h1><p>Bring clay.") for n in range(4)}
     assert [passage.content for passage in read(tmp_path, files).passages] == ["Bring clay."] * 4
