@@ -18,6 +18,8 @@ class BookFlags(TypedDict, total=False):
     language: str | None
     all_files: bool | None
     """None reads a folder's other files unless that would add them to an index that 1.0 made."""
+    indexed_files: Sequence[str]
+    """No option, but what the index says: the files that it holds."""
 
 
 def _place(_: click.Context, __: click.Parameter, book: str) -> Path | str:

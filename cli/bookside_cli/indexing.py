@@ -1,7 +1,7 @@
 """Sending a book to the retriever, and asking what it holds."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator
 from contextlib import asynccontextmanager, suppress
 from typing import TYPE_CHECKING
 
@@ -16,13 +16,15 @@ from bookside.v1 import common_pb2
 from bookside.v1 import retriever_pb2 as pb
 from bookside.v1.retriever_pb2_grpc import RetrieverServiceStub
 from bookside_book import Book
-from bookside_book.model import OutlineEntry
+from bookside_book.model import OutlineEntry, Passage
 from bookside_cli.book_options import BookFlags
 from bookside_cli.progress import Progress
+from bookside_cli.terminal import warn
 from bookside_retriever.settings import RetrieverSettings
 
 if TYPE_CHECKING:
     from bookside.v1.retriever_pb2_grpc import RetrieverServiceAsyncStub
+    from bookside_retriever.store.catalog import Page
 
 CONNECT_SECONDS = 10
 READY_SECONDS, READY_POLL_SECONDS = 120, 0.1
@@ -35,10 +37,20 @@ STAGES = {
 Indexed = pb.RetrieverServiceDescribeResponse
 
 
-async def describe(settings: RetrieverSettings) -> Indexed:
-    """The book that is indexed now. No retriever need be running here, and nothing is created."""
+async def describe(settings: RetrieverSettings, *, read_only: bool = False) -> Indexed:
+    """The book that is indexed now. No retriever need be running here, and nothing is created.
+
+    Unless `read_only`, a data folder in use is refused, before any time is spent on reading.
+    """
     if settings.retriever_addr:
-        async with _retriever(settings) as (_, indexed):
+        async with _retriever(settings) as (retriever, indexed):
+            request = pb.RetrieverServiceDescribeRequest(with_pages=True)
+            try:
+                return await retriever.Describe(request, timeout=CONNECT_SECONDS)
+            except grpc.aio.AioRpcError as error:
+                if error.code() is not grpc.StatusCode.RESOURCE_EXHAUSTED:
+                    raise
+            warn("the index has too many pages to list, so new files are not named")
             return indexed
     indexed = Indexed(hides_solutions=settings.solutions == "hide")
     catalog = None
@@ -48,33 +60,70 @@ async def describe(settings: RetrieverSettings) -> Indexed:
         async with open_store(settings) as store, store.pinned() as edition:
             catalog = edition.catalog if edition else None
     elif (settings.data_dir / "index").is_dir():
-        from bookside_retriever.store.edge.folder import stored_catalog
+        from bookside_retriever.store.edge.folder import check_not_in_use, stored_catalog
 
+        if not read_only:
+            check_not_in_use(settings.data_dir)
         catalog = stored_catalog(settings.data_dir)
     if catalog:
         indexed.passages, indexed.language = catalog.size, catalog.language_code
         indexed.uploaded, indexed.all_files = catalog.uploaded, catalog.all_files
+        indexed.outline.extend(catalog.outline)
+        indexed.pages.extend(_latest_pages(catalog.pages))
     return indexed
 
 
-def without_new_formats(flags: BookFlags, indexed: Indexed) -> BookFlags:
+def _latest_pages(pages: Iterable["Page | Passage"]) -> Iterator[common_pb2.Citation]:
+    for page in pages:
+        if not page.version:
+            url = page.url.partition("#")[0]
+            yield common_pb2.Citation(title=page.title, url=url, chapter_id=page.chapter_id)
+
+
+def pages_of(book: Book) -> list[common_pb2.Citation]:
+    """As the retriever will describe them."""
+    return list(_latest_pages(passage for passage in book.passages if not passage.position))
+
+
+def _is_held_back(indexed: Indexed) -> bool:
+    return bool(indexed.passages) and not indexed.all_files
+
+
+def _files_in(outline: Iterable[common_pb2.OutlineEntry]) -> Iterator[str]:
+    for entry in outline:
+        if entry.file_path:
+            yield entry.file_path
+        yield from _files_in(entry.children)
+
+
+def flags_for(indexed: Indexed, flags: BookFlags) -> BookFlags:
     """An upgrade publishes nothing new: a folder that 1.0 indexed may hold `grades.docx`."""
-    is_held_back = indexed.passages and not indexed.all_files
-    return flags | {"all_files": flags.get("all_files") or (False if is_held_back else None)}
+    return flags | {
+        "all_files": flags.get("all_files") or (False if _is_held_back(indexed) else None),
+        "indexed_files": list(_files_in(indexed.outline)),
+    }
+
+
+def stays_open(indexed: Indexed, flags: BookFlags) -> bool:
+    """Whether later ingests are to read every format unasked.
+
+    `--exclude` is not remembered, so neither is an `--all-files` that was given on its terms.
+    """
+    return not _is_held_back(indexed) or bool(flags.get("all_files") and not flags.get("exclude"))
 
 
 def passages_of(book: Book) -> Iterator[common_pb2.Passage]:
     return (common_pb2.Passage(**vars(passage)) for passage in book.passages)
 
 
-def end_of(book: Book, flags: BookFlags) -> pb.BookEnd:
+def end_of(book: Book, *, all_files: bool) -> pb.BookEnd:
     return pb.BookEnd(
         passages=len(book.passages),
         title=book.title,
         site_url=book.site_url,
         language=book.language,
         outline=map(_outline_entry, book.outline),
-        all_files=flags.get("all_files") is not False,
+        all_files=all_files,
     )
 
 
@@ -95,7 +144,8 @@ def show_step(bar: Progress, step: pb.SyncResponse) -> None:
 async def sync_book(
     book: Book,
     settings: Settings,
-    flags: BookFlags,
+    *,
+    all_files: bool,
     on_rebuild: Callable[[], Awaitable[None]] | None = None,
 ) -> pb.SyncResponse | None:
     """Make the retriever's index equal to the book. Returns the last step, if anything changed.
@@ -103,7 +153,7 @@ async def sync_book(
     `on_rebuild` is called if there is an index, and most of the book must be embedded anew.
     """
     async with _retriever(settings) as (retriever, indexed):
-        call = retriever.Sync(sync_requests(passages_of(book), end_of(book, flags)))
+        call = retriever.Sync(sync_requests(passages_of(book), end_of(book, all_files=all_files)))
         last = None
         try:
             with Progress("passage", at_once=True) as bar:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from bookside.v1.retriever_pb2 import SyncResponse
     from bookside_book import Book
     from bookside_cli.cutting import Place
+    from bookside_cli.indexing import Indexed
     from bookside_cli.reading import Reader
     from bookside_retriever.settings import RetrieverSettings
 
@@ -62,49 +63,53 @@ def command(
     if dry_run:
         # An address is not cached, since that would be in the data folder.
         data_dir = settings.data_dir if isinstance(book, Path) else None
-        flags = _flags_for_dry_run(flags, settings, url)
+        indexed = _indexed_for_dry_run(settings, url)
+        flags = indexing.flags_for(indexed, flags)
         place = "apart" if place == "apart" and url is None else "unseen"
         read = Reader(book, flags, place, data_dir=data_dir).read()
         for passage in read.passages:
             fields = {name: getattr(passage, name) for name in SOURCE_FIELDS}
             click.echo(json.dumps(fields, ensure_ascii=False).encode())
-        summary.print_summary(read)
+        summary.print_summary(read, indexed.pages)
         return
     if url is not None:
         gateway, indexed = upload.connect(url)
-        flags = indexing.without_new_formats(flags, indexed)
+        flags = indexing.flags_for(indexed, flags)
         read = Reader(book, flags, "unseen", data_dir=settings.data_dir).read()
-        last: SyncResponse | None = upload.upload(read, gateway, flags)
+        all_files = indexing.stays_open(indexed, flags)
+        last: SyncResponse | None = upload.upload(read, gateway, all_files=all_files)
         upload.warn_of_language(read, indexed)
     else:
         indexed = asyncio.run(indexing.describe(settings))
-        flags = indexing.without_new_formats(flags, indexed)
+        flags = indexing.flags_for(indexed, flags)
         reader = Reader(book, flags, place, data_dir=settings.data_dir, rerank=False)
         read = reader.read()
-        last = asyncio.run(_ingest(read, reader, data_dir))
+        all_files = indexing.stays_open(indexed, flags)
+        last = asyncio.run(_ingest(read, reader, data_dir, all_files=all_files))
         if indexed.uploaded:
             warn(f"{book} has replaced the book that `bookside ingest --url` sent")
-    summary.print_summary(read)
+    summary.print_summary(read, indexed.pages)
     summary.print_indexed(read, last)
 
 
-def _flags_for_dry_run(
-    flags: BookFlags, settings: "RetrieverSettings", url: str | None
-) -> BookFlags:
-    """Those of a real ingest. A dry run must still work where the index is out of reach."""
+def _indexed_for_dry_run(settings: "RetrieverSettings", url: str | None) -> "Indexed":
+    """A dry run must still work where the index is out of reach."""
     import asyncio
 
     from bookside_cli import indexing, upload
 
     try:
-        indexed = upload.connect(url)[1] if url else asyncio.run(indexing.describe(settings))
+        if url:
+            return upload.connect(url)[1]
+        return asyncio.run(indexing.describe(settings, read_only=True))
     except BooksideError as error:
         warn(f"the index was not consulted, so this is what a new one would hold: {error}")
-        return flags
-    return indexing.without_new_formats(flags, indexed)
+        return indexing.Indexed()
 
 
-async def _ingest(book: "Book", reader: "Reader", data_dir: Path | None) -> "SyncResponse | None":
+async def _ingest(
+    book: "Book", reader: "Reader", data_dir: Path | None, *, all_files: bool
+) -> "SyncResponse | None":
     from bookside.settings import Settings
     from bookside_cli import services
     from bookside_cli.indexing import sync_book
@@ -125,4 +130,4 @@ async def _ingest(book: "Book", reader: "Reader", data_dir: Path | None) -> "Syn
         for name in local:
             settings = services.load_settings(name, **shared, **own[name])
             await stack.enter_async_context(services.running(name, settings, listen[name]))
-        return await sync_book(book, Settings.load(**shared), reader.flags)
+        return await sync_book(book, Settings.load(**shared), all_files=all_files)

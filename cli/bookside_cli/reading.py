@@ -25,7 +25,6 @@ class Reader:
         rerank: bool | None = None,
     ) -> None:
         """An address is cached in `data_dir`, and nothing in that folder is read as a page."""
-        self.flags = flags
         self._cutter = Cutter(flags.get("language"), place, rerank=rerank)
         selector = RetrieverSettings.load().content_selector
         self._read = partial(read_book, root, selector=selector, data_dir=data_dir, **flags)

@@ -11,7 +11,7 @@ from bookside_book import Book
 from bookside_cli import indexing
 from bookside_cli.book_options import BookFlags
 from bookside_cli.reading import Reader
-from bookside_cli.summary import print_indexed, print_summary
+from bookside_cli.summary import print_indexed, print_new, print_summary
 from bookside_cli.terminal import warn
 from bookside_embedder.settings import EmbedderSettings
 from bookside_retriever.settings import RetrieverSettings
@@ -31,9 +31,11 @@ class ServedBook:
         self._indexed = asyncio.run(
             indexing.describe(RetrieverSettings.load(data_dir=given.data_dir))
         )
+        self._all_files = indexing.stays_open(self._indexed, flags)
+        self._pages = list(self._indexed.pages)
         self._reader = Reader(
             root,
-            indexing.without_new_formats(flags, self._indexed),
+            indexing.flags_for(self._indexed, flags),
             "apart" if given.retriever_addr or given.embedder_addr else "here",
             data_dir=given.data_dir,
         )
@@ -66,17 +68,22 @@ class ServedBook:
             kept = "answering from the book that `bookside ingest --url` sent, and not from"
             warn(f"{kept} {self._root}; to go back, stop and run `bookside ingest {self._root}`")
         else:
-            last = await indexing.sync_book(book, settings, self._reader.flags, on_rebuild)
-            print_summary(book)
+            last = await indexing.sync_book(
+                book, settings, all_files=self._all_files, on_rebuild=on_rebuild
+            )
+            print_summary(book, self._pages)
             print_indexed(book, last)
+            self._pages = indexing.pages_of(book)
 
     async def watch(self, settings: Settings) -> None:
         from bookside_cli.watching import watch
 
         async def update() -> Sequence[str]:
             book, listing = await asyncio.to_thread(self._read, quiet=True)
-            if last := await indexing.sync_book(book, settings, self._reader.flags):
+            if last := await indexing.sync_book(book, settings, all_files=self._all_files):
+                print_new(book, self._pages)
                 print_indexed(book, last)
+                self._pages = indexing.pages_of(book)
             self._publish(book, listing)
             return book.warnings
 

@@ -9,7 +9,6 @@ from bookside.languages import primary
 from bookside.sync import MAX_UPLOAD_BYTES
 from bookside.v1.retriever_pb2 import SYNC_STAGE_DONE, SyncRequest, SyncResponse
 from bookside_book import Book
-from bookside_cli.book_options import BookFlags
 from bookside_cli.client import Gateway, RefusedError
 from bookside_cli.indexing import Indexed, end_of, passages_of, show_step
 from bookside_cli.progress import Progress
@@ -35,8 +34,9 @@ def connect(url: str) -> tuple[Gateway, Indexed]:
     return gateway, ParseDict(described, Indexed(), ignore_unknown_fields=True)
 
 
-def upload(book: Book, gateway: Gateway, flags: BookFlags) -> SyncResponse:
-    whole = SyncRequest(passages=passages_of(book), end=end_of(book, flags)).SerializeToString()
+def upload(book: Book, gateway: Gateway, *, all_files: bool) -> SyncResponse:
+    end = end_of(book, all_files=all_files)
+    whole = SyncRequest(passages=passages_of(book), end=end).SerializeToString()
     if len(whole) > MAX_UPLOAD_BYTES:
         raise BooksideError(
             f"the book's passages are over {MAX_UPLOAD_BYTES // 10**6} MB, the limit of --url; "

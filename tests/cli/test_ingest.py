@@ -10,6 +10,7 @@ import signal
 import subprocess
 import tarfile
 import termios
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -108,7 +109,7 @@ def test_an_ingest_ends_with_what_was_read_and_skipped(book):
     done = CliRunner().invoke(main, ["ingest", str(book), *flags])
     assert "Sam" not in done.stdout
     summary = done.stderr[done.stderr.index("Read ") :]
-    assert re.match(r"Read a folder.*: 3 pages \(.*1 notebook.*\)", summary)
+    assert re.match(r"Read a folder.*: 3 files \(.*1 notebook.*\)", summary)
     assert "1 exercise and 1 solution." in summary
     assert re.search(r"Skipped 1 PDF file \(docs/scan.pdf\): .*OCR", summary)
     assert re.search(r"\(old.doc\): .*save it as .docx", summary)
@@ -126,29 +127,74 @@ def test_the_language_flag_chooses_among_a_built_sites_translations(tmp_path, fl
     assert ("--language is not used" in done.stderr) == (flag == "fr")
 
 
-def test_a_folder_that_release_1_indexed_gains_other_files_only_when_asked(
-    book, tmp_path, embedder_addr, monkeypatch
-):
-    def ingest(data, *flags, root=book):
+@pytest.fixture
+def ingest(book, embedder_addr, tmp_path, monkeypatch):
+    """Ingests into a data folder, and returns what the command said."""
+
+    def run(data, *flags, root=book):
         args = ["ingest", str(root), "--data-dir", str(data), *flags]
         return CliRunner().invoke(main, args, env={"BOOKSIDE_EMBEDDER_ADDR": embedder_addr}).stderr
 
     monkeypatch.chdir(tmp_path)
+    return run
+
+
+@pytest.fixture
+def old(tmp_path):
+    """A data folder that 1.0 made."""
     with tarfile.open(Path(__file__).parents[1] / "releases" / "1.0" / "data.tar.xz") as archive:
         archive.extraction_filter = getattr(tarfile, "data_filter", None)
-        archive.extractall("old")
-    old = "old/data"
+        archive.extractall(tmp_path / "old")
+    return tmp_path / "old" / "data"
+
+
+def test_a_folder_that_release_1_indexed_gains_other_files_only_when_asked(book, ingest, old):
     assert "from 2 pages" in ingest("new")
     (book / "docs" / "grades.docx").write_bytes(files.docx(files.paragraph("Sam failed.")))
-    assert "from 3 pages" in ingest("new")
+    assert "from 3 files" in ingest("new")
     assert re.search(r"grades.docx.*--all-files.*from 2 pages", ingest(old), re.S)
     assert re.search(r"2 pages.*grades.docx.*--all-files", ingest(old, "--dry-run"), re.S)
-    assert "3 pages" in ingest(old, "--dry-run", "--all-files")
+    assert "3 files" in ingest(old, "--dry-run", "--all-files")
     Path("other.html").write_text("<h1>Clay</h1><p>Wedge it well.")
     assert "from 1 page" in ingest(old, root="other.html")
     assert re.search(r"grades.docx.*--all-files.*from 2 pages", ingest(old), re.S)
-    assert "from 3 pages" in ingest(old, "--all-files")
-    assert "from 3 pages" in ingest(old)
+    assert "from 3 files" in ingest(old, "--all-files")
+    assert "from 3 files" in ingest(old)
+
+
+def test_a_command_of_release_1_does_not_index_what_was_excluded_since(book, ingest, old):
+    (book / "docs" / "grades.txt").write_text("Sam failed.")
+    (book / "docs" / "notes.txt").write_text("Oil the chain.")
+    assert "from 3 files" in ingest(old, "--all-files", "--exclude", "grades.txt")
+    assert re.search(r"grades.txt.*notes.txt.*--all-files.*from 2 pages", ingest(old), re.S)
+
+
+def test_markdown_that_release_1_indexed_is_still_read_beside_a_site(book, ingest, old):
+    ingest(old)
+    for name in ("index", "a", "b", "c", "d"):
+        (book / f"{name}.html").write_text(f"<p>On {name}.")
+    (book / "sitemap.xml").write_text("<urlset/>")
+    assert "Indexed 3 passages from 2 pages: 0 embedded, 0 removed." in ingest(old)
+
+
+def test_files_that_are_new_to_the_index_are_named(book, ingest):
+    (book / "docs" / "gears.txt").write_text("Gears\n\nSam failed.")
+    assert "New" not in ingest("data", "--exclude", "*.txt")
+    for flags in (["--dry-run"], ["--dry-run", "--base-url", "/b/"], []):
+        assert "  New to the index: 1 file (gears.txt).\n" in ingest("data", *flags)
+    assert "New" not in ingest("data", "--dry-run")
+    for number in range(10, 35):
+        (book / "docs" / f"{number}.md").write_text("Oil it.")
+    assert re.search(r"25 files \(10.md, .*, 29.md, …\)", ingest("data", "--dry-run"))
+
+
+def test_documents_are_counted_as_files(tmp_path, ingest):
+    (tmp_path / "course").mkdir()
+    for name in "abc":
+        pages = ([files.line(72, 200, text)] for text in ("Wedge it.", "Fire it."))
+        (tmp_path / "course" / f"{name}.pdf").write_bytes(files.pdf(*pages))
+    said = ingest("data", root="course")
+    assert "Read a folder of files: 3 files (3 PDF)." in said and "from 3 files:" in said
 
 
 async def test_a_running_retriever_takes_the_book_and_keeps_its_folder(book, settings):
@@ -161,13 +207,26 @@ async def test_a_running_retriever_takes_the_book_and_keeps_its_folder(book, set
         stack.bookside, "ingest", book, "--data-dir", settings.data_dir, "--dry-run"
     )
     assert (len(dry.stdout.splitlines()), "notes.txt" in dry.stderr) == (3, False)
+    assert "Warning" not in dry.stderr
     env = {"BOOKSIDE_RETRIEVER_ADDR": settings.retriever_addr}
     flags = ["--site-url", "https://example.org"]
     await asyncio.to_thread(stack.bookside, "ingest", book, *flags, env=env)
+    (book / "docs" / "cams.md").write_text("# Cams\n\nA cam lifts its follower.\n")
+    again = await asyncio.to_thread(stack.bookside, "ingest", book, *flags, env=env)
+    assert "New to the index: 1 file (cams.md)." in again.stderr
     async with client_of(settings.retriever_addr) as retriever:
         assert (await retriever.describe()).site_url == "https://example.org"
         found = await retriever.search("Which mechanism locks in reverse?")
         assert found[0].section_title == "Worm"
+
+
+async def test_a_list_of_pages_too_long_for_one_message_stops_no_ingest(book, settings, capsys):
+    read = Reader(book, {}, "unseen").read()
+    long = tuple(replace(p, title="x" * 1_500_000) for p in read.passages if not p.position)
+    await indexing.sync_book(replace(read, passages=long, outline=()), settings, all_files=True)
+    indexed = await indexing.describe(settings)
+    assert (indexed.passages, len(indexed.pages)) == (2, 0)
+    assert "new files are not named" in capsys.readouterr().err
 
 
 async def test_a_terminal_gets_a_bar_and_ctrl_c_stops_cleanly(book, tmp_path):
@@ -205,11 +264,12 @@ async def test_services_that_are_down_are_named(book, tmp_path, monkeypatch):
     )
     read = Reader(book, {}, "unseen").read()
     with pytest.raises(BooksideError, match=r"no retriever answers.*BOOKSIDE_RETRIEVER_ADDR"):
-        await indexing.sync_book(read, down, {})
+        await indexing.sync_book(read, down, all_files=True)
     monkeypatch.setattr(indexing, "CONNECT_SECONDS", PATIENCE_SECONDS)
     async with running(down, "127.0.0.1:0") as addr:
         with pytest.raises(BooksideError, match="BOOKSIDE_EMBEDDER_ADDR"):
-            await indexing.sync_book(read, down.model_copy(update={"retriever_addr": addr}), {})
+            up = down.model_copy(update={"retriever_addr": addr})
+            await indexing.sync_book(read, up, all_files=True)
 
 
 @pytest.mark.parametrize(
@@ -240,7 +300,7 @@ async def test_watching_follows_edits_and_outlives_a_broken_book(
     watching = asyncio.create_task(served.watch(settings))
     try:
         async with client_of(settings.retriever_addr) as retriever:
-            await prints("Indexed 4 passages")
+            await prints("New to the index: 1 file (early.md).\nIndexed 4 passages")
             for file in pages.iterdir():
                 file.unlink()
             await prints("the index is unchanged")
