@@ -26,6 +26,8 @@ DEPTH = 50
 FIRST_READ, ENOUGH_LOGIT = 2, 5.0
 # Otherwise it reads on to this many: for a reading, and for its rival.
 RERANK_DEPTH, RIVAL_DEPTH = 5, 3
+# But not to one that the first stage put this far behind. At 0.27, wiki-hi loses over a point.
+CONTENDER_GAP = 0.4
 # When a reading fits the book with this logit, no rival is tried.
 SURE_LOGIT = 5.0
 # What the first stage's best score counts for among the reranker's logits.
@@ -118,7 +120,9 @@ class Ranker:
             return replace(ranking, fit=-math.inf)
         logits = await self.models.rerank(reading.text, passages[:FIRST_READ])
         if logits and max(logits.values()) < ENOUGH_LOGIT and not self._is_settled(ranking):
-            logits |= await self.models.rerank(reading.text, passages[FIRST_READ:depth])
+            least = ranking.scores[passages[0].id] - CONTENDER_GAP
+            contenders = [p for p in passages[FIRST_READ:depth] if ranking.scores[p.id] > least]
+            logits |= await self.models.rerank(reading.text, contenders)
         best = sorted(
             passages[: len(logits)],
             key=lambda passage: (
