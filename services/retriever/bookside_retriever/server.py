@@ -21,7 +21,7 @@ from bookside_retriever.matching.servicer import Matcher
 from bookside_retriever.servicer import UNKNOWN_SOLUTIONS, Retriever
 from bookside_retriever.settings import RetrieverSettings
 from bookside_retriever.store.protocol import Store
-from bookside_retriever.watchdog import Watchdog
+from bookside_retriever.watched_embedder import WatchedEmbedder
 
 if TYPE_CHECKING:
     from bookside.v1.embedder_pb2_grpc import EmbedderServiceAsyncStub
@@ -55,8 +55,8 @@ async def running(settings: RetrieverSettings, listen: str) -> AsyncIterator[str
         AGE.set_function(
             lambda: time.time() - now.catalog.built_at if (now := store.current) else math.nan
         )
-        watchdog = Watchdog(EmbedderServiceStub(channel))
-        embedder = cast("EmbedderServiceAsyncStub", watchdog)
+        watched = WatchedEmbedder(EmbedderServiceStub(channel))
+        embedder = cast("EmbedderServiceAsyncStub", watched)
         rebuilder = Rebuilder(store, embedder)
         servicer = Retriever(store, embedder, settings, rebuilder)
         training = asyncio.create_task(servicer.classifiers.prepare())
@@ -75,6 +75,6 @@ async def running(settings: RetrieverSettings, listen: str) -> AsyncIterator[str
                 yield bound
         finally:
             training.cancel()
-            watchdog.close()
+            watched.close()
             await rebuilder.close()
             await asyncio.wait([training])

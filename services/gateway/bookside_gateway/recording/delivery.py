@@ -15,11 +15,11 @@ from prometheus_client import Counter, Gauge
 from bookside.errors import BooksideError, OverloadedError
 from bookside.rpc import context
 from bookside.rpc.client import connect
+from bookside.rpc.watchdog import Reply, Watchdog
 from bookside.v1.logger_pb2 import RecordFeedbackRequest, RecordTurnRequest
 from bookside.v1.logger_pb2_grpc import LoggerServiceStub
 from bookside_gateway.recording.outbox import Outbox, Record, outbox_path
 from bookside_gateway.recording.settings import RecordingSettings
-from bookside_gateway.recording.watchdog import Reply, Watchdog
 
 if TYPE_CHECKING:
     from bookside.v1.logger_pb2_grpc import LoggerServiceAsyncStub
@@ -33,6 +33,8 @@ DROPPED = Counter(
 for _reason in ("full", "disk", "rejected"):
     DROPPED.labels(_reason)
 
+# Longer than the six seconds in which pings find a frozen replica, and its calls move to another.
+SILENCE_SECONDS = 8.0
 # The longest wait for a busy logger. At 15 s it would report its database as down.
 BUSY_SECONDS = 12.0
 RETRY_SECONDS = 0.5
@@ -82,7 +84,7 @@ class Delivery:
     async def read(self, call: Awaitable[Reply]) -> Reply | None:
         """A reply that an answer depends on. A turn does without it only if the logger fails."""
         try:
-            return await self._reads.wait_for(call)
+            return await self._reads.wait_for(call, SILENCE_SECONDS)
         except grpc.aio.AioRpcError as error:
             if error.code() in BUSY:
                 raise OverloadedError("the logger is busy") from None
@@ -189,9 +191,8 @@ class Delivery:
 
     async def _send(self, method: str, request: Request) -> Result:
         try:
-            await self._writes.wait_for(
-                getattr(self._logger, method)(request, timeout=BUSY_SECONDS)
-            )
+            call = getattr(self._logger, method)(request, timeout=BUSY_SECONDS)
+            await self._writes.wait_for(call, SILENCE_SECONDS)
         except grpc.aio.AioRpcError as error:
             if error.code() == grpc.StatusCode.INVALID_ARGUMENT:
                 _drop("rejected", error.details() or "")

@@ -20,7 +20,7 @@ from bookside.v1.logger_pb2 import (
     RecordTurnResponse,
 )
 from bookside.v1.logger_pb2_grpc import LoggerServiceServicer, add_LoggerServiceServicer_to_server
-from bookside_gateway.recording import delivery, recorder, watchdog
+from bookside_gateway.recording import delivery, recorder
 from bookside_gateway.recording.outbox import Outbox, outbox_path
 from bookside_gateway.recording.recorder import open_recorder
 from bookside_gateway.recording.settings import RecordingSettings
@@ -80,7 +80,7 @@ async def test_turns_wait_masked_and_are_replayed_when_the_logger_returns(settin
 
 async def test_only_the_first_reader_waits_for_a_logger_that_hangs(settings, monkeypatch):
     monkeypatch.setattr(recorder, "DRAIN_SECONDS", 0.01)
-    monkeypatch.setattr(watchdog, "SILENCE_SECONDS", 0.5)
+    monkeypatch.setattr(delivery, "SILENCE_SECONDS", 0.5)
     calls = []
 
     async def hang(self, request, context):
@@ -101,7 +101,7 @@ async def test_only_the_first_reader_waits_for_a_logger_that_hangs(settings, mon
 
 async def test_writes_that_hang_are_an_outage_though_reads_are_answered(settings, monkeypatch):
     monkeypatch.setattr(recorder, "DRAIN_SECONDS", 0.01)
-    monkeypatch.setattr(watchdog, "SILENCE_SECONDS", 0.5)
+    monkeypatch.setattr(delivery, "SILENCE_SECONDS", 0.5)
 
     async def read(self, request, context):
         return GetSessionResponse()
@@ -122,7 +122,7 @@ async def test_writes_that_hang_are_an_outage_though_reads_are_answered(settings
 
 
 async def test_a_slow_call_is_waited_for_while_others_are_answered(settings, monkeypatch):
-    monkeypatch.setattr(watchdog, "SILENCE_SECONDS", 1)
+    monkeypatch.setattr(delivery, "SILENCE_SECONDS", 1)
     mine = new_id()
 
     async def read(self, request, context):

@@ -10,7 +10,7 @@ from benchmarks.harness.stack import free_port
 from benchmarks.harness.waiting import until
 from bookside.errors import OverloadedError
 from bookside.v1.search_pb2 import SearchRequest
-from bookside_retriever import watchdog
+from bookside_retriever import watched_embedder
 from bookside_retriever.understanding import classifier, training
 from tests.services.retriever.books import BOOK, SONAR, retriever_with
 
@@ -28,7 +28,7 @@ async def ready(edge_settings, monkeypatch):
     async with retriever_with(edge_settings) as retriever:
         await retriever.sync(BOOK)
         await until(retriever.is_serving)
-        monkeypatch.setattr(watchdog, "SILENCE_SECONDS", SILENCE)
+        monkeypatch.setattr(watched_embedder, "SILENCE_SECONDS", SILENCE)
         yield retriever
 
 
@@ -96,7 +96,7 @@ async def test_health_waits_for_the_training_and_an_early_question_does_not(untr
 
 @pytest.mark.parametrize("fault", ["hung", "absent"])
 async def test_health_does_not_wait_for_a_lost_embedder(untrained, embedder, monkeypatch, fault):
-    monkeypatch.setattr(watchdog, "SILENCE_SECONDS", 0.1)
+    monkeypatch.setattr(watched_embedder, "SILENCE_SECONDS", 0.1)
     monkeypatch.setattr(training, "EMBEDDER_SECONDS", 0.1)
     embedder.before_question = asyncio.Event().wait
     if fault == "absent":

@@ -1,21 +1,20 @@
-"""Telling a hung embedder from a busy one.
+"""The embedder, for calls that a reader waits on.
 
-A deadline on each call cannot: under load it cuts off calls that are only waiting their turn, and
-in a hang every reader waits it out anew. So a call waits for as long as other calls are being
-answered, and once none is, calls fail at once until the embedder answers a probe.
+In a hang every reader would wait it out anew. So once it has been silent for too long, calls fail
+at once until it answers a probe.
 """
 
 import asyncio
 import logging
-import math
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from contextvars import Context
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import grpc
 
+from bookside.rpc.watchdog import Reply, SilenceError, Watchdog
 from bookside.v1.embedder_pb2 import EmbedRequest, EmbedResponse, RerankRequest, RerankResponse
 
 if TYPE_CHECKING:
@@ -23,17 +22,15 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-Reply = TypeVar("Reply")
-
 SILENCE_SECONDS = 5.0
 
 
-class Watchdog:
+class WatchedEmbedder:
     """Stands in for the embedder's stub in all that a reader waits for."""
 
     def __init__(self, embedder: "EmbedderServiceAsyncStub") -> None:
         self._embedder = embedder
-        self._answered_at = -math.inf
+        self._watchdog = Watchdog()
         self._probing: asyncio.Task[None] | None = None
         self.Describe = embedder.Describe
 
@@ -50,29 +47,16 @@ class Watchdog:
             self._probing.cancel()
 
     async def _watched(self, start: Callable[[], Awaitable[Reply]]) -> Reply:
-        if not self._probing:
-            began, call = time.monotonic(), asyncio.ensure_future(start())
-            try:
-                while not call.done() and (patience := self._patience(began)) > 0:
-                    await asyncio.wait([call], timeout=patience)
-                if call.done():
-                    reply, self._answered_at = call.result(), time.monotonic()
-                    return reply
-            finally:
-                call.cancel()
-        if not self._probing:
-            log.warning("the embedder has answered nothing for %g s", SILENCE_SECONDS)
-            # In a context of its own, to outlive this question's deadline.
-            self._probing = asyncio.create_task(self._probe(), context=Context())
-        raise grpc.aio.AioRpcError(
-            grpc.StatusCode.UNAVAILABLE,
-            grpc.aio.Metadata(),
-            grpc.aio.Metadata(),
-            "the embedder does not answer",
-        )
-
-    def _patience(self, began: float) -> float:
-        return max(began, self._answered_at) + SILENCE_SECONDS - time.monotonic()
+        if self._probing:
+            raise SilenceError
+        try:
+            return await self._watchdog.wait_for(start(), SILENCE_SECONDS)
+        except SilenceError:
+            if not self._probing:
+                log.warning("the embedder has answered nothing for %g s", SILENCE_SECONDS)
+                # In a context of its own, to outlive this question's deadline.
+                self._probing = asyncio.create_task(self._probe(), context=Context())
+            raise
 
     async def _probe(self) -> None:
         """Any reply ends it, an error too: a call that fails by itself holds up no reader."""
