@@ -57,12 +57,12 @@ def stands_alone(excerpt: Excerpt, language: Language) -> bool:
     return (
         excerpt.kind == "sentence"
         and not excerpt.lead.endswith("`")  # It describes one entry of a reference.
-        and SHORTEST <= len(plain(text).encode()) <= LONGEST
         and not text.rstrip('*_)"”')[-1:].isalnum()
         and not (text[0].islower() or text[0] == "(" or excerpt.asks)
         and not cues.points_back(text, language)
         and not cues.cue("points_at_page", language).search(text)
         and not cues.is_signpost(text, language)
+        and SHORTEST <= len(plain(text).encode()) <= LONGEST
     )
 
 

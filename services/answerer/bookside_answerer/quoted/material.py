@@ -1,7 +1,8 @@
 """What every kind of quoted answer starts from, and what it makes."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -12,7 +13,7 @@ from bookside.languages import Language, letters
 from bookside.v1.answerer_pb2 import AnswerRequest
 from bookside.v1.common_pb2 import Passage, PastTurn
 from bookside.v1.retriever_pb2 import GetPageRequest
-from bookside.v1.search_pb2 import Request, SearchResponse
+from bookside.v1.search_pb2 import Request, SearchRequest, SearchResponse
 from bookside_answerer.quoted.excerpts import Excerpt
 from bookside_answerer.quoted.relevance import Candidate, candidates, language_of
 
@@ -21,7 +22,16 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-RETRIEVER_SECONDS = 2
+
+@contextmanager
+def _doing_without() -> Iterator[None]:
+    """Load may delay or refuse an answer, but never change it: a refusal is the turn's."""
+    try:
+        yield
+    except grpc.aio.AioRpcError as error:
+        if error.code() == grpc.StatusCode.RESOURCE_EXHAUSTED:
+            raise
+        log.warning("quoting what is at hand; the retriever failed: %s", error.code().name)
 
 
 @dataclass(frozen=True)
@@ -59,12 +69,15 @@ class Material:
 
     async def page(self, name: str) -> Sequence[Passage]:
         """A page's passages, or a section's; none if the retriever fails."""
-        try:
-            request = GetPageRequest(page=name)
-            return (await self.retriever.GetPage(request, timeout=RETRIEVER_SECONDS)).passages
-        except grpc.aio.AioRpcError as error:
-            log.warning("quoting what is at hand; the retriever failed: %s", error.code().name)
-            return []
+        with _doing_without():
+            return (await self.retriever.GetPage(GetPageRequest(page=name))).passages
+        return []
+
+    async def search(self, request: SearchRequest) -> SearchResponse:
+        """Empty if the retriever fails."""
+        with _doing_without():
+            return await self.retriever.Search(request)
+        return SearchResponse()
 
 
 @dataclass

@@ -5,8 +5,6 @@ No state is kept: the open question is found again in the text of the last answe
 
 from collections.abc import Sequence
 
-import grpc
-
 from bookside.languages import say
 from bookside.v1.common_pb2 import REQUEST_TYPE_ERROR, REQUEST_TYPE_QUIZ, ROLE_EXERCISE
 from bookside.v1.search_pb2 import INTENT_SELECTION, VARIANT_HINT, VARIANT_SOLUTION, SearchRequest
@@ -15,8 +13,6 @@ from bookside_answerer.quoted import composing, question, quiz_items
 from bookside_answerer.quoted.material import Material, Quote
 from bookside_answerer.quoted.quiz_items import Item
 from bookside_answerer.quoted.relevance import candidates
-
-SEARCH_SECONDS = 10
 
 
 def _ask(quote: Quote, item: Item, code: str) -> None:
@@ -35,10 +31,7 @@ def _ask(quote: Quote, item: Item, code: str) -> None:
 async def _teaching(quote: Quote, item: Item, material: Material) -> bool:
     """Adds what the book teaches on an exercise that it does not solve."""
     asked = SearchRequest(query=plain(item.prompt)[:400], chapter_context=item.passage.file_path)
-    try:
-        found = await material.retriever.Search(asked, timeout=SEARCH_SECONDS)
-    except grpc.aio.AioRpcError:
-        return False
+    found = await material.search(asked)
     # The exercise itself matches best, and is no measure of the passages that teach it.
     teaching = [source for source in found.sources if source.passage.role != ROLE_EXERCISE]
     among = [c for c in candidates(found, teaching) if c.passage.role != ROLE_EXERCISE]

@@ -2,6 +2,7 @@
 
 import re
 
+import grpc
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -25,11 +26,11 @@ MAKEFILE = "```make\nflash:\n\tavrdude -U main.hex\n```"
 
 
 class NoMore:
-    async def GetPage(self, request, timeout):
+    async def GetPage(self, request):
         return GetPageResponse()
 
 
-async def quote(question, *contents):
+async def quote(question, *contents, retriever=None):
     sources = [
         Source(
             passage=Passage(
@@ -51,7 +52,7 @@ async def quote(question, *contents):
         intent=Intent.INTENT_NEW_TOPIC,
     )
     request = AnswerRequest(question=SearchRequest(query=question), found=found)
-    return await quoted_answer(request, retriever=NoMore(), min_confidence=0)
+    return await quoted_answer(request, retriever=retriever or NoMore(), min_confidence=0)
 
 
 @pytest.mark.parametrize(
@@ -105,6 +106,22 @@ async def test_each_part_is_marked_with_its_source_and_its_sentence():
 
 async def test_with_nothing_found_the_question_is_declined():
     assert (await quote("gyro")).outcome == Outcome.OUTCOME_DECLINED
+
+
+class Failing:
+    def __init__(self, code):
+        self._error = grpc.aio.AioRpcError(code, grpc.aio.Metadata(), grpc.aio.Metadata())
+
+    async def GetPage(self, request):
+        raise self._error
+
+
+async def test_steps_stop_short_if_the_retriever_is_down_but_not_if_it_is_busy():
+    steps = "To calibrate:\n\n1. Lift.\n2. Wait."
+    answer = await quote("calibrate", steps, retriever=Failing(grpc.StatusCode.UNAVAILABLE))
+    assert answer.text == f"{steps} [1]"
+    with pytest.raises(grpc.aio.AioRpcError, match="RESOURCE_EXHAUSTED"):
+        await quote("calibrate", steps, retriever=Failing(grpc.StatusCode.RESOURCE_EXHAUSTED))
 
 
 WORDS = st.lists(
