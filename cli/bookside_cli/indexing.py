@@ -11,7 +11,7 @@ from bookside.errors import BooksideError
 from bookside.rpc.client import connect, is_serving
 from bookside.rpc.status import raised_by_bookside
 from bookside.settings import Settings
-from bookside.sync import sync_requests
+from bookside.sync import describe_index, sync_requests
 from bookside.v1 import common_pb2
 from bookside.v1 import retriever_pb2 as pb
 from bookside.v1.retriever_pb2_grpc import RetrieverServiceStub
@@ -19,7 +19,6 @@ from bookside_book import Book
 from bookside_book.model import OutlineEntry, Passage
 from bookside_cli.book_options import BookFlags
 from bookside_cli.progress import Progress
-from bookside_cli.terminal import warn
 from bookside_retriever.settings import RetrieverSettings
 
 if TYPE_CHECKING:
@@ -37,21 +36,20 @@ STAGES = {
 Indexed = pb.RetrieverServiceDescribeResponse
 
 
+def warn_if_unlisted(indexed: Indexed) -> Indexed:
+    if indexed.passages and not indexed.pages:
+        warn("the index has too many pages to list, so new files are not named")
+    return indexed
+
+
 async def describe(settings: RetrieverSettings, *, read_only: bool = False) -> Indexed:
     """The book that is indexed now. No retriever need be running here, and nothing is created.
 
     Unless `read_only`, a data folder in use is refused, before any time is spent on reading.
     """
     if settings.retriever_addr:
-        async with _retriever(settings) as (retriever, indexed):
-            request = pb.RetrieverServiceDescribeRequest(with_pages=True)
-            try:
-                return await retriever.Describe(request, timeout=CONNECT_SECONDS)
-            except grpc.aio.AioRpcError as error:
-                if error.code() is not grpc.StatusCode.RESOURCE_EXHAUSTED:
-                    raise
-            warn("the index has too many pages to list, so new files are not named")
-            return indexed
+        async with _retriever(settings) as (retriever, _):
+            return warn_if_unlisted(await describe_index(retriever))
     indexed = Indexed(hides_solutions=settings.solutions == "hide")
     catalog = None
     if settings.qdrant_url:

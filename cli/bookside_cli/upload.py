@@ -10,7 +10,7 @@ from bookside.sync import MAX_UPLOAD_BYTES
 from bookside.v1.retriever_pb2 import SYNC_STAGE_DONE, SyncRequest, SyncResponse
 from bookside_book import Book
 from bookside_cli.client import Gateway, RefusedError
-from bookside_cli.indexing import Indexed, end_of, passages_of, show_step
+from bookside_cli.indexing import Indexed, end_of, passages_of, show_step, warn_if_unlisted
 from bookside_cli.progress import Progress
 from bookside_cli.terminal import warn
 from bookside_gateway.settings import GatewaySettings
@@ -31,7 +31,7 @@ def connect(url: str) -> tuple[Gateway, Indexed]:
         described = None
     if not isinstance(described, dict):
         raise BooksideError(f"{gateway.url} takes no updates; check --url, or upgrade it from 1.0")
-    return gateway, ParseDict(described, Indexed(), ignore_unknown_fields=True)
+    return gateway, warn_if_unlisted(ParseDict(described, Indexed(), ignore_unknown_fields=True))
 
 
 def upload(book: Book, gateway: Gateway, *, all_files: bool) -> SyncResponse:

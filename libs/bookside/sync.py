@@ -1,13 +1,38 @@
-"""A book as the messages of the retriever's `Sync`."""
+"""What an ingest asks of the retriever: the book that it has, then a `Sync` of the new one."""
 
 from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+import grpc
 
 from bookside.v1.common_pb2 import Passage
-from bookside.v1.retriever_pb2 import BookEnd, SyncRequest
+from bookside.v1.retriever_pb2 import (
+    BookEnd,
+    RetrieverServiceDescribeRequest,
+    RetrieverServiceDescribeResponse,
+    SyncRequest,
+)
 
+if TYPE_CHECKING:
+    from bookside.v1.retriever_pb2_grpc import RetrieverServiceAsyncStub
+
+DESCRIBE_SECONDS = 10
 MESSAGE_BYTES = 256 * 1024
 MAX_UPLOAD_BYTES = 128_000_000
 """The most that `ingest --url` sends, before it is compressed."""
+
+
+async def describe_index(
+    retriever: "RetrieverServiceAsyncStub",
+) -> RetrieverServiceDescribeResponse:
+    """With its pages, unless they are too many for one reply."""
+    request = RetrieverServiceDescribeRequest(with_pages=True)
+    try:
+        return await retriever.Describe(request, timeout=DESCRIBE_SECONDS)
+    except grpc.aio.AioRpcError as error:
+        if error.code() is not grpc.StatusCode.RESOURCE_EXHAUSTED:
+            raise
+    return await retriever.Describe(RetrieverServiceDescribeRequest(), timeout=DESCRIBE_SECONDS)
 
 
 def sync_requests(passages: Iterable[Passage], end: BookEnd) -> Iterator[SyncRequest]:

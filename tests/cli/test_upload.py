@@ -16,9 +16,9 @@ def test_a_served_book_is_replaced_with_no_failed_question_and_stays_replaced(
     tmp_path, embedder_addr, monkeypatch
 ):
     monkeypatch.chdir(tmp_path)
-    for number in ("six", "eight"):
+    for number, name in [("six", "wheels.md"), ("eight", "tyres.md")]:
         (tmp_path / number).mkdir()
-        (tmp_path / number / "wheels.md").write_text(f"# Wheels\n\nThe rover has {number} wheels.")
+        (tmp_path / number / name).write_text(f"# Wheels\n\nThe rover has {number} wheels.")
     env = {"BOOKSIDE_EMBEDDER_ADDR": embedder_addr, "BOOKSIDE_INGEST_TOKEN": "for-ingest"}
 
     def ingest(*args, **more):
@@ -43,6 +43,7 @@ def test_a_served_book_is_replaced_with_no_failed_question_and_stays_replaced(
         done.set()
         asking.result()
         assert "Indexed 1 passage from 1 page: 1 embedded" in sent.stderr
+        assert "New to the index: 1 file (tyres.md)" in sent.stderr
         assert "eight" in answer(served.url)
 
     with stack.serve("six", "data", env=env, cwd=tmp_path) as served:

@@ -14,8 +14,8 @@ from google.protobuf.message import DecodeError
 from starlette.requests import ClientDisconnect
 
 from bookside.rpc.status import raised_by_bookside
-from bookside.sync import MAX_UPLOAD_BYTES, sync_requests
-from bookside.v1.retriever_pb2 import RetrieverServiceDescribeRequest, SyncRequest, SyncResponse
+from bookside.sync import MAX_UPLOAD_BYTES, describe_index, sync_requests
+from bookside.v1.retriever_pb2 import SyncRequest, SyncResponse
 from bookside_gateway.access.tokens import require_token
 from bookside_gateway.http import errors
 from bookside_gateway.settings import GatewaySettings
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from bookside.v1.retriever_pb2_grpc import RetrieverServiceAsyncStub
 
 UPLOAD_SECONDS = 600
-DESCRIBE_SECONDS = 10
 # Proxies cut a reply that is silent for a minute, as one is while the index is optimized.
 HEARTBEAT_SECONDS = 15
 DOWN = "The retriever is down. Try again shortly."
@@ -42,8 +41,7 @@ def router(retriever: "RetrieverServiceAsyncStub", settings: GatewaySettings) ->
     @routes.get("/api/ingest")
     async def indexed() -> Response:
         """What the command must know of the served book before it reads the new one."""
-        call = retriever.Describe(RetrieverServiceDescribeRequest(), timeout=DESCRIBE_SECONDS)
-        return JSONResponse(MessageToDict(await errors.explained(call, DOWN)))
+        return JSONResponse(MessageToDict(await errors.explained(describe_index(retriever), DOWN)))
 
     @routes.put("/api/ingest")
     async def replace(request: Request) -> Response:
