@@ -3,7 +3,7 @@
 import tomllib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any
 
@@ -26,6 +26,7 @@ class Rules:
     capitals_mark_names: bool = True
 
 
+@lru_cache(maxsize=64)
 def primary(code: str) -> str:
     """A tag less its script and region: `pt` for `pt-BR` and for `pt_BR`."""
     return code.replace("_", "-").partition("-")[0].lower()

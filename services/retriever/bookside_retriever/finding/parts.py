@@ -84,26 +84,31 @@ async def _give_part(found: Sequence[Place], search: Search) -> list[Passage]:
     return shown[:READ_AHEAD]
 
 
-async def about_part(search: Search, named: Sequence[Reference]) -> None:
-    message = search.message
-    near = search.topic.passages[0].file_path if search.topic.passages else search.ranker.page
-    if message.label == "contents":
-        return await _contents(search)
-    if named:
-        place = resolve(named, search.catalog.outline, search.ranker.page)
-    elif not (place := places.by_title(message.text, near, search.index)):
-        if message.subject and not message.points_at_page:
-            ranking = await search.best_reading()
-            await _give_part(places.by_subject(ranking, search.index), search)
-            return await search.give(ranking)
-        place = _in_hand(search)
+async def _about_place(place: Place | None, search: Search) -> None:
+    """With no place, or none that could come next, the reader gets the book's contents."""
     search.reply.request.exact = True
     listed = (entry.url for entry in outline.walk(search.catalog.outline))
-    if not (place or named) or (
-        place and message.label == "next" and place.entry.url not in listed
-    ):
+    if not place or (search.message.label == "next" and place.entry.url not in listed):
         return await _contents(search)
-    first = await _give_part([place] if place else [], search)
-    await search.give_unranked(
-        f"{message.text} {place.entry.title if place else ''}".strip(), first
-    )
+    first = await _give_part([place], search)
+    await search.give_unranked(f"{search.message.text} {place.entry.title}".strip(), first)
+
+
+async def about_part(search: Search, named: Sequence[Reference]) -> None:
+    message, page = search.message, search.ranker.page
+    near = search.topic.passages[0].file_path if search.topic.passages else page
+    if message.label == "contents":
+        await _contents(search)
+    elif named and (place := resolve(named, search.catalog.outline, page)):
+        await _about_place(place, search)
+    elif named:  # The book has no part of that number.
+        search.reply.request.exact = True
+        await search.give_unranked(message.text)
+    elif place := places.by_title(message.text, near, search.index):
+        await _about_place(place, search)
+    elif message.subject and not message.points_at_page:
+        ranking = await search.best_reading()
+        await _give_part(places.by_subject(ranking, search.index), search)
+        await search.give(ranking)
+    else:
+        await _about_place(_in_hand(search), search)
