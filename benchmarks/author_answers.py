@@ -164,7 +164,7 @@ def main():
                 stack.bookside("ingest", book, "--data-dir", data_dir, env=env).check_returncode()
                 asyncio.run(fit(data_dir, embedder.addr, students))
             return
-        env = {"BOOKSIDE_ADMIN_TOKEN": "admin", "BOOKSIDE_RERANK": None}
+        env = {"BOOKSIDE_ADMIN_TOKEN": "admin"}
         key = {"Authorization": "Bearer admin"}
         with (
             stack.serve(book, data_dir, env=env) as served,

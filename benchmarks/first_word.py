@@ -62,7 +62,6 @@ def main(others: list[str]) -> None:
         env = {
             "OPENAI_BASE_URL": f"http://127.0.0.1:{model.server_port}/v1",
             "BOOKSIDE_TOKEN_ENCODING": "estimate",
-            "BOOKSIDE_RERANK": "on",
         }
         urls = {}
         for name, command in {"this tree": stack.BOOKSIDE, **{p: [p] for p in others}}.items():

@@ -1,6 +1,6 @@
 """What the models cost `serve`: its time to index, its CPU time a question, and its memory.
 
-python -m benchmarks.models BOOK QUESTIONS [--multilingual on|off]
+python -m benchmarks.models BOOK QUESTIONS [--multilingual on|off] [--command OTHER_RELEASE]
 """
 
 import argparse
@@ -21,9 +21,12 @@ def main() -> None:
     parser.add_argument("book", type=Path)
     parser.add_argument("questions", type=Path)
     parser.add_argument("--multilingual", choices=["on", "off"])
+    parser.add_argument("--command", type=Path, help="another release's `bookside`, to compare")
     given = parser.parse_args()
+    if given.command:
+        stack.BOOKSIDE = [given.command.absolute()]
     lines = given.questions.read_text(encoding="utf-8").splitlines()
-    env = {"BOOKSIDE_RERANK": None, "BOOKSIDE_MULTILINGUAL": given.multilingual}
+    env = {"BOOKSIDE_MULTILINGUAL": given.multilingual}
     with tempfile.TemporaryDirectory() as folder:
         server = stack.serve(given.book.resolve(), Path(folder, "data"), env=env)
         try:

@@ -30,7 +30,7 @@ def pytest_terminal_summary(terminalreporter):
 
 @pytest.fixture(scope="session")
 def embedder_addr(tmp_path_factory):
-    """One embedder, without reranking. Pass it on as BOOKSIDE_EMBEDDER_ADDR."""
+    """One embedder. Pass it on as BOOKSIDE_EMBEDDER_ADDR."""
     with stack.run("embedder", tmp_path_factory.mktemp("embedder")) as embedder:
         yield embedder.addr
 

@@ -64,7 +64,7 @@ def test_an_installed_bookside_serves_a_book(source, tmp_path, monkeypatch):
     assert run(bookside, "--version", cwd=tmp_path) == f"bookside, version {version}\n"
 
     monkeypatch.setattr(stack, "BOOKSIDE", [bookside])
-    env = {"BOOKSIDE_ADMIN_TOKEN": "admin", "BOOKSIDE_RERANK": None}
+    env = {"BOOKSIDE_ADMIN_TOKEN": "admin"}
     with (
         stack.serve(two_pages.write(tmp_path / "book"), tmp_path / "data", env=env) as served,
         httpx.Client(base_url=served.url, trust_env=False, timeout=60) as http,

@@ -16,8 +16,7 @@ from benchmarks.harness.waiting import PATIENCE_SECONDS, wait_for
 
 SAMPLE_BOOK = Path(__file__).parents[2] / "examples" / "book"
 BOOKSIDE = [sys.executable, "-m", "bookside_cli"]
-# Reranking takes most of a turn's time, so only tests of answer quality turn it on.
-DEFAULTS = {"BOOKSIDE_RATE_LIMIT": "off", "BOOKSIDE_RERANK": "off"}
+DEFAULTS = {"BOOKSIDE_RATE_LIMIT": "off"}
 SETTINGS = ("BOOKSIDE_", "OPENAI_", "QDRANT_", "DATABASE_URL", "OTEL_")
 
 # A port may stay unbound for a while after it is handed out, so none is handed out twice: each

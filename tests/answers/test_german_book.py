@@ -25,7 +25,7 @@ def german(tmp_path_factory):
     book = tmp_path_factory.mktemp("buch")
     (book / "mechanik.md").write_text(PAGE, "utf-8")
     data_dir = tmp_path_factory.mktemp("data")
-    with stack.serve(book, data_dir, env={"BOOKSIDE_RERANK": None}) as process:
+    with stack.serve(book, data_dir) as process:
         yield process.url
 
 

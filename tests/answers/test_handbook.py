@@ -22,7 +22,7 @@ def data_dir(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def handbook(data_dir):
-    with stack.serve(HANDBOOK, data_dir, env={"BOOKSIDE_RERANK": None}) as process:
+    with stack.serve(HANDBOOK, data_dir) as process:
         yield process.url
 
 

@@ -22,20 +22,20 @@ STEPS = "".join(
 
 
 @pytest.fixture(scope="module")
-def reranking(tmp_path_factory, sample_index):
-    data_dir = stack.copy_data_dir(sample_index, tmp_path_factory.mktemp("reranking") / "data")
-    with stack.serve(stack.SAMPLE_BOOK, data_dir, env={"BOOKSIDE_RERANK": None}) as process:
+def not_reranking(tmp_path_factory, sample_index):
+    data_dir = stack.copy_data_dir(sample_index, tmp_path_factory.mktemp("plain") / "data")
+    with stack.serve(stack.SAMPLE_BOOK, data_dir, env={"BOOKSIDE_RERANK": "off"}) as process:
         yield process.url
 
 
-@pytest.fixture(params=["reranking", "gateway"])
+@pytest.fixture(params=["gateway", "not_reranking"])
 def ask(request):
     return reader(request.getfixturevalue(request.param))
 
 
-def test_the_sample_book_keeps_its_score(reranking):
+def test_the_sample_book_keeps_its_score(gateway):
     questions = stack.SAMPLE_BOOK / "questions.jsonl"
-    result = stack.bookside("eval", questions, "--url", reranking, "--min-score", 86)
+    result = stack.bookside("eval", questions, "--url", gateway, "--min-score", 86)
     assert result.returncode == 0, result.stdout
 
 
@@ -63,8 +63,8 @@ def test_a_follow_up_keeps_its_subject(ask):
     assert "4 metres" not in answer
 
 
-def test_a_follow_up_is_not_drawn_to_another_subject_by_its_wording(reranking):
-    ask = reader(reranking)
+def test_a_follow_up_is_not_drawn_to_another_subject_by_its_wording(gateway):
+    ask = reader(gateway)
     ask("What is sonar?")
     answer = ask("How far can it see?")["answer"]
     assert "4 metres" in answer
@@ -151,8 +151,8 @@ DISTANCE = """def distance(echo_seconds, celsius=20.0):
         f"{LOG}What is a node?",
     ],
 )
-def test_chat_and_logs_round_a_question_change_nothing(reranking, message):
-    assert reader(reranking)(message)["answer"] == reader(reranking)("What is a node?")["answer"]
+def test_chat_and_logs_round_a_question_change_nothing(gateway, message):
+    assert reader(gateway)(message)["answer"] == reader(gateway)("What is a node?")["answer"]
 
 
 def test_a_plea_for_a_simple_explanation_gets_the_definition(ask):
@@ -192,11 +192,11 @@ def test_what_about_changes_the_subject(ask):
     assert "curtains" in reply["answer"] and LIDAR not in pages(reply)
 
 
-def test_a_near_miss_is_declined_with_its_excerpt_and_a_far_one_without(reranking):
-    near = reader(reranking)("How do I clean a lidar window?")
+def test_a_near_miss_is_declined_with_its_excerpt_and_a_far_one_without(gateway):
+    near = reader(gateway)("How do I clean a lidar window?")
     assert not near["answered"] and "not sure" in near["answer"]
     assert "lidar" in near["suggestions"][0]["excerpt"].lower()
-    far = reader(reranking)("How do I bake sourdough?")
+    far = reader(gateway)("How do I bake sourdough?")
     assert not any(suggestion["excerpt"] for suggestion in far["suggestions"])
 
 

@@ -44,7 +44,7 @@ def test_what_the_build_leaves_answers_offline_and_only_reads_the_models(tmp_pat
     built = changed_at(models)
 
     monkeypatch.setattr(stack, "BOOKSIDE", [tmp_path / "opt" / "bookside" / "bin" / "bookside"])
-    env = image_settings() | {"HF_HOME": models, "BOOKSIDE_RERANK": None}
+    env = image_settings() | {"HF_HOME": models}
     with stack.serve(stack.SAMPLE_BOOK, tmp_path / "data", env=env) as served:
         reply = http.post(f"{served.url}/api/query", json={"question": QUESTION}).json()
         assert "lidar" in reply["sources"][0]["url"]

@@ -44,10 +44,8 @@ def test_a_command_has_the_flags_shown(args):
 
 @each({line: args for line, args in uses_of("bookside").items() if args[0] in CLIENTS})
 def test_a_client_command_works(args, gateway):
-    # The sample's questions are scored with reranking in test_answers.py; this gateway has none.
-    lenient = ["--min-score", "0"] if "--min-score" in args else []
     env = {"BOOKSIDE_ADMIN_TOKEN": "admin"}
-    done = stack.bookside(*args, *lenient, "--url", gateway, env=env, cwd=ROOT)
+    done = stack.bookside(*args, "--url", gateway, env=env, cwd=ROOT)
     assert done.returncode == 0, done.stderr
     assert done.stdout
 
