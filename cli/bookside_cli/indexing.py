@@ -19,6 +19,7 @@ from bookside_book import Book
 from bookside_book.model import OutlineEntry, Passage
 from bookside_cli.book_options import BookFlags
 from bookside_cli.progress import Progress
+from bookside_cli.terminal import warn
 from bookside_retriever.settings import RetrieverSettings
 
 if TYPE_CHECKING:
