@@ -17,7 +17,7 @@ demo: .venv/installed  ## Serve the sample book on http://127.0.0.1:8000
 test: .venv/installed-dev  ## Run the tests; those that need a missing program are skipped
 	BOOKSIDE_MULTILINGUAL=on $(BIN)/python -m bookside_embedder.fetch
 	-@! command -v npm > /dev/null || $(MAKE) --silent --keep-going $(NODE_MODULES)
-	$(BIN)/pytest --numprocesses 2 --dist loadfile --durations 10 -rfE $(FLAGS)
+	$(BIN)/pytest --numprocesses 3 --dist loadfile --durations 10 -rfE $(FLAGS)
 
 test-slow: .venv/installed-dev  ## Run the tests that are too slow for `make test`
 	$(BIN)/pytest -m slow

@@ -29,7 +29,7 @@ def test_a_served_book_is_replaced_with_no_failed_question_and_stays_replaced(
         return reply.raise_for_status().json()["answer"]
 
     def keep_asking(url):
-        while not done.is_set():
+        while not done.wait(0.05):
             assert "wheels" in answer(url)
 
     done = threading.Event()

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import httpx
+import pytest
 
 STORED = Path(__file__).parents[3] / "docs" / "openapi.json"
 CHECKS = [
@@ -28,9 +29,12 @@ def test_the_stored_document_is_current(gateway):
     )
 
 
-def test_schemathesis_finds_no_500_and_no_breach(gateway, tmp_path):
+@pytest.mark.parametrize(
+    "phases", ["examples,coverage", pytest.param("fuzzing", marks=pytest.mark.slow)]
+)
+def test_schemathesis_finds_no_500_and_no_breach(gateway, tmp_path, phases):
     fuzz = [Path(sys.executable).with_name("schemathesis"), "run", f"{gateway}/openapi.json"]
-    fuzz += ["--seed", "1", "--max-examples", "20", "--phases", "examples,coverage,fuzzing"]
+    fuzz += ["--seed", "1", "--max-examples", "20", "--phases", phases]
     fuzz += ["--checks", ",".join(CHECKS), "--header", "Authorization: Bearer admin"]
     fuzz += ["--suppress-health-check", "all", "--request-timeout", "60"]
     env = os.environ | {"NO_PROXY": "127.0.0.1", "no_proxy": "127.0.0.1"}

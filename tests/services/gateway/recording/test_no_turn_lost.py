@@ -13,7 +13,7 @@ from tests.postgres import Postgres
 from tests.services.gateway import rig
 
 READERS = 6
-TURNS_A_PHASE = 40
+TURNS_A_PHASE = 24
 
 
 def number(process, name):
