@@ -1,4 +1,4 @@
-"""`python -m tests.releases.dump_postgres 1.0 PATH/TO/bookside` dumps a release's own database.
+"""`python -m tests.releases.dump_postgres VERSION PATH/TO/bookside` dumps a release's database.
 
 The path is that release's command. It answers a few questions on Postgres, and what it stored is
 written beside the release's folder.
@@ -15,6 +15,7 @@ import httpx
 from benchmarks.harness import stack
 from benchmarks.harness.postgres import Postgres
 from tests import two_pages
+from tests.releases.freeze import ADMIN, AUTHOR_ANSWER
 
 HERE = Path(__file__).parent
 MISSING = "Wie löte ich <b>激光雷达</b>? '); --"
@@ -34,15 +35,17 @@ def _use(http):
     ask(MISSING)
     http.delete(f"/api/sessions/{ask('What is an idler pulley?')['session_id']}").raise_for_status()
     vote(str(uuid.uuid4()), "Its turn never came")
+    http.post("/api/admin/answers", json=AUTHOR_ANSWER, headers=ADMIN).raise_for_status()
 
 
 def dump(release, command, work):
     stack.BOOKSIDE[:] = [command]
     with Postgres() as server:
         url = server.new_database()
+        env = {"DATABASE_URL": url, "BOOKSIDE_ADMIN_TOKEN": "admin"}
         book = two_pages.write(work / "book")
         with (
-            stack.serve(book, work / "data", env={"DATABASE_URL": url}) as served,
+            stack.serve(book, work / "data", env=env) as served,
             httpx.Client(base_url=served.url, trust_env=False, timeout=60) as http,
         ):
             _use(http)

@@ -1,4 +1,4 @@
-"""`python -m tests.releases.freeze 1.0` records what a release promises. Needs buf and GNU tar."""
+"""`python -m tests.releases.freeze VERSION` records what a release promises. Needs buf and GNU tar."""
 
 import json
 import lzma
@@ -19,12 +19,19 @@ from tests.releases.names import public_names
 HERE = Path(__file__).parent
 ROOT = HERE.parents[1]
 RELEASES = sorted(folder for folder in HERE.glob("[0-9]*") if folder.is_dir())
+ADMIN = {"Authorization": "Bearer admin"}
+AUTHOR_ANSWER = {
+    "question": "When are office hours?",
+    "other_wordings": ["Can I visit the teacher?"],
+    "answer": "On **Mondays**, in the workshop.",
+    "url": "https://example.org/hours",
+}
 
 
 def _call(served, route, **body):
     method = "POST" if body else "GET"
     reply = httpx.request(
-        method, served.url + route, json=body or None, trust_env=False, timeout=60
+        method, served.url + route, json=body or None, headers=ADMIN, trust_env=False, timeout=60
     )
     return reply.raise_for_status().json()
 
@@ -60,8 +67,9 @@ def _pack(work):
 def freeze(release, work):
     book, data = two_pages.write(work / "book"), work / "data"
     day = datetime.now(UTC).date().isoformat()
-    with stack.serve(book, data) as served:
+    with stack.serve(book, data, env={"BOOKSIDE_ADMIN_TOKEN": "admin"}) as served:
         session = _converse(served)
+        answers = [_call(served, "/api/admin/answers", **AUTHOR_ANSWER)]
         document = _call(served, "/openapi.json")
         names = public_names(served.url)
     with stack.serve(book, data, env={"BOOKSIDE_LOGGER_ADDR": f"unix:{work}/no-logger"}) as served:
@@ -75,7 +83,7 @@ def freeze(release, work):
     _write_json(release / "openapi.json", document)
     (release / "names.txt").write_text("".join(f"{name}\n" for name in sorted(names)), "utf-8")
     (release / "data.tar.xz").write_bytes(archive)
-    _write_json(release / "data.json", {"day": day, "session": session})
+    _write_json(release / "data.json", {"day": day, "session": session, "answers": answers})
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ import pytest
 from benchmarks.harness import stack
 from benchmarks.harness.waiting import wait_for
 from tests import two_pages
-from tests.releases.freeze import RELEASES
+from tests.releases.freeze import ADMIN, RELEASES
 
 
 def waiting(data):
@@ -33,10 +33,9 @@ def test_a_released_data_folder_opens_whole(release, tmp_path, embedder_addr):
         "BOOKSIDE_ADMIN_TOKEN": "admin",
         "BOOKSIDE_RETENTION_DAYS": 0,
     }
-    admin = {"Authorization": "Bearer admin"}
     with (
         stack.serve(book, data, env=env) as served,
-        httpx.Client(base_url=served.url, headers=admin, trust_env=False, timeout=60) as http,
+        httpx.Client(base_url=served.url, headers=ADMIN, trust_env=False, timeout=60) as http,
     ):
         assert "2 pages: 0 embedded, 0 removed" in served.output
 
@@ -50,6 +49,12 @@ def test_a_released_data_folder_opens_whole(release, tmp_path, embedder_addr):
         report = http.get("/api/admin/report", params=period).raise_for_status()
         assert report.json()["totals"]["questions"] == 3  # Two were stored, and one waited.
         assert report.json()["totals"]["unhelpful"] == 1
+
+        answers = http.get("/api/admin/answers").json()["answers"]
+        for now, then in zip(answers, made.get("answers", []), strict=True):
+            assert now.items() >= then.items()
+            reply = http.post("/api/query", json={"question": then["question"]}).json()
+            assert then["answer"] in reply["answer"]
 
         reply = http.post("/api/query", json={"question": two_pages.ON_BELTS}).json()
         assert "tension is too low" in reply["answer"]

@@ -1,4 +1,4 @@
-"""A database that release 1.0 wrote keeps every value, and works with all that is new."""
+"""A database that any release wrote keeps every value, and works with all that is new."""
 
 import subprocess
 import tarfile
@@ -10,18 +10,25 @@ from benchmarks.harness.loggers import on_connection, settings_for, started, tur
 from bookside_logger import maintenance, schema
 from tests import two_pages
 from tests.releases.dump_postgres import HERE, MISSING
+from tests.releases.freeze import RELEASES
+
+
+@pytest.fixture(params=[folder.name for folder in RELEASES])
+def release(request):
+    return request.param
 
 
 @pytest.fixture(params=["sqlite", "postgres"])
-def released(request, tmp_path):
+def released(request, release, tmp_path):
     if request.param == "sqlite":
-        with tarfile.open(HERE / "1.0" / "data.tar.xz") as archive:
+        with tarfile.open(HERE / release / "data.tar.xz") as archive:
             (tmp_path / "bookside.db").write_bytes(archive.extractfile("data/bookside.db").read())
         return settings_for(tmp_path)
     server = request.getfixturevalue("postgres")
     url = server.new_database()
+    dump = HERE / f"{release}-postgres.sql"
     psql = [server.program("psql"), "-Xq", "-v", "ON_ERROR_STOP=1", url]
-    subprocess.run([*psql, "-f", HERE / "1.0-postgres.sql"], check=True, capture_output=True)
+    subprocess.run([*psql, "-f", dump], check=True, capture_output=True)
     return settings_for(tmp_path, url)
 
 
@@ -37,9 +44,9 @@ def everything(connection):
 
 async def test_a_released_database_migrates_whole(released, monkeypatch):
     monkeypatch.setattr(maintenance, "_delete_some", lambda *_, **__: 0)  # its rows will age
-    assert not await on_connection(released, schema.is_current)
     before = await on_connection(released, everything)
     async with started(released) as logger:
+        assert await on_connection(released, schema.is_current)
         after = await on_connection(released, everything)
         for table, rows in before.items():
             for old, new in zip(rows, after[table], strict=True):
