@@ -117,7 +117,7 @@ async def quoted_answer(
         return _answered(small_talk.answer(material), material, 0)
     if request.variant == VARIANT_CONTENTS:
         return _answered(locate.contents(material), material, POINTED_AT)
-    has_copy = request.type == common.REQUEST_TYPE_ERROR and error.book_copy(material)
+    has_copy = request.type == common.REQUEST_TYPE_ERROR and material.error_copy
     confidence = POINTED_AT if has_copy else search_confidence(material.found, material.candidates)
     if confidence < min_confidence:
         return decline(material, confidence, near_miss=confidence >= NEAR_MISS * min_confidence)

@@ -14,6 +14,7 @@ from bookside.v1.answerer_pb2 import AnswerRequest
 from bookside.v1.common_pb2 import Passage, PastTurn
 from bookside.v1.retriever_pb2 import GetPageRequest
 from bookside.v1.search_pb2 import Request, SearchRequest, SearchResponse
+from bookside_answerer.quoted.error_copy import book_copy
 from bookside_answerer.quoted.excerpts import Excerpt
 from bookside_answerer.quoted.relevance import Candidate, candidates, language_of
 
@@ -59,6 +60,10 @@ class Material:
     @cached_property
     def candidates(self) -> list[Candidate]:
         return candidates(self.found)
+
+    @cached_property
+    def error_copy(self) -> Candidate | None:
+        return book_copy(self.found)
 
     @cached_property
     def _said(self) -> str:
