@@ -16,6 +16,13 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
+def do_without(error: grpc.aio.AioRpcError, consequence: str) -> None:
+    """Unless the embedder is only busy: load may delay or refuse an answer, but never change it."""
+    if error.code() == grpc.StatusCode.RESOURCE_EXHAUSTED:
+        raise OverloadedError("the embedder is busy; try again shortly") from None
+    log.warning("%s; the embedder failed: %s", consequence, error.code().name)
+
+
 class Models:
     def __init__(self, embedder: "EmbedderServiceAsyncStub") -> None:
         self._embedder = embedder
@@ -32,7 +39,8 @@ class Models:
                 self.last = await self._embedder.Embed(EmbedRequest(texts=new))
                 self._vectors |= zip(new, (list(v.values) for v in self.last.vectors), strict=True)
             except grpc.aio.AioRpcError as error:
-                self._do_without(error, "searching by words alone")
+                do_without(error, "searching by words alone")
+                self._failed = True
         return [self._vectors.get(text, []) for text in texts]
 
     async def rerank(self, query: str, passages: Sequence[Passage]) -> dict[str, float]:
@@ -43,13 +51,7 @@ class Models:
         try:
             reply = await self._embedder.Rerank(request)
         except grpc.aio.AioRpcError as error:
-            self._do_without(error, "not reranking")
+            do_without(error, "not reranking")
+            self._failed = True
             return {}
         return {passage.id: score for passage, score in zip(passages, reply.scores, strict=False)}
-
-    def _do_without(self, error: grpc.aio.AioRpcError, consequence: str) -> None:
-        if error.code() == grpc.StatusCode.RESOURCE_EXHAUSTED:
-            # Load may delay or refuse an answer, but never change it.
-            raise OverloadedError("the embedder is busy; try again shortly") from None
-        self._failed = True
-        log.warning("%s; the embedder failed: %s", consequence, error.code().name)

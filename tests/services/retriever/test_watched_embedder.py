@@ -94,6 +94,20 @@ async def test_health_waits_for_the_training_and_an_early_question_does_not(untr
         await until(retriever.is_serving)
 
 
+async def test_a_full_embedder_does_not_leave_a_question_half_understood(untrained, embedder):
+    async def refuse_training():
+        if "sonar reaches" not in embedder.questions[-1]:
+            raise OverloadedError("the queue is full")
+
+    embedder.before_question = refuse_training
+    async with retriever_with(untrained) as retriever:
+        await until(retriever.is_serving)
+        with pytest.raises(grpc.aio.AioRpcError, match="RESOURCE_EXHAUSTED"):
+            await similarity(retriever)
+        del embedder.before_question
+        assert await similarity(retriever) > 0
+
+
 @pytest.mark.parametrize("fault", ["hung", "absent"])
 async def test_health_does_not_wait_for_a_lost_embedder(untrained, embedder, monkeypatch, fault):
     monkeypatch.setattr(watched_embedder, "SILENCE_SECONDS", 0.1)

@@ -5,6 +5,7 @@ import hashlib
 import logging
 import os
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from contextvars import Context
 from functools import cache
 from pathlib import Path
@@ -16,8 +17,10 @@ from platformdirs import user_cache_path
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
+from bookside.errors import OverloadedError
 from bookside.rpc import context
 from bookside.v1.embedder_pb2 import EmbedderServiceDescribeRequest, EmbedRequest
+from bookside_retriever.models import do_without
 from bookside_retriever.understanding import classifier, regression
 from bookside_retriever.understanding.classifier import Classifier
 from bookside_retriever.understanding.examples import examples
@@ -80,11 +83,17 @@ class Classifiers:
             vectors.append(np.array([vector.values for vector in reply.vectors], np.float32))
         return await asyncio.to_thread(classifier.learn_vectors, np.concatenate(vectors))
 
+    async def _train(self, model: str) -> dict[str, Floats]:
+        try:
+            return await _kept(model, lambda: self._learn(model))
+        except Exception:
+            del self._training[model]  # So that the next question trains again.
+            raise
+
     async def _weights(self, model: str) -> dict[str, Floats]:
         if model not in self._training:
             # In a context of its own: it outlives the question that began it, and its deadline.
-            work = _kept(model, lambda: self._learn(model))
-            self._training[model] = asyncio.create_task(work, context=Context())
+            self._training[model] = asyncio.create_task(self._train(model), context=Context())
         return await asyncio.shield(self._training[model])
 
     async def get(self, model: str) -> Classifier:
@@ -97,10 +106,10 @@ class Classifiers:
                 return Classifier(by_words, await self._weights(model) if model else None)
         except TimeoutError:
             log.warning("understanding by words alone; the classifier is still being trained")
-        except (grpc.aio.AioRpcError, LookupError) as error:
-            self._training.pop(model, None)
-            cause = error.code().name if isinstance(error, grpc.aio.AioRpcError) else error
-            log.warning("understanding by words alone; the embedder failed: %s", cause)
+        except grpc.aio.AioRpcError as error:
+            do_without(error, "understanding by words alone")
+        except LookupError as error:
+            log.warning("understanding by words alone; the embedder failed: %s", error)
         return Classifier(by_words, None)
 
     async def _train_for_embedder(self) -> bool:
@@ -111,7 +120,8 @@ class Classifiers:
             )
         except grpc.aio.AioRpcError as error:
             return error.code() != grpc.StatusCode.DEADLINE_EXCEEDED
-        await self.get(described.model)
+        with suppress(OverloadedError):
+            await self.get(described.model)
         return True
 
     async def prepare(self) -> None:
