@@ -73,10 +73,13 @@ def evidence(found: SearchResponse, among: Sequence[Candidate]) -> tuple[str, di
     return f"{model}_across" if is_across and cosines[0] else model, features
 
 
+def _is_pointed_at(found: SearchResponse) -> bool:
+    return found.request.exact or found.intent in (INTENT_GO_ON, INTENT_SELECTION)
+
+
 def is_fitted(found: SearchResponse) -> bool:
     """Whether the model gives the chance, as it does unless the reader pointed at the place."""
-    pointed = found.request.exact or found.intent in (INTENT_GO_ON, INTENT_SELECTION)
-    return bool(found.sources and found.terms) and not pointed
+    return bool(found.sources and found.terms) and not _is_pointed_at(found)
 
 
 def _is_beyond_the_book(found: SearchResponse) -> bool:
@@ -89,7 +92,7 @@ def _is_beyond_the_book(found: SearchResponse) -> bool:
 
 
 def search_confidence(found: SearchResponse, among: Sequence[Candidate] | None = None) -> float:
-    if not (found.sources and (found.terms or found.request.exact)):
+    if not (found.sources and (found.terms or _is_pointed_at(found))):
         return 0
     chance = POINTED_AT
     if is_fitted(found):

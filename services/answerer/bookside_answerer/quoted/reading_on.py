@@ -10,23 +10,11 @@ from bookside_answerer.quoted.listings import is_cut
 from bookside_answerer.quoted.material import Material, Quote
 from bookside_answerer.quoted.relevance import Candidate
 
-# The retriever puts this many passages first, from among this many after the last one quoted.
-PINNED, READ_AHEAD = 4, 6
-
 
 def _unread(material: Material) -> list[Candidate]:
     """The first excerpts not yet quoted, up to a cut listing, which needs an answer of its own."""
     chosen: list[Candidate] = []
-    first = material.found.sources[0].passage
-    last = first.position - 1
-    for source in material.found.sources[:PINNED]:
-        passage = source.passage
-        if (
-            passage.file_path != first.file_path
-            or not last < passage.position <= first.position + READ_AHEAD
-        ):
-            break
-        last = passage.position
+    for passage in (source.passage for source in material.found.sources):
         parts = excerpts(passage.content, material.language)
         for order, excerpt in enumerate(parts):
             cut = is_cut(passage, excerpt, parts)

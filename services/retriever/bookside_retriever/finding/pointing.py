@@ -87,4 +87,6 @@ async def read_on(search: Search) -> None:
         await search.index.around(last, before=0, after=2 * READ_AHEAD)
     )
     shown = without_solutions(ahead)[: 1 + READ_AHEAD] or [last]
-    await search.give_pinned(shown, last.section_title, pb.INTENT_GO_ON)
+    # Callers read all the sources in order, so no passage from elsewhere may follow these.
+    ranker = replace(search.ranker, limit=min(search.ranker.limit, len(shown)))
+    await replace(search, ranker=ranker).give_pinned(shown, last.section_title, pb.INTENT_GO_ON)
