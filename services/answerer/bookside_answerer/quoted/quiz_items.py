@@ -57,8 +57,14 @@ def _without_hint(task: str, language: Language) -> tuple[str, str]:
     return "\n\n".join(paragraphs[:at]), "\n\n".join(paragraphs[at:])
 
 
+def _runs(passages: Sequence[Passage]) -> list[list[Passage]]:
+    """Neighbours of one role and heading. A gap parts them too: it is a solution that is hidden."""
+    runs = groupby(enumerate(passages), lambda p: (p[1].role, p[1].trail, p[1].position - p[0]))
+    return [[passage for _, passage in run] for _, run in runs]
+
+
 def exercises(passages: Sequence[Passage], language: Language) -> Iterator[Item]:
-    runs = [list(run) for _, run in groupby(passages, lambda p: (p.role, p.trail))]
+    runs = _runs(passages)
     for run, after in zip_longest(runs, runs[1:]):
         solution = after if after and after[0].role == ROLE_SOLUTION else []
         for n, passage in enumerate(run if run[0].role == ROLE_EXERCISE else ()):
