@@ -78,7 +78,8 @@ def _split(source: bytes, block: _Block, number: int, language: Language) -> lis
     if block.tag == "Paragraph":
         sentences = language.sentences(_PICTURE.sub("", whole).strip())
         return [Excerpt(sentence, "sentence", number) for sentence in sentences]
-    if block.tag == "CodeBlock":
+    # A listing is read as lines between fences. Only a caller of `Sync` sends any other kind.
+    if block.tag == "CodeBlock" and whole.lstrip().startswith(("```", "~~~")) and "\n" in whole:
         return [Excerpt(whole, "code", number)]
     if len(whole) > WHOLE and block.tag == "List" and not _NUMBERED.match(whole.lstrip()):
         items = [text(*item) for item in block.children]
