@@ -10,11 +10,27 @@ from markdown_it import MarkdownIt
 
 from bookside.languages import language, letters
 from bookside.v1.answerer_pb2 import AnswerRequest
-from bookside.v1.common_pb2 import Outcome, Passage, Source
+from bookside.v1.common_pb2 import (
+    REQUEST_TYPE_EXAMPLE,
+    ROLE_EXERCISE,
+    Outcome,
+    OutlineEntry,
+    Passage,
+    PastTurn,
+    Source,
+)
 from bookside.v1.retriever_pb2 import GetPageResponse
-from bookside.v1.search_pb2 import Intent, SearchRequest, SearchResponse, Term
+from bookside.v1.search_pb2 import (
+    VARIANT_CONTENTS,
+    Intent,
+    Request,
+    SearchRequest,
+    SearchResponse,
+    Term,
+)
 from bookside_answerer.quoted.answer import quoted_answer
 from bookside_answerer.quoted.excerpts import excerpts
+from bookside_answerer.quoted.quiz_items import exercises
 
 ENGLISH = language("en")
 FILLER = " ".join(f"Shelf {n} holds some spare cables and a few screws." for n in range(14))
@@ -106,6 +122,61 @@ async def test_each_part_is_marked_with_its_source_and_its_sentence():
 
 async def test_with_nothing_found_the_question_is_declined():
     assert (await quote("gyro")).outcome == Outcome.OUTCOME_DECLINED
+
+
+def test_exercises_stay_apart_when_the_solution_between_them_is_hidden():
+    texts = {0: "Find the ratio of these gears.", 1: "They have ten and forty teeth each."}
+    texts[3] = "Find the torque of this motor."
+    shown = [Passage(content=text, position=n, role=ROLE_EXERCISE) for n, text in texts.items()]
+    assert [item.prompt for item in exercises(shown, ENGLISH)] == [texts[0], texts[3]]
+
+
+async def test_reading_on_needs_no_terms_and_gives_no_other_page(tutor):
+    glass = await tutor.ask("Why does lidar miss glass?", quote_only=True)
+    cited = glass.sources[0].passage
+    turn = PastTurn(
+        question="Why does lidar miss glass?", answer=glass.text, passage_ids=[cited.id]
+    )
+    answer = await tutor.ask("go on", history=[turn], quote_only=True)
+    assert [(s.passage.file_path, s.passage.position) for s in tutor.found.sources] == [
+        (cited.file_path, cited.position + n) for n in range(len(tutor.found.sources))
+    ]
+    # As under a heading of stop words alone, such as "What is it?".
+    tutor.found.ClearField("terms")
+    asked = AnswerRequest(question=SearchRequest(query="go on", history=[turn]), found=tutor.found)
+    again = await quoted_answer(asked, retriever=NoMore(), min_confidence=0.5)
+    assert (again.outcome, again.text) == (Outcome.OUTCOME_ANSWERED, answer.text)
+
+
+async def test_a_search_with_only_the_fields_of_release_1_0_is_answered(tutor):
+    await tutor.ask("How far can a lidar see?", quote_only=True)
+    found = SearchResponse(
+        sources=[
+            Source(passage=source.passage, similarity_score=source.similarity_score)
+            for source in tutor.found.sources
+        ],
+        terms=[Term(stem=term.stem, rarity=term.rarity) for term in tutor.found.terms],
+        intent=Intent.INTENT_NEW_TOPIC,
+    )
+    answer = await quoted_answer(AnswerRequest(found=found), retriever=NoMore(), min_confidence=0.3)
+    assert "12 metres" in answer.text
+
+
+async def test_contents_too_long_to_store_are_declined():
+    request = Request(variant=VARIANT_CONTENTS, places=[OutlineEntry(title=FILLER)] * 25)
+    asked = AnswerRequest(found=SearchResponse(request=request))
+    answer = await quoted_answer(asked, retriever=NoMore(), min_confidence=0)
+    assert answer.outcome == Outcome.OUTCOME_DECLINED
+
+
+@pytest.mark.parametrize("content", ["    gyro = 1", "```gyro"])
+async def test_an_example_may_be_code_without_its_fences(content):
+    found = SearchResponse(
+        sources=[Source(passage=Passage(content=content))],
+        request=Request(type=REQUEST_TYPE_EXAMPLE, exact=True),
+    )
+    answer = await quoted_answer(AnswerRequest(found=found), retriever=NoMore(), min_confidence=0)
+    assert content in answer.text
 
 
 class Failing:
