@@ -29,6 +29,7 @@ MAX_BOOK_BYTES = 1 << 30
 SEND_SECONDS = 600
 MAX_SYNCS = 4
 """Each one that waits for its turn holds a book in memory."""
+NO_BOOK = "no book is indexed yet; run `bookside ingest BOOK`"
 UNKNOWN_SOLUTIONS = (
     "BOOKSIDE_SOLUTIONS is `hide`, but the index is too old to know which passages are solutions; "
     "run `bookside ingest BOOK` first, while no retriever that runs apart has that setting"
@@ -83,7 +84,7 @@ class Retriever(RetrieverServiceServicer):
     async def _index(self) -> AsyncIterator[Index]:
         async with self._store.pinned() as edition:
             if edition is None:
-                raise UnavailableError("no book is indexed yet; run `bookside ingest BOOK`")
+                raise UnavailableError(NO_BOOK)
             if self._hides_solutions and not edition.catalog.knows_roles:
                 raise UnavailableError(UNKNOWN_SOLUTIONS)
             if self._last_index is None or self._last_index.catalog is not edition.catalog:

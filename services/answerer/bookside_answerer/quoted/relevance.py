@@ -134,15 +134,16 @@ def _features(
     subject = frozenset(term.stem for term in terms if term.weight > 0.5)
     is_why, is_error = request.variant == VARIANT_WHY, request.type == common.REQUEST_TYPE_ERROR
     title = frozenset(heading_terms(parts[0].passage.section_title, language))
+
+    def has(cue: str, text: str) -> bool:
+        return bool(cues.cue(cue, language).search(text))
+
     for n, candidate in enumerate(parts):
         excerpt = candidate.excerpt
         text = f"{excerpt.lead} {excerpt.header} {excerpt.markdown}".strip()
         held = text_terms(text, language)
         is_code = excerpt.kind in ("code", "line")
-
-        def has(name: str, text: str = text, is_code: bool = is_code) -> bool:
-            return not is_code and bool(cues.cue(name, language).search(text))
-
+        prose = "" if is_code else text
         yield {
             "terms": share(terms, held),
             "terms_beyond_heading": share(terms, held - title),
@@ -155,10 +156,10 @@ def _features(
             "defines": defining
             and not is_code
             and cues.defines(excerpt.markdown, subject, language),
-            "analogy": explain and has("analogy"),
-            "example": example and has("example"),
-            "reason": is_why and has("reason"),
-            "remedy": is_error and has("remedy"),
+            "analogy": explain and has("analogy", prose),
+            "example": example and has("example", prose),
+            "reason": is_why and has("reason", prose),
+            "remedy": is_error and has("remedy", prose),
         }
 
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from bookside.languages import primary
 from bookside.v1.logger_pb2 import AuthorAnswer
 from bookside_retriever.matching import comparison
 from bookside_retriever.matching.comparison import Cosines, Question
@@ -86,7 +85,7 @@ class Candidates:
             message = await read_message(text, self.classifiers, self.models, self.catalog)
             classifier = await self.classifiers.get(self.models.last.model)
             (vector,) = await self.models.embed([message.text or text])
-            english = primary(message.language) == "en"
-            judged = classifier.judge(TOKEN.findall(message.text), vector, english=english)
+            tokens = TOKEN.findall(message.text)
+            judged = classifier.judge(tokens, vector, english=message.is_english)
             self._read[text] = Question(message, judged.labels)
         return self._read[text]

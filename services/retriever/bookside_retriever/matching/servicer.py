@@ -8,6 +8,7 @@ from bookside.v1.matcher_pb2_grpc import MatcherServiceServicer
 from bookside_retriever.matching.candidates import Candidate, Candidates
 from bookside_retriever.matching.comparison import MIN_LOGIT
 from bookside_retriever.matching.vectors import MAX_CACHED, Cache, CachedModels
+from bookside_retriever.servicer import MAX_QUERY_CHARACTERS, NO_BOOK
 from bookside_retriever.store.protocol import Store
 from bookside_retriever.understanding.training import Classifiers
 
@@ -15,7 +16,6 @@ if TYPE_CHECKING:
     from bookside.v1.embedder_pb2_grpc import EmbedderServiceAsyncStub
 
 MAX_QUESTIONS = 100
-MAX_CHARACTERS = 10_000
 
 
 class Matcher(MatcherServiceServicer):
@@ -32,11 +32,14 @@ class Matcher(MatcherServiceServicer):
         if len(request.questions) > MAX_QUESTIONS:
             raise InvalidInputError(f"at most {MAX_QUESTIONS} questions can be matched at once")
         wordings = (text for a in request.answers for text in (a.question, *a.other_wordings))
-        if not all(0 < len(t.strip()) <= MAX_CHARACTERS for t in (*request.questions, *wordings)):
-            raise InvalidInputError(f"a question must have 1 to {MAX_CHARACTERS:,} characters")
+        lengths = (len(text.strip()) for text in (*request.questions, *wordings))
+        if not all(0 < length <= MAX_QUERY_CHARACTERS for length in lengths):
+            raise InvalidInputError(
+                f"a question must have 1 to {MAX_QUERY_CHARACTERS:,} characters"
+            )
         async with self._store.pinned() as edition:
             if edition is None:
-                raise UnavailableError("no book is indexed yet; run `bookside ingest BOOK`")
+                raise UnavailableError(NO_BOOK)
             models = CachedModels(self._embedder, self._cache)
             candidates = Candidates(models, self._classifiers, edition.catalog)
             return await candidates.find(request.questions, request.answers)

@@ -6,15 +6,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from cachetools import LRUCache
-from numpy.typing import NDArray
 
 from bookside.errors import UnavailableError
 from bookside_retriever.models import Models
+from bookside_retriever.understanding.regression import Floats
 
 if TYPE_CHECKING:
     from bookside.v1.embedder_pb2_grpc import EmbedderServiceAsyncStub
 
-Floats = NDArray[np.float32]
 # By a hash of the model and the text, so that no reader's words are kept.
 Cache = LRUCache[bytes, Floats]
 

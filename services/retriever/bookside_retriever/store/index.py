@@ -37,12 +37,12 @@ class Index:
     def __init__(self, edition: Edition, *, hide_solutions: bool = False) -> None:
         self.catalog = edition.catalog
         self._collection = edition.collection
-        self.hides_solutions = hide_solutions
+        self._hides_solutions = hide_solutions
         self._ids_by_page: LRUCache[Scope, list[str]] = LRUCache(REMEMBERED_PAGES)
 
     def _shown(self, passages: Iterable[Passage]) -> list[Passage]:
         """All text leaves the index through here."""
-        return without_solutions(passages) if self.hides_solutions else list(passages)
+        return without_solutions(passages) if self._hides_solutions else list(passages)
 
     def _where(self, scope: Scope) -> Where:
         where = {"module_id": scope.module_id, "file_path": scope.file_path}

@@ -48,6 +48,10 @@ class Message:
     """The chance that it tells something rather than asks, as an answer to a quiz does."""
 
     @property
+    def is_english(self) -> bool:
+        return primary(self.language) == "en"
+
+    @property
     def subject(self) -> list[Word]:
         return [word for word in self.words if word.in_subject]
 

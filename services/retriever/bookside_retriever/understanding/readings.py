@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from bookside.languages import primary
 from bookside.v1.search_pb2 import Term
 from bookside_retriever.store.index import Catalog
 from bookside_retriever.understanding.message import ABOUT_A_PLACE, Message
@@ -54,10 +53,6 @@ def merged(*groups: Sequence[Term]) -> list[Term]:
     return list({t.stem: t for group in reversed(groups) for t in group}.values())
 
 
-def _is_english(message: Message) -> bool:
-    return primary(message.language) == "en"
-
-
 def subject_of(message: Message) -> list[Word]:
     """The phrase that is most surely the subject."""
 
@@ -87,7 +82,7 @@ def _part(text: str, words: Sequence[Word], message: Message, catalog: Catalog) 
 def _alone(message: Message, catalog: Catalog) -> list[Reading]:
     typed = Reading(message.text, terms_of(message.words, catalog))
     found = [typed]
-    if message.label in PLAIN and message.subject and _is_english(message):
+    if message.label in PLAIN and message.subject and message.is_english:
         whole = [word for run in phrases(message.words) for word in run]
         named = (
             subject_of(message) if message.label == "explain" else _stretch(message.words, whole)
@@ -135,7 +130,7 @@ def _with_topic(message: Message, topic: Sequence[Word], catalog: Catalog) -> Re
     topic = [word for word in topic if word.stems[0] not in own]
     name, added = spelled(topic), terms_of(topic, catalog, added=True)
     pointer = max(message.words, key=lambda word: word.pointer, default=None)
-    if message.label in PLAIN and _is_english(message):
+    if message.label in PLAIN and message.is_english:
         text = PLAIN[message.label].format(f"{name} {spelled(message.subject)}".strip())
         return Reading(text, merged(terms_of(message.subject, catalog), added), required=added)
     if pointer and pointer.pointer >= 0.02 and not pointer.stems:
@@ -164,7 +159,7 @@ def readings(message: Message, topic: Topic, catalog: Catalog) -> list[Reading]:
         return alone
     if message.label == "switch" and message.subject and topic.question:
         found = _switched(message, topic.question, topic, catalog)
-    elif message.label == "why" and not message.subject and topic.question and _is_english(message):
+    elif message.label == "why" and not message.subject and topic.question and message.is_english:
         last = topic.question
         words = [*topic.words, *(() if last.label == "explain" else last.subject)]
         is_whole = last.label != "explain" and last.points_back < 0.5
@@ -201,7 +196,7 @@ def sides(message: Message, topic: Topic, catalog: Catalog) -> list[tuple[str, R
     ]
     # With no tags for its language, a message must have just the two things to be divided.
     if not inner or not (
-        _is_english(message) or len(phrases(words, gap=0)) == 2 == len(message.subject)
+        message.is_english or len(phrases(words, gap=0)) == 2 == len(message.subject)
     ):
         return []
     at = max(inner, key=lambda n: words[n].divider)
@@ -216,7 +211,7 @@ def sides(message: Message, topic: Topic, catalog: Catalog) -> list[tuple[str, R
         context = terms_of([*noun, *shared], catalog, added=True)
         text = spelled([*own, *noun])
         reading = Reading(
-            PLAIN["explain"].format(text) if _is_english(message) else text,
+            PLAIN["explain"].format(text) if message.is_english else text,
             merged(terms_of(own, catalog), context),
             required=terms_of(telling, catalog),
             defining=True,
