@@ -1,4 +1,4 @@
-"""`python -m tests.releases.freeze VERSION` records what a release promises. Needs buf and GNU tar."""
+"""`python -m tests.releases.freeze VERSION` records a release's promises. Needs buf and GNU tar."""
 
 import json
 import lzma

@@ -41,13 +41,13 @@ class Tutor:
 
     def __init__(self, retriever, answerer):
         self._retriever = retriever
-        self._answerer = answerer
+        self.answerer = answerer
 
     async def call(self, query, *, quote_only=False, timeout=None, **fields):
         question = SearchRequest(query=query, **fields)
         self.found = await self._retriever.Search(question)
         request = AnswerRequest(question=question, found=self.found, quote_only=quote_only)
-        return self._answerer.Answer(request, timeout=timeout)
+        return self.answerer.Answer(request, timeout=timeout)
 
     async def ask(self, query="How far can a lidar see?", **fields):
         *deltas, last = [event async for event in await self.call(query, **fields)]

@@ -32,15 +32,16 @@ async def ready(edge_settings, monkeypatch):
         yield retriever
 
 
-async def test_calls_wait_as_long_as_others_are_answered(ready, embedder):
+async def test_calls_wait_as_long_as_others_are_answered(ready, embedder, monkeypatch):
+    monkeypatch.setattr(watched_embedder, "SILENCE_SECONDS", 2)
     one_thread = asyncio.Lock()
 
     async def slowly():
         async with one_thread:
-            await asyncio.sleep(SILENCE / 10)
+            await asyncio.sleep(0.1)
 
     embedder.before_question = slowly
-    assert all(await asyncio.gather(*(similarity(ready) for _ in range(15))))
+    assert all(await asyncio.gather(*(similarity(ready) for _ in range(30))))
 
 
 async def test_a_hang_is_waited_out_once_and_its_end_is_noticed(ready, embedder, caplog):

@@ -10,7 +10,7 @@ from bookside.terms import share, text_terms
 from bookside.v1 import common_pb2 as common
 from bookside.v1.answerer_pb2 import Answer, AnswerRequest
 from bookside.v1.common_pb2 import Source
-from bookside.v1.search_pb2 import INTENT_GO_ON, VARIANT_CONTENTS, SearchResponse
+from bookside.v1.search_pb2 import VARIANT_CONTENTS
 from bookside_answerer.plain_text import plain
 from bookside_answerer.quoted import (
     compare,
@@ -108,21 +108,9 @@ def decline(material: Material, confidence: float, *, near_miss: bool = False) -
     )
 
 
-def _fill_in(found: SearchResponse) -> None:
-    """Stand-ins for the fields that a client written against release 1.0 does not send."""
-    goes_on = found.intent == INTENT_GO_ON
-    found.request.type = common.REQUEST_TYPE_CONTINUE if goes_on else common.REQUEST_TYPE_QUESTION
-    for term in found.terms:
-        term.weight = 1
-    for source in found.sources:
-        source.nearness = source.similarity_score
-
-
 async def quoted_answer(
     asked: AnswerRequest, *, retriever: "RetrieverServiceAsyncStub", min_confidence: float
 ) -> Answer:
-    if not asked.found.HasField("request"):
-        _fill_in(asked.found)
     material = Material(asked, retriever)
     request = material.request
     if quote := await quiz.go_on(material):

@@ -158,8 +158,9 @@ async def test_a_search_with_only_the_fields_of_release_1_0_is_answered(tutor):
         terms=[Term(stem=term.stem, rarity=term.rarity) for term in tutor.found.terms],
         intent=Intent.INTENT_NEW_TOPIC,
     )
-    answer = await quoted_answer(AnswerRequest(found=found), retriever=NoMore(), min_confidence=0.3)
-    assert "12 metres" in answer.text
+    request = AnswerRequest(found=found, quote_only=True)
+    *_, last = [event async for event in tutor.answerer.Answer(request)]
+    assert "12 metres" in last.done.text
 
 
 async def test_contents_too_long_to_store_are_declined():
