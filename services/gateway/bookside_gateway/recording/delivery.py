@@ -7,6 +7,7 @@ from collections import Counter as Tally
 from collections.abc import Awaitable
 from contextlib import closing, suppress
 from typing import TYPE_CHECKING, Literal, NamedTuple
+from uuid import uuid4
 
 import grpc
 from google.protobuf.message import DecodeError
@@ -16,7 +17,7 @@ from bookside.errors import BooksideError, OverloadedError
 from bookside.rpc import context
 from bookside.rpc.client import connect
 from bookside.rpc.watchdog import Reply, Watchdog
-from bookside.v1.logger_pb2 import RecordFeedbackRequest, RecordTurnRequest
+from bookside.v1.logger_pb2 import GetSessionRequest, RecordFeedbackRequest, RecordTurnRequest
 from bookside.v1.logger_pb2_grpc import LoggerServiceStub
 from bookside_gateway.recording.outbox import Outbox, Record, outbox_path
 from bookside_gateway.recording.settings import RecordingSettings
@@ -107,13 +108,25 @@ class Delivery:
             except sqlite3.Error as error:
                 log.error("cannot read the outbox: %s", error)
             if not self.depth:
-                # With nothing to replay, the next turn is the probe.
-                self.down = False
                 self.held_back.clear()
             self._round_over.set()
+            if self.down and not self.depth:
+                await self._probe()
+            pause = RETRY_SECONDS if self.depth or self.down else IDLE_SECONDS
             with suppress(TimeoutError):
-                async with asyncio.timeout(RETRY_SECONDS if self.depth else IDLE_SECONDS):
+                async with asyncio.timeout(pause):
                     await self._wake.wait()
+
+    async def _probe(self) -> None:
+        """With nothing to replay, a reader would otherwise wait to learn that a hang goes on."""
+        request = GetSessionRequest(session_id=str(uuid4()), recent_turns=1)
+        try:
+            await self._reads.wait_for(self._logger.GetSession(request), SILENCE_SECONDS)
+        except grpc.aio.AioRpcError as error:
+            if error.code() in OUTAGE:
+                return
+        self.down = False
+        log.info("the logger is back")
 
     async def replay(self) -> Tally[Result]:
         """Send records until none is left or none gets through."""
@@ -202,7 +215,7 @@ class Delivery:
         return "stored"
 
     def _note(self, error: grpc.aio.AioRpcError) -> None:
-        """Spare readers the wait after an outage, until a replay gets through."""
+        """Spare readers the wait after an outage, until a replay or a probe gets through."""
         self.last_error = error.code().name
         if error.code() in OUTAGE and not self.down:
             self.down = True

@@ -99,6 +99,26 @@ async def test_only_the_first_reader_waits_for_a_logger_that_hangs(settings, mon
     assert waiting(settings) == 10
 
 
+async def test_a_hang_is_not_forgotten_while_the_outbox_is_empty(settings, monkeypatch):
+    """As it is while a slow model writes the first answer, or when the disk is full."""
+    monkeypatch.setattr(delivery, "SILENCE_SECONDS", 0.2)
+    monkeypatch.setattr(delivery, "IDLE_SECONDS", 0.01)
+    monkeypatch.setattr(delivery, "RETRY_SECONDS", 0.01)
+    calls, back = [], asyncio.Event()
+
+    async def read(self, request, context):
+        calls.append(request)
+        await back.wait()
+        return GetSessionResponse(turns=[{"question": "earlier"}])
+
+    async with scripted_logger(settings, GetSession=read), open_recorder(settings) as kept:
+        assert await kept.history(new_id()) == []
+        await until(lambda: len(calls) > 2 or not kept.delivery.down)
+        assert kept.delivery.down
+        back.set()
+        assert await until(lambda: kept.history(new_id()))
+
+
 async def test_writes_that_hang_are_an_outage_though_reads_are_answered(settings, monkeypatch):
     monkeypatch.setattr(recorder, "DRAIN_SECONDS", 0.01)
     monkeypatch.setattr(delivery, "SILENCE_SECONDS", 0.5)
