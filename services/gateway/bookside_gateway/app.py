@@ -94,13 +94,7 @@ async def open_app(
         app.include_router(updates, dependencies=limited)
         app.include_router(sign_in.router(code), responses=API_ERRORS)
         app.include_router(
-            health.router(
-                tutor.book,
-                retriever,
-                optional,
-                draining=draining,
-                dropping=lambda: delivery.dropping,
-            )
+            health.router(tutor.book, retriever, optional, delivery, draining=draining)
         )
         app.add_route("/widget.js", static.widget, include_in_schema=False)
         if with_metrics:

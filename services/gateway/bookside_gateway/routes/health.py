@@ -10,6 +10,7 @@ from typing_extensions import TypedDict
 
 from bookside.rpc.client import is_serving
 from bookside_gateway.http import errors
+from bookside_gateway.recording.delivery import Delivery
 from bookside_gateway.turn.book import DOWN, Book
 
 # Under the second that a Kubernetes probe waits by default.
@@ -32,9 +33,9 @@ def router(
     book: Book,
     retriever: grpc.aio.Channel,
     optional: Mapping[str, grpc.aio.Channel],
+    delivery: Delivery,
     *,
     draining: Callable[[], bool],
-    dropping: Callable[[], bool],
 ) -> APIRouter:
     routes = APIRouter()
     # Asked only until it is so: later, one replica that restarts must not fail every gateway.
@@ -63,7 +64,10 @@ def router(
         ):
             raise errors.unavailable(STARTING)
         down = [name for name, up in zip(optional, await checks, strict=True) if not up]
-        if dropping():
+        # The logger says that it is ready for a long while after its database has hung.
+        if delivery.down and "logger" not in down:
+            down.append("logger")
+        if delivery.dropping:
             down.append("outbox")
         return {"status": "degraded" if down else "ok", "down": down}
 
