@@ -14,5 +14,7 @@ def cite(passage: Passage) -> Citation:
 
 def nearest_sections(sources: Iterable[Source]) -> list[Citation]:
     """The first few different sections among ranked sources."""
-    sections = {source.passage.url: source.passage for source in sources}
+    sections: dict[str, Passage] = {}
+    for source in sources:
+        sections.setdefault(source.passage.url, source.passage)
     return [cite(passage) for passage in list(sections.values())[:SUGGESTIONS]]

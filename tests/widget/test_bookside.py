@@ -236,6 +236,21 @@ def test_the_front_page_is_the_books_and_shows_its_text_in_place(new_page, gatew
     assert errors == []
 
 
+@pytest.mark.parametrize(
+    ("address", "shown"),
+    [("/Week%25202%2520%2526%25203.pdf", "/Week 2 & 3.pdf"), ("/100%25.pdf", "/100%.pdf")],
+)
+def test_with_no_site_the_front_page_spells_out_a_files_address(new_page, gateway, address, shown):
+    page = new_page()
+    html = httpx.get(gateway, trust_env=False, timeout=60).text
+    without_site = re.sub(r'data-site-url="[^"]*"', "", html)
+    page.route(
+        f"{gateway}/", lambda route: route.fulfill(body=without_site, content_type="text/html")
+    )
+    page.goto(f"{gateway}/#{address}")
+    expect(page.locator(".bar bdi")).to_have_text(shown)
+
+
 def test_the_scripts_are_small_compressed_cacheable_and_open_to_any_site(gateway):
     with httpx.Client(base_url=gateway, trust_env=False, timeout=60) as http:
         script = http.get("/widget.js", headers={"Origin": "https://elsewhere.example"})

@@ -34,9 +34,12 @@ const linkTo = (url: string) => `#${encodeURIComponent(url).replaceAll("%2F", "/
 const pagesIn = (entries: Entry[]): Entry[] =>
   entries.flatMap((entry) => [...(entry.url ? [entry] : []), ...pagesIn(entry.children)]);
 
-function wantedUrl() {
+const wantedUrl = () => (location.hash.startsWith("#/") ? decoded(location.hash.slice(1)) : "");
+
+/** Empty if the text is not percent-encoded rightly. */
+function decoded(text: string) {
   try {
-    return location.hash.startsWith("#/") ? decodeURIComponent(location.hash.slice(1)) : "";
+    return decodeURIComponent(text);
   } catch {
     return "";
   }
@@ -122,7 +125,7 @@ async function start() {
       h("a", { class: "back", href: "#" }, words("contents")),
       onSite
         ? h("a", { href: onSite, target: "_blank" }, words("site"))
-        : h("bdi", {}, isPdf(place) ? url : pageOf(url)),
+        : h("bdi", {}, decoded(isPdf(place) ? url : pageOf(url)) || url),
     );
     fill(reader, bar, article ?? failure(show), neighbours(pageOf(url)));
     headings?.remove();
