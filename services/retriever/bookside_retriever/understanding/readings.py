@@ -145,9 +145,12 @@ def _switched(message: Message, last: Message, topic: Topic, catalog: Catalog) -
     own = terms_of(message.subject, catalog)
     old = {word.stems for word in topic.words}
     kept = [word for word in last.words if word.stems not in old and word.pointer < 0.5]
-    asked = spelled(kept).rstrip("?.! ")
+    # The new subject stands where the old one did, or the reranker would read a broken question.
+    at = next((n for n, word in enumerate(last.words) if word not in kept), len(kept))
+    parts = spelled(kept[:at]).rstrip("?.! "), spelled(message.subject), spelled(kept[at:])
+    asked = " ".join(parts).strip("?.! ")
     aspect = terms_of([word for word in kept if word.in_subject], catalog, added=True)
-    instead = Reading(f"{asked} {spelled(message.subject)}?", merged(own, aspect), required=own)
+    instead = Reading(f"{asked}?", merged(own, aspect), required=own)
     besides = _with_topic(message, [*topic.words, *(w for w in kept if w.in_subject)], catalog)
     return [instead, replace(besides, required=own)]
 
