@@ -24,11 +24,12 @@ import psutil
 
 from benchmarks.harness import stack
 from benchmarks.harness.forgetful import forgetful
+from benchmarks.harness.unpruned import UNPRUNED_RERANKING
 from benchmarks.harness.waiting import wait_for
 from benchmarks.peer_report import write_report
 from bookside_cli.question_file import read_questions
 from bookside_embedder import hub, local_models
-from bookside_embedder.profiles import ENGLISH_EMBEDDING, ENGLISH_RERANKING
+from bookside_embedder.profiles import ENGLISH_EMBEDDING
 
 HERE = Path(__file__).parent.resolve()
 PEER = HERE / "peer"
@@ -144,7 +145,7 @@ def peer_environment(folder: Path) -> dict:
                 ENGLISH_EMBEDDING.checkpoint,
                 ENGLISH_EMBEDDING.window + local_models.MARKS,
             ),
-            ("reranking", ENGLISH_RERANKING.checkpoint, ENGLISH_RERANKING.window),
+            ("reranking", UNPRUNED_RERANKING.checkpoint, UNPRUNED_RERANKING.window),
         ]
     }
     return os.environ | {

@@ -18,6 +18,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.harness.unpruned import UNPRUNED_RERANKING
 from bookside.languages import detect, language
 from bookside_book import read_book
 from bookside_embedder import profiles
@@ -91,7 +92,7 @@ def main() -> None:
     sets = given.translated or given.english
     if given.model in rerankers:
         own = np.quantile(logits(rerankers[given.model], sets), QUANTILES)
-        english = np.quantile(logits(profiles.ENGLISH_RERANKING, given.english), QUANTILES)
+        english = np.quantile(logits(UNPRUNED_RERANKING, given.english), QUANTILES)
         pairs = zip(own.round(2).tolist(), english.round(2).tolist(), strict=True)
         print(f"calibration={tuple(pairs)}")
     else:

@@ -7,6 +7,7 @@ from collections import defaultdict
 from contextlib import AsyncExitStack
 from pathlib import Path
 
+from benchmarks.harness.unpruned import UNPRUNED_RERANKING
 from benchmarks.quality import fitting
 from benchmarks.quality.asking import Result, ask_all, retriever_of
 from benchmarks.quality.cache import Cache, cached_embedder
@@ -24,6 +25,7 @@ from benchmarks.quality.sets import (
 from benchmarks.quality.stages import STAGES
 from bookside.v1.common_pb2 import RequestType
 from bookside.v1.search_pb2 import SearchRequest
+from bookside_embedder import profiles
 
 CACHE = Path(__file__).parents[1] / "results" / "quality"
 MEASURES = ("score", "right", "declined", "refused", "page", "found")
@@ -92,8 +94,10 @@ async def measure_bookside(
 
 async def measure(sets: list[QuestionSet], args: argparse.Namespace) -> None:
     args.cache.mkdir(parents=True, exist_ok=True)
+    if args.peer:
+        profiles.ENGLISH_RERANKING = UNPRUNED_RERANKING
     async with cached_embedder(
-        args.cache / "models.sqlite",
+        args.cache / ("peer-models.sqlite" if args.peer else "models.sqlite"),
         multilingual=args.multilingual or None,
         rerank="rerank" not in args.without,
     ) as (address, cache):

@@ -7,7 +7,7 @@ no text's result depends on another's through a shared int8 scale.
 
 import json
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -96,10 +96,34 @@ class _Graph:
     def attend(self, query: str, key: str, value: str, name: str, heads: int) -> str:
         return self.add("MultiHeadAttention", query, key, value, num_heads=heads, domain=FUSED)
 
-    def layer(self, x: str, name: str, heads: int, *, first_token_only: bool) -> str:
+    def prune(self, x: str, key: str, name: str, heads: int, kept: int) -> str:
+        """A pair's first text, and the `kept` tokens of the second that it attends to most."""
+        zero, one, end = np.array([0]), np.array([1]), np.array([sys.maxsize])
+        in_first = self.add("ReduceSum", self.add("Sub", one, "types"), one, keepdims=0)
+        first = self.add("Slice", x, zero, in_first, one)
+        second = self.add("Slice", x, in_first, end, one)
+        size = len(self.weights[f"{name}.query.bias"]) // heads
+
+        def by_head(tokens: str, order: list[int]) -> str:
+            split = self.add("Reshape", tokens, np.array([-1, heads, size]))
+            return self.add("Transpose", split, perm=order)
+
+        query = by_head(self.linear(first, f"{name}.query"), [1, 0, 2])
+        logits = self.add("MatMul", query, by_head(key, [1, 2, 0]))
+        attention = self.add("Softmax", self.add("Mul", logits, np.array(size**-0.5, np.float32)))
+        received = self.add("ReduceSum", attention, np.array([0, 1]), keepdims=0)
+        count = self.add("Min", np.array([kept]), self.add("Shape", second, start=1, end=2))
+        self.add("TopK", self.add("Slice", received, in_first, end), count)
+        self.nodes[-1].output.append(places := f"places{len(self.nodes)}")
+        return self.add("Concat", first, self.add("Gather", second, places, axis=1), axis=1)
+
+    def layer(self, x: str, name: str, heads: int, *, kept: int, first_token_only: bool) -> str:
+        """Tokens that go no further are still attended to in this layer."""
         key, value = (self.linear(x, f"{name}.attention.self.{part}") for part in ("key", "value"))
         if first_token_only:
             x = self.add("Gather", x, np.array([0]), axis=1)
+        elif kept:
+            x = self.prune(x, key, f"{name}.attention.self", heads, kept)
         query = self.linear(x, f"{name}.attention.self.query")
         seen = self.attend(query, key, value, f"{name}.attention.self", heads)
         seen = self.linear(seen, f"{name}.attention.output.dense")
@@ -173,7 +197,9 @@ def _quantize(matrix: NDArray[Any], limit: int) -> tuple[NDArray[np.int8], NDArr
     return rows, scales.astype(np.float32)
 
 
-def build(weights: Weights, config: Mapping[str, Any], pooling: str) -> ModelProto:
+def build(
+    weights: Weights, config: Mapping[str, Any], pooling: str, pruning: Sequence[int]
+) -> ModelProto:
     """The graph from `ids` and `types`, both [1, tokens], to the output of the model's head.
 
     That is a classifier's logits, or the tokens' vectors pooled for a model with none.
@@ -189,6 +215,7 @@ def build(weights: Weights, config: Mapping[str, Any], pooling: str) -> ModelPro
             x,
             f"encoder.layer.{n}",
             config["num_attention_heads"],
+            kept=pruning[n] if n < len(pruning) else 0,
             first_token_only=reads_first_token and n == layers - 1 and not is_deberta,
         )
     if is_deberta:
@@ -212,9 +239,11 @@ def build(weights: Weights, config: Mapping[str, Any], pooling: str) -> ModelPro
     )
 
 
-def convert(pooling: str, config: Path, weights: Path, target: Path) -> None:
+def convert(
+    config: Path, weights: Path, target: Path, pooling: str, pruning: Sequence[int]
+) -> None:
     """The graph appears at `target` last, and whole."""
-    model = build(load_file(weights), json.loads(config.read_bytes()), pooling)
+    model = build(load_file(weights), json.loads(config.read_bytes()), pooling, pruning)
     with TemporaryDirectory(dir=target.parent) as folder:
         graph, table = Path(folder, target.name), Path(folder, f"{target.stem}.data")
         save_model(
@@ -230,4 +259,5 @@ def convert(pooling: str, config: Path, weights: Path, target: Path) -> None:
 
 
 if __name__ == "__main__":
-    convert(sys.argv[1], *map(Path, sys.argv[2:]))
+    config, weights, target = map(Path, sys.argv[1:4])
+    convert(config, weights, target, sys.argv[4], [int(kept) for kept in sys.argv[5:]])

@@ -1,7 +1,10 @@
 """The local models' files: downloaded once at a pinned revision, then used offline."""
 
+import logging
 import subprocess
 import sys
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import filelock
@@ -9,6 +12,8 @@ from huggingface_hub import cached_assets_path, hf_hub_download
 
 from bookside.errors import BooksideError
 from bookside_embedder.profiles import Checkpoint
+
+log = logging.getLogger(__name__)
 
 GRAPH_VERSION = 1
 """Part of a converted model's file name. Raise it when `graph.py` changes what it writes."""
@@ -26,12 +31,28 @@ def file(checkpoint: Checkpoint, name: str) -> Path:
 
 def graph(checkpoint: Checkpoint) -> Path:
     """The model as ONNX, converted at first use."""
-    pooling = "" if checkpoint.pooling == "mean" else f"-{checkpoint.pooling}"
     try:
-        folder = cached_assets_path("bookside", checkpoint.name, checkpoint.revision)
-        path = folder / f"int8-v{GRAPH_VERSION}{pooling}.onnx"
-        if not path.exists():
-            with filelock.FileLock(folder / "lock"):
+        return _converted(checkpoint)
+    except BooksideError as error:
+        # A cache from release 1.0 may be read-only, or have lost the weights that it was made from.
+        with suppress(OSError):
+            if (whole := _path(replace(checkpoint, pruning=()))).exists():
+                log.warning("running %s unpruned, which is slower: %s", checkpoint.name, error)
+                return whole
+        raise
+
+
+def _path(checkpoint: Checkpoint) -> Path:
+    pooling = "" if checkpoint.pooling == "mean" else f"-{checkpoint.pooling}"
+    pruning = "".join(f"-{kept}" for kept in checkpoint.pruning)
+    folder = cached_assets_path("bookside", checkpoint.name, checkpoint.revision)
+    return folder / f"int8-v{GRAPH_VERSION}{pooling}{pruning}.onnx"
+
+
+def _converted(checkpoint: Checkpoint) -> Path:
+    try:
+        if not (path := _path(checkpoint)).exists():
+            with filelock.FileLock(path.with_name("lock")):
                 if not path.exists():
                     _convert(checkpoint, path)
     except OSError as error:
@@ -51,8 +72,9 @@ def fetch(checkpoint: Checkpoint) -> Path:
 def _convert(checkpoint: Checkpoint, path: Path) -> None:
     """In a process of its own, since it takes more memory than serving does."""
     inputs = [file(checkpoint, name) for name in ("config.json", "model.safetensors")]
-    command = [sys.executable, "-Pm", "bookside_embedder.graph", checkpoint.pooling]
-    done = subprocess.run([*command, *inputs, path], capture_output=True, text=True)
+    command = [sys.executable, "-Pm", "bookside_embedder.graph"]
+    options = [checkpoint.pooling, *map(str, checkpoint.pruning)]
+    done = subprocess.run([*command, *inputs, path, *options], capture_output=True, text=True)
     if done.returncode:
         cause = done.stderr.strip().rpartition("\n")[2] or f"exit status {done.returncode}"
         raise BooksideError(

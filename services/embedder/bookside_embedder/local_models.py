@@ -2,6 +2,7 @@
 
 import logging
 from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 import onnxruntime
@@ -34,20 +35,18 @@ def _open(checkpoint: Checkpoint) -> onnxruntime.InferenceSession:
     options.enable_mem_pattern = False
     options.log_severity_level = 4  # A damaged file is reported below, in one line.
 
-    def session() -> onnxruntime.InferenceSession:
-        return onnxruntime.InferenceSession(
-            hub.graph(checkpoint), options, providers=["CPUExecutionProvider"]
-        )
+    def session(path: Path) -> onnxruntime.InferenceSession:
+        return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
 
     path = hub.graph(checkpoint)
     with suppress(Exception):  # ONNX Runtime's errors share no other base.
-        return session()
+        return session(path)
     log.warning("%s is damaged; making it again", path)
     try:
         path.unlink(missing_ok=True)
     except OSError as error:
         raise BooksideError(f"{path} is damaged ({error.strerror}); delete it") from None
-    return session()
+    return session(hub.graph(checkpoint))
 
 
 class _Model:

@@ -18,6 +18,8 @@ class Checkpoint:
     """Which tokens' vectors stand for the text. A reranker has its own head instead."""
     unigram: bool = False
     """Whether its `tokenizer.json` holds DeBERTa's SentencePiece vocabulary."""
+    pruning: tuple[int, ...] = ()
+    """For a reranker, how many of the passage's tokens each layer passes on; 0 is all of them."""
 
     @property
     def name(self) -> str:
@@ -45,7 +47,7 @@ class RerankingProfile:
     window: int = 320
     """A question and a whole passage. Cost grows with length, and the longer text is cut."""
     calibration: tuple[tuple[float, float], ...] = ()
-    """Rising pairs of its logit and the logit of `ENGLISH_RERANKING` that means as much."""
+    """Rising pairs of its logit and the unpruned English reranker's logit that means as much."""
 
 
 ENGLISH_EMBEDDING = EmbeddingProfile(
@@ -57,7 +59,13 @@ ENGLISH_EMBEDDING = EmbeddingProfile(
     window=254,
 )
 ENGLISH_RERANKING = RerankingProfile(
-    Checkpoint("cross-encoder/ms-marco-MiniLM-L6-v2", "233902d25c440f23af6f7d6e94d2946bac0bee0a")
+    Checkpoint(
+        "cross-encoder/ms-marco-MiniLM-L6-v2",
+        "233902d25c440f23af6f7d6e94d2946bac0bee0a",
+        # A quarter less work. With fewer tokens, some sets of `make eval` lose over a point.
+        pruning=(0, 0, 96, 64, 32),
+    ),
+    calibration=((0.15, 0),),  # Pruning raises its logits a little.
 )
 ENTAILMENT = Checkpoint(
     "cross-encoder/nli-deberta-v3-xsmall", "a150876415327c80daeff35ca6f68f5ed8cf5c24", unigram=True

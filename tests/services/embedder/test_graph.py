@@ -9,8 +9,10 @@ import onnxruntime
 import pytest
 from safetensors.numpy import load_file
 
+from benchmarks.harness.unpruned import UNPRUNED_RERANKING
+from bookside.errors import BooksideError
 from bookside_embedder import hub, profiles
-from bookside_embedder.local_models import Encoder
+from bookside_embedder.local_models import Encoder, Reranker
 from bookside_embedder.tokens import tokenizer
 
 PAIR = ("How far does the sonar reach?", "The sonar reaches four metres, and weighs nine grams.")
@@ -73,6 +75,37 @@ def test_a_graph_gives_nearly_what_its_weights_do(checkpoint):
     session = onnxruntime.InferenceSession(hub.graph(checkpoint))
     got = session.run(None, {"ids": ids[None], "types": types[None]})[0].ravel()
     assert np.linalg.norm(got - wanted) < 0.2 * np.linalg.norm(wanted)
+
+
+@pytest.mark.parametrize("at", [0, 8, 16])
+def test_pruning_keeps_the_answer_wherever_it_is_in_a_long_passage(at):
+    shelves = [f"Shelf {n} holds some spare cables and a few screws." for n in range(16)]
+    question, answer = PAIR
+    text = " ".join([*shelves[:at], answer, *shelves[at:]])
+    pruned, whole = Reranker(), Reranker(UNPRUNED_RERANKING)
+    assert pruned.score(question, text) > pruned.score(question, " ".join(shelves)) + 8
+    # Other than by the calibration, or nothing was pruned.
+    assert 0.001 < abs(pruned.score(question, text) + 0.15 - whole.score(question, text)) < 3
+
+
+@pytest.mark.parametrize("pair", [("", ""), ("sonar", ""), ("", "sonar"), ("far " * 400, "sonar")])
+def test_pruning_takes_a_pair_with_little_in_either_text(pair):
+    assert math.isfinite(Reranker().score(*pair))
+
+
+def test_a_cache_with_only_the_unpruned_graph_still_serves(tmp_path, monkeypatch, caplog):
+    pruned, whole = profiles.ENGLISH_RERANKING.checkpoint, hub.graph(UNPRUNED_RERANKING.checkpoint)
+
+    def offline(*_, **__):
+        raise ConnectionError
+
+    monkeypatch.setattr(hub, "cached_assets_path", lambda *_: tmp_path)
+    monkeypatch.setattr(hub, "hf_hub_download", offline)
+    with pytest.raises(BooksideError, match="cannot download"):
+        hub.graph(pruned)
+    (tmp_path / whole.name).symlink_to(whole)
+    assert hub.graph(pruned) == tmp_path / whole.name
+    assert "unpruned" in caplog.text
 
 
 def test_a_graph_that_is_cut_short_is_made_again(tmp_path, monkeypatch):

@@ -100,7 +100,7 @@ def test_questions_and_passages_get_their_own_prefixes_and_overflow_is_named(cap
 
 
 def test_calibration_maps_logits_between_its_pairs_and_shifts_them_beyond():
-    raw = Reranker().score
+    raw = Reranker(replace(profiles.ENGLISH_RERANKING, calibration=())).score
     high, low = (raw("How far does sonar reach?", text) for text in (SONAR, BREAD))
     pairs = ((high - 1, 0), (high + 1, 1))
     score = Reranker(replace(profiles.ENGLISH_RERANKING, calibration=pairs)).score
