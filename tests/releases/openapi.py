@@ -42,9 +42,19 @@ def _narrowings(given, allowed):
 class _Comparison:
     def __init__(self, old, new, *, is_request):
         self._old, self._new, self._is_request = old, new, is_request
+        self._comparing = set()
 
     def schemas(self, old, new, place):
         """Each form that one side may send must fit some form that the other takes."""
+        if (pair := (id(old), id(new))) in self._comparing:
+            return []  # A schema that holds itself, as the outline's entries do.
+        self._comparing.add(pair)
+        try:
+            return self._faults(old, new, place)
+        finally:
+            self._comparing.remove(pair)
+
+    def _faults(self, old, new, place):
         olds, news = _forms(old, self._old), _forms(new, self._new)
         if self._is_request:
             tries = [[list(self._form(was, now, place)) for now in news] for was in olds]

@@ -24,8 +24,8 @@ def frozen_document(release):
     return json.loads((release / "openapi.json").read_text("utf-8"))
 
 
-def breaks_of_edit(place, value):
-    old = frozen_document(RELEASES[0])
+def breaks_of_edit(place, value, release=RELEASES[0]):
+    old = frozen_document(release)
     new = node = copy.deepcopy(old)
     *parents, last = place.split()
     for key in parents:
@@ -91,6 +91,11 @@ def test_a_breaking_edit_is_caught(place, value, says):
 )
 def test_an_addition_is_allowed(place, value):
     assert breaks_of_edit(place, value) == []
+
+
+def test_a_break_is_caught_in_a_schema_that_holds_itself():
+    found = breaks_of_edit("components schemas OutlineEntry properties title", GONE, RELEASES[1])
+    assert "GET /api/book 200.outline.title is gone" in found
 
 
 def test_buf_catches_a_removed_field(tmp_path):
