@@ -9,17 +9,19 @@ export PATH := $(CURDIR)/$(BIN):$(PATH):$(CURDIR)/.tools/sbin:$(CURDIR)/.tools/b
 # Without cached bytecode every start compiles its imports, which takes as long as the rest of it.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-slow test-llama test-install lint protos widget check-generated pins bench eval
+.PHONY: demo test test-system test-slow test-llama test-install lint protos widget check-generated pins bench eval
 
 demo: .venv/installed  ## Serve the sample book on http://127.0.0.1:8000
 	$(BIN)/bookside serve examples/book
 
-test: .venv/installed-dev  ## Run the tests; those that need a missing program are skipped
+test: MARKED := not system and not slow
+test-system: MARKED := system and not slow
+test test-system: .venv/installed-dev  ## Run the tests; those that need a missing program are skipped
 	BOOKSIDE_MULTILINGUAL=on $(BIN)/python -m bookside_embedder.fetch
 	-@! command -v npm > /dev/null || $(MAKE) --silent --keep-going $(NODE_MODULES)
-	$(BIN)/pytest --numprocesses 3 --dist loadfile --durations 10 -rfE $(FLAGS)
+	$(BIN)/pytest -m "$(MARKED)" --numprocesses 3 --dist loadfile --durations 10 -rfE $(FLAGS)
 
-test-slow: .venv/installed-dev  ## Run the tests that are too slow for `make test`
+test-slow: .venv/installed-dev  ## Run the tests that are too slow for CI
 	$(BIN)/pytest -m slow
 
 test-llama: .venv/installed-dev  ## Answer through a real llama.cpp server

@@ -15,6 +15,8 @@ from tests.cluster.programs import valkey
 from tests.cluster.readers import READERS, Readers
 from tests.postgres import Postgres
 
+pytestmark = pytest.mark.system
+
 
 @pytest.fixture(scope="module")
 def postgres():

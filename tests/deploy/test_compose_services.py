@@ -19,6 +19,8 @@ from tests.programs import need
 from tests.scripted_openai import ScriptedOpenAI, says
 from tests.services.retriever.qdrant_server import API_KEY
 
+pytestmark = pytest.mark.system
+
 
 @pytest.fixture(scope="module")
 def services():

@@ -14,6 +14,8 @@ from tests.cluster.programs import background
 from tests.deploy.files import SERVICES, manifests, named, pods
 from tests.programs import need
 
+pytestmark = pytest.mark.system
+
 
 @pytest.fixture(scope="module")
 def kubectl(tmp_path_factory):

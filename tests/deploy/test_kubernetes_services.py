@@ -20,6 +20,8 @@ from tests.deploy.files import SERVICES, manifests, named, pods
 from tests.libs.bookside.scripted import certificates
 from tests.services.retriever.qdrant_server import API_KEY
 
+pytestmark = pytest.mark.system
+
 
 class Collector(BaseHTTPRequestHandler):
     def do_POST(self):

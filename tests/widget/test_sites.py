@@ -24,6 +24,8 @@ from tests.widget.reader import (
     violations,
 )
 
+pytestmark = pytest.mark.system
+
 TYPED = "fps/n."
 PERIOD = "What is the period of a pendulum?"
 # Docusaurus's sidebars leave too little for the text, and Sphinx's theme has a fixed width.

@@ -30,7 +30,7 @@ def test_the_stored_document_is_current(gateway):
 
 
 @pytest.mark.parametrize(
-    "phases", ["examples,coverage", pytest.param("fuzzing", marks=pytest.mark.slow)]
+    "phases", ["examples,coverage", pytest.param("fuzzing", marks=pytest.mark.system)]
 )
 def test_schemathesis_finds_no_500_and_no_breach(gateway, tmp_path, phases):
     fuzz = [Path(sys.executable).with_name("schemathesis"), "run", f"{gateway}/openapi.json"]
