@@ -20,6 +20,8 @@ from bookside.errors import BooksideError
 SIGNALS = (signal.SIGINT, signal.SIGTERM)
 # One Ctrl-C arrives twice when a wrapper, such as `uv run`, passes it on.
 SAME_SIGNAL_SECONDS = 1
+# A model's thread needs the GIL between two texts. Waiting Python's usual 5 ms leaves a core idle.
+SWITCH_SECONDS = 0.0005
 
 
 def reserve_port(host: str, port: int) -> socket.socket:
@@ -92,7 +94,9 @@ def run_until_stopped(main: Callable[[], Coroutine[Any, Any, None]]) -> None:
 
 
 def settle() -> None:
-    """Keep what start-up loaded out of later garbage collections, which would stall a turn."""
+    """Tune the interpreter for serving, once start-up is over."""
+    sys.setswitchinterval(SWITCH_SECONDS)
+    # What start-up loaded stays out of later garbage collections, which would stall a turn.
     gc.collect()
     gc.freeze()
     # glibc keeps the memory that indexing freed unless it is asked to give it back.
