@@ -56,6 +56,11 @@ class RetrieverServiceStub:
                 request_serializer=bookside_dot_v1_dot_retriever__pb2.RetrieverServiceDescribeRequest.SerializeToString,
                 response_deserializer=bookside_dot_v1_dot_retriever__pb2.RetrieverServiceDescribeResponse.FromString,
                 _registered_method=True)
+        self.UpdateSettings = channel.unary_unary(
+                '/bookside.v1.RetrieverService/UpdateSettings',
+                request_serializer=bookside_dot_v1_dot_retriever__pb2.UpdateSettingsRequest.SerializeToString,
+                response_deserializer=bookside_dot_v1_dot_retriever__pb2.UpdateSettingsResponse.FromString,
+                _registered_method=True)
 
 
 class RetrieverServiceServicer:
@@ -80,6 +85,7 @@ class RetrieverServiceServicer:
     def Sync(self, request_iterator, context):
         """Replaces the indexed book with the one sent, embedding only what changed. Searches see the
         old book until the new one is whole. Syncs take turns, also across replicas.
+        INVALID_ARGUMENT if it would lose over half of the pages, or ignores a stored exclusion.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -87,6 +93,13 @@ class RetrieverServiceServicer:
 
     def Describe(self, request, context):
         """Describes the indexed book.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def UpdateSettings(self, request, context):
+        """Stores the settings that are given, and keeps the others. No book need be indexed yet.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -114,6 +127,11 @@ def add_RetrieverServiceServicer_to_server(servicer, server):
                     servicer.Describe,
                     request_deserializer=bookside_dot_v1_dot_retriever__pb2.RetrieverServiceDescribeRequest.FromString,
                     response_serializer=bookside_dot_v1_dot_retriever__pb2.RetrieverServiceDescribeResponse.SerializeToString,
+            ),
+            'UpdateSettings': grpc.unary_unary_rpc_method_handler(
+                    servicer.UpdateSettings,
+                    request_deserializer=bookside_dot_v1_dot_retriever__pb2.UpdateSettingsRequest.FromString,
+                    response_serializer=bookside_dot_v1_dot_retriever__pb2.UpdateSettingsResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -225,6 +243,33 @@ class RetrieverService:
             '/bookside.v1.RetrieverService/Describe',
             bookside_dot_v1_dot_retriever__pb2.RetrieverServiceDescribeRequest.SerializeToString,
             bookside_dot_v1_dot_retriever__pb2.RetrieverServiceDescribeResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def UpdateSettings(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/bookside.v1.RetrieverService/UpdateSettings',
+            bookside_dot_v1_dot_retriever__pb2.UpdateSettingsRequest.SerializeToString,
+            bookside_dot_v1_dot_retriever__pb2.UpdateSettingsResponse.FromString,
             options,
             channel_credentials,
             insecure,

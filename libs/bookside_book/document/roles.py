@@ -24,9 +24,14 @@ def role_of_name(name: str) -> str:
     return {"answer key": "solution", "task": "exercise", "hint": ""}.get(found, found)
 
 
-def mark_roles(page: Element, title: str) -> None:
-    """Sets `role` on every paragraph, listing, table and heading of an exercise or a solution."""
+def mark_roles(page: Element, title: str, *, is_solution: bool = False) -> None:
+    """Sets `role` on every paragraph, listing, table and heading of an exercise or a solution.
+
+    `is_solution` says that the page is a file of solutions, and so one throughout.
+    """
     marker = _Marker(title)
+    if is_solution:
+        marker.scopes.append(_Scope("box", "solution"))
     headings = [e for e in page.descendants() if e.tag in HEADINGS]
     titles = [title, *(h.text() for h in headings[:1] if h.tag == "h1")]
     for name in map(named, titles):

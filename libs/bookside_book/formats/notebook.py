@@ -68,7 +68,7 @@ def read(data: bytes, warn: Warn) -> Document:
         tree.children += in_role(_role(cell, source, tags), nodes)
     give_anchors(tree, lambda heading: heading.replace(" ", "-"))
     title = front_matter.get("title") or metadata.get("title")
-    return Document(tree, title if isinstance(title, str) else "")
+    return Document(tree, title if isinstance(title, str) else "", front_matter=front_matter)
 
 
 def _role(cell: Mapping[str, Any], source: str, tags: set[str]) -> str:

@@ -54,6 +54,7 @@ def read(data: bytes, warn: Warn) -> Document:
         tree,
         parse_markdown(title).text() if isinstance(title, str) else "",
         language if isinstance(language, str) else "",
+        front_matter=front_matter,
     )
 
 

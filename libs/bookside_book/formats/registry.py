@@ -1,10 +1,11 @@
 """The formats of a teacher's folder, by file suffix. Each is a module whose `read` takes bytes."""
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 from bookside_book.document.tree import Element
 from bookside_book.model import PageError
@@ -26,6 +27,7 @@ class Document:
     """Empty if the file gives none but its first heading."""
     language: str = ""
     """As the file gives it, such as `de-DE`; empty if it does not."""
+    front_matter: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,7 @@ class Format:
         title, language = (
             " ".join(storable(t).split()) for t in (document.title, document.language)
         )
-        return Document(document.tree, title, language)
+        return replace(document, title=title, language=language)
 
     def _check_size(self, size: int) -> None:
         if size > self.max_bytes:
