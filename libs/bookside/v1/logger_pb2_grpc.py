@@ -60,6 +60,11 @@ class LoggerServiceStub:
                 request_serializer=bookside_dot_v1_dot_logger__pb2.ReportRequest.SerializeToString,
                 response_deserializer=bookside_dot_v1_dot_logger__pb2.ReportResponse.FromString,
                 _registered_method=True)
+        self.TokensUsed = channel.unary_unary(
+                '/bookside.v1.LoggerService/TokensUsed',
+                request_serializer=bookside_dot_v1_dot_logger__pb2.TokensUsedRequest.SerializeToString,
+                response_deserializer=bookside_dot_v1_dot_logger__pb2.TokensUsedResponse.FromString,
+                _registered_method=True)
         self.ListTurns = channel.unary_unary(
                 '/bookside.v1.LoggerService/ListTurns',
                 request_serializer=bookside_dot_v1_dot_logger__pb2.ListTurnsRequest.SerializeToString,
@@ -128,6 +133,14 @@ class LoggerServiceServicer:
 
     def Report(self, request, context):
         """Sums up a period for the book's author.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def TokensUsed(self, request, context):
+        """Sums the tokens of the turns asked since a time. Deleted conversations still count, and no
+        retention is shorter than a day.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -202,6 +215,11 @@ def add_LoggerServiceServicer_to_server(servicer, server):
                     servicer.Report,
                     request_deserializer=bookside_dot_v1_dot_logger__pb2.ReportRequest.FromString,
                     response_serializer=bookside_dot_v1_dot_logger__pb2.ReportResponse.SerializeToString,
+            ),
+            'TokensUsed': grpc.unary_unary_rpc_method_handler(
+                    servicer.TokensUsed,
+                    request_deserializer=bookside_dot_v1_dot_logger__pb2.TokensUsedRequest.FromString,
+                    response_serializer=bookside_dot_v1_dot_logger__pb2.TokensUsedResponse.SerializeToString,
             ),
             'ListTurns': grpc.unary_unary_rpc_method_handler(
                     servicer.ListTurns,
@@ -370,6 +388,33 @@ class LoggerService:
             '/bookside.v1.LoggerService/Report',
             bookside_dot_v1_dot_logger__pb2.ReportRequest.SerializeToString,
             bookside_dot_v1_dot_logger__pb2.ReportResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def TokensUsed(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/bookside.v1.LoggerService/TokensUsed',
+            bookside_dot_v1_dot_logger__pb2.TokensUsedRequest.SerializeToString,
+            bookside_dot_v1_dot_logger__pb2.TokensUsedResponse.FromString,
             options,
             channel_credentials,
             insecure,

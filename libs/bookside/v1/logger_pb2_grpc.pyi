@@ -47,6 +47,10 @@ class LoggerServiceStub:
     """Stores a vote, even before its turn. The latest vote wins, so the call may be retried."""
     Report: _grpc.UnaryUnaryMultiCallable[_logger_pb2.ReportRequest, _logger_pb2.ReportResponse]
     """Sums up a period for the book's author."""
+    TokensUsed: _grpc.UnaryUnaryMultiCallable[_logger_pb2.TokensUsedRequest, _logger_pb2.TokensUsedResponse]
+    """Sums the tokens of the turns asked since a time. Deleted conversations still count, and no
+    retention is shorter than a day.
+    """
     ListTurns: _grpc.UnaryUnaryMultiCallable[_logger_pb2.ListTurnsRequest, _logger_pb2.ListTurnsResponse]
     """Returns a page of turns, newest first. Those of deleted conversations are left out."""
     GetTurn: _grpc.UnaryUnaryMultiCallable[_logger_pb2.GetTurnRequest, _logger_pb2.GetTurnResponse]
@@ -79,6 +83,10 @@ class LoggerServiceAsyncStub(LoggerServiceStub):
     """Stores a vote, even before its turn. The latest vote wins, so the call may be retried."""
     Report: _aio.UnaryUnaryMultiCallable[_logger_pb2.ReportRequest, _logger_pb2.ReportResponse]  # type: ignore[assignment]
     """Sums up a period for the book's author."""
+    TokensUsed: _aio.UnaryUnaryMultiCallable[_logger_pb2.TokensUsedRequest, _logger_pb2.TokensUsedResponse]  # type: ignore[assignment]
+    """Sums the tokens of the turns asked since a time. Deleted conversations still count, and no
+    retention is shorter than a day.
+    """
     ListTurns: _aio.UnaryUnaryMultiCallable[_logger_pb2.ListTurnsRequest, _logger_pb2.ListTurnsResponse]  # type: ignore[assignment]
     """Returns a page of turns, newest first. Those of deleted conversations are left out."""
     GetTurn: _aio.UnaryUnaryMultiCallable[_logger_pb2.GetTurnRequest, _logger_pb2.GetTurnResponse]  # type: ignore[assignment]
@@ -138,6 +146,16 @@ class LoggerServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_logger_pb2.ReportResponse, _abc.Awaitable[_logger_pb2.ReportResponse]]:
         """Sums up a period for the book's author."""
+
+    @_abc_1.abstractmethod
+    def TokensUsed(
+        self,
+        request: _logger_pb2.TokensUsedRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_logger_pb2.TokensUsedResponse, _abc.Awaitable[_logger_pb2.TokensUsedResponse]]:
+        """Sums the tokens of the turns asked since a time. Deleted conversations still count, and no
+        retention is shorter than a day.
+        """
 
     @_abc_1.abstractmethod
     def ListTurns(

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import Counter
-from datetime import date
+from datetime import date, datetime
 from itertools import accumulate
 from math import ceil
 from typing import Any
@@ -48,6 +48,11 @@ def summarise(connection: sa.Connection, period: Period, pages: Pages) -> pb.Rep
 
 def add_gaps(summary: pb.ReportResponse, gaps: list[pb.Gap]) -> None:
     summary.gaps.extend(listing.that_fit(gaps, MAX_BYTES - summary.ByteSize()))
+
+
+def tokens_used(connection: sa.Connection, since: datetime) -> int:
+    total = sa.select(sa.func.sum(logs.c.tokens_used)).where(logs.c.timestamp >= since)
+    return connection.scalar(total) or 0
 
 
 def commonest(

@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
+from bookside.errors import InvalidInputError
 from bookside.limits import MAX_ANSWER_CHARACTERS
 from bookside.moved_pages import Pages
 from bookside.v1 import logger_pb2 as pb
@@ -64,6 +65,16 @@ class Servicer(LoggerServiceServicer):
         )
         report.add_gaps(summary, await self._gaps.find(period, pages))
         return summary
+
+    async def TokensUsed(self, request: pb.TokensUsedRequest, _: Any) -> pb.TokensUsedResponse:
+        try:
+            since = request.since.ToDatetime(UTC) if request.HasField("since") else None
+        except ValueError:
+            since = None
+        if since is None:
+            raise InvalidInputError("since is missing or is not a time; send the span's start")
+        total = partial(report.tokens_used, since=since)
+        return pb.TokensUsedResponse(tokens=await self._database.read(total))
 
     async def ListTurns(self, request: pb.ListTurnsRequest, _: Any) -> pb.ListTurnsResponse:
         wanted = request.filter

@@ -25,8 +25,10 @@ from benchmarks.harness.loggers import (
 from benchmarks.harness.waiting import until
 from bookside.errors import BooksideError
 from bookside.v1 import common_pb2 as common
-from bookside.v1.logger_pb2 import RetrievedPassage
-from bookside_logger import schema, tables
+from bookside.v1.logger_pb2 import RetrievedPassage, TokensUsedRequest
+from bookside_logger import maintenance, schema, tables
+from bookside_logger.database import Database
+from bookside_logger.engines import create_engine
 from bookside_logger.tables import deleted_sessions, early_votes, logs, messages, sessions
 
 EXPLAIN = common.REQUEST_TYPE_EXPLAIN
@@ -279,3 +281,28 @@ async def test_the_latest_vote_wins_even_before_its_turn(logger):
     votes = [(log.helpful, log.feedback_comment) for log in await logger.rows(logs)]
     assert votes == [(False, "wrong")] * 2
     assert not await logger.rows(early_votes)
+
+
+async def test_tokens_are_summed_whatever_became_of_their_turns(logger):
+    since, most = ago(hours=23), 2**31 - 1
+
+    async def used():
+        return (await logger.stub.TokensUsed(TokensUsedRequest(since=since))).tokens
+
+    assert await used() == 0
+    deleted = turn(asked_at=since, usage={"input": 900, "output": 100})
+    left = turn(outcome=common.OUTCOME_ABANDONED, usage={"output": 20})
+    before = turn(asked_at=since - timedelta(microseconds=1), usage={"input": 7})
+    await logger.record(deleted, deleted, left, before, turn(usage={"input": most}))
+    assert await used() == most + 1020
+
+    assert await logger.delete(deleted.session_id)
+    database = Database(create_engine(logger.settings))
+    await database.prepare()
+    await maintenance.clean_up(database, retention_days=1)
+    await database.close()
+    assert await used() == most + 1020
+
+    for wrong in (TokensUsedRequest(), TokensUsedRequest(since={"seconds": 2**60})):
+        with pytest.raises(grpc.aio.AioRpcError, match="since is missing or is not a time"):
+            await logger.stub.TokensUsed(wrong)
