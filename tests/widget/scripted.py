@@ -90,7 +90,7 @@ class Scripted:
         return StreamingResponse(self._play(reply, self.hung_up), media_type="text/event-stream")
 
     async def _play(self, steps, hung_up):
-        draft = blocks.StreamedBlocks(typeset=True)
+        draft = blocks.StreamedBlocks()
         try:
             for step in steps:
                 if isinstance(step, str):

@@ -271,4 +271,3 @@ def test_the_scripts_are_small_compressed_cacheable_and_open_to_any_site(gateway
             assert plain.content == script.content
         for part in ("", "nothing", "../page"):
             assert http.get("/widget.js", params={"part": part}).status_code == 404
-        assert http.post("/page/blocks", content=b"x" * 32_001).status_code == 413

@@ -2,11 +2,12 @@
 
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
+from typing import Any, cast
 
-from fastapi import Depends, FastAPI, Request, Response
-from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+from fastapi import Depends, FastAPI, Request
 from starlette.routing import Route
 from starlette.types import ASGIApp
+from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
 from bookside.rpc.client import connect
 from bookside.tracing import traced
@@ -25,6 +26,7 @@ from bookside_gateway.http import errors
 from bookside_gateway.http.body_limit import BodyLimit
 from bookside_gateway.http.cors import Cors
 from bookside_gateway.http.headers import ResponseHeaders
+from bookside_gateway.http.hosts import RequireKnownHost
 from bookside_gateway.http.readers import address_of
 from bookside_gateway.limits.admission import Admission, Shedding
 from bookside_gateway.limits.budget import TokenBudget
@@ -32,7 +34,7 @@ from bookside_gateway.limits.counters import open_counters
 from bookside_gateway.limits.rates import RateLimits
 from bookside_gateway.mcp.endpoint import open_mcp
 from bookside_gateway.recording.recorder import open_recorder
-from bookside_gateway.routes import ask, health, ingest, static
+from bookside_gateway.routes import ask, health, ingest, metrics, static
 from bookside_gateway.routes.book import book_routes
 from bookside_gateway.routes.sessions import reader_routes
 from bookside_gateway.settings import GatewaySettings
@@ -48,9 +50,13 @@ async def open_app(
     *,
     draining: Callable[[], bool],
     with_metrics: bool,
+    is_local: bool,
     site: ASGIApp | None = None,
 ) -> AsyncIterator[ASGIApp]:
-    """`site` serves the book's own pages: `/`, and each path that no route has."""
+    """`site` serves the book's own pages: `/`, and each path that no route has.
+
+    `is_local` says that only this machine can connect.
+    """
     async with AsyncExitStack() as stack:
         enter = stack.enter_async_context
         retriever = await enter(connect("retriever", settings))
@@ -98,7 +104,7 @@ async def open_app(
         )
         app.add_route("/widget.js", static.widget, include_in_schema=False)
         if with_metrics:
-            app.add_route("/metrics", _metrics, include_in_schema=False)
+            app.include_router(metrics.router(code, settings.admin_token, tutor.rates))
         without_code = [*app.routes]
 
         # All from here on needs the access code, if there is one.
@@ -111,7 +117,7 @@ async def open_app(
         if site:
             app.router.routes.append(Route("/", site, methods=["GET", "HEAD"]))
             app.router.default = site
-        app.include_router(static.router(guide, limited))
+        app.include_router(static.router(guide))
 
         # From the inside out. Cors is outside all that refuses, so that a page can read why.
         app.add_middleware(BodyLimit)
@@ -120,6 +126,10 @@ async def open_app(
         if code:
             wrapped = RequireCode(wrapped, code, exempt=without_code)
         wrapped = Cors(wrapped, listed=settings.allowed_origins, site_url=tutor.book.site_url)
+        if proxies := list(settings.trusted_proxies):
+            wrapped = cast(ASGIApp, ProxyHeadersMiddleware(cast(Any, wrapped), proxies))
+        if is_local or settings.allowed_hosts:
+            wrapped = RequireKnownHost(wrapped, names=settings.allowed_hosts, proxies=proxies)
         yield ResponseHeaders(wrapped)
 
 
@@ -137,7 +147,3 @@ def _new_app() -> FastAPI:
     )
     errors.handle_in(app)
     return app
-
-
-async def _metrics(_: Request) -> Response:
-    return Response(generate_latest(), media_type=CONTENT_TYPE_PLAIN_0_0_4)

@@ -43,6 +43,7 @@ for _reason in (
     "access_code",
     "overload",
     "origin",
+    "host",
     "too_large",
     "too_slow",
 ):

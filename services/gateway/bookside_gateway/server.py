@@ -1,6 +1,7 @@
 """Serving the application on a port, and draining it."""
 
 import asyncio
+import ipaddress
 import os
 import socket
 from collections.abc import AsyncIterator, Iterator
@@ -50,8 +51,9 @@ async def running(
 ) -> AsyncIterator[None]:
     """Serve on a bound socket. On leaving, running requests get time to finish."""
     stopping = asyncio.Event()
+    is_local = ipaddress.ip_address(port.getsockname()[0]).is_loopback
     async with open_app(
-        settings, draining=stopping.is_set, with_metrics=with_metrics, site=site
+        settings, draining=stopping.is_set, with_metrics=with_metrics, is_local=is_local, site=site
     ) as app:
         server = _Server(
             uvicorn.Config(
@@ -63,8 +65,8 @@ async def running(
                 # Its lines would hold addresses, and session ids in paths.
                 access_log=False,
                 server_header=False,
-                proxy_headers=bool(settings.trusted_proxies),
-                forwarded_allow_ips=list(settings.trusted_proxies),
+                # The application reads them, once it has seen who connected.
+                proxy_headers=False,
                 timeout_keep_alive=KEEP_ALIVE_SECONDS,
                 timeout_lame_duck=settings.drain_seconds,
                 timeout_graceful_shutdown=GRACE_SECONDS,

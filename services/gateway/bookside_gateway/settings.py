@@ -9,6 +9,7 @@ from pydantic import Field, SecretStr, field_validator, model_validator
 from pydantic_settings import NoDecode
 
 from bookside_gateway.http.cors import origin_of
+from bookside_gateway.http.hosts import name_and_port
 from bookside_gateway.recording.settings import RecordingSettings
 
 OFF = "off"
@@ -51,6 +52,12 @@ class GatewaySettings(RecordingSettings):
         None,
         description="Sites that may call from a browser, separated by commas, or `*` for any. "
         "Unset, the book's own site and localhost on any port.",
+    )
+    allowed_hosts: Annotated[tuple[str, ...], NoDecode] = Field(
+        (),
+        description="Names that the gateway answers to besides localhost, separated by commas; `*` "
+        "matches any text. Unset, none on a loopback address, and any on another. A trusted proxy "
+        "may send any name.",
     )
     trusted_proxies: Annotated[tuple[str, ...], NoDecode] = Field(
         (),
@@ -117,7 +124,7 @@ class GatewaySettings(RecordingSettings):
             raise ValueError("should be like valkey://:password@host:6379, percent-encoded")
         return url
 
-    @field_validator("allowed_origins", "trusted_proxies", mode="before")
+    @field_validator("allowed_origins", "allowed_hosts", "trusted_proxies", mode="before")
     @classmethod
     def _listed(cls, value: Any) -> Any:
         if not isinstance(value, str):
@@ -132,6 +139,16 @@ class GatewaySettings(RecordingSettings):
             if site != "*" and not origin_of(site):
                 raise ValueError(f"{site} should be a site's origin, such as https://example.org")
         return sites and tuple(origin_of(site) or site for site in sites)
+
+    @field_validator("allowed_hosts")
+    @classmethod
+    def _names(cls, hosts: tuple[str, ...]) -> tuple[str, ...]:
+        names = tuple(name_and_port(host)[0] for host in hosts)
+        if "" in names:
+            raise ValueError(
+                f"{hosts[names.index('')]} should be a name, such as tutor.example.org"
+            )
+        return names
 
     @field_validator("trusted_proxies")
     @classmethod

@@ -86,9 +86,9 @@ def client(url, *, source="127.0.0.1"):
 
 
 @asynccontextmanager
-async def gateway(*, site=None, with_metrics=True, **settings):
+async def gateway(*, site=None, with_metrics=True, host="127.0.0.1", **settings):
     """A client of a new gateway, whose `stop` drains the gateway while the client lives on."""
-    bound = reserve_port("127.0.0.1", 0)
+    bound = reserve_port(host, 0)
     url = f"http://127.0.0.1:{bound.getsockname()[1]}"
     async with AsyncExitStack() as running, client(url) as http:
         settings = GatewaySettings(_env_file=None, **{"rate_limit": "off"} | settings)

@@ -51,6 +51,7 @@ def test_an_address_gets_more_than_a_session(load, written, a_session, an_addres
         ("ADDRESS_RATE_LIMIT", "lots"),
         ("ALLOWED_ORIGINS", "a.example"),
         ("ALLOWED_ORIGINS", "https://*.example"),
+        ("ALLOWED_HOSTS", "tutor.example:port"),
         ("TRUSTED_PROXIES", "*"),
         ("TRUSTED_PROXIES", "nginx"),
         ("VALKEY_URL", ":hunter2@valkey:6379"),

@@ -16,6 +16,12 @@ from bookside_gateway.http.readers import address_of, bearer_of
 MISSING = "This book needs its access code. Send it as `Authorization: Bearer CODE`."
 
 
+async def require_code(request: Request, code: AccessCode) -> None:
+    if not (given := bearer_of(request) or request.cookies.get(sign_in.COOKIE)):
+        raise unauthorized(MISSING)
+    await code.check(given, address_of(request))
+
+
 class RequireCode:
     """`exempt` holds routes and not prefixes, since a served site can have any other path."""
 
@@ -29,9 +35,7 @@ class RequireCode:
             return await self.app(scope, receive, send)
         request = Request(scope)
         try:
-            if not (given := bearer_of(request) or request.cookies.get(sign_in.COOKIE)):
-                raise unauthorized(MISSING)
-            await self._code.check(given, address_of(request))
+            await require_code(request, self._code)
         except HTTPException as error:
             is_visit = request.method == "GET" and "text/html" in request.headers.get("accept", "")
             refusal = sign_in.page(request) if is_visit else errors.response_for(error)

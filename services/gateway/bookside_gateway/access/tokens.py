@@ -10,13 +10,18 @@ from bookside_gateway.http.errors import CHALLENGE
 from bookside_gateway.http.readers import bearer_of
 
 
+def has_token(request: Request, token: SecretStr | None) -> bool:
+    wanted = token.get_secret_value().strip() if token else ""
+    return bool(wanted) and secrets.compare_digest(bearer_of(request).encode(), wanted.encode())
+
+
 def require_token(request: Request, name: str, token: SecretStr | None) -> None:
     """`name` is that of the routes, as it stands in `BOOKSIDE_NAME_TOKEN`."""
     setting = f"BOOKSIDE_{name.upper()}_TOKEN"
-    if not (wanted := token.get_secret_value().strip() if token else ""):
+    if not (token and token.get_secret_value().strip()):
         detail = f"The {name} routes are shut. Set {setting} on the gateway."
         raise HTTPException(401, detail, CHALLENGE)
-    if not secrets.compare_digest(bearer_of(request).encode(), wanted.encode()):
+    if not has_token(request, token):
         raise HTTPException(
             401, f"The {name} token is missing or wrong. Check {setting}.", CHALLENGE
         )

@@ -1,6 +1,5 @@
 """Which sites may call from a browser."""
 
-import ipaddress
 import logging
 import re
 from collections.abc import Awaitable, Callable, Collection
@@ -70,9 +69,7 @@ class Cors:
         headers = Headers(scope=scope)
         origin = headers.get("origin")
         app = self.app
-        if origin is not None and (
-            not _is_own_page(origin, headers) or _may_be_rebound(origin, scope)
-        ):
+        if origin is not None and not _is_own_page(origin, headers):
             guarded = scope["path"].startswith(API_PATHS)
             try:
                 if await self._allows(origin):
@@ -101,15 +98,3 @@ def _is_own_page(origin: str, headers: Headers) -> bool:
     if verdict := headers.get("sec-fetch-site"):
         return verdict == "same-origin"
     return origin.partition("://")[2] in (headers.get("host"), headers.get("x-forwarded-host"))
-
-
-def _may_be_rebound(origin: str, scope: Scope) -> bool:
-    """Any site can point its name at loopback, and so pass for a page of the gateway's own.
-
-    A proxy that keeps `Host` looks the same, so only `/mcp`, which no such page calls, minds.
-    """
-    return (
-        scope["path"] == "/mcp"
-        and ipaddress.ip_address(scope["server"][0]).is_loopback
-        and not LOCALHOST.fullmatch(origin)
-    )

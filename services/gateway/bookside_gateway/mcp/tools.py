@@ -157,7 +157,7 @@ def session_manager(tutor: Tutor) -> StreamableHTTPSessionManager:
         # With no session kept here, any replica can take any call.
         stateless_http=True,
         json_response=True,
-        # The gateway checks the origin itself, and may be reached by any host name.
+        # The gateway checks the host and the origin itself, for every route.
         transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False),
     )
     return server.session_manager

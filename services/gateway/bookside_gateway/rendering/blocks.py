@@ -106,8 +106,7 @@ def _parse(markdown: str, *, marks: int, typeset: bool, site_url: str | None = N
 class StreamedBlocks:
     """An answer that is still streaming. Its code gets colours only when it is done."""
 
-    def __init__(self, *, typeset: bool = False) -> None:
-        self._typeset = typeset
+    def __init__(self) -> None:
         self._text = ""
         self._blocks: list[Node] = []
 
@@ -115,7 +114,7 @@ class StreamedBlocks:
         """What `text` changes: the widget keeps its first `keep` blocks and appends `blocks`."""
         self._text += text
         before = self._blocks
-        self._blocks = _parse(self._text, marks=ANY_MARK, typeset=self._typeset)
+        self._blocks = _parse(self._text, marks=ANY_MARK, typeset=True)
         keep = 0
         for old, new in zip(before, self._blocks, strict=False):
             if old != new:

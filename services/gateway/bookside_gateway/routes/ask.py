@@ -13,7 +13,7 @@ from bookside.v1.logger_pb2 import Turn
 from bookside_gateway.guide.guide import Guide
 from bookside_gateway.http.readers import address_of, while_connected
 from bookside_gateway.http.sse import EventStream
-from bookside_gateway.rendering import blocks
+from bookside_gateway.rendering.blocks import StreamedBlocks
 from bookside_gateway.rendering.reply import for_widget
 from bookside_gateway.schemas import replies
 from bookside_gateway.schemas.requests import ChatRequest, QueryRequest, SearchRequest
@@ -77,25 +77,18 @@ def router(tutor: Tutor, guide: Guide) -> APIRouter:
         The text of the `delta` events is provisional. `done` carries the whole `/api/query`
         reply, whose `answer` replaces it. `error` carries the usual error object.
         """
-        # The widget's private forms. Browsers keep release 1.0's, which asks for form 1, an hour.
-        form = request.query_params.get("widget")
-        draft = blocks.StreamedBlocks(typeset=form == "2") if form in ("1", "2") else None
+        # The widget's private form, which adds blocks that are ready to show.
+        draft = StreamedBlocks() if request.query_params.get("widget") == "2" else None
 
         async def produce(stream: EventStream) -> Any:
             async def say(text: str) -> None:
                 await stream.open()
                 if text:
-                    await stream.event(
-                        "delta", {"text": text} | ({} if draft is None else draft.add(text))
-                    )
+                    await stream.event("delta", {"text": text} | (draft.add(text) if draft else {}))
 
-            page_at = guide.page_at if form == "2" else None
+            page_at = guide.page_at if draft else None
             reply = replies.query_reply(*await take_turn(body, request, say=say, page_at=page_at))
-            if form == "2":
-                return await as_shown(reply)
-            if draft is None:
-                return reply
-            return {**reply, "blocks": blocks.render(reply["answer"], marks=len(reply["sources"]))}
+            return await as_shown(reply) if draft else reply
 
         return EventStream(produce)
 

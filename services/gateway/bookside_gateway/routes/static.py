@@ -9,13 +9,11 @@ from html import escape
 from importlib.resources import files
 from string import Template
 
-from fastapi import APIRouter, HTTPException, Request, Response, params
-from fastapi.responses import JSONResponse
+from fastapi import APIRouter, HTTPException, Request, Response
 
 from bookside.languages import translation
 from bookside_gateway.guide.guide import Guide
 from bookside_gateway.http.cors import origin_of
-from bookside_gateway.rendering import blocks
 
 STATIC = files("bookside_gateway") / "static"
 SCRIPT = "text/javascript"
@@ -30,8 +28,6 @@ WIDGET_HEADERS = {
     "Access-Control-Allow-Origin": "*",
     "Cross-Origin-Resource-Policy": "cross-origin",
 }
-# Several times the largest passage.
-MAX_PASSAGE_BYTES = 32_000
 
 
 async def widget(request: Request) -> Response:
@@ -52,7 +48,7 @@ async def widget(request: Request) -> Response:
     return _send(request, _read(name), SCRIPT, WIDGET_HEADERS)
 
 
-def router(guide: Guide, limited: list[params.Depends]) -> APIRouter:
+def router(guide: Guide) -> APIRouter:
     routes = APIRouter(include_in_schema=False)
 
     @routes.api_route("/", methods=["GET", "HEAD"])
@@ -79,14 +75,6 @@ def router(guide: Guide, limited: list[params.Depends]) -> APIRouter:
     @routes.get("/page/page.css")
     async def page_style(request: Request) -> Response:
         return _send(request, _read("page.css"), "text/css", {})
-
-    @routes.post("/page/blocks", dependencies=limited)
-    async def passage_blocks(request: Request) -> Response:
-        """A passage's Markdown as blocks, as release 1.0's front page asks for them."""
-        markdown = await request.body()
-        if len(markdown) > MAX_PASSAGE_BYTES:
-            raise HTTPException(413, f"A passage is at most {MAX_PASSAGE_BYTES:,} bytes.")
-        return JSONResponse(blocks.render(markdown.decode(errors="replace")))
 
     return routes
 

@@ -35,8 +35,16 @@ async def test_every_route_needs_the_code_or_a_token_of_its_own_but_a_few(start_
             if reply.status_code != 401:
                 opened.add(path)
     assert opened == {"/healthz", "/readyz", "/api/access"}
-    for path in ("/widget.js", "/metrics"):
-        assert (await http.get(path)).status_code == 200
+    assert (await http.get("/widget.js")).status_code == 200
+
+
+async def test_the_metrics_of_a_private_book_need_the_code_or_the_admin_token(start_gateway):
+    http = await start_gateway(access_code=CODE, admin_token="admin", ingest_token="ingest")
+    for wrong in ({}, bearer("wrong"), bearer("ingest")):
+        assert_error(await http.get("/metrics", headers=wrong), 401, "access code")
+    for right in (CODE, "admin"):
+        assert "bookside_turns_total" in (await http.get("/metrics", headers=bearer(right))).text
+    assert (await (await start_gateway(access_code=CODE)).get("/metrics")).status_code == 401
 
 
 async def test_the_code_opens_the_api_mcp_and_the_page(start_gateway, paced):
@@ -145,7 +153,7 @@ async def test_guessing_shuts_out_an_address_but_not_those_signed_in(start_gatew
     assert (await http.get("/", headers=bearer(token))).text == WORDS
     async with client(http.base_url, source="127.0.0.2") as elsewhere:
         assert (await sign_in(elsewhere)).status_code == 200
-    written = caplog.text + (await http.get("/metrics")).text
+    written = caplog.text + (await http.get("/metrics", headers=bearer(token))).text
     assert "wrong access codes" in written
     assert "otter" not in written
     assert token[:32] not in written

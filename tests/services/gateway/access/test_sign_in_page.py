@@ -10,6 +10,7 @@ from tests.widget.reader import PATIENCE_MS, PHONE, PLAIN_HOST, Chat, chromium
 def test_a_browser_is_asked_once_and_lands_where_it_was_going(backends, tmp_path):
     env = {
         "BOOKSIDE_ACCESS_CODE": "Grüße 2026",
+        "BOOKSIDE_TRUSTED_PROXIES": "127.0.0.1",
         "BOOKSIDE_RETRIEVER_ADDR": backends.retriever,
         "BOOKSIDE_LOGGER_ADDR": backends.logger,
         "BOOKSIDE_ANSWERER_ADDR": f"127.0.0.1:{stack.free_port()}",

@@ -80,27 +80,10 @@ async def test_a_star_allows_any_site(start_gateway):
         ({"Sec-Fetch-Site": "same-site"}, 403),
     ],
 )
-async def test_the_gateways_own_page_may_call_by_any_name(api, headers, status):
-    reply = await api.ask(headers={"Origin": "https://tutor.example"} | headers)
+async def test_the_gateways_own_page_may_call_by_its_name(start_gateway, headers, status):
+    http = await start_gateway(allowed_hosts="tutor.example")
+    reply = await http.ask(headers={"Origin": "https://tutor.example"} | headers)
     assert reply.status_code == status
-
-
-@pytest.mark.parametrize(
-    ("headers", "status"),
-    [
-        ({"Host": "rebound.example", "Origin": "http://rebound.example"}, 403),
-        ({"Origin": "https://rebound.example", "Sec-Fetch-Site": "same-origin"}, 403),
-        ({"Origin": "http://rebound.example", "X-Forwarded-Host": "rebound.example"}, 403),
-        ({"Host": "localhost:8000", "Origin": "http://localhost:8000"}, 200),
-        ({"Host": "primer.example.org", "Origin": SITE}, 200),
-        ({"Host": "behind-a-proxy.example"}, 200),
-    ],
-)
-async def test_on_loopback_a_name_alone_does_not_open_mcp_to_a_page(api, headers, status):
-    listing = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
-    for route in ("/mcp", "/mcp/"):
-        reply = await api.post(route, json=listing, headers=headers)
-        assert reply.status_code == status
 
 
 async def test_the_books_site_is_followed_when_it_moves(start_gateway, monkeypatch):

@@ -96,7 +96,6 @@ async def test_other_requests_have_an_allowance_of_their_own(start_gateway):
     http = await start_gateway(rate_limit="1/hour", address_rate_limit="2/hour")
     assert await statuses(http, 3, route="/api/search", query="lidar") == [200, 200, 429]
     assert_error(await http.get(f"/api/sessions/{session()}"), 429)
-    assert_error(await http.post("/page/blocks", content="A passage."), 429)
     assert (await http.ask()).status_code == 200
     for page in ("/", "/widget.js"):
         assert (await http.get(page)).status_code == 200

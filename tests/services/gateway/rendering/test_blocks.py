@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bookside_gateway.rendering.blocks import ANY_MARK, TAGS, StreamedBlocks, render
+from bookside_gateway.rendering.blocks import TAGS, StreamedBlocks, render
 from bookside_gateway.rendering.tree import text_of
 
 PIECES = ["[1]", "[", "]", "(", ")", "*", "_", "`", "```", "\n", "\n\n", "- ", "1. ", "> ", "# "]
@@ -77,7 +77,7 @@ def test_a_drafts_changes_add_up_to_the_whole(pieces):
     for piece in pieces:
         change = draft.add(piece)
         shown[change["keep"] :] = change["blocks"]
-    assert shown == render("".join(pieces), marks=ANY_MARK)
+    assert shown == StreamedBlocks().add("".join(pieces))["blocks"]
 
 
 def test_a_draft_does_not_resend_finished_blocks():
