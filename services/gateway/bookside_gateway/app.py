@@ -125,7 +125,12 @@ async def open_app(
         wrapped: ASGIApp = Shedding(app, tutor.admission)
         if code:
             wrapped = RequireCode(wrapped, code, exempt=without_code)
-        wrapped = Cors(wrapped, listed=settings.allowed_origins, site_url=tutor.book.site_url)
+        wrapped = Cors(
+            wrapped,
+            listed=settings.allowed_origins,
+            site_url=book.site_url,
+            sandboxed_console=site is not None,
+        )
         if proxies := list(settings.trusted_proxies):
             wrapped = cast(ASGIApp, ProxyHeadersMiddleware(cast(Any, wrapped), proxies))
         if is_local or settings.allowed_hosts:

@@ -1,5 +1,8 @@
 """The author's routes. Each needs the admin token."""
 
+import secrets
+from urllib.parse import quote
+
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from fastapi.security import HTTPBearer
@@ -11,6 +14,16 @@ from bookside_gateway.console.api import api_routes
 from bookside_gateway.console.records import Records
 from bookside_gateway.http.errors import CHALLENGE
 from bookside_gateway.http.readers import bearer_of
+
+
+def console_link(token: str, *, shares_origin: bool) -> str:
+    """The path that opens the console, signed in.
+
+    A served page can set its own address to `/admin`. A link that differed from that only after
+    the `#` would load nothing in its tab, and hand it the token.
+    """
+    fresh = f"?fresh={secrets.token_urlsafe(8)}" if shares_origin else ""
+    return f"/admin{fresh}#token={quote(token)}"
 
 
 def admin_routes(records: Records, token: SecretStr | None, *, shares_origin: bool) -> APIRouter:
@@ -31,9 +44,9 @@ def admin_routes(records: Records, token: SecretStr | None, *, shares_origin: bo
         pages = views.Views(records, shares_origin=shares_origin)
         if not bearer_of(request) and "text/html" in request.headers.get("accept", ""):
             # A browser cannot send the header by itself. This page's script asks again with it.
-            return HTMLResponse(pages.sign_in(), 401, views.HEADERS | CHALLENGE)
+            return HTMLResponse(pages.sign_in(), 401, pages.headers | CHALLENGE)
         await locked(request)
-        return HTMLResponse(await pages.render(request.query_params), headers=views.HEADERS)
+        return HTMLResponse(await pages.render(request.query_params), headers=pages.headers)
 
     @router.get("/admin/", include_in_schema=False)
     async def admin_folder(request: Request) -> Response:
@@ -45,6 +58,6 @@ def admin_routes(records: Records, token: SecretStr | None, *, shares_origin: bo
         from bookside_gateway.console.page import views
 
         pages = views.Views(records, shares_origin=shares_origin)
-        return HTMLResponse(await pages.preview(written), headers=views.HEADERS)
+        return HTMLResponse(await pages.preview(written), headers=pages.headers)
 
     return router

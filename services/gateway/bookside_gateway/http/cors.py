@@ -17,6 +17,7 @@ log = logging.getLogger(__name__)
 
 LOCALHOST = re.compile(r"https?://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?")
 API_PATHS = ("/api/", "/mcp")
+CONSOLE_PATHS = re.compile(r"/admin|/admin/preview|/api/admin/.*")
 PORTS = {"http": 80, "https": 443}
 
 
@@ -52,8 +53,10 @@ class Cors:
         *,
         listed: Collection[str] | None,
         site_url: Callable[[], Awaitable[str | None]],
+        sandboxed_console: bool,
     ) -> None:
         self.app = app
+        self._sandboxed_console = sandboxed_console
         self._listed = listed
         self._site_url = site_url
         self._with_cors = CORSMiddleware(
@@ -62,14 +65,17 @@ class Cors:
             allow_methods=["GET", "POST", "PUT", "DELETE"],
             allow_headers=["*"],
             allow_private_network=True,
-            expose_headers=["Retry-After"],
+            expose_headers=["Retry-After", "Content-Disposition"],
         )
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         headers = Headers(scope=scope)
         origin = headers.get("origin")
         app = self.app
-        if origin is not None and not _is_own_page(origin, headers):
+        if origin == "null" and self._sandboxed_console and CONSOLE_PATHS.fullmatch(scope["path"]):
+            # Any page can have this origin, but gets nothing there without the admin token.
+            app = self._with_cors
+        elif origin is not None and not _is_own_page(origin, headers):
             guarded = scope["path"].startswith(API_PATHS)
             try:
                 if await self._allows(origin):

@@ -14,7 +14,8 @@ from bookside_gateway.limits.admission import QUEUED_PATHS
 DEFAULT_HEADERS = [
     (b"x-content-type-options", b"nosniff"),
     (b"referrer-policy", b"no-referrer"),
-    (b"content-security-policy", b"default-src 'none'; frame-ancestors 'none'"),
+    # Without the sandbox, a served page could read the address of an error at /admin#token=...
+    (b"content-security-policy", b"default-src 'none'; frame-ancestors 'none'; sandbox"),
     (b"cache-control", b"no-store"),
 ]
 METHODS = {"GET", "HEAD", "POST", "PUT", "DELETE", "OPTIONS"}

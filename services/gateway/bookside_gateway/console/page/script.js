@@ -1,11 +1,13 @@
 // The server renders each view. This fetches it with the token, and sends what the author writes.
 "use strict";
 (() => {
-  const KEY = "bookside-admin-token";
+  // Read once: a served page can leave history entries of this document that have another path.
+  const PATH = location.pathname;
   const PREVIEW_MS = 600;
   const UNREACHABLE = "Bookside cannot be reached. Check that it is running, then try again.";
   const byId = (id) => document.getElementById(id);
-  // The book's own scripts could read this origin's storage, so beside them nothing is stored.
+  // The token outlasts a reload in the tab's history, since any later page of this origin could
+  // read its storage. A served page can share a history entry too, so beside one nothing is kept.
   const remembers = !("sharesOrigin" in document.body.dataset);
   // Unsaved answers by address, so that leaving the editor and coming back loses nothing.
   const drafts = new Map();
@@ -16,10 +18,11 @@
   let previewTimer;
   let saving = false;
 
+  const withToken = (state) => ({ ...state, token: remembers ? token : "" });
+
   function setToken(value) {
     token = value;
-    if (value && remembers) sessionStorage.setItem(KEY, value);
-    else sessionStorage.removeItem(KEY);
+    history.replaceState(withToken(history.state), "");
   }
 
   function setDoor(open) {
@@ -74,14 +77,14 @@
   // `move` is "push" for a new place, "replace" for one that Back should skip, or "stay".
   async function load(search, move) {
     const mine = ++latestView;
-    const address = location.pathname + search.replace(/[?&]$/, "");
+    const address = PATH + search.replace(/[?&]$/, "");
     const page = parse(await (await call(address)).text());
     if (mine !== latestView) return;
     if (move === "push" && address !== location.pathname + location.search) {
       history.replaceState({ ...history.state, top: scrollY }, "");
-      history.pushState({ inside: true }, "", address);
+      history.pushState(withToken({ inside: true }), "", address);
     } else if (move !== "stay") {
-      history.replaceState({ inside: history.state?.inside }, "", address);
+      history.replaceState(withToken({ inside: history.state?.inside }), "", address);
     }
     shown = location.search;
     const focused = document.activeElement.id;
@@ -216,7 +219,11 @@
 
   addEventListener("input", ({ target }) => target.form?.id === "write" && edited(target.form));
   addEventListener("beforeunload", (event) => drafts.has(shown) && event.preventDefault());
-  addEventListener("popstate", () => token && location.search !== shown && show(location.search, "stay"));
+  addEventListener("popstate", () => {
+    if (location.pathname !== PATH) return location.reload();
+    setToken(token);
+    if (token && location.search !== shown) show(location.search, "stay");
+  });
 
   function tokenIn(address) {
     // Not URLSearchParams, which would read a token's "+" as a space.
@@ -230,8 +237,9 @@
 
   function start() {
     const given = tokenIn(location.hash);
-    if (given) history.replaceState(null, "", location.pathname + location.search);
-    const known = given ?? (token || (remembers && sessionStorage.getItem(KEY)));
+    // `fresh` makes the link one that no page can stand at, and so read its token as a fragment.
+    if (given) history.replaceState(null, "", PATH + location.search.replace(/^\?fresh=[^&]*$/, ""));
+    const known = given ?? (token || (remembers && history.state?.token));
     if (known) return signIn(known);
     setToken("");
     // A proxy may have added the token, and then the view is already here.

@@ -25,7 +25,12 @@ from bookside_gateway.schemas.fields import Body
 
 Model = TypeVar("Model", bound=Body)
 
-HEADERS = {"Content-Security-Policy": POLICY, "Cross-Origin-Opener-Policy": "same-origin"}
+# Gives the console an origin of its own, which holds over plain HTTP too. There a browser ignores
+# the opener policy, and elsewhere it refuses a page that has both.
+SANDBOX = (
+    "sandbox allow-scripts allow-forms allow-modals allow-downloads allow-popups "
+    "allow-popups-to-escape-sandbox"
+)
 OUTCOMES = ["answered", "declined", "failed", "abandoned"]
 EXPECTED_WORDS = 8
 # How long a search goes on before it shows what it has, and offers to look further back.
@@ -45,6 +50,12 @@ class Place(Body):
 class Views:
     records: Records
     shares_origin: bool
+
+    @property
+    def headers(self) -> dict[str, str]:
+        if self.shares_origin:
+            return {"Content-Security-Policy": f"{POLICY}; {SANDBOX}"}
+        return {"Content-Security-Policy": POLICY, "Cross-Origin-Opener-Policy": "same-origin"}
 
     def sign_in(self) -> str:
         return self._render("layout", None)
