@@ -84,7 +84,9 @@ def blocks_of(
                 run = []
             role, page = node.attrs.get("role", ""), node.attrs.get("page", "")
             for item in _block(node, containers):
-                item.role = item.role or (role if role in _ROLES else "")
+                # A caption within a solution is part of it.
+                if role == "solution" or (role in _ROLES and not item.role):
+                    item.role = role
                 item.page = item.page or page
                 yield item
     if run:

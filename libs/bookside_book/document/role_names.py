@@ -1,6 +1,7 @@
 """What books call their exercises, hints and solutions."""
 
 import re
+from collections.abc import Mapping
 from typing import Literal
 
 Named = Literal["exercise", "task", "hint", "solution", "answer key", ""]
@@ -27,7 +28,7 @@ _KIND = (
     rf"|(?:chapter|section|lesson|module|unit|week) {_NUMBER}) )*"
 )
 _SHOW = (
-    r"(?:(?:click|tap|expand|open)(?: here| me)? (?:to|for) )?"
+    r"(?:(?:(?:double[- ])?click|tap|expand|open)(?: here| me)? (?:to|for) )?"
     r"(?:(?:show|see|view|reveal|check|toggle|display)(?: me)? )?"
     r"(?:(?:the|an?|our|my|your|one|sample|model|suggested|possible|example|worked|correct|full) )*"
 )
@@ -56,6 +57,22 @@ _IN_IDENTIFIER: dict[str, Named] = {
     **dict.fromkeys(["exercise", "exercises", "quiz", "challenge"], "exercise"),
     **dict.fromkeys(["solution", "solutions", "answer", "answers"], "solution"),
 }
+_DECLARED = {
+    **dict.fromkeys(["exercise", "exercises", "problem", "practice", "assessment"], "exercise"),
+    **dict.fromkeys(["solution", "solutions", "answer", "answers"], "solution"),
+    "example": "example",
+}
+_CONTINUED = (
+    r"cont(?:inued|inuation|['’]?d)?|ctd|forts(?:etzung)?|fortgesetzt|suite|continuaci[oó]n"
+    r"|continuação|continua(?:zione)?|segue|продолжение|जारी"
+)
+_CONTINUATION = re.compile(rf"(?:(?<!\w)(?:{_CONTINUED})(?!\w)|[续續]|続き|つづき)")
+_PART = re.compile(
+    r"\W+(?:(?:part|teil|partie|parte|часть|भाग|page|slide|step) (?:\d+|[a-z]|[iv]+)"
+    r"|\d+ ?(?:/|of) ?\d+|[iv]{2,4})\W*$"
+)
+_COMMENT = re.compile(r"""(?:#|//|/\*|--|%|;|!|\(\*|<!--|\"{3}|'{3})\W*(?:(?<=@)\w+)?([^{]*)""")
+_MAGIC = re.compile(r"(?:%%?|!)[a-z]")
 _MAX_NAME_CHARS = 60
 FAULTS = re.compile(
     r"troubleshoot|\bfaqs?\b|frequently asked|pitfalls|fehlerbehebung|\w challenges|challenges in"
@@ -69,7 +86,7 @@ def named(label: str, *, any_part: bool = False) -> Named:
     """What a heading or label names, by its words before any subtitle: "Exercise 2: Loops"."""
     if not label:
         return ""
-    text = " ".join(label[:200].casefold().split()).lstrip("0123456789. ")
+    text = _PART.sub("", without_continuation(label)).lstrip("0123456789. ")
     parts = _SUBTITLE.split(text, maxsplit=2)
     names = [_name(part) for part in parts[:2]]
     if names[0] in ("exercise", "task") and names[1:] == ["solution"]:
@@ -78,6 +95,30 @@ def named(label: str, *, any_part: bool = False) -> Named:
     if any_part or re.match(r"(?:appendix|chapter|part|lab|week)\b", parts[0]):
         return names[0] or names[-1]
     return names[0]
+
+
+def is_continuation(heading: str) -> bool:
+    """Whether it says that it goes on from the one before: "Solution, cont'd"."""
+    return bool(_CONTINUATION.search(heading[:200].casefold()))
+
+
+def without_continuation(heading: str) -> str:
+    """In lower case, and with nothing to show that it goes on from another."""
+    text, count = _CONTINUATION.subn("", heading[:200].casefold())
+    return " ".join(text.split()).strip(" .,:;…-–—()[]（）" if count else " ")
+
+
+def first_comment(code: str) -> str:
+    """The words of the comment that opens a listing, in any programming language."""
+    for line in code[:1000].splitlines():
+        found = _COMMENT.match(line := line.strip())
+        if line and not found:
+            break
+        text = found[1].strip() if found else ""
+        # A row of dashes, or a notebook's `%%time`, may stand above it.
+        if text and (named(text) or not _MAGIC.match(line)):
+            return text
+    return ""
 
 
 def _name(text: str) -> Named:
@@ -91,6 +132,13 @@ def identified(identifiers: str) -> Named:
     words = [word.lower() for word in _PARTS.findall(identifiers)]
     found = {_IN_IDENTIFIER.get(word) for word in words}
     return "solution" if "solution" in found else "exercise" if "exercise" in found else ""
+
+
+def declared(attrs: Mapping[str, str]) -> str:
+    """`exercise`, `solution` or `example`, if an element says so as OpenStax and EPUB do."""
+    kinds = " ".join(attrs.get(name, "") for name in ("data-type", "epub:type", "role"))
+    found = {_DECLARED.get(kind.rpartition("-")[2]) for kind in kinds.lower().split()}
+    return next((kind for kind in ("solution", "exercise", "example") if kind in found), "")
 
 
 def is_role_box(kind: str, label: str) -> bool:

@@ -10,7 +10,16 @@ from itertools import groupby
 from typing import Literal
 
 from bookside_book.document.inline import is_inline
-from bookside_book.document.role_names import FAULTS, Named, identified, named
+from bookside_book.document.role_names import (
+    FAULTS,
+    Named,
+    declared,
+    first_comment,
+    identified,
+    is_continuation,
+    named,
+    without_continuation,
+)
 from bookside_book.document.tree import HEADINGS, UNSEEN, Element, Node
 
 _LABEL = re.compile(r"\w+(?: [\d.]{0,9}\d)?\.(?= )|[^:：]{1,60}[:：]")
@@ -30,8 +39,6 @@ def mark_roles(page: Element, title: str, *, is_solution: bool = False) -> None:
     `is_solution` says that the page is a file of solutions, and so one throughout.
     """
     marker = _Marker(title)
-    if is_solution:
-        marker.scopes.append(_Scope("box", "solution"))
     headings = [e for e in page.descendants() if e.tag in HEADINGS]
     titles = [title, *(h.text() for h in headings[:1] if h.tag == "h1")]
     for name in map(named, titles):
@@ -39,12 +46,24 @@ def mark_roles(page: Element, title: str, *, is_solution: bool = False) -> None:
             name = "answer key"
         if name in ("exercise", "answer key") and not marker.scopes:
             marker.scopes.append(_Scope("heading", marker.role_for(name), 0))
-    marker.walk(page)
+    if is_solution or marker.role == "solution":
+        # No box or heading ends this, as one might end a scope.
+        page.children = [Element("div", page.children)]
+        for element in (page, *page.descendants()):
+            element.attrs["role"] = "solution"
+    else:
+        marker.walk(page)
 
 
 def _is_answered(heading: str) -> bool:
     """Whether a page of "Solutions" is laid out by exercise, as a chapter of chemistry is not."""
     return named(heading) in ("exercise", "task") or bool(_NUMBERED_PART.match(heading.strip()))
+
+
+def _label_name(text: str) -> Named:
+    name = named(text)
+    # "Problems:" over a list of drawbacks.
+    return "" if name == "task" and not any(map(str.isdigit, text)) else name
 
 
 @dataclass
@@ -57,6 +76,8 @@ class _Scope:
     """An exercise that starts on its label's line ends at the next plain paragraph."""
     is_aside: bool = False
     """A box set apart from the text, whose first label is its title."""
+    is_example: bool = False
+    """A worked example, whose problem and solution are the book's teaching."""
 
 
 class _Marker:
@@ -100,7 +121,7 @@ class _Marker:
     def block(self, element: Element) -> None:
         tag, attrs = element.tag, element.attrs
         if "data-opens" in attrs:
-            self.open(attrs["data-opens"], is_aside=attrs["data-opens"].split()[:1] != ["div"])
+            self.open(element, is_aside=attrs["data-opens"].split()[:1] != ["div"])
         elif "data-closes" in attrs:
             self.close()
         elif tag in HEADINGS:
@@ -108,26 +129,34 @@ class _Marker:
         elif tag in ("summary", "dt"):
             self.paragraph(element)
         elif tag in ("pre", "table"):
-            self.leaf(element)
-            if tag == "table" and self.holds_solution(element):
-                attrs["role"] = "solution"
-        elif tag in ("p", "props", "ul", "ol") and not attrs.keys() & {"class", "role"}:
+            is_solution = self.holds_solution(element)
+            self.leaf(element, "solution" if is_solution else "")
+        elif tag in ("p", "props", "ul", "ol") and not ("class" in attrs or declared(attrs)):
             self.walk(element)
         elif tag not in UNSEEN and tag != "hr":
             depth = len([scope for scope in self.scopes if scope.kind == "box"])
             is_aside = tag in ("details", "aside", "blockquote")
-            self.open(attrs.get("class", ""), attrs.get("role", ""), is_aside=is_aside)
+            self.open(element, is_aside=is_aside)
             self.walk(element)
             if len([scope for scope in self.scopes if scope.kind == "box"]) > depth:
                 self.close()
 
-    def open(self, names: str, role: str = "", *, is_aside: bool) -> None:
+    def name_of(self, box: Element) -> Named:
+        attrs = box.attrs
+        if name := _label_name(first_comment(attrs.get("data-code", ""))):
+            return name
+        kind = "" if any(scope.is_example for scope in self.scopes) else declared(attrs)
+        return identified(f"{attrs.get('class', '')} {attrs.get('data-opens', '')} {kind}")
+
+    def open(self, box: Element, *, is_aside: bool) -> None:
+        role = box.attrs.get("role", "")
         if role not in ("exercise", "solution") or self.role == "solution":
-            role = self.role_for(identified(names), is_boxed=True)
+            role = self.role_for(self.name_of(box), is_boxed=True)
         if len(self.scopes) > _MAX_SCOPES:
             # Boxes that a page opens and never closes would make each step slower than the last.
             self.scopes = [scope for scope in self.scopes if scope.role][-_MAX_SCOPES // 2 :]
-        self.scopes.append(_Scope("box", role, is_aside=is_aside))
+        is_example = declared(box.attrs) == "example"
+        self.scopes.append(_Scope("box", role, is_aside=is_aside, is_example=is_example))
 
     def close(self) -> None:
         boxes = [at for at, scope in enumerate(self.scopes) if scope.kind == "box"]
@@ -149,6 +178,9 @@ class _Marker:
         if self.title_of():
             self.label(heading, text)
             return
+        if self.role == "solution" and self.goes_on(heading, level):
+            self.leaf(heading)
+            return
         # A box that names a role lasts to its end; the others have no say in where a section ends.
         floor = max(
             (at for at, s in enumerate(self.scopes) if s.kind == "box" and s.role), default=0
@@ -168,6 +200,14 @@ class _Marker:
         if role:
             self.scopes.append(_Scope("heading", role, level))
 
+    def goes_on(self, heading: Element, level: int) -> bool:
+        """Whether it heads more of the section before it, as a slide's title may."""
+        before = self.trail.get(level, "")
+        if "data-untitled" in heading.attrs:
+            return named(before) in ("solution", "answer key")
+        subject = without_continuation(text := heading.text())
+        return is_continuation(text) and without_continuation(before).startswith(subject)
+
     def paragraph(self, paragraph: Element) -> None:
         text = paragraph.text().strip()
         shown = [n for n in paragraph.children if isinstance(n, Element) or n.strip()]
@@ -185,10 +225,7 @@ class _Marker:
 
     def label(self, element: Element, text: str, *, has_body: bool = False) -> None:
         aside = self.title_of()
-        name = named(text, any_part=bool(aside))
-        if name == "task" and not aside and not any(map(str.isdigit, text)):
-            # "Problems:" over a list of drawbacks.
-            name = ""
+        name = named(text, any_part=True) if aside else _label_name(text)
         last = self.scopes[-1] if self.scopes else None
         if not aside and last and last.kind == "label" and (name or last.is_brief):
             self.scopes.pop()
@@ -212,10 +249,12 @@ class _Marker:
         if role == "exercise":
             self.exercise_level = max(*self.trail, 1)
 
-    def holds_solution(self, table: Element) -> bool:
-        """A table is not cut by role, so one with an answer in any cell is all solution."""
-        for element in table.descendants():
-            name = identified(element.attrs.get("class", "") + element.attrs.get("data-opens", ""))
+    def holds_solution(self, block: Element) -> bool:
+        """A listing or a table is not cut by role, so one with an answer in it is all solution."""
+        if block.tag == "pre" and self.role_for(named(first_comment(block.text()))) == "solution":
+            return True
+        for element in (block, *block.descendants()):
+            name = self.name_of(element)
             if element.tag in ("summary", "th", "td") and not name:
                 name = named(element.text())
             is_boxed = element.tag not in ("th", "td")

@@ -28,7 +28,8 @@ def sections_of(page: Element, *, title: str, fallback_title: str) -> list[Secti
     if top and top.level > 1:
         top = None
     title = title or (top.text if top else fallback_title)
-    sections = [Section((title,))]
+    page_role = page.attrs.get("role", "")
+    sections = [Section((title,), role=page_role)]
     above: list[Heading] = []
     outside: dict[str, list[Heading]] = {"": []}
     """For each role, the headings that were last in force for it."""
@@ -37,7 +38,7 @@ def sections_of(page: Element, *, title: str, fallback_title: str) -> list[Secti
         # A heading that has no anchor of its own is reached by the nearest one above it.
         anchors = [heading.anchor for heading in above if heading.anchor and heading is not top]
         trail = (title, *(heading.text for heading in above))
-        role = above[-1].role if above else ""
+        role = above[-1].role if above else page_role
         sections.append(Section(trail, anchors[-1] if anchors else "", [], role, is_resumed))
 
     for item in items:

@@ -67,13 +67,18 @@ def label(text: str) -> Element:
     return Element("p", [Element("strong", [text])])
 
 
-def opener(names: str) -> Element:
+def opener(names: str, declared: str = "") -> Element:
     """Starts a box whose ends may lie in different elements, as HTML's do within Markdown."""
-    return Element("hr", attrs={"data-opens": names})
+    return Element("hr", attrs={"data-opens": names, "data-type": declared})
 
 
 def closer() -> Element:
     return Element("hr", attrs={"data-closes": ""})
+
+
+def code_cell(nodes: list[Node], code: str) -> list[Node]:
+    """What a cell shows. The first comment of its code, shown or not, may name it a solution."""
+    return [Element("div", nodes, {"data-code": code})] if nodes else []
 
 
 def section_end(level: int) -> Element:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from bookside_book.document.role_names import identified
+from bookside_book.document.role_names import declared, identified
 from bookside_book.document.roles import role_of_name
 from bookside_book.document.tree import BREAKS, SHAPING, Element, Node, label, names
 from bookside_book.formats.javascript import Expression, Jsx, Value, unescaped
@@ -115,6 +115,8 @@ class Shown:
                 return [Element(tag, inside, attrs)]
             if box := box_names(value):
                 return [Element("div", inside, {"class": box})]
+            if tag and (kind := declared(attrs)):
+                return [Element("div", inside, {"data-type": kind})]
             return [Element("div", inside)] if tag in BREAKS else inside
         if isinstance(value, list):
             return [node for item in value for node in self.child(item)]

@@ -9,12 +9,12 @@ from lxml import etree
 
 from bookside_book.document.tree import HEADINGS, Element
 from bookside_book.formats import office
+from bookside_book.formats.docx_hidden import HiddenText, W
 from bookside_book.formats.html import parse_fragment
 from bookside_book.formats.nodes import MONOSPACE, give_anchors
 from bookside_book.formats.registry import Document, Warn
 
 MAX_HEADING_CHARACTERS = 80
-W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 
 _CODE_STYLES = ("Code", "Code Block", "Source Code", "HTML Preformatted", "Preformatted Text")
 _STYLE_MAP = "\n".join(
@@ -38,9 +38,11 @@ _STYLE_MAP = "\n".join(
 
 def read(data: bytes, warn: Warn) -> Document:
     parts = office.unpack(data)
+    styles = (part for name, part in parts.items() if re.fullmatch(r"word/styles\d*\.xml", name))
+    hidden = HiddenText(map(office.parse_xml, styles))
     for name, part in parts.items():
         if re.fullmatch(r"word/(document\d*|footnotes|endnotes)\.xml", name):
-            parts[name] = _as_shown(part)
+            parts[name] = _as_shown(part, hidden)
     html = mammoth.convert_to_html(
         office.pack(parts),
         style_map=_STYLE_MAP,
@@ -59,12 +61,10 @@ def read(data: bytes, warn: Warn) -> Document:
     return Document(tree)
 
 
-def _as_shown(part: bytes) -> bytes:
+def _as_shown(part: bytes, hidden: HiddenText) -> bytes:
     """mammoth would keep hidden text, and drop equations and the raising of text."""
     root = office.parse_xml(part)
-    for hidden in root.findall(f".//{W}r/{W}rPr/{W}vanish"):
-        if hidden.get(f"{W}val") not in ("0", "false", "off"):
-            hidden.getparent().getparent().clear()
+    hidden.remove_from(root)
     for raised in root.findall(f".//{W}r/{W}rPr/{W}position"):
         # In half points. Half a point only evens a line.
         if abs(height := int(re.sub(r"[^-\d].*", "", raised.get(f"{W}val", "")) or 0)) > 1:

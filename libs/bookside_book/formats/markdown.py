@@ -11,6 +11,7 @@ import pyromark
 from pyromark import Options
 from pyromark.event import BrokenLink
 
+from bookside_book.document.role_names import declared, identified
 from bookside_book.document.tree import (
     BREAKS,
     HEADINGS,
@@ -100,6 +101,8 @@ class _Builder(HTMLParser):
         self.stack = [Element("div", markdown=True)]
         self.options, self.embedded, self.indented_code = options, embedded, indented_code
         self.page = text
+        self.spans: list[bool] = []
+        """For each `span` that is open, whether it is a box."""
         self.closed_tags = {name.lower() for name in _CLOSING_TAG.findall(text)}
 
     def read(self, text: str, depth: int) -> None:
@@ -200,9 +203,13 @@ class _Builder(HTMLParser):
             self.add(Element(tag, [attrs.get("alt", "")], attrs))
         elif tag == "hr":
             self.add(Element("hr", attrs=attrs))
-        elif tag in BREAKS:
-            kind = tag if tag in ("details", "aside") else "div"
-            self.add(opener(f"{kind} {attrs.get('class') or attrs.get('classname', '')}"))
+        elif tag in BREAKS or tag == "span":
+            classes = attrs.get("class") or attrs.get("classname", "")
+            if tag == "span":
+                self.spans.append(identified(f"{classes} {declared(attrs)}") == "solution")
+            if tag in BREAKS or self.spans[-1]:
+                kind = tag if tag in ("details", "aside") else "div"
+                self.add(opener(f"{kind} {classes}", declared(attrs)))
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         written = self.get_starttag_text() or ""
@@ -217,7 +224,7 @@ class _Builder(HTMLParser):
             self.add(written)
 
     def handle_endtag(self, tag: str) -> None:
-        if tag in BREAKS and tag != "hr":
+        if (tag in BREAKS and tag != "hr") or (tag == "span" and self.spans and self.spans.pop()):
             self.add(closer())
         elif tag in SHAPING:
             self.end((tag,))

@@ -9,7 +9,7 @@ from typing import Any
 import nbformat
 
 from bookside_book.document.roles import role_of_name
-from bookside_book.document.tree import Element, Node, label
+from bookside_book.document.tree import Element, Node, code_cell, label
 from bookside_book.formats import quarto
 from bookside_book.formats.front_matter import split_front_matter
 from bookside_book.formats.markdown import parse_markdown
@@ -65,6 +65,7 @@ def read(data: bytes, warn: Warn) -> Document:
                 nodes.append(listing(code, str(language).lower()))
             if not ("remove-output" in tags or quarto.is_off(options, "output")):
                 nodes += _outputs(cell.get("outputs", ()))
+            nodes = code_cell(nodes, code)
         tree.children += in_role(_role(cell, source, tags), nodes)
     give_anchors(tree, lambda heading: heading.replace(" ", "-"))
     title = front_matter.get("title") or metadata.get("title")

@@ -35,6 +35,8 @@ def read(data: bytes, warn: Warn) -> Document:
         if number == 1:
             deck_title = name
         heading = Element("h2", [name or f"Slide {number}"], {"id": f"slide-{number}"})
+        if not name:
+            heading.attrs["data-untitled"] = ""
         tree.children += [heading, *_shapes([s for s in slide.shapes if s != title])]
     return Document(tree, deck_title)
 

@@ -7,7 +7,7 @@ from typing import Any
 from pyromark import Options
 
 from bookside_book.document.roles import role_of_name
-from bookside_book.document.tree import HEADINGS, MAX_NESTING, Element, Node, label
+from bookside_book.document.tree import HEADINGS, MAX_NESTING, Element, Node, code_cell, label
 from bookside_book.formats.fences import Fences
 from bookside_book.formats.front_matter import split_front_matter
 from bookside_book.formats.markdown import COMMON, parse_markdown
@@ -181,4 +181,4 @@ def _chunk(block: Element, defaults: dict[str, str]) -> Iterator[Node]:
         shown += in_role("caption", parse_markdown(caption).children)
     # learnr names the chunk that solves exercise `x` as `x-solution`.
     name = options.get("label", chunk[2]).rpartition("-")[2]
-    yield from in_role("solution" if name == "solution" else "", shown)
+    yield from in_role("solution" if name == "solution" else "", code_cell(shown, code))

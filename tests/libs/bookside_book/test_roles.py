@@ -6,7 +6,15 @@ import pytest
 
 from bookside.v1 import common_pb2
 from bookside_book import Role
-from tests.libs.bookside_book.books import read
+from bookside_book.chunking.passages import Cutter
+from bookside_book.document.notes import place_notes
+from bookside_book.document.roles import mark_roles
+from bookside_book.document.sections import sections_of
+from bookside_book.formats.html import parse_fragment
+from bookside_book.formats.markdown import parse_markdown
+from bookside_book.sites.site import PageFile
+from tests.libs.bookside_book.books import count_tokens, read
+from tests.libs.bookside_book.formats import files
 
 # Each page's words say which role they should get.
 EXPECTED = {"TEXT": None, "TASK": Role.EXERCISE, "KEY": Role.SOLUTION}
@@ -35,6 +43,53 @@ PAGES = [
     "## Problem\nTEXT\n\n**Solution**: TEXT\n## Solution\nTEXT",
     "## Exercises\nTASK\n## Quadratics\nTEXT\n### Solution\nTEXT",
     "# Solutions\nTEXT\n## Molarity\nTEXT\n## Exercise and the heart\nTEXT\n## The challenge\nTEXT",
+    "## Quiz\nTASK\n## Solution\nKEY\n## Solution cont'd\nKEY\n## (continued)\nKEY\n## Loops\nTEXT",
+    "## Quiz\nTASK\n## Solution 1/3\nKEY\n## Solution, part 2\nKEY\n## Solution III\nKEY",
+    "## Übung\nTASK\n## Lösung\nKEY\n## Fortsetzung Lösung\nKEY\n## Lösung – Forts.\nKEY",
+    "## Quiz\nTASK\n\nSolution: KEY\n## Quiz, cont.\nKEY\n## Loops (cont.)\nTEXT",
+    "## Quiz\nTASK\n## Solution\nKEY\n## Solution concentration\nTEXT\n## Continued\nTEXT",
+    "## Quiz\nTASK\n## Solution\nKEY\n## Continued fractions\nTEXT",
+    "## Quiz\nTASK\n```c\n/* Solution */\nKEY\n```\nTASK",
+    "## Slow starts\n```sh\n# Solution: add memory\nTEXT\n```",
+]
+# Alike as a page of HTML and within Markdown.
+MARKUP = [
+    '<div data-type="exercise"><div data-type="problem">TASK</div>'
+    '<div data-type="solution"><p>KEY</p></div></div><p>TEXT</p>',
+    '<p>TEXT</p><section epub:type="practice">TASK<p epub:type="answer">KEY</p></section>',
+    '<ol><li data-type="problem">TASK</li><li data-type="solution">KEY</li></ol><p>TEXT</p>',
+    '<p>TEXT <span data-type="solution"><span>KEY</span> KEY</span> TEXT</p>',
+    '<p>TEXT</p><div role="solution" hidden>KEY</div><pre data-type="solution">KEY</pre>',
+    'TEXT<div class="solution"><table><caption>KEY</caption><td>KEY<td>KEY</table></div>',
+    '<div data-type="example"><div data-type="exercise"><div data-type="problem">TEXT</div>'
+    '<div data-type="solution">TEXT</div></div></div><div data-type="solution">KEY</div>',
+]
+COMMENTS = {
+    "# Solution": "KEY",
+    "# answer": "KEY",
+    '#@title Solution { display-mode: "form" }': "KEY",
+    "# @title Double-click to see the solution": "KEY",
+    "%%time\n\n#########\n### Lösung 2 ###": "KEY",
+    "// 答案": "KEY",
+    "-- Exercise 3: solution": "KEY",
+    "% Solution, continued": "KEY",
+    "# Exercise 3": "TASK",
+    "# answer the phone": "TEXT",
+    "# answer = 42": "TEXT",
+    "# Solution of the heat equation": "TEXT",
+    "answer": "TEXT",
+    "x = 1\n# answer": "TEXT",
+}
+CELLS = [
+    *(
+        [files.code(f"{comment}\n{word}", files.printed(word)), files.prose("TEXT")]
+        for comment, word in COMMENTS.items()
+    ),
+    [files.prose("## Troubleshooting"), files.code("# Solution\nTEXT")],
+]
+OTHER_CELLS = [
+    {"a.qmd": "TEXT\n```{r}\n#| echo: true\n# Solution\nKEY\n```\nTEXT"},
+    {"a.html": '<p>TEXT</p><div class="cell"><pre># Solution\nKEY</pre><p>KEY</p></div>TEXT'},
 ]
 MDX = [
     'TEXT\n\n<ExerciseBlock question="TASK" hints={["TASK"]} solution={<p>KEY</p>} />\n\nTEXT',
@@ -55,7 +110,10 @@ MATERIAL = [
     "files",
     [{"a.md": page} for page in PAGES]
     + [{"a.mdx": page} for page in PAGES + MDX]
-    + [MKDOCS | {"docs/a.md": page} for page in MATERIAL],
+    + [MKDOCS | {"docs/a.md": page} for page in MATERIAL]
+    + [{name: page} for page in MARKUP for name in ("a.html", "a.md", "a.mdx")]
+    + [{"a.ipynb": files.notebook(*cells)} for cells in CELLS]
+    + OTHER_CELLS,
     ids=lambda files: [*files.values()][-1],
 )
 def test_each_word_is_in_a_passage_of_its_role(tmp_path, files):
@@ -66,6 +124,28 @@ def test_each_word_is_in_a_passage_of_its_role(tmp_path, files):
         assert {EXPECTED[word] for word in words} <= {role}, passage
         found += words
     assert len(found) >= len(re.findall("TEXT|TASK|KEY", [*files.values()][-1]))
+
+
+@pytest.mark.parametrize(
+    "tree",
+    [
+        parse_markdown(
+            "</div>\n\n# Week 3\n1. KEY[^a]\n\n# Exercises\nKEY\n\n[^a]: KEY\n\n[^b]: KEY"
+        ),
+        parse_markdown('<div role="exercise">\n\n![KEY](/a.png)\n\n</div></div>\n\n## KEY'),
+        parse_markdown("# KEY"),
+        parse_markdown(f"# {'long ' * 40}\nKEY"),
+        parse_fragment("KEY<table><caption>KEY</caption><td>KEY<td>KEY</table><figcaption>KEY"),
+    ],
+)
+def test_a_file_of_solutions_is_one_throughout(tmp_path, tree):
+    place_notes(tree)
+    count = tree.text().count("KEY")
+    mark_roles(tree, "Week 3", is_solution=True)
+    sections = sections_of(tree, title="", fallback_title="Week 3")
+    passages = list(Cutter(count_tokens, 50, 0).passages(PageFile(tmp_path, "a"), "/a", sections))
+    assert {passage.role for passage in passages} == {Role.SOLUTION}
+    assert sum(passage.content.count("KEY") for passage in passages) == count
 
 
 @pytest.mark.parametrize(

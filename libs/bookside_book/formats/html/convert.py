@@ -7,13 +7,14 @@ from urllib.parse import unquote
 
 from selectolax.lexbor import LexborNode
 
-from bookside_book.document.role_names import identified
+from bookside_book.document.role_names import declared, identified
 from bookside_book.document.tree import (
     BREAKS,
     HEADINGS,
     SHAPING,
     Element,
     Node,
+    code_cell,
     label,
     names,
     section_end,
@@ -34,6 +35,7 @@ _TITLE = re.compile(
     r"|rubric",
     re.I,
 )
+_CELL = re.compile(r"(?:^| )(?:cell|jp-CodeCell)(?: |$)")
 _CAPTION = re.compile(r"(?:^| )(?:code-block-)?caption(?: |$)")
 # An id that a generator counted out: it marks no entry that anyone would look up.
 _COUNTED_ID = re.compile(r"id[-mp]?[\d.]+")
@@ -108,6 +110,18 @@ class Converter:
     def node(self, node: LexborNode) -> list[Node]:
         tag = node.tag or ""
         attrs = {name: storable(value or "") for name, value in node.attributes.items()}
+        nodes = self.shown(node, tag, attrs)
+        if not (nodes and attrs and (kind := declared(attrs))):
+            return nodes
+        if tag not in ("li", "tr", "td", "th"):
+            return [Element("div", nodes, {"data-type": kind})]
+        # A box round one of these would part it from its list or table.
+        for element in nodes:
+            if isinstance(element, Element):
+                element.attrs["data-type"] = kind
+        return nodes
+
+    def shown(self, node: LexborNode, tag: str, attrs: dict[str, str]) -> list[Node]:
         classes = attrs.get("class", "")
         if not OPT_OUTS.isdisjoint(attrs):
             return []
@@ -141,6 +155,9 @@ class Converter:
             return [label(text.capitalize() if text.isalpha() else text)]
         if tag in ("p", "div") and _CAPTION.search(classes):
             return [Element("figcaption", inside)]
+        if tag == "div" and _CELL.search(classes):
+            shown = Element("div", inside).descendants()
+            inside = code_cell(inside, next((e.text() for e in shown if e.tag == "pre"), ""))
         if tag in BREAKS and _ASIDE.search(classes):
             tag = "details" if tag == "details" else "aside"
         elif tag not in _KEPT:

@@ -4,7 +4,7 @@ import re
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from bookside_book.document.role_names import identified, named
+from bookside_book.document.role_names import declared, identified, named
 from bookside_book.document.tree import HEADINGS, UNSEEN, names
 from bookside_book.formats.html.dom import ancestors, attribute, beside, outermost, words
 
@@ -124,7 +124,7 @@ def _says_so(node: LexborNode, attrs: dict[str, str]) -> bool:
         or "display:none" in attrs.get("style", "").replace(" ", "")
     )
     # What a click unfolds is part of the text.
-    return is_hidden and not (identified(classes) or "aria-labelledby" in attrs)
+    return is_hidden and not (identified(classes) or declared(attrs) or "aria-labelledby" in attrs)
 
 
 def _is_title(button: LexborNode) -> bool:

@@ -121,11 +121,11 @@ def paragraph(*content, style=""):
     return f"<w:p>{named}{runs}</w:p>"
 
 
-def docx(*body, footnote="", comment=""):
+def docx(*body, footnote="", comment="", styles=""):
     spaces = (
         f'xmlns:w="{OFFICE}/wordprocessingml/2006/main" xmlns:m="{OFFICE}/officeDocument/2006/math"'
     )
-    styles = "".join(
+    styles += "".join(
         f'<w:style w:type="paragraph" w:styleId="{name.replace(" ", "")}">'
         f'<w:name w:val="{name}"/></w:style>'
         for name in ("Title", "heading 1", "heading 2", "toc 1", "Solution")

@@ -189,3 +189,58 @@ def test_a_bad_file_is_refused_without_being_inflated(bad_files, suffix, name, r
         assert tracemalloc.get_traced_memory()[1] < 15_000_000
     finally:
         tracemalloc.stop()
+
+
+def word_style(kind, name, settings="", *, base="", default=0):
+    based = f'<w:basedOn w:val="{base}"/>' if base else ""
+    return (
+        f'<w:style w:type="{kind}" w:styleId="{name}" w:default="{default}">'
+        f'<w:name w:val="{name}"/>{based}<w:rPr>{settings}</w:rPr></w:style>'
+    )
+
+
+HIDE, SHOW = "<w:vanish/>", '<w:vanish w:val="0"/>'
+HIDING_STYLES = (
+    word_style("character", "Aside", HIDE)
+    + word_style("paragraph", "Key", HIDE)
+    + word_style("paragraph", "Child", base="Key")
+    + word_style("paragraph", "Grandchild", base="Child")
+    + word_style("paragraph", "Open", SHOW, base="Key")
+    + word_style("paragraph", "Loop", base="Loop")
+    + word_style("table", "Marks", HIDE)
+)
+MARKS = '<w:tbl><w:tblPr><w:tblStyle w:val="Marks"/></w:tblPr>'
+
+
+@pytest.mark.parametrize(
+    ("styles", "body"),
+    [
+        ("", paragraph("Seen.", run("Unseen.", '<w:rStyle w:val="Aside"/>'))),
+        ("", paragraph("Unseen.", FRACTION, style="Key") + paragraph("Seen.")),
+        ("", paragraph("Unseen.", run("Seen.", SHOW), style="Grandchild")),
+        ("", paragraph("Seen.", style="Open")),
+        ("", paragraph("Seen.", style="Loop")),
+        ("", word_table(["Unseen."]).replace("<w:tbl>", MARKS) + paragraph("Seen.")),
+        (
+            word_style("paragraph", "Normal", HIDE, default=1),
+            paragraph("Unseen.") + paragraph("Seen.", style="Open"),
+        ),
+        (
+            f"<w:docDefaults><w:rPrDefault><w:rPr>{HIDE}</w:rPr></w:rPrDefault></w:docDefaults>",
+            paragraph("Unseen.", run("Seen.", SHOW)),
+        ),
+    ],
+)
+def test_text_that_a_style_hides_is_left_out(styles, body):
+    assert markdown(parse(".docx", docx(body, styles=HIDING_STYLES + styles))) == "Seen."
+
+
+def test_a_solution_goes_on_over_the_slides_that_continue_it():
+    deck = Presentation()
+    for number, title in enumerate(["Kilns", "Quiz", "Solution", "Solution cont’d", "", "Gas", ""]):
+        slide = deck.slides.add_slide(deck.slide_layouts[1])
+        slide.shapes.title.text, slide.placeholders[1].text = title, str(number)
+    deck.save(data := BytesIO())
+    document = parse(".pptx", data.getvalue())
+    mark_roles(document.tree, document.title)
+    assert [text for text in in_role(document, "solution") if text.isdigit()] == ["2", "3", "4"]
