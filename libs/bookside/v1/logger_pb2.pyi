@@ -345,7 +345,7 @@ class DeleteSessionResponse(_message.Message):
 
     FOUND_FIELD_NUMBER: _builtins.int
     found: _builtins.bool
-    """Whether it had been stored."""
+    """Whether any of its words were stored."""
     def __init__(
         self,
         *,

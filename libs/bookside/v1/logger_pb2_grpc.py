@@ -117,8 +117,8 @@ class LoggerServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def DeleteSession(self, request, context):
-        """Deletes a conversation and its words in the query logs. Its turns that are still on their way
-        will be stored without their words.
+        """Deletes a conversation and its words in the query logs, even after it has expired. Its turns
+        that are still on their way will be stored without their words.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

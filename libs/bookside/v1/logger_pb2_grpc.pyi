@@ -40,8 +40,8 @@ class LoggerServiceStub:
     GetSession: _grpc.UnaryUnaryMultiCallable[_logger_pb2.GetSessionRequest, _logger_pb2.GetSessionResponse]
     """Returns a conversation, which is empty if the session is unknown or has expired."""
     DeleteSession: _grpc.UnaryUnaryMultiCallable[_logger_pb2.DeleteSessionRequest, _logger_pb2.DeleteSessionResponse]
-    """Deletes a conversation and its words in the query logs. Its turns that are still on their way
-    will be stored without their words.
+    """Deletes a conversation and its words in the query logs, even after it has expired. Its turns
+    that are still on their way will be stored without their words.
     """
     RecordFeedback: _grpc.UnaryUnaryMultiCallable[_logger_pb2.RecordFeedbackRequest, _logger_pb2.RecordFeedbackResponse]
     """Stores a vote, even before its turn. The latest vote wins, so the call may be retried."""
@@ -76,8 +76,8 @@ class LoggerServiceAsyncStub(LoggerServiceStub):
     GetSession: _aio.UnaryUnaryMultiCallable[_logger_pb2.GetSessionRequest, _logger_pb2.GetSessionResponse]  # type: ignore[assignment]
     """Returns a conversation, which is empty if the session is unknown or has expired."""
     DeleteSession: _aio.UnaryUnaryMultiCallable[_logger_pb2.DeleteSessionRequest, _logger_pb2.DeleteSessionResponse]  # type: ignore[assignment]
-    """Deletes a conversation and its words in the query logs. Its turns that are still on their way
-    will be stored without their words.
+    """Deletes a conversation and its words in the query logs, even after it has expired. Its turns
+    that are still on their way will be stored without their words.
     """
     RecordFeedback: _aio.UnaryUnaryMultiCallable[_logger_pb2.RecordFeedbackRequest, _logger_pb2.RecordFeedbackResponse]  # type: ignore[assignment]
     """Stores a vote, even before its turn. The latest vote wins, so the call may be retried."""
@@ -127,8 +127,8 @@ class LoggerServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _logger_pb2.DeleteSessionRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_logger_pb2.DeleteSessionResponse, _abc.Awaitable[_logger_pb2.DeleteSessionResponse]]:
-        """Deletes a conversation and its words in the query logs. Its turns that are still on their way
-        will be stored without their words.
+        """Deletes a conversation and its words in the query logs, even after it has expired. Its turns
+        that are still on their way will be stored without their words.
         """
 
     @_abc_1.abstractmethod

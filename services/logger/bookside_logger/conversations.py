@@ -1,4 +1,4 @@
-"""Reading and deleting a session. One that has expired is gone, cleaned up yet or not."""
+"""Reading a session until it expires, and deleting it for as long as any of its words are kept."""
 
 from datetime import UTC, datetime
 
@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from bookside.v1.common_pb2 import PastTurn
 from bookside.v1.logger_pb2 import GetSessionResponse, Message
 from bookside_logger import tables
-from bookside_logger.rows import request_type_named
+from bookside_logger.rows import request_type_named, session_hash
 from bookside_logger.tables import deleted_sessions, logs, messages, sessions
 
 MAX_MESSAGES = 1000
@@ -68,10 +68,7 @@ def delete(connection: sa.Connection, session_id: str) -> bool:
         .values(session_id=session_id, deleted_at=now)
         .on_conflict_do_update(index_elements=["session_id"], set_={"deleted_at": now})
     )
-    connection.execute(logs.update().where(logs.c.session_id == session_id).values(tables.ERASED))
-    expires_at = connection.scalar(
-        sessions.delete()
-        .where(sessions.c.session_id == session_id)
-        .returning(sessions.c.expires_at)
-    )
-    return expires_at is not None and expires_at > now
+    its_turns = logs.update().where(logs.c.session_hash == session_hash(session_id))
+    erased = connection.execute(its_turns.values(tables.ERASED)).rowcount
+    connection.execute(sessions.delete().where(sessions.c.session_id == session_id))
+    return erased > 0

@@ -33,7 +33,7 @@ DOWNVOTED = VOTED & logs.c.helpful.is_(False)
 COMMENTED = logs.c.feedback_comment.is_not(None)
 NOT_DELETED = logs.c.question_key.is_not(None)
 # A quiz, a summary or "where is X" that goes wrong says nothing of what the book lacks.
-# Release 1.0 stored no type.
+# A turn that was stored with no type counts as a question.
 ABOUT_A_SUBJECT = logs.c.request_type.is_(None) | logs.c.request_type.in_(
     ["question", "explain", "example", "compare", "error"]
 )

@@ -97,6 +97,7 @@ def rows_of(turn: Turn, now: datetime) -> TurnRows:
     log = {
         "query_id": query_id,
         "session_id": session_id,
+        "session_hash": session_hash(session_id),
         "answer_id": parse_id(turn.answer_id) if turn.answer_id else None,
         "timestamp": asked_at,
         "outcome": outcome,
@@ -135,6 +136,11 @@ def request_type_named(stored: str | None) -> RequestType.ValueType:
 
 def question_key(question: str) -> int:
     return key_of(normalise(question))
+
+
+def session_hash(session_id: str) -> bytes:
+    """Finds a session's turns for whoever has its id, and gives the id to no one else."""
+    return hashlib.sha256(uuid.UUID(session_id).bytes).digest()[:16]
 
 
 def key_of(text: str) -> int:

@@ -99,6 +99,8 @@ logs = Table(
     Column("standalone_question", sa.Text),
     Column("standalone_key", sa.BigInteger),
     Column("author_answer_id", ID),
+    # Outlasts `session_id`, so that a reader can delete the words for as long as they are kept.
+    Column("session_hash", sa.LargeBinary),
     CheckConstraint(
         "outcome IN ('answered', 'declined', 'small_talk', 'failed', 'abandoned')",
         name="known_outcome",
@@ -112,6 +114,7 @@ logs = Table(
         "confidence BETWEEN 0 AND 1 AND avg_similarity_score BETWEEN 0 AND 1", name="score_range"
     ),
     Index("ix_query_logs_session", "session_id", "timestamp"),
+    Index("ix_query_logs_session_hash", "session_hash"),
     # Holds all that the report counts, so that it need not read the rows.
     Index(
         "ix_query_logs_timestamp",
@@ -165,11 +168,14 @@ deleted_sessions = Table(
 # What a query log holds once its session is deleted.
 ERASED: dict[str, Any] = {
     "session_id": None,
+    "session_hash": None,
     "question": "",
     "question_key": None,
     "question_vector": None,
     "standalone_question": None,
     "standalone_key": None,
+    "retrieved": [],
+    "nearest_section": None,
     "selected_text": None,
     "page": None,
     "answer": "",

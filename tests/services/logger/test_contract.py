@@ -34,6 +34,18 @@ from bookside_logger.tables import deleted_sessions, early_votes, logs, messages
 EXPLAIN = common.REQUEST_TYPE_EXPLAIN
 
 
+async def everything(logger):
+    # A row's own repr shortens long values.
+    return [list(map(tuple, await logger.rows(table))) for table in tables.metadata.sorted_tables]
+
+
+async def clean_up(settings, retention_days):
+    database = Database(create_engine(settings))
+    await database.prepare()
+    await maintenance.clean_up(database, retention_days)
+    await database.close()
+
+
 async def test_a_turn_is_stored_whole_once_and_outlives_a_restart(settings):
     asked_at = ago(minutes=1)
     sent = turn(
@@ -252,13 +264,53 @@ async def test_deleting_removes_the_words_and_no_replay_restores_them(logger):
     await logger.vote(stored.query_id, False, "zebra again")
 
     assert not await logger.messages(stored.session_id)
-    assert "zebra" not in str([await logger.rows(t) for t in tables.metadata.sorted_tables])
+    assert "zebra" not in str(await everything(logger))
     assert not any(log.question_vector for log in await logger.rows(logs))
     report = await logger.report()
     assert (sum(day.declined for day in report.days), report.gaps) == (2, [])
     assert len(await logger.messages(other.session_id)) == 2
     await logger.record(turn("a fresh start", session_id=stored.session_id))
     assert [t.question for t in await logger.history(stored.session_id)] == ["a fresh start"]
+
+
+async def test_a_conversation_is_deleted_whole_long_after_it_expired(logger):
+    words = ("answer", "selected_text", "standalone_question", "chapter_context", "user_id")
+    mine = {
+        "session_id": new_id(),
+        "metadata_json": '{"a": "zebra"}',
+        "question_vector": {"values": [1.0]},
+        "retrieved": [RetrievedPassage(id="zebra")],
+        "nearest_section": {"title": "zebra", "url": "/zebra"},
+        **dict.fromkeys(words, "zebra"),
+    }
+    cleaned_up = declined("zebra one", asked_at=ago(days=6), **mine)
+    replayed_late = declined("zebra two", asked_at=ago(days=20), **mine)
+    in_outbox = declined("zebra three", asked_at=ago(days=8), **mine)
+    await logger.record(cleaned_up, replayed_late, turn("another's", asked_at=ago(days=8)))
+    for each in (cleaned_up, in_outbox):
+        await logger.vote(each.query_id, False, "zebra")
+    await execute(logger.settings, sessions.update().values(expires_at=ago(days=1)))
+    await clean_up(logger.settings, retention_days=365)
+    assert mine["session_id"] not in str(await everything(logger))
+    assert (await logger.report()).gaps
+
+    assert await logger.delete(mine["session_id"].upper())
+    await logger.record(in_outbox, cleaned_up)
+
+    assert "zebra" not in str(await everything(logger))
+    kept = [log for log in await logger.rows(logs) if log.session_hash or log.question_vector]
+    assert [log.question for log in kept] == ["another's"]
+    report = await logger.report()
+    assert (sum(day.declined for day in report.days), report.gaps) == (3, [])
+    assert not await logger.delete(mine["session_id"])
+
+
+async def test_deleting_a_resumed_conversation_takes_its_expired_turns_too(logger):
+    old = await logger.record(turn("zebra then", asked_at=ago(days=8)))
+    await logger.record(turn("zebra now", session_id=old.session_id))
+    assert await logger.delete(old.session_id)
+    assert "zebra" not in str(await everything(logger))
+    assert not any(b"zebra" in path.read_bytes() for path in logger.settings.data_dir.iterdir())
 
 
 async def test_replicas_that_race_lose_no_vote_and_no_deletion(settings):
@@ -297,10 +349,7 @@ async def test_tokens_are_summed_whatever_became_of_their_turns(logger):
     assert await used() == most + 1020
 
     assert await logger.delete(deleted.session_id)
-    database = Database(create_engine(logger.settings))
-    await database.prepare()
-    await maintenance.clean_up(database, retention_days=1)
-    await database.close()
+    await clean_up(logger.settings, retention_days=1)
     assert await used() == most + 1020
 
     for wrong in (TokensUsedRequest(), TokensUsedRequest(since={"seconds": 2**60})):

@@ -6,8 +6,9 @@ import tarfile
 import pytest
 import sqlalchemy as sa
 
-from benchmarks.harness.loggers import on_connection, settings_for, started, turn
+from benchmarks.harness.loggers import execute, on_connection, settings_for, started, turn
 from bookside_logger import maintenance, schema
+from bookside_logger.tables import logs, sessions
 from tests import two_pages
 from tests.releases.dump_postgres import HERE, MISSING
 from tests.releases.freeze import RELEASES
@@ -65,3 +66,16 @@ async def test_a_released_database_migrates_whole(released, monkeypatch):
 
         new = await logger.record(turn(selected_text="Gears"))
         assert (await logger.history(new.session_id))[0].selected_text == "Gears"
+
+
+async def test_a_released_session_can_be_deleted_after_it_expires(released, monkeypatch):
+    monkeypatch.setattr(maintenance, "_delete_some", lambda *_, **__: 0)
+    async with started(released) as logger:
+        linked = {log.query_id: log.session_id for log in await logger.rows(logs) if log.session_id}
+        assert len(linked) >= 2
+        await execute(released, sessions.delete())  # as the cleanup does
+        for session_id in set(linked.values()):
+            assert await logger.delete(session_id)
+            left = {log.query_id for log in await logger.rows(logs) if log.question or log.answer}
+            linked = {turn: its for turn, its in linked.items() if its != session_id}
+            assert left == linked.keys()
