@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import re
+import ssl
 import time
 from collections.abc import Awaitable, Callable
 
@@ -36,6 +37,8 @@ BAD_SETUP = ("28", "3D", "3F", "42")
 POOLER_REFUSAL = re.compile(
     r"authentication failed|no such (database|user)|does not exist|unsupported startup parameter"
 )
+# asyncpg's words for a server without TLS. It raises the same class of error for an outage.
+NO_TLS = "rejected SSL upgrade"
 
 
 class Database:
@@ -73,7 +76,7 @@ class Database:
             if _is_bad_setup(error):
                 self._note(_cause(error))
                 raise BooksideError(
-                    f"cannot use the database ({_cause(error)}); correct DATABASE_URL"
+                    f"cannot use the database ({_cause(error)}); {_remedy(error)}"
                 ) from None
             raise self._failed(error) from None
         self._prepared = True
@@ -180,7 +183,21 @@ class Database:
 def _is_bad_setup(error: Exception) -> bool:
     if _sqlstate(error) == "08P01":
         return bool(POOLER_REFUSAL.search(_cause(error)))
+    if NO_TLS in _cause(error):
+        return True
+    # A certificate that fails its check is a ValueError too.
     return _sqlstate(error).startswith(BAD_SETUP) or isinstance(_root(error), ValueError)
+
+
+def _remedy(error: Exception) -> str:
+    if isinstance(_root(error), ssl.SSLCertVerificationError):
+        return (
+            "check the host's name in DATABASE_URL, and if a private authority signed the "
+            "server's certificate, add sslrootcert=FILE"
+        )
+    if NO_TLS in _cause(error):
+        return "turn on TLS in the server, or correct DATABASE_URL"
+    return "correct DATABASE_URL"
 
 
 def _root(error: BaseException) -> BaseException:
@@ -194,5 +211,7 @@ def _sqlstate(error: Exception) -> str:
 
 
 def _cause(error: Exception) -> str:
+    if isinstance(root := _root(error), ssl.SSLCertVerificationError):
+        return f"its certificate does not prove its identity: {root.verify_message}"
     # Later lines may quote a row.
     return str(_root(error)).partition("\n")[0] or type(_root(error)).__name__

@@ -2,7 +2,6 @@
 
 import asyncio
 import sqlite3
-import ssl
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import Any, Protocol, TypeVar
 import sqlalchemy as sa
 
 from bookside.errors import BooksideError
+from bookside_logger.postgres_url import postgres_dsn
 from bookside_logger.settings import LoggerSettings
 
 T = TypeVar("T")
@@ -20,15 +20,8 @@ Work = Callable[[sa.Connection], T]
 CONNECTIONS = 3
 CONNECT_SECONDS = 10
 POOL: dict[str, Any] = {"pool_size": CONNECTIONS, "max_overflow": 0, "hide_parameters": True}
-# libpq reads these itself. asyncpg would pass them to the server, which refuses them.
-LIBPQ_ONLY = (
-    *("channel_binding", "connect_timeout", "gssencmode", "pgbouncer", "tcp_user_timeout"),
-    *("keepalives", "keepalives_idle", "keepalives_interval", "keepalives_count"),
-    *("fallback_application_name", "load_balance_hosts", "sslcompression", "sslsni"),
-)
-TLS_FILES = ("sslrootcert", "sslcert", "sslkey", "sslcrl")
-# In WAL mode, NORMAL survives the death of the process without a disk flush for each turn.
-PRAGMAS = ("foreign_keys = ON", "synchronous = NORMAL", "secure_delete = ON")
+# FULL flushes each commit, so that a power cut loses no turn and undoes no deletion.
+PRAGMAS = ("foreign_keys = ON", "synchronous = FULL", "secure_delete = ON")
 
 
 class Engine(Protocol):
@@ -102,32 +95,3 @@ class Postgres:
 
     async def close(self) -> None:
         await self._engine.dispose()
-
-
-def postgres_dsn(text: str) -> str:
-    """The URL for asyncpg. Neon's console may wrap it as `psql '…'`."""
-    try:
-        url = sa.make_url(text.strip().removeprefix("psql ").strip("'\" "))
-    except (sa.exc.ArgumentError, ValueError):
-        url = None
-    if url is None or url.get_backend_name() not in ("postgres", "postgresql"):
-        raise BooksideError(
-            "DATABASE_URL is not a Postgres URL; write it as "
-            "postgresql://user:password@host/database, or unset it to use SQLite"
-        )
-    url = url.set(drivername="postgresql").difference_update_query(LIBPQ_ONLY)
-    if "ssl" in url.query:  # SQLAlchemy's spelling
-        url = url.update_query_dict({"sslmode": str(url.query["ssl"])})
-        url = url.difference_update_query(["ssl"])
-    if url.query.get("sslrootcert") == "system":
-        # As in libpq, it implies checking the host's name: anyone can get a public certificate.
-        trusted = ssl.get_default_verify_paths()
-        bundle = trusted.cafile or trusted.openssl_cafile
-        url = url.update_query_dict({"sslrootcert": bundle, "sslmode": "verify-full"})
-    for name in TLS_FILES:
-        if name in url.query and not Path(str(url.query[name])).is_file():
-            raise BooksideError(
-                f"{name} in DATABASE_URL leads to {url.query[name]}, which is not a file; "
-                "give the file's path"
-            )
-    return url.render_as_string(hide_password=False)

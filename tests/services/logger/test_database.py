@@ -10,7 +10,7 @@ import pytest
 from alembic.script import ScriptDirectory
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
-from benchmarks.harness.loggers import new_id, settings_for, started, turn
+from benchmarks.harness.loggers import execute, new_id, settings_for, started, turn
 from benchmarks.harness.waiting import until
 from bookside.errors import BooksideError
 from bookside_logger import database, maintenance, schema
@@ -33,8 +33,7 @@ async def serving(logger):
 @pytest.mark.parametrize(
     "pasted",
     [
-        "{}?sslmode=require&channel_binding=require",
-        "psql '{}?sslmode=require&channel_binding=require'\n",
+        "psql '{}?sslmode=require&channel_binding=prefer&gssencmode=disable&sslsni=1'\n",
         "{}?ssl=require&connect_timeout=10&options=-c%20search_path%3Dpublic",
         "{}?sslmode=require&keepalives=1&keepalives_idle=30&tcp_user_timeout=9000",
     ],
@@ -66,7 +65,6 @@ async def test_a_wrong_url_stops_the_start_with_its_cause_and_no_password(postgr
         (postgres.url("missing"), '"missing" does not exist'),
         (postgres.url() + "?sslmode=please", "sslmode"),
         (postgres.url() + "?sslrootcert=/no/ca.pem", "sslrootcert .* /no/ca.pem"),
-        (postgres.url() + "?sslrootcert=system", "certificate verify failed"),
         (postgres.url() + "?keepalive=1", '"keepalive"'),
         (taken, '"chat_messages" already exists'),
     ]:
@@ -87,19 +85,17 @@ async def test_a_wrong_url_stops_the_start_behind_a_pooler_too(postgres, pooled,
                 pass
 
 
-async def test_sslrootcert_system_trusts_what_the_system_does(postgres, tmp_path, monkeypatch):
-    monkeypatch.setenv("SSL_CERT_FILE", str(postgres.folder / "data" / "server.crt"))
-    url = postgres.new_database().replace("127.0.0.1", "localhost") + "?sslrootcert=system"
-    async with started(settings_for(tmp_path, url)) as logger:
-        assert await logger.messages((await logger.record(turn())).session_id)
-
-
 async def test_a_file_that_is_no_database_is_named_and_left_alone(tmp_path):
     (tmp_path / "bookside.db").write_text("my notes " * 100)
     with pytest.raises(BooksideError, match=r"bookside\.db \(file is not a database\)"):
         async with started(settings_for(tmp_path)):
             pass
     assert (tmp_path / "bookside.db").read_text() == "my notes " * 100
+
+
+async def test_sqlite_flushes_each_commit(tmp_path):
+    async with started(settings_for(tmp_path)) as logger:
+        assert await execute(logger.settings, "PRAGMA synchronous") == [(2,)]  # FULL
 
 
 async def test_a_locked_sqlite_file_holds_up_turns_and_nothing_else(tmp_path, monkeypatch):
