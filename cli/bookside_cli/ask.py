@@ -33,11 +33,12 @@ def command(question: tuple[str, ...], url: str, as_json: bool, session: str | N
         # JSON's escapes keep every character, and show none that a terminal would obey.
         click.echo(json.dumps(reply) if as_json else printable(_for_reading(reply)))
     except (LookupError, TypeError):
-        raise BooksideError(f"{gateway.url} is not a Bookside gateway; check --url") from None
+        raise BooksideError(
+            f"{gateway.url} is not a gateway of this Bookside's release; check --url"
+        ) from None
 
 
 def _for_reading(reply: dict[str, Any]) -> str:
-    """A gateway of release 1.0 sends no `unsupported`, `excerpt` or `follow_ups`."""
     links = []
     for mark, source in enumerate(reply["sources"], 1):
         names = dict.fromkeys(filter(None, [source["title"], source["section_title"]]))
@@ -46,12 +47,12 @@ def _for_reading(reply: dict[str, Any]) -> str:
         links.append("The nearest sections:")
     for near in reply["suggestions"]:
         links.append(f"  - {near['title']}\n    {near['url']}")
-        if near.get("excerpt"):
+        if near["excerpt"]:
             links.append(textwrap.indent(near["excerpt"], "    > "))
-    offers = [f"  - {message}" for message in reply.get("follow_ups", ())]
+    offers = [f"  - {message}" for message in reply["follow_ups"]]
     if offers:
         offers.insert(0, f"You could go on, with --session {reply['session_id']}:")
-    answer = _set_apart(reply["answer"], reply.get("unsupported", ()))
+    answer = _set_apart(reply["answer"], reply["unsupported"])
     return "\n\n".join(filter(None, [answer, "\n".join(links), "\n".join(offers)]))
 
 

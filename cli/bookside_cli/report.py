@@ -61,6 +61,10 @@ def command(
             click.echo(json.dumps(gateway.get(ROUTE, **period), indent=2))
         else:
             click.echo("\n".join(_lines(gateway.get(ROUTE, **period))))
+    except (LookupError, TypeError):
+        raise BooksideError(
+            f"{gateway.url} is not a gateway of this Bookside's release; check --url"
+        ) from None
     except RefusedError as error:
         if error.status != 401:
             raise
@@ -99,8 +103,7 @@ def _lines(report: Any) -> Iterator[str]:
     gaps = report["gaps"]
     yield from _section("What the book lacks", [_gap(gap) for gap in gaps if gap["declined"]])
     yield from _section("Answers voted down", [_gap(gap) for gap in gaps if not gap["declined"]])
-    # A 1.0 gateway has no such field.
-    yield from _section("Comments", list(map(_comment, report.get("comments", ()))))
+    yield from _section("Comments", list(map(_comment, report["comments"])))
     popular = [_counted(each["count"], each["question"]) for each in report["popular_questions"]]
     yield from _section("Popular questions", popular)
     cited = [_counted(each["count"], each["title"]) for each in report["cited_sections"]]
@@ -130,7 +133,7 @@ def _gap(gap: Any) -> str:
         more.append(f"{'nearest' if gap['declined'] else 'from'}: {_link(gap['nearest_section'])}")
     if gap["declined"] and gap["downvoted"]:
         more.append(f"{gap['downvoted']:,} voted down")
-    if gap.get("answered"):
+    if gap["answered"]:
         more.append("you have answered this")
     return f"\n{INDENT}".join([_counted(gap["count"], gap["examples"][0]), *more])
 

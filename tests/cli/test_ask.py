@@ -62,12 +62,21 @@ def test_json_is_the_query_reply(gateway):
 @pytest.mark.parametrize("flags", [[], ["--json"]])
 def test_no_control_character_reaches_the_terminal(monkeypatch, flags):
     hostile = "a\x1b]0;title\x07\x9b2J\r\u202eb"
-    source = {"title": hostile, "section_title": "", "url": hostile}
+    source = {"title": hostile, "section_title": "", "url": hostile, "excerpt": hostile}
     reply = {"answer": f"{hostile}\n\tcode", "sources": [source], "suggestions": [source]}
+    reply |= {"unsupported": [hostile], "follow_ups": [hostile], "session_id": hostile}
     monkeypatch.setattr(Gateway, "fetch", lambda *_: json.dumps(reply).encode())
     shown = bookside("ask", "q", *flags).stdout_bytes.decode()
     assert all(character.isprintable() or character in "\n\t" for character in shown)
     assert json.loads(shown) == reply if flags else "\n\tcode" in shown
+
+
+@pytest.mark.parametrize("command", [["ask", "q"], ["report", "--token", "t"]])
+def test_a_reply_of_another_shape_is_one_line(monkeypatch, command):
+    monkeypatch.setattr(Gateway, "fetch", lambda *_: b'{"answer": "Yes."}')
+    result = bookside(*command)
+    assert result.exit_code == 1
+    assert result.output.endswith("is not a gateway of this Bookside's release; check --url\n")
 
 
 def test_each_failure_is_one_line(gateway):

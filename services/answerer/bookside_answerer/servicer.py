@@ -4,25 +4,14 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import aclosing
 from typing import TYPE_CHECKING, Any
 
-from bookside.v1 import common_pb2 as common
+from bookside.errors import InvalidInputError
 from bookside.v1.answerer_pb2 import Answer, AnswerRequest, AnswerResponse
 from bookside.v1.answerer_pb2_grpc import AnswererServiceServicer
-from bookside.v1.search_pb2 import INTENT_GO_ON, SearchResponse
 
 if TYPE_CHECKING:
     from bookside_answerer.written.writer import Writer
 
 Quoter = Callable[[AnswerRequest], Awaitable[Answer]]
-
-
-def _fill_in(found: SearchResponse) -> None:
-    """Stand-ins for the fields that a client written against release 1.0 does not send."""
-    goes_on = found.intent == INTENT_GO_ON
-    found.request.type = common.REQUEST_TYPE_CONTINUE if goes_on else common.REQUEST_TYPE_QUESTION
-    for term in found.terms:
-        term.weight = 1
-    for source in found.sources:
-        source.nearness = source.similarity_score
 
 
 class Answerer(AnswererServiceServicer):
@@ -32,7 +21,7 @@ class Answerer(AnswererServiceServicer):
 
     async def Answer(self, request: AnswerRequest, context: Any) -> AsyncIterator[AnswerResponse]:
         if not request.found.HasField("request"):
-            _fill_in(request.found)
+            raise InvalidInputError("`found` has no `request`; send the reply of Search whole")
         said = False
         if self._writer and not request.quote_only and (writing := self._writer.begin(request)):
             async with aclosing(writing.stream()) as texts:

@@ -1,10 +1,7 @@
 """The local models' files: downloaded once at a pinned revision, then used offline."""
 
-import logging
 import subprocess
 import sys
-from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
 import filelock
@@ -12,8 +9,6 @@ from huggingface_hub import cached_assets_path, hf_hub_download
 
 from bookside.errors import BooksideError
 from bookside_embedder.profiles import Checkpoint
-
-log = logging.getLogger(__name__)
 
 GRAPH_VERSION = 1
 """Part of a converted model's file name. Raise it when `graph.py` changes what it writes."""
@@ -25,21 +20,9 @@ def file(checkpoint: Checkpoint, name: str) -> Path:
     except Exception as error:  # The hub client passes on its HTTP library's errors too.
         raise BooksideError(
             f"cannot download the model {checkpoint.repo} ({type(error).__name__}); connect to "
-            "huggingface.co once, or set HF_HOME to a copy of a cache that holds it"
+            "huggingface.co once, or run `python -m bookside_embedder.fetch` on a machine that "
+            "can, and set HF_HOME to a copy of its cache"
         ) from error
-
-
-def graph(checkpoint: Checkpoint) -> Path:
-    """The model as ONNX, converted at first use."""
-    try:
-        return _converted(checkpoint)
-    except BooksideError as error:
-        # A cache from release 1.0 may be read-only, or have lost the weights that it was made from.
-        with suppress(OSError):
-            if (whole := _path(replace(checkpoint, pruning=()))).exists():
-                log.warning("running %s unpruned, which is slower: %s", checkpoint.name, error)
-                return whole
-        raise
 
 
 def _path(checkpoint: Checkpoint) -> Path:
@@ -49,7 +32,8 @@ def _path(checkpoint: Checkpoint) -> Path:
     return folder / f"int8-v{GRAPH_VERSION}{pooling}{pruning}.onnx"
 
 
-def _converted(checkpoint: Checkpoint) -> Path:
+def graph(checkpoint: Checkpoint) -> Path:
+    """The model as ONNX, converted at first use."""
     try:
         if not (path := _path(checkpoint)).exists():
             with filelock.FileLock(path.with_name("lock")):

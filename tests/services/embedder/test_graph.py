@@ -93,19 +93,14 @@ def test_pruning_takes_a_pair_with_little_in_either_text(pair):
     assert math.isfinite(Reranker().score(*pair))
 
 
-def test_a_cache_with_only_the_unpruned_graph_still_serves(tmp_path, monkeypatch, caplog):
-    pruned, whole = profiles.ENGLISH_RERANKING.checkpoint, hub.graph(UNPRUNED_RERANKING.checkpoint)
-
+def test_offline_a_cache_that_lacks_a_model_says_how_to_fill_it(tmp_path, monkeypatch):
     def offline(*_, **__):
         raise ConnectionError
 
     monkeypatch.setattr(hub, "cached_assets_path", lambda *_: tmp_path)
     monkeypatch.setattr(hub, "hf_hub_download", offline)
-    with pytest.raises(BooksideError, match="cannot download"):
-        hub.graph(pruned)
-    (tmp_path / whole.name).symlink_to(whole)
-    assert hub.graph(pruned) == tmp_path / whole.name
-    assert "unpruned" in caplog.text
+    with pytest.raises(BooksideError, match=r"cannot download.*bookside_embedder\.fetch.*HF_HOME"):
+        hub.graph(profiles.ENGLISH_RERANKING.checkpoint)
 
 
 def test_a_graph_that_is_cut_short_is_made_again(tmp_path, monkeypatch):

@@ -148,19 +148,12 @@ async def test_reading_on_needs_no_terms_and_gives_no_other_page(tutor):
     assert (again.outcome, again.text) == (Outcome.OUTCOME_ANSWERED, answer.text)
 
 
-async def test_a_search_with_only_the_fields_of_release_1_0_is_answered(tutor):
+async def test_a_part_of_a_search_is_refused(tutor):
     await tutor.ask("How far can a lidar see?", quote_only=True)
-    found = SearchResponse(
-        sources=[
-            Source(passage=source.passage, similarity_score=source.similarity_score)
-            for source in tutor.found.sources
-        ],
-        terms=[Term(stem=term.stem, rarity=term.rarity) for term in tutor.found.terms],
-        intent=Intent.INTENT_NEW_TOPIC,
-    )
-    request = AnswerRequest(found=found, quote_only=True)
-    *_, last = [event async for event in tutor.answerer.Answer(request)]
-    assert "12 metres" in last.done.text
+    request = AnswerRequest(found=SearchResponse(sources=tutor.found.sources), quote_only=True)
+    with pytest.raises(grpc.aio.AioRpcError, match="send the reply of Search whole") as refusal:
+        await tutor.answerer.Answer(request).read()
+    assert refusal.value.code() == grpc.StatusCode.INVALID_ARGUMENT
 
 
 async def test_contents_too_long_to_store_are_declined():
