@@ -53,10 +53,13 @@ async def _run(
     from bookside import addresses, logs, metrics
     from bookside.settings import DEFAULT_PORTS
     from bookside_cli import lifetime, services
+    from bookside_cli.disclosure import disclosure
 
     log = logging.getLogger(__name__)
     settings = services.load_settings(service, data_dir=data_dir)
     logs.configure(settings.log_level)
+    for line in disclosure({service: settings}):
+        log.info(line)
     if port is None:
         port = DEFAULT_PORTS.get(service, GATEWAY_PORT)
     async with AsyncExitStack() as stack:
