@@ -50,7 +50,7 @@ def _language_model(
     )
     if gateway:
         budget = gateway.daily_token_budget
-        limit = "any number of" if budget is None else f"up to {budget:,}"
+        limit = f"up to {budget:,}" if isinstance(budget, int) else "any number of"
         yield f"It may use {limit} tokens a day; BOOKSIDE_DAILY_TOKEN_BUDGET sets the limit."
 
 

@@ -49,6 +49,7 @@ def test_a_key_alone_names_the_host_the_budget_and_the_way_out(said):
     assert "questions (with e-mail addresses and keys masked) and passages" in sent
     assert "go to api.openai.com," in sent and sent.endswith("unset OPENAI_API_KEY.")
     assert "up to 250,000 tokens a day" in budget
+    assert "any number of tokens" in said({"BOOKSIDE_DAILY_TOKEN_BUDGET": "off"})[1]
 
 
 def test_each_host_is_named_and_no_secret(said):
