@@ -14,11 +14,13 @@ from starlette.requests import Request
 from starlette.responses import FileResponse, RedirectResponse, Response
 from starlette.types import Receive, Scope, Send
 
-from bookside_gateway.site import pages
+from bookside_gateway.site import rendering
+from bookside_gateway.site.links import Edited
 
 WIDGET_TAG = b'<script defer src="/widget.js"></script>'
 HEADERS = {"Cache-Control": "no-cache", "Content-Security-Policy": "frame-ancestors 'self'"}
 
+_HTML = (".html", ".htm")
 _BODY_END = re.compile(rb"</body\s*>", re.I)
 # Unlike the module's own functions, it does not depend on the system's table.
 _TYPES = mimetypes.MimeTypes()
@@ -73,18 +75,30 @@ def _redirect(path: str, request: Request) -> Response:
 
 def _send(item: Path | bytes, request: Request, status: int = 200) -> Response | None:
     """None if the file is gone, or has become a link to another since it was listed."""
+    if isinstance(item, Edited):
+        if item.file.suffix.lower() in _HTML:
+            return _page(item, request, status, {})
+        headers = HEADERS | {"ETag": _etag(item)}
+        return _unless_cached(Response(item, status, headers, _media_type(item.file)), request)
     if isinstance(item, bytes):
-        return _page(item, request, status, {"Content-Security-Policy": pages.POLICY})
+        return _page(item, request, status, {"Content-Security-Policy": rendering.POLICY})
     try:
         if item.resolve() != item or not item.is_file():
             return None
-        if item.suffix.lower() in (".html", ".htm"):
+        if item.suffix.lower() in _HTML:
             return _page(item.read_bytes(), request, status, {})
-        media_type = _TYPES.guess_type(item.name)[0] or "application/octet-stream"
-        response = FileResponse(item, status, HEADERS, media_type, stat_result=item.stat())
+        response = FileResponse(item, status, HEADERS, _media_type(item), stat_result=item.stat())
     except OSError:
         return None
     return _unless_cached(response, request)
+
+
+def _media_type(file: Path) -> str:
+    return _TYPES.guess_type(file.name)[0] or "application/octet-stream"
+
+
+def _etag(content: bytes) -> str:
+    return f'"{hashlib.sha256(content).hexdigest()[:16]}"'
 
 
 def _page(html: bytes, request: Request, status: int, headers: dict[str, str]) -> Response:
@@ -92,8 +106,7 @@ def _page(html: bytes, request: Request, status: int, headers: dict[str, str]) -
     html = html[:at] + WIDGET_TAG + html[at:]
     # A page that names its encoding keeps it.
     charset = "" if b"charset" in html[:1024].lower() else "; charset=utf-8"
-    tag = f'"{hashlib.sha256(html).hexdigest()[:16]}"'
-    headers = HEADERS | headers | {"Content-Type": f"text/html{charset}", "ETag": tag}
+    headers = HEADERS | headers | {"Content-Type": f"text/html{charset}", "ETag": _etag(html)}
     return _unless_cached(Response(html, status, headers), request)
 
 

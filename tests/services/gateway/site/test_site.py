@@ -5,6 +5,7 @@ import asyncio
 import pytest
 
 from bookside_book import read_book
+from bookside_book.model import Rule
 from bookside_gateway.site.app import WIDGET_TAG, Site
 from bookside_gateway.site.pages import Pages
 from tests.libs.bookside_book.formats import files
@@ -33,7 +34,7 @@ def write(folder, contents):
 
 
 @pytest.fixture
-def serving(tmp_path):
+def serving(tmp_path, backends):
     def serving(folder, *, hide_solutions=False, **options):
         pages, site = Pages(), Site()
         book = read_book(
@@ -41,8 +42,10 @@ def serving(tmp_path):
         )
         site.publish(pages.listing(book, hide_solutions=hide_solutions), book.base)
         nowhere = f"unix:{tmp_path}/nothing"
-        down = {f"{name}_addr": nowhere for name in ("retriever", "logger", "answerer")}
-        return book, rig.gateway(site=site, data_dir=tmp_path / "gateway", **down)
+        wiring = {"logger_addr": nowhere, "answerer_addr": nowhere}
+        # It says whether the book needs an access code.
+        wiring["retriever_addr"] = backends.retriever
+        return book, rig.gateway(site=site, data_dir=tmp_path / "gateway", **wiring)
 
     return serving
 
@@ -50,7 +53,7 @@ def serving(tmp_path):
 async def status_of_raw(http, path):
     """An HTTP client would tidy the path before sending it."""
     reader, writer = await asyncio.open_connection(http.base_url.host, http.base_url.port)
-    writer.write(f"GET {path} HTTP/1.1\r\nHost: a\r\n\r\n".encode())
+    writer.write(f"GET {path} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
     status = int((await reader.readline()).split()[1])
     writer.close()
     return status
@@ -62,10 +65,11 @@ async def test_a_built_site_is_served_with_the_widget_and_nothing_private(tmp_pa
     site = write(
         tmp_path / "site",
         {name: PAGE.format(name) for name in [*pages, *private]}
+        | {"game.html": PAGE.format("game") + '<script src="app.js"></script>'}
         | {"app.js": "own", "moved.css": "own", "widget.js": "own", "healthz": "own"},
     )
     (site / "link.css").symlink_to(secret := write(tmp_path, {"secret": "key"}) / "secret")
-    _, gateway = serving(site, exclude=["drafts/"], data_dir=site / "data")
+    _, gateway = serving(site, rules=[Rule("drafts/")], data_dir=site / "data")
     (site / "moved.css").unlink()
     (site / "moved.css").symlink_to(secret)
     async with gateway as http:
@@ -124,7 +128,7 @@ async def test_each_citation_of_a_folder_opens_something_readable(tmp_path, serv
 
 @pytest.mark.parametrize("hide", [False, True], ids=["show", "hide"])
 def test_a_built_sites_sources_are_withheld_while_solutions_are_hidden(tmp_path, hide):
-    sources = ["lab.ipynb", "lab.qmd", "lab.DOCX", "_sources/lab.ipynb.txt"]
+    sources = ["lab.ipynb", "lab.qmd", "lab.DOCX", "_sources/lab.ipynb.txt", "hw3-answers.pdf"]
     others = ["sheet.pdf", "data.csv", "data.txt"]
     links = "".join(f'<a href="{name}">Get it</a>' for name in sources + others)
     pages = {f"{name}.html": PAGE.format(name) + links for name in ("index", "clay", "kilns")}
@@ -133,6 +137,75 @@ def test_a_built_sites_sources_are_withheld_while_solutions_are_hidden(tmp_path,
     assert [n for n in sources + others if f"/{n}" in listed] == (
         others if hide else sources + others
     )
+
+
+async def test_html_and_pdf_are_served_without_their_hidden_solutions(tmp_path, serving):
+    def sheet(heading, text):
+        return [files.line(72, 72, heading, "bold", 16), files.line(72, 110, text)]
+
+    quiz = files.pdf(
+        sheet("Exercise 1", "How hot does a kiln get when it fires stoneware?"),
+        sheet("Solution", "It gets to quokka degrees in the usual course of things."),
+        sheet("Cooling", "Leave the door shut until the morning after the firing."),
+    )
+    exercise = '<p data-type="problem">Halve it.</p><div data-type="solution">quokka</div></main>'
+    folder = write(
+        tmp_path / "course",
+        {
+            "quiz.pdf": quiz,
+            "sheet.pdf": SHEET,
+            "clay.html": PAGE.format("clay"),
+            "sums.html": PAGE.format("sums").replace("</main>", exercise)
+            + '<script>const key = "quokka"</script>',
+            "week 3/more.md": "# Wombat\n\n<details><summary>Solution</summary>quokka</details>",
+        },
+    )
+    book, gateway = serving(folder, hide_solutions=True)
+    [cited] = [passage.url for passage in book.passages if "door shut" in passage.content]
+    async with gateway as http:
+        replies = {path: await http.get(path) for path in ["/", *book.served]}
+    assert not any(word in r.text for r in replies.values() for word in ("quokka", "Wombat"))
+    assert "week 3" not in replies["/"].text
+    assert [path for path, reply in replies.items() if reply.status_code != 200] == [
+        "/docs/week 3/more"
+    ]
+    assert "Halve it." in replies["/sums.html"].text
+    assert replies["/quiz.pdf"].headers["content-type"].startswith("text/html")
+    before, after = replies["/quiz.pdf"].text.split(f'id="{cited.partition("#")[2]}"')
+    assert ("How hot" in before, "Cooling" in after) == (True, True)
+    assert replies["/sheet.pdf"].content == SHEET
+    assert replies["/clay.html"].content.replace(WIDGET_TAG, b"") == PAGE.format("clay").encode()
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        "# Answers to the exercises: quokka\n\nIt is six.",
+        "# Kilns\n\n## Quiz\n\nHow hot?\n\n## Solution\n\n### Quokka\n\nVery.",
+    ],
+)
+async def test_a_book_of_one_file_shows_no_heading_of_a_solution(tmp_path, serving, page):
+    book, gateway = serving(write(tmp_path, {"a.md": page}) / "a.md", hide_solutions=True)
+    async with gateway as http:
+        replies = [await http.get(path) for path in ["/", *book.served]]
+    assert replies[0].status_code == 200
+    assert not any("quokka" in reply.text.lower() for reply in replies)
+
+
+async def test_an_edited_page_or_script_keeps_its_type_and_may_run_scripts(tmp_path, serving):
+    menu = '<li><a href="exam.html">Quokka</a></li>'
+    pages = {
+        f"{name}.html": PAGE.format(name) + f'<nav>{menu}</nav><script src="menu.js"></script>'
+        for name in ("index", "clay", "kilns", "exam")
+    }
+    site = write(tmp_path / "site", pages | {"menu.js": f"show('{menu}')"})
+    _, gateway = serving(site, rules=[Rule("exam.html")])
+    async with gateway as http:
+        page, script = await http.get("/clay.html"), await http.get("/menu.js")
+    assert ("Quokka" in page.text, WIDGET_TAG in page.content) == (False, True)
+    assert "script-src" not in page.headers["content-security-policy"]
+    assert script.text == "show('<li></li>')"
+    assert "javascript" in script.headers["content-type"]
 
 
 async def test_a_book_of_one_page_is_its_own_home(tmp_path, serving):
