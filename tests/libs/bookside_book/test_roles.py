@@ -12,67 +12,68 @@ from bookside_book.document.roles import mark_roles
 from bookside_book.document.sections import sections_of
 from bookside_book.formats.html import parse_fragment
 from bookside_book.formats.markdown import parse_markdown
+from bookside_book.model import Rule
 from bookside_book.sites.site import PageFile
 from tests.libs.bookside_book.books import count_tokens, read
 from tests.libs.bookside_book.formats import files
 
 # Each page's words say which role they should get.
-EXPECTED = {"TEXT": None, "TASK": Role.EXERCISE, "KEY": Role.SOLUTION}
+EXPECTED = {"TEXT": None, "TASK": Role.EXERCISE, "SIX": Role.SOLUTION}
 MKDOCS = {"mkdocs.yml": "site_name: S"}
 PAGES = [
-    "# L\nTEXT\n## Exercises\nTASK\n### Hint\nTASK\n### Solution\nKEY\n## Summary\nTEXT",
-    "## Exercise 1: Loops\nTASK\n## Solution\nKEY\n#### Step 1\nKEY\n## Exercise 2\nTASK",
-    "## Review questions\n1. TASK\n\n   **Answer:** KEY\n2. TASK\n\n   Answer: KEY\n3. TASK",
-    "## Quiz\nTASK\n\n**Solution**\n\nKEY\n\n```\nKEY\n```\n\n**Question 2**\n\nTASK",
-    "TEXT\n\n<details>\n<summary>Show the answer</summary>\n\nKEY\n\n- KEY\n\n</details>\n\nTEXT",
-    "TEXT <details><summary>💡 Solution</summary>KEY</details> TEXT",
-    "## Self-check\n<details>\n<summary>TASK?</summary>\n\nKEY\n\n</details>\n\nTASK",
-    "TEXT\n\n::::tip[Exercise]\nTASK\n:::note Solution\nKEY\n:::\nTASK\n::::\nTEXT",
-    ":::solution\n## KEY\nKEY\n\n:::note\nKEY\n:::\n\nKEY\n:::\n\nTEXT",
-    '<div class="exercise">\n\nTASK\n\n<div class="solution">\n\nKEY\n\n</div>\n</div>\n\nTEXT',
-    "> ## Challenge\n> TASK\n> > ## Solution\n> > KEY\n\nTEXT",
-    "# Loops\nTEXT\n## Answers to the exercises\nKEY\n### Exercise 1\nKEY\n## Next\nTEXT",
-    "# Solutions\nKEY\n## Exercise 1.1\nKEY",
-    "# Appendix B: Answers\n## Chapter 1\nKEY",
-    "TEXT\n\nExercise 3.1. TASK\n\n- TASK\n\nTEXT\n\n*Exercise 2.* TASK\n\nSolution. KEY\n\nKEY",
-    "## Übung 1\nTASK\n## Lösung\nKEY",
-    "## Practice problems\nTASK\n\n| Sum | Answer |\n|-|-|\n| 1+1 | KEY |",
+    "# L\nTEXT\n## Exercises\nTASK\n### Hint\nTASK\n### Solution\nSIX\n## Summary\nTEXT",
+    "## Exercise 1: Loops\nTASK\n## Solution\nSIX\n#### Step 1\nSIX\n## Exercise 2\nTASK",
+    "## Review questions\n1. TASK\n\n   **Answer:** SIX\n2. TASK\n\n   Answer: SIX\n3. TASK",
+    "## Quiz\nTASK\n\n**Solution**\n\nSIX\n\n```\nSIX\n```\n\n**Question 2**\n\nTASK",
+    "TEXT\n\n<details>\n<summary>Show the answer</summary>\n\nSIX\n\n- SIX\n\n</details>\n\nTEXT",
+    "TEXT <details><summary>💡 Solution</summary>SIX</details> TEXT",
+    "## Self-check\n<details>\n<summary>TASK?</summary>\n\nSIX\n\n</details>\n\nTASK",
+    "TEXT\n\n::::tip[Exercise]\nTASK\n:::note Solution\nSIX\n:::\nTASK\n::::\nTEXT",
+    ":::solution\n## SIX\nSIX\n\n:::note\nSIX\n:::\n\nSIX\n:::\n\nTEXT",
+    '<div class="exercise">\n\nTASK\n\n<div class="solution">\n\nSIX\n\n</div>\n</div>\n\nTEXT',
+    "> ## Challenge\n> TASK\n> > ## Solution\n> > SIX\n\nTEXT",
+    "# Loops\nTEXT\n## Answers to the exercises\nSIX\n### Exercise 1\nSIX\n## Next\nTEXT",
+    "# Solutions\nSIX\n## Exercise 1.1\nSIX",
+    "# Appendix B: Answers\n## Chapter 1\nSIX",
+    "TEXT\n\nExercise 3.1. TASK\n\n- TASK\n\nTEXT\n\n*Exercise 2.* TASK\n\nSolution. SIX\n\nSIX",
+    "## Übung 1\nTASK\n## Lösung\nSIX",
+    "## Practice problems\nTASK\n\n| Sum | Answer |\n|-|-|\n| 1+1 | SIX |",
     "## Troubleshooting\n### Problem 1: No light\nTEXT\n### Solution\nTEXT",
     "## Common problems\n<details><summary>Solution</summary>TEXT</details>",
     "**Problems:**\n\n- TEXT",
     "## Problem\nTEXT\n\n**Solution**: TEXT\n## Solution\nTEXT",
     "## Exercises\nTASK\n## Quadratics\nTEXT\n### Solution\nTEXT",
     "# Solutions\nTEXT\n## Molarity\nTEXT\n## Exercise and the heart\nTEXT\n## The challenge\nTEXT",
-    "## Quiz\nTASK\n## Solution\nKEY\n## Solution cont'd\nKEY\n## (continued)\nKEY\n## Loops\nTEXT",
-    "## Quiz\nTASK\n## Solution 1/3\nKEY\n## Solution, part 2\nKEY\n## Solution III\nKEY",
-    "## Übung\nTASK\n## Lösung\nKEY\n## Fortsetzung Lösung\nKEY\n## Lösung – Forts.\nKEY",
-    "## Quiz\nTASK\n\nSolution: KEY\n## Quiz, cont.\nKEY\n## Loops (cont.)\nTEXT",
-    "## Quiz\nTASK\n## Solution\nKEY\n## Solution concentration\nTEXT\n## Continued\nTEXT",
-    "## Quiz\nTASK\n## Solution\nKEY\n## Continued fractions\nTEXT",
-    "## Quiz\nTASK\n```c\n/* Solution */\nKEY\n```\nTASK",
+    "## Quiz\nTASK\n## Solution\nSIX\n## Solution cont'd\nSIX\n## (continued)\nSIX\n## Loops\nTEXT",
+    "## Quiz\nTASK\n## Solution 1/3\nSIX\n## Solution, part 2\nSIX\n## Solution III\nSIX",
+    "## Übung\nTASK\n## Lösung\nSIX\n## Fortsetzung Lösung\nSIX\n## Lösung – Forts.\nSIX",
+    "## Quiz\nTASK\n\nSolution: SIX\n## Quiz, cont.\nSIX\n## Loops (cont.)\nTEXT",
+    "## Quiz\nTASK\n## Solution\nSIX\n## Solution concentration\nTEXT\n## Continued\nTEXT",
+    "## Quiz\nTASK\n## Solution\nSIX\n## Continued fractions\nTEXT",
+    "## Quiz\nTASK\n```c\n/* Solution */\nSIX\n```\nTASK",
     "## Slow starts\n```sh\n# Solution: add memory\nTEXT\n```",
 ]
 # Alike as a page of HTML and within Markdown.
 MARKUP = [
     '<div data-type="exercise"><div data-type="problem">TASK</div>'
-    '<div data-type="solution"><p>KEY</p></div></div><p>TEXT</p>',
-    '<p>TEXT</p><section epub:type="practice">TASK<p epub:type="answer">KEY</p></section>',
-    '<ol><li data-type="problem">TASK</li><li data-type="solution">KEY</li></ol><p>TEXT</p>',
-    '<p>TEXT <span data-type="solution"><span>KEY</span> KEY</span> TEXT</p>',
-    '<p>TEXT</p><div role="solution" hidden>KEY</div><pre data-type="solution">KEY</pre>',
-    'TEXT<div class="solution"><table><caption>KEY</caption><td>KEY<td>KEY</table></div>',
+    '<div data-type="solution"><p>SIX</p></div></div><p>TEXT</p>',
+    '<p>TEXT</p><section epub:type="practice">TASK<p epub:type="answer">SIX</p></section>',
+    '<ol><li data-type="problem">TASK</li><li data-type="solution">SIX</li></ol><p>TEXT</p>',
+    '<p>TEXT <span data-type="solution"><span>SIX</span> SIX</span> TEXT</p>',
+    '<p>TEXT</p><div role="solution" hidden>SIX</div><pre data-type="solution">SIX</pre>',
+    'TEXT<div class="solution"><table><caption>SIX</caption><td>SIX<td>SIX</table></div>',
     '<div data-type="example"><div data-type="exercise"><div data-type="problem">TEXT</div>'
-    '<div data-type="solution">TEXT</div></div></div><div data-type="solution">KEY</div>',
+    '<div data-type="solution">TEXT</div></div></div><div data-type="solution">SIX</div>',
 ]
 COMMENTS = {
-    "# Solution": "KEY",
-    "# answer": "KEY",
-    '#@title Solution { display-mode: "form" }': "KEY",
-    "# @title Double-click to see the solution": "KEY",
-    "%%time\n\n#########\n### Lösung 2 ###": "KEY",
-    "// 答案": "KEY",
-    "-- Exercise 3: solution": "KEY",
-    "% Solution, continued": "KEY",
+    "# Solution": "SIX",
+    "# answer": "SIX",
+    '#@title Solution { display-mode: "form" }': "SIX",
+    "# @title Double-click to see the solution": "SIX",
+    "%%time\n\n#########\n### Lösung 2 ###": "SIX",
+    "// 答案": "SIX",
+    "-- Exercise 3: solution": "SIX",
+    "% Solution, continued": "SIX",
     "# Exercise 3": "TASK",
     "# answer the phone": "TEXT",
     "# answer = 42": "TEXT",
@@ -88,21 +89,21 @@ CELLS = [
     [files.prose("## Troubleshooting"), files.code("# Solution\nTEXT")],
 ]
 OTHER_CELLS = [
-    {"a.qmd": "TEXT\n```{r}\n#| echo: true\n# Solution\nKEY\n```\nTEXT"},
-    {"a.html": '<p>TEXT</p><div class="cell"><pre># Solution\nKEY</pre><p>KEY</p></div>TEXT'},
+    {"a.qmd": "TEXT\n```{r}\n#| echo: true\n# Solution\nSIX\n```\nTEXT"},
+    {"a.html": '<p>TEXT</p><div class="cell"><pre># Solution\nSIX</pre><p>SIX</p></div>TEXT'},
 ]
 MDX = [
-    'TEXT\n\n<ExerciseBlock question="TASK" hints={["TASK"]} solution={<p>KEY</p>} />\n\nTEXT',
-    "<Exercise>\nTASK\n<Hint>TASK</Hint>\n<Solution>\nKEY\n</Solution>\n</Exercise>\n\nTEXT",
-    '<Quiz questions={[{question: "TASK", answer: "KEY"}, {question: "TASK"}]} />\n\nTEXT',
-    '<Tabs>\n<TabItem value="a" label="Solution">\nKEY\n</TabItem>\n<TabItem value="b">\nTEXT\n'
+    'TEXT\n\n<ExerciseBlock question="TASK" hints={["TASK"]} solution={<p>SIX</p>} />\n\nTEXT',
+    "<Exercise>\nTASK\n<Hint>TASK</Hint>\n<Solution>\nSIX\n</Solution>\n</Exercise>\n\nTEXT",
+    '<Quiz questions={[{question: "TASK", answer: "SIX"}, {question: "TASK"}]} />\n\nTEXT',
+    '<Tabs>\n<TabItem value="a" label="Solution">\nSIX\n</TabItem>\n<TabItem value="b">\nTEXT\n'
     "</TabItem>\n</Tabs>",
     '<Faq question="TEXT" answer="TEXT" />',
 ]
 MATERIAL = [
-    '!!! question "Exercise"\n    TASK\n\n    ??? success "Solution"\n        KEY\n    TASK\nTEXT',
-    '=== "Exercise"\n    TASK\n=== "Answer"\n    KEY\n\nTEXT',
-    "/// details | Solution\nKEY\n///\nTEXT",
+    '!!! question "Exercise"\n    TASK\n\n    ??? success "Solution"\n        SIX\n    TASK\nTEXT',
+    '=== "Exercise"\n    TASK\n=== "Answer"\n    SIX\n\nTEXT',
+    "/// details | Solution\nSIX\n///\nTEXT",
 ]
 
 
@@ -112,40 +113,41 @@ MATERIAL = [
     + [{"a.mdx": page} for page in PAGES + MDX]
     + [MKDOCS | {"docs/a.md": page} for page in MATERIAL]
     + [{name: page} for page in MARKUP for name in ("a.html", "a.md", "a.mdx")]
-    + [{"a.ipynb": files.notebook(*cells)} for cells in CELLS]
+    + [{"a.ipynb": files.notebook(files.prose("# Lab"), *cells)} for cells in CELLS]
     + OTHER_CELLS,
     ids=lambda files: [*files.values()][-1],
 )
 def test_each_word_is_in_a_passage_of_its_role(tmp_path, files):
     found = []
-    for passage in read(tmp_path, files, overlap=20).passages:
+    # Some of the pages look like answer keys, which are held back.
+    for passage in read(tmp_path, files, overlap=20, rules=[Rule("a.*", include=True)]).passages:
         role = passage.role if passage.role in EXPECTED.values() else None
-        words = re.findall("TEXT|TASK|KEY", passage.search_text)
+        words = re.findall("TEXT|TASK|SIX", passage.search_text)
         assert {EXPECTED[word] for word in words} <= {role}, passage
         found += words
-    assert len(found) >= len(re.findall("TEXT|TASK|KEY", [*files.values()][-1]))
+    assert len(found) >= len(re.findall("TEXT|TASK|SIX", [*files.values()][-1]))
 
 
 @pytest.mark.parametrize(
     "tree",
     [
         parse_markdown(
-            "</div>\n\n# Week 3\n1. KEY[^a]\n\n# Exercises\nKEY\n\n[^a]: KEY\n\n[^b]: KEY"
+            "</div>\n\n# Week 3\n1. SIX[^a]\n\n# Exercises\nSIX\n\n[^a]: SIX\n\n[^b]: SIX"
         ),
-        parse_markdown('<div role="exercise">\n\n![KEY](/a.png)\n\n</div></div>\n\n## KEY'),
-        parse_markdown("# KEY"),
-        parse_markdown(f"# {'long ' * 40}\nKEY"),
-        parse_fragment("KEY<table><caption>KEY</caption><td>KEY<td>KEY</table><figcaption>KEY"),
+        parse_markdown('<div role="exercise">\n\n![SIX](/a.png)\n\n</div></div>\n\n## SIX'),
+        parse_markdown("# SIX"),
+        parse_markdown(f"# {'long ' * 40}\nSIX"),
+        parse_fragment("SIX<table><caption>SIX</caption><td>SIX<td>SIX</table><figcaption>SIX"),
     ],
 )
 def test_a_file_of_solutions_is_one_throughout(tmp_path, tree):
     place_notes(tree)
-    count = tree.text().count("KEY")
+    count = tree.text().count("SIX")
     mark_roles(tree, "Week 3", is_solution=True)
     sections = sections_of(tree, title="", fallback_title="Week 3")
     passages = list(Cutter(count_tokens, 50, 0).passages(PageFile(tmp_path, "a"), "/a", sections))
     assert {passage.role for passage in passages} == {Role.SOLUTION}
-    assert sum(passage.content.count("KEY") for passage in passages) == count
+    assert sum(passage.content.count("SIX") for passage in passages) == count
 
 
 @pytest.mark.parametrize(
