@@ -160,7 +160,7 @@ async def test_html_and_pdf_are_served_without_their_hidden_solutions(tmp_path, 
             "week 3/more.md": "# Wombat\n\n<details><summary>Solution</summary>quokka</details>",
         },
     )
-    book, gateway = serving(folder, hide_solutions=True)
+    book, gateway = serving(folder, hide_solutions=True, rules=[Rule("more.md", include=True)])
     [cited] = [passage.url for passage in book.passages if "door shut" in passage.content]
     async with gateway as http:
         replies = {path: await http.get(path) for path in ["/", *book.served]}
