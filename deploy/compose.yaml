@@ -43,8 +43,7 @@ services:
       - BOOKSIDE_VALKEY_URL=valkey://:${VALKEY_PASSWORD:?set it in deploy/.env}@valkey:6379
       - BOOKSIDE_ADMIN_TOKEN
       - BOOKSIDE_INGEST_TOKEN
-      # Named only if .env sets it. Otherwise it would unset a code that is in settings.env, and
-      # leave the book public.
+      # Named only if .env sets it. Otherwise it would unset a code that is in settings.env.
       - ${BOOKSIDE_ACCESS_CODE:+BOOKSIDE_}ACCESS_CODE
     # Loopback only: put a proxy that does HTTPS in front.
     ports: ["127.0.0.1:8000:8000"]

@@ -45,6 +45,23 @@ def test_the_access_code_reaches_the_gateway_from_either_file(tmp_path, file):
     assert gateway["environment"]["BOOKSIDE_ACCESS_CODE"] == "otter-kiln-47"
 
 
+@pytest.mark.parametrize(
+    ("name", "value", "service"),
+    [
+        ("BOOKSIDE_PUBLIC", "true", "gateway"),
+        ("BOOKSIDE_ALLOWED_HOSTS", "tutor.example", "gateway"),
+        ("BOOKSIDE_DAILY_TOKEN_BUDGET", "off", "gateway"),
+        ("BOOKSIDE_SOLUTIONS", "show", "retriever"),
+    ],
+)
+def test_only_the_author_widens_what_is_published_or_spent(tmp_path, name, value, service):
+    shipped = [file for file in DEPLOY.rglob("*.yaml") if name in file.read_text()]
+    assert shipped == []
+    folder = shutil.copytree(DEPLOY, tmp_path / "deploy")
+    (folder / "settings.env").write_text(f"{name}={value}\n")
+    assert compose_services(folder)[service]["environment"][name] == value
+
+
 def test_health_checks_use_only_what_docker_engine_20_10_has():
     used = {
         key for service in compose_services().values() for key in service.get("healthcheck", ())

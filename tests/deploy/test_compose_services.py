@@ -1,6 +1,7 @@
 """The compose file's commands and settings as local processes, watched by a real Prometheus."""
 
 import re
+import shutil
 import subprocess
 import sys
 from urllib.parse import urlsplit
@@ -8,6 +9,7 @@ from urllib.parse import urlsplit
 import pytest
 import yaml
 
+from benchmarks.harness import stack
 from benchmarks.harness.cluster import QUESTION, http, total
 from benchmarks.harness.stack import free_port
 from benchmarks.harness.waiting import wait_for
@@ -21,10 +23,12 @@ from tests.services.retriever.qdrant_server import API_KEY
 
 pytestmark = pytest.mark.system
 
+INGEST_TOKEN = {"BOOKSIDE_INGEST_TOKEN": "for-ingest"}
+
 
 @pytest.fixture(scope="module")
 def services():
-    return compose_services(POSTGRES_PASSWORD=PASSWORD, QDRANT_API_KEY=API_KEY)
+    return compose_services(POSTGRES_PASSWORD=PASSWORD, QDRANT_API_KEY=API_KEY, **INGEST_TOKEN)
 
 
 @pytest.fixture(scope="module")
@@ -52,12 +56,15 @@ def up(tmp_path_factory, services, postgres, qdrant, model, book):
         for name in SERVICES:
             up.start(name, services[name]["command"], settings_env | services[name]["environment"])
         up.wait_started()
-        ingest = services["ingest"]
-        [mount] = ingest["volumes"]
-        args = [book if arg == mount["target"] else arg for arg in ingest["command"]]
-        up.run_job("ingest", args, ingest["environment"])
+        run_ingest(up, services["ingest"], book)
         wait_for(lambda: http.get(gateway(up, "/readyz")).json().get("status") == "ok")
         yield up
+
+
+def run_ingest(up, ingest, book, *flags):
+    [mount] = ingest["volumes"]
+    args = [book if arg == mount["target"] else arg for arg in ingest["command"]]
+    up.run_job("ingest", [*args, *flags], ingest["environment"])
 
 
 def gateway(up, route):
@@ -81,6 +88,20 @@ def test_only_the_gateway_needs_a_folder_to_write_in(up, services):
     wrote = {name for name in [*SERVICES, "ingest"] if (up.folder / name).exists()}
     assert wrote == {"gateway"}
     assert [mount["target"] for mount in services["gateway"]["volumes"]] == ["/data"]
+
+
+def test_bringing_it_up_again_keeps_an_uploaded_book(up, services, book, tmp_path):
+    def has_the_new_page():
+        return "Radar" in http.get(gateway(up, "/page/read?page=radar.md")).text
+
+    newer = shutil.copytree(book, tmp_path / "book")
+    (newer / "radar.md").write_text("# Radar\n\nA radar measures range with radio waves.")
+    sent = stack.bookside("ingest", newer, "--url", gateway(up, ""), env=INGEST_TOKEN)
+    assert sent.returncode == 0, sent.stderr
+    run_ingest(up, services["ingest"], book)
+    assert has_the_new_page()
+    run_ingest(up, services["ingest"], book, "--replace")
+    assert not has_the_new_page()
 
 
 def test_losing_qdrant_gives_a_503_until_it_is_back(up, qdrant):

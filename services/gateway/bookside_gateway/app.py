@@ -17,7 +17,8 @@ from bookside.v1.matcher_pb2_grpc import MatcherServiceStub
 from bookside.v1.retriever_pb2_grpc import RetrieverServiceStub
 from bookside_gateway.access import sign_in
 from bookside_gateway.access.code import AccessCode
-from bookside_gateway.access.middleware import RequireCode
+from bookside_gateway.access.middleware import RequireCode, RequirePublic
+from bookside_gateway.access.need import open_need
 from bookside_gateway.author_answers import AuthorAnswers
 from bookside_gateway.console.records import Records
 from bookside_gateway.console.routes import admin_routes
@@ -60,6 +61,7 @@ async def open_app(
     async with AsyncExitStack() as stack:
         enter = stack.enter_async_context
         retriever = await enter(connect("retriever", settings))
+        need = await enter(open_need(RetrieverServiceStub(retriever), settings))
         optional = {name: await enter(connect(name, settings)) for name in ("answerer", "logger")}
         valkey_url = settings.valkey_url.get_secret_value() if settings.valkey_url else None
         counters = await enter(open_counters(valkey_url))
@@ -77,7 +79,7 @@ async def open_app(
                 turns=settings.max_turns,
             ),
             rates=RateLimits(counters, settings),
-            budget=TokenBudget(counters, settings.daily_token_budget),
+            budget=TokenBudget(counters, recorder, settings.token_limit),
             span=stack.enter_context(traced("gateway", settings)),
         )
         stack.push_async_callback(tutor.finish)
@@ -100,7 +102,7 @@ async def open_app(
         app.include_router(updates, dependencies=limited)
         app.include_router(sign_in.router(code), responses=API_ERRORS)
         app.include_router(
-            health.router(tutor.book, retriever, optional, delivery, draining=draining)
+            health.router(tutor.book, need, retriever, optional, delivery, draining=draining)
         )
         app.add_route("/widget.js", static.widget, include_in_schema=False)
         if with_metrics:
@@ -125,6 +127,8 @@ async def open_app(
         wrapped: ASGIApp = Shedding(app, tutor.admission)
         if code:
             wrapped = RequireCode(wrapped, code, exempt=without_code)
+        else:
+            wrapped = RequirePublic(wrapped, need, exempt=without_code)
         wrapped = Cors(
             wrapped,
             listed=settings.allowed_origins,

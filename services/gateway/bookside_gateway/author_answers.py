@@ -99,7 +99,9 @@ class AuthorAnswers:
             raise OverloadedError("the logger is too busy to list the author's answers")
         if not (answers := self._answers):
             return None
-        asked = Wording(question=turn.question, standalone_question=turn.standalone_question)
+        # The second is what gets embedded, and so must be masked.
+        standalone = turn.standalone_question or question.query
+        asked = Wording(question=turn.question, standalone_question=standalone)
         try:
             (chosen,) = await self.match([asked], answers, seconds=TURN_MATCH_SECONDS)
         except grpc.aio.AioRpcError as error:

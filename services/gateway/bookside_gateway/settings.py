@@ -2,7 +2,7 @@
 
 import ipaddress
 import re
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 import limits
 from pydantic import Field, SecretStr, field_validator, model_validator
@@ -15,6 +15,9 @@ from bookside_gateway.recording.settings import RecordingSettings
 OFF = "off"
 # With the default rate, a lecture hall of 300 behind one address can each ask four times a minute.
 SESSIONS_AN_ADDRESS = 120
+# The day before an exam: 300 readers ask 20 questions each, at 2,500 tokens a question. One takes
+# 1,400 to 2,700 on the sample book, and a request at most 3,800 under the default limits.
+DAILY_TOKENS = 15_000_000
 MAX_CODE_LENGTH = 200
 
 
@@ -23,6 +26,11 @@ class GatewaySettings(RecordingSettings):
         None,
         description="Makes the book private. A browser is asked for this code once, and programs "
         "send it as `Authorization: Bearer`.",
+    )
+    public: bool = Field(
+        False,
+        description="Lets anyone read a book that had an access code, which otherwise does not "
+        "start without one. It is needed only once.",
     )
     ingest_token: SecretStr | None = Field(
         None,
@@ -37,11 +45,10 @@ class GatewaySettings(RecordingSettings):
         description="Questions that one network address may ask, and likewise its other API "
         f"requests, or `off`. Unset, {SESSIONS_AN_ADDRESS} times a session's limit.",
     )
-    daily_token_budget: int | None = Field(
-        None,
-        ge=0,
-        description="Tokens that the language model may use in a UTC day. Once they are spent, "
-        "answers are quoted from the book. Unset, there is no limit.",
+    daily_token_budget: int | Literal["off"] = Field(
+        DAILY_TOKENS,
+        description="Tokens that the language model may use in a UTC day, or `off` for no limit. "
+        "Once they are spent, answers are quoted from the book; with 0, always.",
     )
     valkey_url: SecretStr | None = Field(
         None,
@@ -94,6 +101,12 @@ class GatewaySettings(RecordingSettings):
         return SecretStr(text)
 
     @model_validator(mode="after")
+    def _is_public_or_private(self) -> Self:
+        if self.public and self.access_code:
+            raise ValueError("BOOKSIDE_PUBLIC and BOOKSIDE_ACCESS_CODE cannot both be set")
+        return self
+
+    @model_validator(mode="after")
     def _code_is_no_token(self) -> Self:
         for name, token in (("ADMIN", self.admin_token), ("INGEST", self.ingest_token)):
             if token and SecretStr(token.get_secret_value().strip()) == self.access_code:
@@ -115,6 +128,15 @@ class GatewaySettings(RecordingSettings):
         except ValueError:
             pass
         raise ValueError("should be one rate, such as 10/minute or 200/hour, or off")
+
+    @field_validator("daily_token_budget", mode="before")
+    @classmethod
+    def _tokens(cls, tokens: Any) -> int | str:
+        if (text := str(tokens).strip().lower()) == OFF:
+            return OFF
+        if not re.fullmatch(r"\d+(_\d+)*", text):
+            raise ValueError("should be a whole number of tokens, such as 5000000, or off")
+        return int(text)
 
     @field_validator("valkey_url")
     @classmethod
@@ -154,6 +176,10 @@ class GatewaySettings(RecordingSettings):
     @classmethod
     def _networks(cls, proxies: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(str(ipaddress.ip_network(proxy, strict=False)) for proxy in proxies)
+
+    @property
+    def token_limit(self) -> int | None:
+        return None if isinstance(self.daily_token_budget, str) else self.daily_token_budget
 
     @property
     def session_rate(self) -> limits.RateLimitItem | None:

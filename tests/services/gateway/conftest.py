@@ -3,7 +3,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from benchmarks.harness import stack
+from benchmarks.harness import loggers, stack
+from bookside_gateway.access.need import settle_access
+from bookside_gateway.settings import GatewaySettings
 from tests.services.gateway import rig
 
 
@@ -21,12 +23,21 @@ def backends(tmp_path_factory, sample_index, embedder_addr):
 
 
 @pytest.fixture
+async def public_again(backends):
+    """The shared book would remember a test's access code."""
+    yield
+    await settle_access(
+        GatewaySettings(_env_file=None, retriever_addr=backends.retriever, public=True)
+    )
+
+
+@pytest.fixture
 def paced():
     return rig.PacedAnswerer()
 
 
 @pytest.fixture
-async def start_gateway(backends, paced, tmp_path_factory):
+async def start_gateway(backends, public_again, paced, tmp_path_factory):
     """Starts a gateway with the given settings before `backends` and `paced`; gives its client."""
     async with AsyncExitStack() as running:
         answerer_addr = await running.enter_async_context(paced.running())
@@ -42,6 +53,13 @@ async def start_gateway(backends, paced, tmp_path_factory):
 
         yield start
         paced.go_on.set()
+
+
+@pytest.fixture
+async def own_logger(tmp_path):
+    """The address of a logger that has no turns yet."""
+    async with loggers.started(loggers.settings_for(tmp_path)) as logger:
+        yield logger.address
 
 
 @pytest.fixture

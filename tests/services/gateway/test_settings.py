@@ -57,6 +57,7 @@ def test_an_address_gets_more_than_a_session(load, written, a_session, an_addres
         ("VALKEY_URL", ":hunter2@valkey:6379"),
         ("VALKEY_URL", "valkey://:hunter2/x@valkey:6379"),
         ("DAILY_TOKEN_BUDGET", "-1"),
+        ("DAILY_TOKEN_BUDGET", "lots"),
         ("ACCESS_CODE", "  "),
         ("ACCESS_CODE", "hunter2\nhunter3"),
         ("ACCESS_CODE", "hunter2" * 30),
@@ -66,6 +67,19 @@ def test_a_bad_setting_is_named(load, name, value):
     with pytest.raises(BooksideError, match=f"^BOOKSIDE_{name}: ") as raised:
         load(name, value)
     assert "hunter2" not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("written", "limit"), [("", 15_000_000), ("Off", None), ("0", 0), ("2_000_000", 2_000_000)]
+)
+def test_only_off_lifts_the_token_budget(load, written, limit):
+    assert load("DAILY_TOKEN_BUDGET", written).token_limit == limit
+
+
+def test_a_book_cannot_be_both_public_and_private(load):
+    load("PUBLIC", "true")
+    with pytest.raises(BooksideError, match=r"^BOOKSIDE_PUBLIC and BOOKSIDE_ACCESS_CODE"):
+        load("ACCESS_CODE", "hunter2")
 
 
 @pytest.mark.parametrize("token", ["ADMIN_TOKEN", "INGEST_TOKEN"])

@@ -1,4 +1,4 @@
-"""Middleware that demands the access code on every path but those of the routes named to it."""
+"""Middleware that guards every path but those of the routes named to it."""
 
 from collections.abc import Sequence
 
@@ -10,6 +10,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from bookside_gateway.access import sign_in
 from bookside_gateway.access.code import AccessCode, unauthorized
+from bookside_gateway.access.need import CodeNeed
 from bookside_gateway.http import errors
 from bookside_gateway.http.readers import address_of, bearer_of
 
@@ -31,7 +32,7 @@ class RequireCode:
         self._exempt = exempt
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if any(route.matches({**scope})[0] == Match.FULL for route in self._exempt):
+        if _is_among(scope, self._exempt):
             return await self.app(scope, receive, send)
         request = Request(scope)
         try:
@@ -47,6 +48,28 @@ class RequireCode:
             await send(message)
 
         await self.app(scope, receive, privately)
+
+
+class RequirePublic:
+    """For a gateway with no code, which gives out nothing of a book that needs one."""
+
+    def __init__(self, app: ASGIApp, need: CodeNeed, *, exempt: Sequence[BaseRoute]) -> None:
+        self.app = app
+        self._need = need
+        self._exempt = exempt
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        # Matching routes is the slower test, and most requests need only the first.
+        if not (self._need.is_surely_public or _is_among(scope, self._exempt)):
+            try:
+                await self._need.check()
+            except HTTPException as error:
+                return await errors.response_for(error)(scope, receive, send)
+        await self.app(scope, receive, send)
+
+
+def _is_among(scope: Scope, routes: Sequence[BaseRoute]) -> bool:
+    return any(route.matches({**scope})[0] == Match.FULL for route in routes)
 
 
 def _keep_from_shared_caches(headers: MutableHeaders) -> None:

@@ -1,37 +1,83 @@
 """The language model's tokens for the day."""
 
+import asyncio
+import logging
+import math
+import time
 from datetime import UTC, datetime
 
 from bookside_gateway import metrics
 from bookside_gateway.limits.counters import Counters
+from bookside_gateway.recording.recorder import Recorder
+
+log = logging.getLogger(__name__)
 
 DAY_SECONDS = 24 * 60 * 60
+# How soon a gateway learns from the logger what the others have spent.
+FRESH_SECONDS = 30
+# Until the logger has said what was spent before this start: enough to get through its outage.
+UNCHECKED_SHARE = 0.1
 
 
 class TokenBudget:
-    def __init__(self, counters: Counters, tokens_a_day: int | None) -> None:
+    """The counters are prompt, but are lost with a process. The record of turns lasts.
+
+    The record is read only while questions come, so an idle database sleeps.
+    """
+
+    def __init__(self, counters: Counters, recorder: Recorder, tokens_a_day: int | None) -> None:
         self._counters = counters
+        self._recorder = recorder
         self._limit = tokens_a_day
-        self._seen = ("", 0)
+        self._seen = (_midnight(), 0)
+        self._is_checked = False
+        self._read_at = -math.inf
+        self._reading = asyncio.Lock()
 
     async def is_spent(self) -> bool:
         if self._limit is None:
             return False
-        day = _today()
-        return self._note(day, await self._counters.get(day)) >= self._limit
+        day = _midnight()
+        if not (self._is_checked and self._reading.locked()):
+            async with self._reading:
+                if time.monotonic() - self._read_at > FRESH_SECONDS:
+                    await self._read_record(day)
+        spent = self._note(day, await self._counters.get(_key(day)))
+        return spent >= self._limit * (1 if self._is_checked else UNCHECKED_SHARE)
 
     async def spend(self, tokens: int) -> None:
         if self._limit is not None and tokens > 0:
-            day = _today()
-            self._note(day, await self._counters.add(day, tokens, DAY_SECONDS), just=tokens)
+            day = _midnight()
+            self._note(day, tokens + (self._seen[1] if self._seen[0] == day else 0))
+            self._note(day, await self._counters.add(_key(day), tokens, DAY_SECONDS))
 
-    def _note(self, day: str, counted: int, *, just: int = 0) -> int:
+    async def _read_record(self, day: datetime) -> None:
+        is_first = self._read_at == -math.inf
+        stored = await self._recorder.tokens_stored(day)
+        # In an outage, what joins the outbox after the first look is counted as it is spent.
+        if stored is not None or is_first:
+            self._note(day, (stored or 0) + await self._recorder.tokens_waiting(day))
+        if stored is not None:
+            self._is_checked = True
+        elif is_first:
+            log.warning(
+                "the logger cannot say how many tokens were used today; until it can, the book is "
+                "quoted once %d%% of BOOKSIDE_DAILY_TOKEN_BUDGET is spent",
+                UNCHECKED_SHARE * 100,
+            )
+        self._read_at = time.monotonic()
+
+    def _note(self, day: datetime, counted: int) -> int:
         """The day's total, which never falls, even if Valkey is lost or comes back empty."""
-        spent = max(counted, self._seen[1] + just if self._seen[0] == day else 0)
-        self._seen = (day, spent)
+        self._seen = max(self._seen, (day, counted))
+        spent = self._seen[1]
         metrics.BUDGET_SPENT.set(spent / self._limit if self._limit else 1)
         return spent
 
 
-def _today() -> str:
-    return f"tokens/{datetime.now(UTC).date()}"
+def _midnight() -> datetime:
+    return datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
+
+
+def _key(day: datetime) -> str:
+    return f"tokens/{day.date()}"

@@ -1,10 +1,11 @@
-"""Taking e-mail addresses and pasted keys out of text before it is stored anywhere.
+"""Taking e-mail addresses and pasted keys out of text before it is stored or sent to a model.
 
 Every pattern is bounded or anchored, so that its time is linear in the text.
 """
 
 import json
 import re
+from collections.abc import Callable, Container
 from typing import Any
 
 from bookside.v1.logger_pb2 import Turn
@@ -64,14 +65,41 @@ TEXT_FIELDS = (
 )
 
 
-def mask(text: str) -> str:
-    text = KEY.sub("[key]", text)
+def mask(text: str, *, keep: Container[str] = ()) -> str:
+    """`keep` holds those to leave as they are, in the form that `secrets_in` gives."""
+    return _replaced(text, lambda secret: _bare(secret) not in keep)
+
+
+def secrets_in(text: str) -> set[str]:
+    """The addresses and keys that `mask` would take out."""
+    found: set[str] = set()
+
+    def note(secret: str) -> bool:
+        found.add(_bare(secret))
+        return False
+
+    _replaced(text, note)
+    return found
+
+
+def _bare(secret: str) -> str:
+    return secret.rstrip(".!").lower()
+
+
+def _replaced(text: str, hides: Callable[[str], bool]) -> str:
+    text = KEY.sub(lambda found: "[key]" if hides(found[0]) else found[0], text)
     if "@" in text:
-        text = EMAIL.sub("[email]", URL_PASSWORD.sub(r"\1[key]@", text))
+        text = URL_PASSWORD.sub(
+            lambda found: f"{found[1]}[key]@" if hides(found[0]) else found[0], text
+        )
+        text = EMAIL.sub(lambda found: "[email]" if hides(found[0]) else found[0], text)
     lowered = text.lower()
     if any(label in lowered for label in LABELS):
         text = LABELLED.sub(
-            lambda found: found[0] if _is_a_name(found) else f"{found[1]}[key]", text
+            lambda found: (
+                f"{found[1]}[key]" if not _is_a_name(found) and hides(found[2]) else found[0]
+            ),
+            text,
         )
     return text
 
@@ -92,19 +120,21 @@ def mask_session_ids(text: str) -> str:
     return SESSION_ID.sub("[key]", text)
 
 
+def mask_own_id(text: str, session_id: str) -> str:
+    """The id is the conversation's key, which neither the author nor a provider may have."""
+    own_id = session_id.replace("-", "")
+    return SESSION_ID.sub(
+        lambda found: "[key]" if found[0].replace("-", "").lower() == own_id else found[0], text
+    )
+
+
 def masked(turn: Turn) -> Turn:
     """A copy that is fit to store."""
     copy = Turn()
     copy.CopyFrom(turn)
-    # The id is the conversation's key, and the author reads these texts.
-    own_id = turn.session_id.replace("-", "")
-
-    def unless_another(found: re.Match[str]) -> str:
-        return "[key]" if found[0].replace("-", "").lower() == own_id else found[0]
-
     for field in TEXT_FIELDS:
         if text := getattr(turn, field):
-            setattr(copy, field, mask(SESSION_ID.sub(unless_another, text)))
+            setattr(copy, field, mask(mask_own_id(text, turn.session_id)))
     # These two repeat the reader's words, but not always with the label that gave a secret away.
     for secret in _labelled_secrets(f"{turn.question}\n{turn.selected_text}"):
         copy.answer = copy.answer.replace(secret.rstrip(".!"), "[key]")

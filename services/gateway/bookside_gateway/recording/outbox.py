@@ -2,7 +2,7 @@
 
 import sqlite3
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -74,6 +74,18 @@ class Outbox:
         with self._lock:
             query = "SELECT id, method, request FROM records ORDER BY failures, id LIMIT ?"
             return [Record(*row) for row in self._db.execute(query, (count,))]
+
+    def requests(self, method: str) -> Iterator[bytes]:
+        """All that wait for that method, read a few at a time so that no writer waits long."""
+        query = "SELECT id, request FROM records WHERE id > ? AND method = ? ORDER BY id LIMIT 256"
+        last = 0
+        while True:
+            with self._lock:
+                rows = self._db.execute(query, (last, method)).fetchall()
+            if not rows:
+                return
+            last = rows[-1][0]
+            yield from (request for _, request in rows)
 
     def settle(self, *, done: Iterable[int], failed: Iterable[int]) -> None:
         with self._lock:

@@ -1,14 +1,19 @@
 """What a turn needs of the record. A logger that is down fails no turn."""
 
 import asyncio
+import sqlite3
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, closing
+from contextlib import asynccontextmanager, closing, suppress
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING
+
+import grpc
+from google.protobuf.message import DecodeError
 
 from bookside.errors import OverloadedError
 from bookside.rpc.client import connect
 from bookside.v1.common_pb2 import PastTurn
-from bookside.v1.logger_pb2 import GetSessionRequest, RecordTurnRequest, Turn
+from bookside.v1.logger_pb2 import GetSessionRequest, RecordTurnRequest, TokensUsedRequest, Turn
 from bookside.v1.logger_pb2_grpc import LoggerServiceStub
 from bookside_gateway.recording.delivery import BUSY_SECONDS, Delivery
 from bookside_gateway.recording.masking import masked
@@ -20,11 +25,15 @@ if TYPE_CHECKING:
 
 HISTORY_TURNS = 5
 DRAIN_SECONDS = 5.0
+TOKENS_SECONDS = 2.0
 
 
 class Recorder:
-    def __init__(self, logger: "LoggerServiceAsyncStub", delivery: Delivery) -> None:
+    def __init__(
+        self, logger: "LoggerServiceAsyncStub", delivery: Delivery, outbox: Outbox
+    ) -> None:
         self._logger = logger
+        self._outbox = outbox
         self.delivery = delivery
 
     async def history(self, session_id: str) -> list[PastTurn]:
@@ -41,6 +50,35 @@ class Recorder:
         """Return when the masked turn is in the database or the outbox."""
         await self.delivery.deliver(RecordTurnRequest(turn=masked(turn)))
 
+    async def tokens_stored(self, since: datetime) -> int | None:
+        """Of the turns that the logger has, from every gateway; None if it cannot say."""
+        if self.delivery.down:
+            return None
+        # A turn on its way from the outbox would be counted twice, or not at all.
+        await self.delivery.catch_up()
+        request = TokensUsedRequest()
+        request.since.FromDatetime(since)
+        try:
+            return (await self._logger.TokensUsed(request, timeout=TOKENS_SECONDS)).tokens
+        except grpc.aio.AioRpcError:
+            return None
+
+    async def tokens_waiting(self, since: datetime) -> int:
+        """Of the turns in this gateway's outbox."""
+
+        def add_up() -> int:
+            tokens = 0
+            # The replay reports a damaged record or outbox.
+            with suppress(sqlite3.Error):
+                for request in self._outbox.requests("RecordTurn"):
+                    with suppress(DecodeError):
+                        turn = RecordTurnRequest.FromString(request).turn
+                        if turn.asked_at.ToDatetime(UTC) >= since:
+                            tokens += turn.usage.input + turn.usage.output
+            return tokens
+
+        return await asyncio.to_thread(add_up) if self.delivery.depth else 0
+
 
 @asynccontextmanager
 async def open_recorder(settings: RecordingSettings) -> AsyncIterator[Recorder]:
@@ -50,7 +88,7 @@ async def open_recorder(settings: RecordingSettings) -> AsyncIterator[Recorder]:
             delivery = Delivery(logger, outbox, settings.outbox_max_mb * 1e6)
             replaying = asyncio.create_task(delivery.run())
             try:
-                yield Recorder(logger, delivery)
+                yield Recorder(logger, delivery, outbox)
             finally:
                 replaying.cancel()
                 await asyncio.wait([replaying])

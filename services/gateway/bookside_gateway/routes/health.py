@@ -9,6 +9,7 @@ from fastapi import APIRouter
 from typing_extensions import TypedDict
 
 from bookside.rpc.client import is_serving
+from bookside_gateway.access.need import CodeNeed
 from bookside_gateway.http import errors
 from bookside_gateway.recording.delivery import Delivery
 from bookside_gateway.turn.book import DOWN, Book
@@ -31,6 +32,7 @@ class Ready(TypedDict):
 
 def router(
     book: Book,
+    need: CodeNeed,
     retriever: grpc.aio.Channel,
     optional: Mapping[str, grpc.aio.Channel],
     delivery: Delivery,
@@ -59,6 +61,7 @@ def router(
         )
         if not (await book.describe()).passages:
             raise errors.unavailable(DOWN)
+        await need.check()
         if not (
             has_started := has_started or await is_serving("retriever", retriever, CHECK_SECONDS)
         ):

@@ -5,6 +5,7 @@ import math
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from starlette.exceptions import HTTPException
@@ -18,6 +19,7 @@ from bookside.v1.retriever_pb2 import (
 )
 from bookside.v1.search_pb2 import SearchRequest, SearchResponse
 from bookside_gateway.http.errors import explained
+from bookside_gateway.recording.masking import mask, secrets_in
 
 if TYPE_CHECKING:
     from bookside.v1.retriever_pb2_grpc import RetrieverServiceAsyncStub
@@ -25,7 +27,18 @@ if TYPE_CHECKING:
 SEARCH_SECONDS = 20
 DESCRIBE_SECONDS = 2
 SITE_FRESH_SECONDS = 2
+# How long a question waits for the book's own addresses. Without them, all of its own are masked.
+EXAMPLES_SECONDS = 5
 DOWN = "The book cannot be searched now: the retriever is down, or has no book indexed yet."
+
+
+@dataclass
+class _Examples:
+    """The addresses and keys that one edition of the book prints, as far as it has been read."""
+
+    edition: tuple[float, int]
+    unread: list[str]
+    found: set[str] = field(default_factory=set)
 
 
 class Book:
@@ -34,8 +47,38 @@ class Book:
         self._site_url: str | None = None
         self._site_read_at = -math.inf
         self._reading_site = asyncio.Lock()
+        self._examples = _Examples((0, 0), [])
+        self._reading_examples = asyncio.Lock()
+
+    async def masked(self, request: SearchRequest) -> SearchRequest:
+        """The request as a model may read it. Its history was masked when it was stored.
+
+        An address or a key that the book prints is no secret, and may be what is asked about.
+        """
+        if not (secrets_in(request.query) or secrets_in(request.selected_text)):
+            return request
+        with suppress(HTTPException, TimeoutError):
+            async with asyncio.timeout(EXAMPLES_SECONDS), self._reading_examples:
+                await self._read_examples()
+        copy = SearchRequest()
+        copy.CopyFrom(request)
+        copy.query = mask(request.query, keep=self._examples.found)
+        copy.selected_text = mask(request.selected_text, keep=self._examples.found)
+        return copy
+
+    async def _read_examples(self) -> None:
+        """Goes on from where the last question stopped waiting."""
+        book = await self.describe(with_pages=True)
+        if (edition := (book.built_at, book.passages)) != self._examples.edition:
+            self._examples = _Examples(edition, [page.url for page in book.pages])
+        while unread := self._examples.unread:
+            for passage in await self.passages(unread[-1]):
+                self._examples.found |= secrets_in(passage.content)
+            unread.pop()
 
     async def search(self, request: SearchRequest) -> SearchResponse:
+        """The embedder may be a provider's, so no query goes unmasked."""
+        request = await self.masked(request)
         return await explained(self._retriever.Search(request, timeout=SEARCH_SECONDS), DOWN)
 
     async def page(self, page: str) -> GetPageResponse:

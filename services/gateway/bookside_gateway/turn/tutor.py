@@ -23,6 +23,7 @@ from bookside_gateway.http import errors
 from bookside_gateway.limits.admission import Admission
 from bookside_gateway.limits.budget import TokenBudget
 from bookside_gateway.limits.rates import RateLimits
+from bookside_gateway.recording.masking import mask_own_id
 from bookside_gateway.recording.recorder import Recorder
 from bookside_gateway.schemas.fields import clean
 from bookside_gateway.schemas.replies import score
@@ -37,7 +38,6 @@ log = logging.getLogger(__name__)
 
 TURN_SECONDS = 120
 MAX_USER_AGENT = 300
-CHARACTERS_A_TOKEN = 4
 
 
 @dataclass(frozen=True)
@@ -52,34 +52,21 @@ class Reader:
 
 
 class _Meter:
-    """Passes an answer's text on to its reader, and measures its time and size."""
+    """Passes an answer's text on to its reader, and measures its time."""
 
     def __init__(self, reader: Reader) -> None:
         self._reader = reader
         self._start = time.perf_counter()
-        self._request: AnswerRequest | None = None
-        self._written = 0
+        self._has_said = False
 
     @property
     def seconds(self) -> float:
         return time.perf_counter() - self._start
 
-    @property
-    def estimated_tokens(self) -> int:
-        """A cut stream reports no usage, and leaving early must not be a way round the budget."""
-        if self._request is None or self._request.quote_only:
-            return 0
-        read = sum(len(source.passage.content) for source in self._request.found.sources)
-        return (self._request.question.ByteSize() + read + self._written) // CHARACTERS_A_TOKEN
-
-    async def begin(self, request: AnswerRequest) -> None:
-        self._request = request
-        await self._reader.say("")
-
     async def say(self, text: str) -> None:
-        if not self._written:
+        if not self._has_said:
             metrics.FIRST_WORD.observe(self.seconds)
-        self._written += len(text)
+        self._has_said = True
         await self._reader.say(text)
 
 
@@ -116,16 +103,17 @@ class Tutor:
                 answer = await self._answer(turn, asked, reader, meter)
             except asyncio.CancelledError:
                 turn.outcome, turn.status_code = OUTCOME_ABANDONED, 499
-                await self._record(turn, meter, meter.estimated_tokens)
+                await self._record(turn, meter)
                 raise
             except Exception as error:
                 failure = errors.explain(error)
                 # A refusal is no turn, and recording each would add to an overload.
-                if failure.status_code >= 500 and not isinstance(failure, errors.Refusal):
+                is_fault = failure.status_code >= 500 and not isinstance(failure, errors.Refusal)
+                if is_fault or turn.usage.input:
                     turn.outcome, turn.status_code = OUTCOME_FAILED, failure.status_code
-                    await self._record(turn, meter, 0)
+                    await self._record(turn, meter)
                 raise failure from None
-            await self._record(turn, meter, answer.usage.input + answer.usage.output)
+            await self._record(turn, meter)
             return turn, answer
 
     async def finish(self) -> None:
@@ -140,42 +128,43 @@ class Tutor:
             if reader.page_at and turn.chapter_context:
                 turn.chapter_context = await reader.page_at(turn.chapter_context)
             question = SearchRequest(
-                query=asked.question,
+                query=mask_own_id(asked.question, turn.session_id),
                 module_filter=asked.module_filter or "",
                 chapter_context=turn.chapter_context,
-                selected_text=asked.selected_text or "",
+                selected_text=mask_own_id(turn.selected_text, turn.session_id),
                 history=await self.recorder.history(turn.session_id) if asked.session_id else (),
             )
+            question = await self.book.masked(question)
             found = await self.book.search(question)
             _note_search(turn, found)
             # This needs the models too, so it is done in the search's place.
             written = await self.author_answers.answer(turn, question, found)
         if written:
-            await meter.begin(AnswerRequest(quote_only=True))
+            await reader.say("")
             await meter.say(written.text)
             _note_answer(turn, written)
             return written
         quote_only = await self.budget.is_spent()
         request = AnswerRequest(question=question, found=found, quote_only=quote_only)
-        await meter.begin(request)
-        answer = await fetch_answer(self.answerer, request, meter.say)
+        await reader.say("")
+        answer = await fetch_answer(self.answerer, request, meter.say, cut=turn.usage)
         _note_answer(turn, answer)
         return answer
 
-    async def _record(self, turn: Turn, meter: _Meter, tokens: int) -> None:
+    async def _record(self, turn: Turn, meter: _Meter) -> None:
         turn.response_time_ms = round(meter.seconds * 1000)
         outcome = Outcome.Name(turn.outcome).removeprefix("OUTCOME_").lower()
         metrics.TURNS.labels(outcome).inc()
         log.info("turn %s in %d ms", outcome, turn.response_time_ms)
         # A turn that ran out of time, or whose reader has left, is still recorded.
         context.limit_to(None)
-        recording = asyncio.create_task(self._store(turn, tokens))
+        recording = asyncio.create_task(self._store(turn))
         self._recording.add(recording)
         recording.add_done_callback(self._recording.discard)
         await asyncio.shield(recording)
 
-    async def _store(self, turn: Turn, tokens: int) -> None:
-        await self.budget.spend(tokens)
+    async def _store(self, turn: Turn) -> None:
+        await self.budget.spend(turn.usage.input + turn.usage.output)
         await self.recorder.record(turn)
 
 
@@ -213,7 +202,8 @@ def _note_answer(turn: Turn, answer: Answer) -> None:
     turn.request_type = answer.request_type or turn.request_type
     turn.answer = "" if answer.outcome == OUTCOME_FAILED else answer.text
     turn.confidence = score(answer.confidence)
-    turn.usage.CopyFrom(answer.usage)
+    turn.usage.input += answer.usage.input
+    turn.usage.output += answer.usage.output
     turn.citations.extend(cite(source.passage) for source in answer.sources)
     retrieved: dict[str, RetrievedPassage] = {passage.id: passage for passage in turn.retrieved}
     for source in (*answer.also_retrieved, *answer.sources):

@@ -7,7 +7,7 @@ from tests.nginx import nginx
 from tests.widget.reader import PATIENCE_MS, PHONE, PLAIN_HOST, Chat, chromium
 
 
-def test_a_browser_is_asked_once_and_lands_where_it_was_going(backends, tmp_path):
+def test_a_browser_is_asked_once_and_lands_where_it_was_going(backends, public_again, tmp_path):
     env = {
         "BOOKSIDE_ACCESS_CODE": "Grüße 2026",
         "BOOKSIDE_TRUSTED_PROXIES": "127.0.0.1",

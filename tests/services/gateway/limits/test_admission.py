@@ -95,7 +95,7 @@ async def exchange(http, sent):
     return received
 
 
-POST = b"POST /api/query HTTP/1.1\r\nHost: a\r\n"
+POST = b"POST /api/query HTTP/1.1\r\nHost: localhost\r\n"
 
 
 async def test_a_body_past_the_limit_is_a_413(start_gateway):
@@ -185,5 +185,5 @@ async def test_a_client_that_never_reads_is_dropped(start_gateway, monkeypatch):
     with socket.socket() as deaf:
         deaf.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1024)
         deaf.connect(("127.0.0.1", http.base_url.port))
-        deaf.sendall(b"GET /widget.js HTTP/1.1\r\nHost: a\r\n\r\n" * 1000)
+        deaf.sendall(b"GET /widget.js HTTP/1.1\r\nHost: localhost\r\n\r\n" * 1000)
         await until(lambda: metric("bookside_refusals_total", reason="too_slow") == before + 1)

@@ -10,7 +10,7 @@ import valkey
 
 from benchmarks.harness.stack import free_port
 from benchmarks.harness.waiting import until, wait_for
-from bookside_gateway.limits import budget, counters
+from bookside_gateway.limits import counters
 from bookside_gateway.limits.rates import RateLimits
 from bookside_gateway.settings import GatewaySettings
 from tests.programs import need
@@ -101,26 +101,6 @@ async def test_other_requests_have_an_allowance_of_their_own(start_gateway):
         assert (await http.get(page)).status_code == 200
 
 
-async def test_a_spent_budget_means_quoting_until_tomorrow(start_gateway, paced, monkeypatch):
-    http = await start_gateway(daily_token_budget=150)
-    assert await statuses(http, 3) == [200] * 3
-    assert metric("bookside_token_budget_spent_ratio") == 200 / 150
-    monkeypatch.setattr(budget, "_today", lambda: "tomorrow")
-    await http.ask()
-    assert [request.quote_only for request in paced.requests] == [False, False, True, False]
-
-
-async def test_leaving_early_still_spends_the_budget(start_gateway, paced):
-    http = await start_gateway(daily_token_budget=50)
-    paced.go_on.clear()
-    async with http.events() as stream:
-        await anext(stream)
-    await until(lambda: metric("bookside_token_budget_spent_ratio") > 1)
-    paced.go_on.set()
-    await http.ask()
-    assert paced.requests[-1].quote_only
-
-
 class Valkey:
     def __init__(self, folder):
         self.port, self.folder = free_port(), folder
@@ -153,10 +133,13 @@ def shared(tmp_path, monkeypatch):
     server.kill()
 
 
-async def test_replicas_share_limits_and_budget(start_gateway, shared, paced, monkeypatch):
+async def test_replicas_share_limits_and_budget(
+    start_gateway, own_logger, shared, paced, monkeypatch
+):
     monkeypatch.setattr(counters, "VALKEY_SECONDS", 30)
     settings = {"valkey_url": shared.url, "rate_limit": "3/hour", "daily_token_budget": 150}
-    one, other, mine = await start_gateway(**settings), await start_gateway(**settings), session()
+    one, other = [await start_gateway(logger_addr=own_logger, **settings) for _ in range(2)]
+    mine = session()
     replies = [await http.ask(session_id=mine) for http in (one, other, one, other)]
     assert [reply.status_code for reply in replies] == [200, 200, 200, 429]
     assert 3000 < int(replies[-1].headers["Retry-After"]) <= 3600
@@ -169,10 +152,11 @@ async def test_replicas_share_limits_and_budget(start_gateway, shared, paced, mo
 
 
 async def test_without_valkey_limits_are_local_until_it_returns(
-    start_gateway, shared, paced, caplog
+    start_gateway, own_logger, shared, paced, caplog
 ):
     settings = {"valkey_url": shared.url, "rate_limit": "2/hour", "daily_token_budget": 100}
-    one, other, mine = await start_gateway(**settings), await start_gateway(**settings), session()
+    one, other = [await start_gateway(logger_addr=own_logger, **settings) for _ in range(2)]
+    mine = session()
     await one.ask(session_id=mine)
     await other.ask()
     shared.kill()

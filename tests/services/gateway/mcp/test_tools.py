@@ -75,7 +75,8 @@ async def test_a_bad_call_is_told_why(gateway, tool, arguments, says):
         assert says in await complaint(client, tool, **arguments)
 
 
-async def test_it_is_reached_by_any_host_name(api):
+async def test_it_is_reached_by_an_allowed_host_name(start_gateway):
+    api = await start_gateway(allowed_hosts="tutor.example")
     headers = {"Host": "tutor.example", "Accept": "application/json, text/event-stream"}
     listing = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
     assert (await api.post("/mcp", json=listing, headers=headers)).json()["result"]["tools"]

@@ -113,8 +113,10 @@ async def test_a_failure_after_the_200_is_an_error_event(start_gateway, paced):
 async def test_without_a_retriever_it_is_a_clear_503_until_one_comes(
     start_gateway, backends, indexed_data_dir, embedder_addr
 ):
-    address, session_id = f"127.0.0.1:{free_port()}", session()
-    http = await start_gateway(retriever_addr=address)
+    session_id = session()
+    settings = RetrieverSettings.load(data_dir=indexed_data_dir, embedder_addr=embedder_addr)
+    async with retriever.running(settings, f"127.0.0.1:{free_port()}") as address:
+        http = await start_gateway(retriever_addr=address)
     for route in ("/api/chat", "/api/query/stream", "/api/search"):
         reply = await http.ask(route=route, query=LIDAR, session_id=session_id)
         assert_error(reply, 503, "retriever is down")
@@ -128,7 +130,6 @@ async def test_without_a_retriever_it_is_a_clear_503_until_one_comes(
     async def is_ready():
         return (await http.get("/readyz")).status_code == 200
 
-    settings = RetrieverSettings.load(data_dir=indexed_data_dir, embedder_addr=embedder_addr)
     async with retriever.running(settings, address):
         await until(is_ready)
         assert (await http.ask()).json()["answered"]
