@@ -30,8 +30,8 @@ from bookside.v1.embedder_pb2_grpc import EmbedderServiceStub
 from bookside.v1.matcher_pb2 import MatchRequest
 from bookside_retriever.matching.comparison import WEIGHTS
 from bookside_retriever.matching.servicer import MAX_QUESTIONS, Matcher
-from bookside_retriever.server import open_store
 from bookside_retriever.settings import RetrieverSettings
+from bookside_retriever.store.opening import open_store
 from bookside_retriever.understanding.training import Classifiers
 
 SETS = json.loads(Path(__file__).with_name("rewordings.json").read_text("utf-8"))

@@ -17,6 +17,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from benchmarks.harness.built import dead_links
 from bookside_book import read_book
+from bookside_book.model import Rule
 from bookside_embedder.tokens import token_counter
 
 BREAKS = "p, div, li, dt, dd, td, th, pre, br, h1, h2, h3, h4, h5, h6, summary, label, sup, sub"
@@ -46,7 +47,7 @@ def main() -> None:
     parser.add_argument("--furniture", default="", help="selects what is not text within it")
     parser.add_argument("--exclude", action="append", default=[])
     args = parser.parse_args()
-    book = read_book(args.build, count_tokens=token_counter(), exclude=args.exclude)
+    book = read_book(args.build, count_tokens=token_counter(), rules=list(map(Rule, args.exclude)))
 
     kept: defaultdict[str, Counter[str]] = defaultdict(Counter)
     last: dict[str, tuple[str, ...]] = {}

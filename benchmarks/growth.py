@@ -31,9 +31,10 @@ from bookside_embedder import server as embedder_server
 from bookside_embedder.settings import EmbedderSettings
 from bookside_retriever.indexing.embedding import embed_all, model_of
 from bookside_retriever.indexing.sync import sync
-from bookside_retriever.server import open_store, running
+from bookside_retriever.server import running
 from bookside_retriever.settings import RetrieverSettings
 from bookside_retriever.store.index import Index, Scope
+from bookside_retriever.store.opening import open_store
 
 QUESTIONS = 300
 NOISE = 0.02

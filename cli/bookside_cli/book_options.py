@@ -11,15 +11,15 @@ Command = TypeVar("Command", bound=Callable[..., None])
 
 
 class BookFlags(TypedDict, total=False):
+    """What the book remembers. None keeps what is stored."""
+
     site_url: str | None
     base_url: str | None
     page_url: str | None
     exclude: Sequence[str]
+    include: Sequence[str]
     language: str | None
     all_files: bool | None
-    """None reads a folder's other files unless that would add them to an index that 1.0 made."""
-    indexed_files: Sequence[str]
-    """No option, but what the index says: the files that it holds."""
 
 
 def _place(_: click.Context, __: click.Parameter, book: str) -> Path | str:
@@ -48,16 +48,25 @@ _OPTIONS = [
         help="Leave out these files or addresses, written as in .gitignore. Repeatable.",
     ),
     click.option(
+        "--include",
+        metavar="GLOB",
+        multiple=True,
+        help="Publish these files, though they are held back or were excluded. Repeatable.",
+    ),
+    click.option(
         "--language",
         metavar="CODE",
         help="The book's language, such as de, if its config or pages do not give it.",
     ),
     click.option(
-        "--all-files",
-        is_flag=True,
+        "--all-files/--no-all-files",
         default=None,
-        help="Also read a built site's downloads, files beside docs/, and the other formats in a "
-        "folder that Bookside 1.0 indexed.",
+        help="Also read a built site's downloads, and files beside docs/.",
+    ),
+    click.option(
+        "--replace",
+        is_flag=True,
+        help="Go on even if that loses over half of the pages, or a book that --url sent.",
     ),
 ]
 

@@ -1,8 +1,9 @@
 """Sending a book to the retriever, and asking what it holds."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, suppress
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import grpc
@@ -16,7 +17,7 @@ from bookside.v1 import common_pb2
 from bookside.v1 import retriever_pb2 as pb
 from bookside.v1.retriever_pb2_grpc import RetrieverServiceStub
 from bookside_book import Book
-from bookside_book.model import OutlineEntry, Passage
+from bookside_book.model import OutlineEntry
 from bookside_cli.book_options import BookFlags
 from bookside_cli.progress import Progress
 from bookside_cli.terminal import warn
@@ -24,7 +25,6 @@ from bookside_retriever.settings import RetrieverSettings
 
 if TYPE_CHECKING:
     from bookside.v1.retriever_pb2_grpc import RetrieverServiceAsyncStub
-    from bookside_retriever.store.catalog import Page
 
 CONNECT_SECONDS = 10
 READY_SECONDS, READY_POLL_SECONDS = 120, 0.1
@@ -37,9 +37,11 @@ STAGES = {
 Indexed = pb.RetrieverServiceDescribeResponse
 
 
-def warn_if_unlisted(indexed: Indexed) -> Indexed:
-    if indexed.passages and not indexed.pages:
-        warn("the index has too many pages to list, so new files are not named")
+def checked(indexed: Indexed, server: str) -> Indexed:
+    if not indexed.HasField("settings"):
+        raise BooksideError(f"{server} cannot store the book's settings; upgrade it first")
+    if indexed.passages and not indexed.files:
+        warn("the index has too many pages to list, so every file is named as new")
     return indexed
 
 
@@ -49,80 +51,55 @@ async def describe(settings: RetrieverSettings, *, read_only: bool = False) -> I
     Unless `read_only`, a data folder in use is refused, before any time is spent on reading.
     """
     if settings.retriever_addr:
-        async with _retriever(settings) as (retriever, _):
-            return warn_if_unlisted(await describe_index(retriever))
-    indexed = Indexed(hides_solutions=settings.solutions == "hide")
-    catalog = None
-    if settings.qdrant_url:
-        from bookside_retriever.server import open_store
+        return checked(await describe_running(settings), settings.address_of("retriever"))
+    from bookside_retriever.description import describe_stored
 
-        async with open_store(settings) as store, store.pinned() as edition:
-            catalog = edition.catalog if edition else None
-    elif (settings.data_dir / "index").is_dir():
-        from bookside_retriever.store.edge.folder import check_not_in_use, stored_catalog
-
-        if not read_only:
-            check_not_in_use(settings.data_dir)
-        catalog = stored_catalog(settings.data_dir)
-    if catalog:
-        indexed.passages, indexed.language = catalog.size, catalog.language_code
-        indexed.uploaded, indexed.all_files = catalog.uploaded, catalog.all_files
-        indexed.outline.extend(catalog.outline)
-        indexed.pages.extend(_latest_pages(catalog.pages))
-    return indexed
+    return await describe_stored(settings, read_only=read_only)
 
 
-def _latest_pages(pages: Iterable["Page | Passage"]) -> Iterator[common_pb2.Citation]:
-    for page in pages:
-        if not page.version:
-            url = page.url.partition("#")[0]
-            yield common_pb2.Citation(title=page.title, url=url, chapter_id=page.chapter_id)
+async def describe_running(settings: Settings) -> Indexed:
+    async with _retriever(settings) as (retriever, _):
+        return await describe_index(retriever)
 
 
-def pages_of(book: Book) -> list[common_pb2.Citation]:
-    """As the retriever will describe them."""
-    return list(_latest_pages(passage for passage in book.passages if not passage.position))
+async def stored_settings(settings: Settings) -> pb.BookSettings:
+    async with _retriever(settings) as (_, indexed):
+        return indexed.settings
 
 
-def _is_held_back(indexed: Indexed) -> bool:
-    return bool(indexed.passages) and not indexed.all_files
-
-
-def _files_in(outline: Iterable[common_pb2.OutlineEntry]) -> Iterator[str]:
-    for entry in outline:
-        if entry.file_path:
-            yield entry.file_path
-        yield from _files_in(entry.children)
-
-
-def flags_for(indexed: Indexed, flags: BookFlags) -> BookFlags:
-    """An upgrade publishes nothing new: a folder that 1.0 indexed may hold `grades.docx`."""
-    return flags | {
-        "all_files": flags.get("all_files") or (False if _is_held_back(indexed) else None),
-        "indexed_files": list(_files_in(indexed.outline)),
-    }
-
-
-def stays_open(indexed: Indexed, flags: BookFlags) -> bool:
-    """Whether later ingests are to read every format unasked.
-
-    `--exclude` is not remembered, so neither is an `--all-files` that was given on its terms.
-    """
-    return not _is_held_back(indexed) or bool(flags.get("all_files") and not flags.get("exclude"))
+async def keep_upload(
+    root: Path | str, flags: BookFlags, remembered: pb.BookSettings, settings: Settings
+) -> None:
+    """What stands in for a sync while the index holds a book that `ingest --url` sent."""
+    warn(
+        f"keeping the book that `bookside ingest --url` sent, and not indexing {root}; "
+        "to go back to that, add --replace"
+    )
+    change = pb.BookSettings()
+    change.CopyFrom(remembered)
+    if any(value not in (None, ()) for value in flags.values()):
+        warn("the options that say how to read it are stored, and apply from the next upload")
+    else:
+        change.ClearField("reading")
+    async with _retriever(settings) as (retriever, _):
+        await retriever.UpdateSettings(pb.UpdateSettingsRequest(settings=change))
 
 
 def passages_of(book: Book) -> Iterator[common_pb2.Passage]:
     return (common_pb2.Passage(**vars(passage)) for passage in book.passages)
 
 
-def end_of(book: Book, *, all_files: bool) -> pb.BookEnd:
+def end_of(book: Book, settings: pb.BookSettings, *, replace: bool) -> pb.BookEnd:
     return pb.BookEnd(
         passages=len(book.passages),
         title=book.title,
         site_url=book.site_url,
         language=book.language,
         outline=map(_outline_entry, book.outline),
-        all_files=all_files,
+        all_files=True,
+        settings=settings,
+        replace=replace,
+        withheld=book.withheld_pages,
     )
 
 
@@ -142,9 +119,9 @@ def show_step(bar: Progress, step: pb.SyncResponse) -> None:
 
 async def sync_book(
     book: Book,
+    end: pb.BookEnd,
     settings: Settings,
     *,
-    all_files: bool,
     on_rebuild: Callable[[], Awaitable[None]] | None = None,
 ) -> pb.SyncResponse | None:
     """Make the retriever's index equal to the book. Returns the last step, if anything changed.
@@ -152,7 +129,7 @@ async def sync_book(
     `on_rebuild` is called if there is an index, and most of the book must be embedded anew.
     """
     async with _retriever(settings) as (retriever, indexed):
-        call = retriever.Sync(sync_requests(passages_of(book), end_of(book, all_files=all_files)))
+        call = retriever.Sync(sync_requests(passages_of(book), end))
         last = None
         try:
             with Progress("passage", at_once=True) as bar:
@@ -165,11 +142,6 @@ async def sync_book(
         finally:
             call.cancel()
         return last
-
-
-async def has_book(settings: Settings) -> bool:
-    async with _retriever(settings) as (_, indexed):
-        return bool(indexed.passages)
 
 
 async def until_ready(settings: Settings) -> None:
@@ -190,7 +162,9 @@ async def _retriever(
         try:
             # A retriever that was started at the same time gets a moment to come up.
             indexed = await retriever.Describe(
-                pb.RetrieverServiceDescribeRequest(), timeout=CONNECT_SECONDS, wait_for_ready=True
+                pb.RetrieverServiceDescribeRequest(for_author=True),
+                timeout=CONNECT_SECONDS,
+                wait_for_ready=True,
             )
             yield retriever, indexed
         except grpc.aio.AioRpcError as error:

@@ -1,9 +1,11 @@
 """`bookside ingest`: index a book."""
 
 import json
+from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, TypeVar, Unpack
 
 import click
 
@@ -12,13 +14,14 @@ from bookside_cli.book_options import BookFlags, book_options
 from bookside_cli.terminal import warn
 
 if TYPE_CHECKING:
+    from bookside.settings import Settings
     from bookside.v1.retriever_pb2 import SyncResponse
-    from bookside_book import Book
     from bookside_cli.cutting import Place
     from bookside_cli.indexing import Indexed
     from bookside_cli.reading import Reader
     from bookside_retriever.settings import RetrieverSettings
 
+T = TypeVar("T")
 SOURCE_FIELDS = (
     "id",
     "chunk_id",
@@ -41,12 +44,14 @@ def command(
     data_dir: Path | None,
     url: str | None,
     dry_run: bool,
+    replace: bool,
     **flags: Unpack[BookFlags],
 ) -> None:
     """Index BOOK, embedding only what changed.
 
     BOOK is what `bookside serve` takes. It goes to the gateway at --url, or to the retriever at
-    BOOKSIDE_RETRIEVER_ADDR, or else into the data folder.
+    BOOKSIDE_RETRIEVER_ADDR, or else into the data folder. The book remembers the options that
+    say how to read it.
 
     \b
     Example:
@@ -64,31 +69,34 @@ def command(
         # An address is not cached, since that would be in the data folder.
         data_dir = settings.data_dir if isinstance(book, Path) else None
         indexed = _indexed_for_dry_run(settings, url)
-        flags = indexing.flags_for(indexed, flags)
         place = "apart" if place == "apart" and url is None else "unseen"
-        read = Reader(book, flags, place, data_dir=data_dir).read()
+        reader = Reader(book, flags, indexed, place, data_dir=data_dir)
+        read = reader.read()
         for passage in read.passages:
             fields = {name: getattr(passage, name) for name in SOURCE_FIELDS}
             click.echo(json.dumps(fields, ensure_ascii=False).encode())
-        summary.print_summary(read, indexed.pages)
+        summary.print_summary(read, reader.settings.reading, indexed.files)
         return
     if url is not None:
         gateway, indexed = upload.connect(url)
-        flags = indexing.flags_for(indexed, flags)
-        read = Reader(book, flags, "unseen", data_dir=settings.data_dir).read()
-        all_files = indexing.stays_open(indexed, flags)
-        last: SyncResponse | None = upload.upload(read, gateway, all_files=all_files)
+        reader = Reader(book, flags, indexed, "unseen", data_dir=settings.data_dir)
+        read = reader.read()
+        end = indexing.end_of(read, reader.settings, replace=replace)
+        last: SyncResponse | None = upload.upload(read, end, gateway)
         upload.warn_of_language(read, indexed)
     else:
         indexed = asyncio.run(indexing.describe(settings))
-        flags = indexing.flags_for(indexed, flags)
-        reader = Reader(book, flags, place, data_dir=settings.data_dir, rerank=False)
+        reader = Reader(book, flags, indexed, place, data_dir=settings.data_dir, rerank=False)
+        if indexed.uploaded and not replace:
+            keep = partial(indexing.keep_upload, book, flags, reader.settings)
+            asyncio.run(_with_retriever(keep, reader, data_dir))
+            return
         read = reader.read()
-        all_files = indexing.stays_open(indexed, flags)
-        last = asyncio.run(_ingest(read, reader, data_dir, all_files=all_files))
-        if indexed.uploaded:
-            warn(f"{book} has replaced the book that `bookside ingest --url` sent")
-    summary.print_summary(read, indexed.pages)
+        end = indexing.end_of(read, reader.settings, replace=replace)
+        last = asyncio.run(
+            _with_retriever(partial(indexing.sync_book, read, end), reader, data_dir)
+        )
+    summary.print_summary(read, reader.settings.reading, indexed.files)
     summary.print_indexed(read, last)
 
 
@@ -103,25 +111,23 @@ def _indexed_for_dry_run(settings: "RetrieverSettings", url: str | None) -> "Ind
             return upload.connect(url)[1]
         return asyncio.run(indexing.describe(settings, read_only=True))
     except BooksideError as error:
-        warn(f"the index was not consulted, so this is what a new one would hold: {error}")
+        warn(f"the index was not consulted, so this is what a new book would hold: {error}")
         return indexing.Indexed()
 
 
-async def _ingest(
-    book: "Book", reader: "Reader", data_dir: Path | None, *, all_files: bool
-) -> "SyncResponse | None":
+async def _with_retriever(
+    work: Callable[["Settings"], Awaitable[T]], reader: "Reader", data_dir: Path | None
+) -> T:
     from bookside.settings import Settings
     from bookside_cli import services
-    from bookside_cli.indexing import sync_book
 
     given = Settings.load()
     # The retriever is first, so that a data folder in use is refused before any model loads.
     local = [] if given.retriever_addr else ["retriever"]
     if local and not given.embedder_addr:
         local.append("embedder")
-    # No reader is served, and an index too old for BOOKSIDE_SOLUTIONS=hide is cured by an ingest.
     own: dict[str, dict[str, object]] = {
-        "retriever": {"solutions": "show", "rerank": False},
+        "retriever": {"rerank": False},
         "embedder": {"multilingual": reader.multilingual, "rerank": False},
     }
     async with AsyncExitStack() as stack:
@@ -130,4 +136,4 @@ async def _ingest(
         for name in local:
             settings = services.load_settings(name, **shared, **own[name])
             await stack.enter_async_context(services.running(name, settings, listen[name]))
-        return await sync_book(book, Settings.load(**shared), all_files=all_files)
+        return await work(Settings.load(**shared))

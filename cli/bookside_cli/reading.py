@@ -1,15 +1,19 @@
-"""Reading a book as the operator's flags and settings say."""
+"""Reading a book as its settings say."""
 
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from bookside_book import Book, read_book
+from bookside.v1.retriever_pb2 import BookSettings
+from bookside_book import Book, BookError, read_book
 from bookside_book.model import ShownPage
 from bookside_cli.book_options import BookFlags
 from bookside_cli.cutting import Cutter, Place
+from bookside_cli.indexing import Indexed
+from bookside_cli.migration import stored_or_migrated
 from bookside_cli.progress import Progress
+from bookside_cli.remembered import as_flags, as_options, with_flags
 from bookside_cli.terminal import warn
 from bookside_retriever.settings import RetrieverSettings
 
@@ -19,33 +23,55 @@ class Reader:
         self,
         root: Path | str,
         flags: BookFlags,
+        indexed: Indexed,
         place: Place,
         *,
         data_dir: Path | None = None,
         rerank: bool | None = None,
     ) -> None:
         """An address is cached in `data_dir`, and nothing in that folder is read as a page."""
-        self._cutter = Cutter(flags.get("language"), place, rerank=rerank)
-        selector = RetrieverSettings.load().content_selector
-        self._read = partial(read_book, root, selector=selector, data_dir=data_dir, **flags)
+        given = RetrieverSettings.load(data_dir=data_dir)
+        self.indexed = indexed
+        self._stored = stored_or_migrated(indexed, root, flags, given.data_dir)
+        self.settings = BookSettings(
+            reading=with_flags(self._stored, flags, root),
+            hides_solutions=given.solutions == "hide" if given.solutions else None,
+        )
+        """What the book is read with, and is to remember."""
+        self._cutter = Cutter(self.settings.reading.language, place, rerank=rerank)
+        self._read = partial(read_book, root, selector=given.content_selector, data_dir=data_dir)
 
     @property
     def multilingual(self) -> bool:
         """Whether the first reading chose the models for any language."""
         return bool(self._cutter.models and self._cutter.models.multilingual)
 
+    def follow(self, indexed: Indexed) -> None:
+        """Go by what is stored now, which another ingest may have changed."""
+        self.indexed = indexed
+        if indexed.settings.HasField("reading"):
+            self._stored = indexed.settings.reading
+            self.settings = BookSettings(reading=self._stored)
+
     def read(
         self, on_page: Callable[[ShownPage], None] | None = None, *, quiet: bool = False
     ) -> Book:
         """Unless `quiet`, shows progress and warnings."""
+        options = as_options(self.settings.reading, self._stored)
+        read = partial(self._read, on_page=on_page, indexed=self.indexed.files, **options)
 
         def cut(**sizes: Any) -> Book:
             if quiet:
-                return self._read(on_page=on_page, **sizes)
+                return read(**sizes)
             with Progress("page", at_once=False) as bar:
-                return self._read(on_page=on_page, progress=partial(bar.show, "Reading"), **sizes)
+                return read(progress=partial(bar.show, "Reading"), **sizes)
 
-        book = self._cutter.read(cut)
+        try:
+            book = self._cutter.read(cut)
+        except BookError:
+            if not quiet and (flags := as_flags(self._stored)):
+                warn(f"the book remembers {flags}")
+            raise
         if not quiet:
             warn(*book.warnings)
         return book

@@ -33,12 +33,14 @@ def command(
     data_dir: Path | None,
     watch: bool,
     serve_site: bool,
+    replace: bool,
     **flags: Unpack[BookFlags],
 ) -> None:
     """Index what changed in BOOK, then answer questions about it.
 
     BOOK is a built site's folder or its address; the root of a Docusaurus, MkDocs or mdBook site;
     or a folder of Markdown, notebooks, PDF, Word, PowerPoint and text files, or one such file.
+    Files that look private are held back. The book remembers the options that say how to read it.
 
     \b
     Example:
@@ -57,8 +59,10 @@ def command(
         import asyncio
 
         from bookside import logs
+        from bookside_cli.disclosure import disclosure
         from bookside_cli.indexing import until_ready
         from bookside_cli.served_book import ServedBook
+        from bookside_gateway.access.need import settle_access
         from bookside_gateway.settings import GatewaySettings
 
         given = GatewaySettings.load(data_dir=data_dir)
@@ -70,18 +74,22 @@ def command(
         settings = {name: services.load_settings(name, **shared) for name in local}
         made_up = None if given.admin_token else secrets.token_urlsafe(18)
         gateway = GatewaySettings.load(**shared, admin_token=made_up)
-        served = ServedBook(book, flags, given, with_site=serve_site)
+        served = ServedBook(book, flags, given, with_site=serve_site, replace=replace)
         if "embedder" in local:
             multilingual = served.multilingual
             settings["embedder"] = services.load_settings(
                 "embedder", **shared, multilingual=multilingual
             )
 
+        for line in disclosure(settings | {"gateway": gateway}):
+            click.echo(line)
+
         async def main() -> None:
             async with AsyncExitStack() as stack:
                 for name in local:
                     running = services.running(name, settings[name], listen[name])
                     await stack.enter_async_context(running)
+                await settle_access(gateway)
                 unopened = [services.running("gateway", gateway, bound, site=served.site)]
 
                 async def open_gateway() -> None:
@@ -96,6 +104,8 @@ def command(
                 url = _address(host, bound.getsockname()[1])
                 is_private = bool(gateway.access_code)
                 click.echo(_welcome(url, made_up, has_site=serve_site, is_private=is_private))
+                following = asyncio.create_task(served.follow_settings(gateway))
+                stack.callback(following.cancel)
                 if watch:
                     await served.watch(gateway)
                 await asyncio.Future()

@@ -2,43 +2,50 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from bookside.errors import BooksideError
 from bookside.languages import primary
 from bookside.settings import Settings
-from bookside_book import Book
+from bookside_book import Book, BookError
 from bookside_cli import indexing
 from bookside_cli.book_options import BookFlags
 from bookside_cli.reading import Reader
-from bookside_cli.summary import print_indexed, print_new, print_summary
-from bookside_cli.terminal import warn
+from bookside_cli.summary import held_files, print_changes, print_indexed, print_summary
+from bookside_cli.terminal import count, warn
 from bookside_embedder.settings import EmbedderSettings
 from bookside_retriever.settings import RetrieverSettings
 
 if TYPE_CHECKING:
     from bookside_gateway.site.app import Site
+    from bookside_gateway.site.pages import Pages
 
-Listing = dict[str, Path | bytes]
+FOLLOW_SECONDS = 1
 
 
 class ServedBook:
     def __init__(
-        self, root: Path | str, flags: BookFlags, given: Settings, *, with_site: bool
+        self,
+        root: Path | str,
+        flags: BookFlags,
+        given: Settings,
+        *,
+        with_site: bool,
+        replace: bool = False,
     ) -> None:
         """Reads the book, so that a wrong one is refused before any service starts."""
-        self._root = root
-        self._indexed = asyncio.run(
-            indexing.describe(RetrieverSettings.load(data_dir=given.data_dir))
-        )
-        self._all_files = indexing.stays_open(self._indexed, flags)
-        self._pages = list(self._indexed.pages)
+        self._root, self._flags, self._replace = root, flags, replace
+        indexed = asyncio.run(indexing.describe(RetrieverSettings.load(data_dir=given.data_dir)))
+        self._keeps_upload = indexed.uploaded and not replace
+        is_apart = given.retriever_addr or given.embedder_addr
         self._reader = Reader(
-            root,
-            indexing.flags_for(self._indexed, flags),
-            "apart" if given.retriever_addr or given.embedder_addr else "here",
-            data_dir=given.data_dir,
+            root, flags, indexed, "apart" if is_apart else "here", data_dir=given.data_dir
         )
+        self._held: list[str] = []
+        self._listed: set[str] = set()
+        self._one_at_a_time = asyncio.Lock()
         self.site: Site | None = None
         if with_site:
             from bookside_gateway.site import app
@@ -50,55 +57,88 @@ class ServedBook:
     @property
     def multilingual(self) -> bool | None:
         """Whether the embedder is to run the models for any language; None for its own setting."""
-        if not self._indexed.uploaded:
+        if not self._keeps_upload:
             return self._reader.multilingual
-        is_english = primary(self._indexed.language or "en") == "en"
+        is_english = primary(self._reader.indexed.language or "en") == "en"
         return None if is_english or EmbedderSettings.load().multilingual is False else True
 
     async def index(
         self, settings: Settings, on_rebuild: Callable[[], Awaitable[None]] | None = None
     ) -> None:
-        book, listing = self._unsent.pop()
-        self._publish(book, listing)
-        if self._indexed.uploaded and not await indexing.has_book(settings):
+        book, pages = self._unsent.pop()
+        reader, now = self._reader, await indexing.describe_running(settings)
+        hides = now.hides_solutions or reader.settings.hides_solutions
+        await self._publish(book, pages, hides=hides)
+        if self._keeps_upload and not now.passages:
             lost = "the book that `bookside ingest --url` sent is lost with the damaged index"
             warn(f"{lost}; answering from {self._root} until it is sent again")
-            self._indexed.uploaded = False
-        if self._indexed.uploaded:
-            kept = "answering from the book that `bookside ingest --url` sent, and not from"
-            warn(f"{kept} {self._root}; to go back, stop and run `bookside ingest {self._root}`")
+            self._keeps_upload = False
+        if self._keeps_upload:
+            await indexing.keep_upload(self._root, self._flags, reader.settings, settings)
         else:
-            last = await indexing.sync_book(
-                book, settings, all_files=self._all_files, on_rebuild=on_rebuild
-            )
-            print_summary(book, self._pages)
+            end = indexing.end_of(book, reader.settings, replace=self._replace)
+            last = await indexing.sync_book(book, end, settings, on_rebuild=on_rebuild)
+            print_summary(book, reader.settings.reading, reader.indexed.files)
             print_indexed(book, last)
-            self._pages = indexing.pages_of(book)
+        self._held = held_files(book)
 
     async def watch(self, settings: Settings) -> None:
         from bookside_cli.watching import watch
 
         async def update() -> Sequence[str]:
-            book, listing = await asyncio.to_thread(self._read, quiet=True)
-            if last := await indexing.sync_book(book, settings, all_files=self._all_files):
-                print_new(book, self._pages)
-                print_indexed(book, last)
-                self._pages = indexing.pages_of(book)
-            self._publish(book, listing)
-            return book.warnings
+            async with self._one_at_a_time:
+                self._reader.follow(before := await indexing.describe_running(settings))
+                book, pages = await asyncio.to_thread(self._read, quiet=True)
+                end = indexing.end_of(book, self._reader.settings, replace=False)
+                last = await indexing.sync_book(book, end, settings)
+                print_changes(book, before.files, self._held)
+                self._held = held_files(book)
+                if last:
+                    print_indexed(book, last)
+                await self._publish(book, pages, hides=before.hides_solutions)
+                return book.warnings
 
-        at_once = not self._indexed.uploaded
-        await watch(Path(self._root), settings.data_dir, update, at_once=at_once)
+        await watch(Path(self._root), settings.data_dir, update, at_once=not self._keeps_upload)
 
-    def _read(self, *, quiet: bool) -> tuple[Book, Listing]:
+    async def follow_settings(self, settings: Settings) -> None:
+        """Until cancelled, take off the served site what a later `ingest` excludes or hides."""
+        seen = await indexing.stored_settings(settings)
+        while self.site:
+            await asyncio.sleep(FOLLOW_SECONDS)
+            with suppress(BooksideError):
+                if (stored := await indexing.stored_settings(settings)) != seen:
+                    async with self._one_at_a_time:
+                        await self._withdraw(await indexing.describe_running(settings))
+                    seen = stored
+
+    async def _withdraw(self, indexed: indexing.Indexed) -> None:
+        self._reader.follow(indexed)
+        try:
+            book, pages = await asyncio.to_thread(self._read, quiet=True)
+        except BookError as error:
+            warn(f"the book's pages are no longer served: {error}")
+            if self.site:
+                self.site.publish({}, "/")
+        else:
+            await self._publish(book, pages, hides=indexed.hides_solutions, only=self._listed)
+
+    def _read(self, *, quiet: bool) -> tuple[Book, "Pages | None"]:
         if not self.site:
-            return self._reader.read(quiet=quiet), {}
+            return self._reader.read(quiet=quiet), None
         from bookside_gateway.site.pages import Pages
 
         pages = Pages()
-        book = self._reader.read(pages.add, quiet=quiet)
-        return book, pages.listing(book, hide_solutions=self._indexed.hides_solutions)
+        return self._reader.read(pages.add, quiet=quiet), pages
 
-    def _publish(self, book: Book, listing: Listing) -> None:
-        if self.site:
-            self.site.publish(listing, book.base)
+    async def _publish(
+        self, book: Book, pages: "Pages | None", *, hides: bool, only: set[str] | None = None
+    ) -> None:
+        if self.site and pages:
+            listing = await asyncio.to_thread(pages.listing, book, hide_solutions=hides)
+            if book.built and not self._listed and (unserved := book.served.keys() - listing):
+                warn(
+                    f"{count(len(unserved), 'file')} of the site, such as {min(unserved)}, may hold "
+                    "hidden or excluded text, and so will not be served"
+                )
+            self._listed = set(listing) if only is None else only
+            self.site.publish({k: v for k, v in listing.items() if k in self._listed}, book.base)

@@ -1,31 +1,33 @@
 """What an ingest says at its end."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+import glob
+import shlex
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import groupby
+from posixpath import basename, dirname
 
 import click
 
-from bookside.v1.common_pb2 import Citation
-from bookside.v1.retriever_pb2 import SyncResponse
+from bookside.v1.retriever_pb2 import ReadingSettings, SyncResponse
 from bookside_book import Book
+from bookside_cli.remembered import as_flags
 from bookside_cli.terminal import count, printable
 
 NAMED_SKIPS = 3
-# More, since this list is how an author notices a private file.
-NAMED_NEW_FILES = 20
+NAMED_NEW_PAGES = 20
 WEB_FORMATS = {"Markdown", "HTML"}
 
 
-def print_summary(book: Book, before: Sequence[Citation]) -> None:
-    """What the book was taken for, what is new and what was skipped, and an address to check.
+def print_summary(book: Book, reading: ReadingSettings, before: Collection[str]) -> None:
+    """What the book was taken for, what readers get and do not, and an address to check.
 
-    `before` has the pages that the index held.
+    `before` has the `file_path` of each page that the index held.
     """
     summary, unit = book.summary, _unit(book)
     formats = ", ".join(f"{number:,} {name}" for name, number in summary.formats.items())
     shows_formats = len(summary.formats) > 1 or (unit == "file" and summary.pages > 1)
     pages = count(summary.pages, unit) + (f" ({formats})" if shows_formats else "")
-    lines = [f"Read {summary.kind}: {pages}.", *(f"  {line}" for line in _news(book, before))]
+    lines = [f"Read {summary.kind}: {pages}.", *_news(book, before), *_held_back(book, ())]
     if summary.exercises or summary.solutions:
         found = f"{count(summary.exercises, 'exercise')} and {count(summary.solutions, 'solution')}"
         lines.append(f"  Found {found}.")
@@ -34,12 +36,14 @@ def print_summary(book: Book, before: Sequence[Citation]) -> None:
             f"  Skipped {count(len(skipped.files), f'{skipped.kind} file')}"
             f" ({_some(skipped.files, NAMED_SKIPS)}): {skipped.reason}."
         )
+    if flags := as_flags(reading):
+        lines.append(f"  The book remembers: {flags}")
     lines.append(f"  Sample address: {summary.sample_url}")
     _print(lines)
 
 
-def print_new(book: Book, before: Sequence[Citation]) -> None:
-    _print(_news(book, before))
+def print_changes(book: Book, before: Collection[str], held_before: Collection[str]) -> None:
+    _print([*_news(book, before), *_held_back(book, held_before)])
 
 
 def print_indexed(book: Book, last: SyncResponse | None) -> None:
@@ -52,28 +56,41 @@ def print_indexed(book: Book, last: SyncResponse | None) -> None:
     )
 
 
+def held_files(book: Book) -> list[str]:
+    return [file.path for file in book.summary.private if not file.is_included]
+
+
 def _unit(book: Book) -> str:
     """Of three PDFs, "3 pages" would seem to count the printed ones."""
     return "page" if WEB_FORMATS.issuperset(book.summary.formats) else "file"
 
 
-def _news(book: Book, before: Sequence[Citation]) -> list[str]:
-    """A line that names the files which `before` lacks, unless this is the first ingest."""
-    if not before:
-        return []
-    firsts = (passage for passage in book.passages if not (passage.position or passage.version))
-    now = [(passage.url.partition("#")[0], passage) for passage in firsts]
-    old_urls, urls = {page.url for page in before}, {url for url, _ in now}
-    # A page that only has another address, as after --base-url, is not new.
-    moved = Counter((page.chapter_id, page.title) for page in before if page.url not in urls)
-    new = []
-    for url, passage in now:
-        if url not in old_urls:
-            moved[passage.chapter_id, passage.title] -= 1
-            if moved[passage.chapter_id, passage.title] < 0:
-                new.append(passage.file_path)
-    names = _some(new, NAMED_NEW_FILES)
-    return [f"New to the index: {count(len(new), 'file')} ({names})."] if new else []
+def _news(book: Book, before: Collection[str]) -> Iterator[str]:
+    """A folder's new files are all named, since that is how an author notices a private one."""
+    summary = book.summary
+    new = [name for path, name in summary.files.items() if path not in before]
+    if not before and summary.is_folder:
+        yield "  Readers get:"
+        for folder, names in groupby(sorted(new, key=dirname), dirname):
+            yield f"    {f'{folder}/: ' if folder else ''}{', '.join(map(basename, names))}"
+    elif before and new:
+        names_shown = _some(new, len(new) if summary.is_folder else NAMED_NEW_PAGES)
+        yield f"  New to the index: {count(len(new), 'file')} ({names_shown})."
+    for file in summary.private:
+        if file.is_included and file.path in new:
+            yield f"  Published by --include, though {file.reason}: {file.path}"
+
+
+def _held_back(book: Book, known: Collection[str]) -> Iterator[str]:
+    held = [file for file in book.summary.private if not (file.is_included or file.path in known)]
+    if held:
+        yield f"  Held back from readers, {count(len(held), 'file')}:"
+    for file in held:
+        # A bare name would also match its namesakes in other folders.
+        is_alone = sum(basename(f.path) == file.path for f in book.summary.private) < 2
+        is_plain = is_alone and file.path[0] not in "!#-"
+        pattern = shlex.quote(glob.escape(file.path if is_plain else f"./{file.path}"))
+        yield f"    {file.path}: {file.reason}. To publish it, add --include {pattern}"
 
 
 def _some(names: Sequence[str], limit: int) -> str:

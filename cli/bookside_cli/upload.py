@@ -7,10 +7,10 @@ from google.protobuf.json_format import ParseDict
 from bookside.errors import BooksideError
 from bookside.languages import primary
 from bookside.sync import MAX_UPLOAD_BYTES
-from bookside.v1.retriever_pb2 import SYNC_STAGE_DONE, SyncRequest, SyncResponse
+from bookside.v1.retriever_pb2 import SYNC_STAGE_DONE, BookEnd, SyncRequest, SyncResponse
 from bookside_book import Book
-from bookside_cli.client import Gateway, RefusedError
-from bookside_cli.indexing import Indexed, end_of, passages_of, show_step, warn_if_unlisted
+from bookside_cli.client import Gateway
+from bookside_cli.indexing import Indexed, checked, passages_of, show_step
 from bookside_cli.progress import Progress
 from bookside_cli.terminal import warn
 from bookside_gateway.settings import GatewaySettings
@@ -23,19 +23,11 @@ def connect(url: str) -> tuple[Gateway, Indexed]:
     if not (token := GatewaySettings.load().ingest_token):
         raise BooksideError("--url needs BOOKSIDE_INGEST_TOKEN; set it as it is on that gateway")
     gateway = Gateway(url, token=token.get_secret_value().strip())
-    try:
-        described = gateway.get(ROUTE)
-    except RefusedError as error:
-        if error.status != 404:
-            raise
-        described = None
-    if not isinstance(described, dict):
-        raise BooksideError(f"{gateway.url} takes no updates; check --url, or upgrade it from 1.0")
-    return gateway, warn_if_unlisted(ParseDict(described, Indexed(), ignore_unknown_fields=True))
+    described = ParseDict(gateway.get(ROUTE), Indexed(), ignore_unknown_fields=True)
+    return gateway, checked(described, gateway.url)
 
 
-def upload(book: Book, gateway: Gateway, *, all_files: bool) -> SyncResponse:
-    end = end_of(book, all_files=all_files)
+def upload(book: Book, end: BookEnd, gateway: Gateway) -> SyncResponse:
     whole = SyncRequest(passages=passages_of(book), end=end).SerializeToString()
     if len(whole) > MAX_UPLOAD_BYTES:
         raise BooksideError(

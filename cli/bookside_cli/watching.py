@@ -5,7 +5,7 @@ from pathlib import Path
 
 from watchfiles import Change, DefaultFilter, awatch
 
-from bookside.errors import BooksideError
+from bookside.errors import BooksideError, InvalidInputError
 from bookside_book import BookError
 from bookside_cli.terminal import warn
 
@@ -49,6 +49,7 @@ async def watch(
             said = set(warnings) if said is None and not changes else said
         except (BookError, BooksideError) as error:
             warnings = [f"the index is unchanged: {error}"]
-            unsent = isinstance(error, BooksideError)
+            # A service may come back by itself, but a book that was refused needs an edit.
+            unsent = not isinstance(error, BookError | InvalidInputError)
         warn(*(warning for warning in warnings if warning not in (said or ())))
         said = set(warnings)

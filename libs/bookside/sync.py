@@ -25,14 +25,15 @@ MAX_UPLOAD_BYTES = 128_000_000
 async def describe_index(
     retriever: "RetrieverServiceAsyncStub",
 ) -> RetrieverServiceDescribeResponse:
-    """With its pages, unless they are too many for one reply."""
-    request = RetrieverServiceDescribeRequest(with_pages=True)
+    """For its author: with its settings, and its pages unless they are too many for one reply."""
+    request = RetrieverServiceDescribeRequest(with_pages=True, for_author=True)
     try:
         return await retriever.Describe(request, timeout=DESCRIBE_SECONDS)
     except grpc.aio.AioRpcError as error:
         if error.code() is not grpc.StatusCode.RESOURCE_EXHAUSTED:
             raise
-    return await retriever.Describe(RetrieverServiceDescribeRequest(), timeout=DESCRIBE_SECONDS)
+    request.with_pages = False
+    return await retriever.Describe(request, timeout=DESCRIBE_SECONDS)
 
 
 def sync_requests(passages: Iterable[Passage], end: BookEnd) -> Iterator[SyncRequest]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -12,7 +12,6 @@ from typing import NamedTuple
 
 from bookside_book.chunking.passages import Cutter
 from bookside_book.document.notes import place_notes
-from bookside_book.document.roles import mark_roles
 from bookside_book.document.sections import Section, sections_of
 from bookside_book.document.tree import one_line
 from bookside_book.formats.html.page import check_selector
@@ -24,12 +23,14 @@ from bookside_book.model import (
     PageError,
     Passage,
     Role,
+    Rule,
     ShownPage,
     Summary,
 )
+from bookside_book.privacy.screening import HeldBack, Screening
 from bookside_book.sites.choose import Chooser, WithDocuments
 from bookside_book.sites.files import SourceFile
-from bookside_book.sites.inventory import EXCLUDED, Exclusions, Skips, kind_of
+from bookside_book.sites.inventory import Exclusions, Skips
 from bookside_book.sites.outline import by_heading, completed
 from bookside_book.sites.site import Flags, PageFile, Site, address
 
@@ -45,12 +46,13 @@ def read_book(
     overlap: int = 0,
     site_url: str | None = None,
     base_url: str | None = None,
-    exclude: Sequence[str] = (),
+    rules: Sequence[Rule] = (),
     language: str | None = None,
     selector: str | None = None,
     page_url: str | None = None,
-    all_files: bool | None = None,
-    indexed_files: Collection[str] = (),
+    all_files: bool = False,
+    folder_title: str | None = None,
+    indexed: Mapping[str, str] | None = None,
     data_dir: Path | None = None,
     progress: Callable[[int, int], None] | None = None,
     on_page: Callable[[ShownPage], None] | None = None,
@@ -61,10 +63,9 @@ def read_book(
     more than `max_tokens`; up to `overlap` of them repeat the end of the passage before it in the
     same section. A page that cannot be read is skipped with a warning.
 
-    `all_files` is True to read every file that can be read, and False to read only the Markdown of
-    a folder that has some. A folder whose Markdown is among `indexed_files` is not taken for a
-    built site. `data_dir` is never read as content, and fetched pages are kept there. `language`
-    chooses among a built site's translations. `progress` is told the pages done and known.
+    `indexed` has the address of each page that the index holds, by `file_path`. `data_dir` is never
+    read as content, and fetched pages are kept there. `language` chooses among a built site's
+    translations. `progress` is told the pages done and known.
     """
     if max_tokens < MIN_TOKENS:
         raise BookError(
@@ -79,10 +80,10 @@ def read_book(
         selector=selector,
         page_url=page_url,
         all_files=all_files,
-        indexed_files=indexed_files,
+        folder_title=folder_title,
     )
     warnings: list[str] = []
-    chooser = Chooser(flags, Exclusions(exclude, data_dir), Skips(), warnings.append)
+    chooser = Chooser(flags, Exclusions(rules, data_dir), Skips(), warnings.append)
     report = progress or (lambda done, known: None)
     with ExitStack() as stack:
         if isinstance(root, str) and re.match("https?://", root, re.I):
@@ -96,8 +97,8 @@ def read_book(
         for page in reader.pages(report):
             reader.keep(page, list(cutter.passages(page.file, page.url_path, page.sections)))
         _check_enough(reader, str(root), warnings)
-        book = reader.book()
-    warnings += [f"--exclude {glob!r} matches nothing" for glob in chooser.exclusions.unused]
+        book = reader.book(indexed or {})
+    warnings += [f"{rule.flag} {rule.glob!r} matches nothing" for rule in chooser.exclusions.unused]
     return replace(book, warnings=tuple(dict.fromkeys(warnings)))
 
 
@@ -120,7 +121,10 @@ class _Reader:
     formats: Counter[str] = field(default_factory=Counter)
     languages: Counter[str] = field(default_factory=Counter)
     indexed: dict[str, Path] = field(default_factory=dict)
-    excluded: set[Path] = field(default_factory=set)
+    names: dict[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.screening = Screening(self.root, self.chooser.exclusions, self.chooser.loose)
 
     def name(self, file: PageFile) -> str:
         """Its path under BOOK."""
@@ -136,6 +140,8 @@ class _Reader:
             notes: list[str] = []
             try:
                 yield self.read(file, name, notes.append)
+            except HeldBack:
+                notes = []
             except NotAPage as reason:
                 self.chooser.skips.add(name, str(reason), kind=file.format)
             except (PageError, RecursionError) as error:
@@ -151,14 +157,15 @@ class _Reader:
             progress(done, len(files))
 
     def read(self, file: PageFile, name: str, warn: Callable[[str], None]) -> _Read:
-        self.check_included(file, name, file.path)
+        self.screening.check_included(file, name)
         if not file.path.isprintable() and re.search("[\ud800-\udfff]", file.path):
             raise PageError("its name is not UTF-8 (rename it)")
-        page = self.site.read(file, SourceFile(file.file, self.site.folders, warn))
-        self.check_included(file, page.url_path)
+        source = SourceFile(file.file, self.site.folders, warn, self.screening.why_withheld)
+        page = self.site.read(file, source)
+        self.screening.check_included(file, name, page.url_path)
         title = one_line(page.title)
         place_notes(page.tree)
-        mark_roles(page.tree, title or file.listed_as)
+        self.screening.screen(file, name, page, source.included)
         sections = sections_of(page.tree, title=title, fallback_title=file.listed_as)
         if not sections:
             raise NotAPage("no text")
@@ -170,11 +177,6 @@ class _Reader:
         versioned = replace(file, version=file.version or page.version)
         return _Read(versioned, page.url_path, page.language, sections)
 
-    def check_included(self, file: PageFile, *names: str) -> None:
-        if self.chooser.exclusions.match(*names):
-            self.excluded.add(file.file)
-            raise NotAPage(EXCLUDED)
-
     def keep(self, page: _Read, passages: list[Passage]) -> None:
         if not passages:
             self.chooser.skips.add(self.name(page.file), "no text", kind=page.file.format)
@@ -185,6 +187,7 @@ class _Reader:
         self.indexed[page.url_path] = page.file.file
         if not page.file.version:
             url = address(page.url_path, "")
+            self.names[page.file.path] = self.name(page.file)
             self.entries[page.file.path] = OutlineEntry(passages[0].title, url, page.file.path)
 
     def language(self) -> str:
@@ -193,7 +196,7 @@ class _Reader:
         tags = (tag.strip().replace("_", "-") for tag in given)
         return next(filter(LANGUAGE_TAG.fullmatch, tags), "")
 
-    def book(self) -> Book:
+    def book(self, indexed: Mapping[str, str]) -> Book:
         site, title = self.site, one_line(self.site.title)
         listed = site.outline(list(self.entries))
         if self.formats.total() == 1 and (not self.root or self.root.is_file()):
@@ -209,6 +212,9 @@ class _Reader:
             pages=self.formats.total(),
             formats=dict(self.formats.most_common()),
             skipped=self.chooser.skips.listed(),
+            private=tuple(self.screening.private),
+            files=self.names,
+            is_folder=bool(self.chooser.loose),
             sample_url=site.origin + sample.url,
             exercises=runs[Role.EXERCISE],
             solutions=runs[Role.SOLUTION],
@@ -224,6 +230,8 @@ class _Reader:
             base=site.base,
             built=bool(self.root) and isinstance(site, WithDocuments),
             served=self.served(),
+            withheld_files=self.screening.withheld_files(),
+            withheld_pages=self.screening.withheld_among(indexed, site.pages_dir),
             summary=summary,
         )
 
@@ -233,16 +241,14 @@ class _Reader:
         site, exclusions, files = self.site, self.chooser.exclusions, dict(self.indexed)
         if isinstance(site, WithDocuments):
             found, indexed = exclusions.files_in(self.root), set(files.values())
-            some_excluded = any(s.reason == EXCLUDED for s in self.chooser.skips.listed())
             for path, file in list(found.items()):
                 # A page that was not indexed has not been checked by its address.
                 name = path if file in indexed else path.removesuffix(".html")
-                if file in self.excluded or exclusions.match(
-                    path, site.base + path, site.base + name
-                ):
-                    some_excluded |= kind_of(path) == "HTML"
+                if exclusions.match(path, site.base + path, site.base + name):
+                    self.screening.withheld.setdefault(file, path)
+                if file in self.screening.withheld:
                     del found[path]
-            for path in site.public(found, some_excluded=some_excluded):
+            for path in site.public(found):
                 files.setdefault(site.base + path, found[path])
         return {url: file for url, file in files.items() if exclusions.servable(self.root, file)}
 
@@ -251,6 +257,11 @@ def _check_enough(reader: _Reader, book: str, warnings: list[str]) -> None:
     skips, pages = reader.chooser.skips, reader.formats.total()
     if not pages:
         causes = warnings[-1:] or [f"{s.files[0]}: {s.reason}" for s in skips.listed()[:1]]
+        if held := reader.screening.private:
+            raise BookError(
+                f"{book}: every file with text is held back ({held[0].path}: {held[0].reason});"
+                " publish those that are for readers with --include, or give another folder"
+            )
         detail = f" ({causes[0]})" if causes else ""
         raise BookError(
             f"{book}: no pages with text{detail};"

@@ -17,7 +17,7 @@ class PageError(Exception):
 
 
 class NotAPage(Exception):
-    """A file is rightly left out, as a draft or a redirect is. The message says what it is."""
+    """A file is rightly left out, as a redirect is. The message says what it is."""
 
 
 class Role(IntEnum):
@@ -29,6 +29,20 @@ class Role(IntEnum):
     EXERCISE = 4
     SOLUTION = 5
     CAPTION = 6
+
+
+@dataclass(frozen=True)
+class Rule:
+    """An `--exclude` or an `--include`."""
+
+    glob: str
+    include: bool = False
+    is_stored: bool = False
+    """An earlier command gave it, so it is no slip if it matches nothing now."""
+
+    @property
+    def flag(self) -> str:
+        return "--include" if self.include else "--exclude"
 
 
 @dataclass(frozen=True)
@@ -85,6 +99,17 @@ class Skipped:
 
 
 @dataclass(frozen=True)
+class PrivateFile:
+    """A file that looks as if it were not meant for readers."""
+
+    path: str
+    """Under BOOK."""
+    reason: str
+    is_included: bool
+    """Whether an `--include` publishes it all the same. If not, it is held back."""
+
+
+@dataclass(frozen=True)
 class Summary:
     """What an ingest tells its author."""
 
@@ -94,6 +119,11 @@ class Summary:
     formats: Mapping[str, int]
     """How many of the pages are in each format."""
     skipped: tuple[Skipped, ...]
+    private: tuple[PrivateFile, ...]
+    files: Mapping[str, str]
+    """The path under BOOK of each page of the latest version, by its `file_path`."""
+    is_folder: bool
+    """Whether it is a folder of files, whose author may not know all that it holds."""
     sample_url: str
     exercises: int
     solutions: int
@@ -132,4 +162,8 @@ class Book:
     """Whether BOOK is a built site's folder."""
     served: Mapping[str, Path]
     """All that may be given out, by its address's path, not percent-encoded."""
+    withheld_files: frozenset[Path]
+    """The files under BOOK that are excluded or held back."""
+    withheld_pages: tuple[str, ...]
+    """Those of the pages indexed before that are now excluded or held back, by `file_path`."""
     summary: Summary

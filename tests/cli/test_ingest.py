@@ -6,12 +6,11 @@ import json
 import os
 import pty
 import re
+import shutil
 import signal
 import subprocess
-import tarfile
 import termios
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -19,33 +18,15 @@ from click.testing import CliRunner
 from benchmarks.harness import stack
 from benchmarks.harness.waiting import PATIENCE_SECONDS, until
 from bookside.errors import BooksideError
+from bookside.v1.retriever_pb2 import BookSettings
 from bookside_cli import indexing, main
 from bookside_cli.reading import Reader
 from bookside_cli.served_book import ServedBook
 from bookside_retriever.server import running
 from bookside_retriever.settings import RetrieverSettings
+from tests.cli.conftest import GEARS
 from tests.libs.bookside_book.formats import files
 from tests.services.retriever.books import WordEmbedder, client_of
-
-GEARS = """# Gears
-
-## Spur
-
-Spur gears have straight teeth.
-
-## Worm
-
-A worm drive cannot be driven backwards.
-"""
-
-
-@pytest.fixture
-def book(tmp_path):
-    pages = tmp_path / "my book" / "docs"
-    pages.mkdir(parents=True)
-    (pages / "gears.md").write_text(GEARS)
-    (pages / "belts.md").write_text("# Belts\n\nA toothed belt doesn’t slip.\n", "utf-8")
-    return pages.parent
 
 
 @pytest.fixture
@@ -56,6 +37,10 @@ async def settings(book, embedder_addr):
     )
     async with running(alone, "127.0.0.1:0") as addr:
         yield alone.model_copy(update={"retriever_addr": addr})
+
+
+async def sync(book, settings):
+    await indexing.sync_book(book, indexing.end_of(book, BookSettings(), replace=False), settings)
 
 
 def one_line(done):
@@ -127,67 +112,6 @@ def test_the_language_flag_chooses_among_a_built_sites_translations(tmp_path, fl
     assert ("--language is not used" in done.stderr) == (flag == "fr")
 
 
-@pytest.fixture
-def ingest(book, embedder_addr, tmp_path, monkeypatch):
-    """Ingests into a data folder, and returns what the command said."""
-
-    def run(data, *flags, root=book):
-        args = ["ingest", str(root), "--data-dir", str(data), *flags]
-        return CliRunner().invoke(main, args, env={"BOOKSIDE_EMBEDDER_ADDR": embedder_addr}).stderr
-
-    monkeypatch.chdir(tmp_path)
-    return run
-
-
-@pytest.fixture
-def old(tmp_path):
-    """A data folder that 1.0 made."""
-    with tarfile.open(Path(__file__).parents[1] / "releases" / "1.0" / "data.tar.xz") as archive:
-        archive.extraction_filter = getattr(tarfile, "data_filter", None)
-        archive.extractall(tmp_path / "old")
-    return tmp_path / "old" / "data"
-
-
-def test_a_folder_that_release_1_indexed_gains_other_files_only_when_asked(book, ingest, old):
-    assert "from 2 pages" in ingest("new")
-    (book / "docs" / "grades.docx").write_bytes(files.docx(files.paragraph("Sam failed.")))
-    assert "from 3 files" in ingest("new")
-    assert re.search(r"grades.docx.*--all-files.*from 2 pages", ingest(old), re.S)
-    assert re.search(r"2 pages.*grades.docx.*--all-files", ingest(old, "--dry-run"), re.S)
-    assert "3 files" in ingest(old, "--dry-run", "--all-files")
-    Path("other.html").write_text("<h1>Clay</h1><p>Wedge it well.")
-    assert "from 1 page" in ingest(old, root="other.html")
-    assert re.search(r"grades.docx.*--all-files.*from 2 pages", ingest(old), re.S)
-    assert "from 3 files" in ingest(old, "--all-files")
-    assert "from 3 files" in ingest(old)
-
-
-def test_a_command_of_release_1_does_not_index_what_was_excluded_since(book, ingest, old):
-    (book / "docs" / "grades.txt").write_text("Sam failed.")
-    (book / "docs" / "notes.txt").write_text("Oil the chain.")
-    assert "from 3 files" in ingest(old, "--all-files", "--exclude", "grades.txt")
-    assert re.search(r"grades.txt.*notes.txt.*--all-files.*from 2 pages", ingest(old), re.S)
-
-
-def test_markdown_that_release_1_indexed_is_still_read_beside_a_site(book, ingest, old):
-    ingest(old)
-    for name in ("index", "a", "b", "c", "d"):
-        (book / f"{name}.html").write_text(f"<p>On {name}.")
-    (book / "sitemap.xml").write_text("<urlset/>")
-    assert "Indexed 3 passages from 2 pages: 0 embedded, 0 removed." in ingest(old)
-
-
-def test_files_that_are_new_to_the_index_are_named(book, ingest):
-    (book / "docs" / "gears.txt").write_text("Gears\n\nSam failed.")
-    assert "New" not in ingest("data", "--exclude", "*.txt")
-    for flags in (["--dry-run"], ["--dry-run", "--base-url", "/b/"], []):
-        assert "  New to the index: 1 file (gears.txt).\n" in ingest("data", *flags)
-    assert "New" not in ingest("data", "--dry-run")
-    for number in range(10, 35):
-        (book / "docs" / f"{number}.md").write_text("Oil it.")
-    assert re.search(r"25 files \(10.md, .*, 29.md, …\)", ingest("data", "--dry-run"))
-
-
 def test_documents_are_counted_as_files(tmp_path, ingest):
     (tmp_path / "course").mkdir()
     for name in "abc":
@@ -213,7 +137,7 @@ async def test_a_running_retriever_takes_the_book_and_keeps_its_folder(book, set
     await asyncio.to_thread(stack.bookside, "ingest", book, *flags, env=env)
     (book / "docs" / "cams.md").write_text("# Cams\n\nA cam lifts its follower.\n")
     again = await asyncio.to_thread(stack.bookside, "ingest", book, *flags, env=env)
-    assert "New to the index: 1 file (cams.md)." in again.stderr
+    assert "New to the index: 1 file (docs/cams.md)." in again.stderr
     async with client_of(settings.retriever_addr) as retriever:
         assert (await retriever.describe()).site_url == "https://example.org"
         found = await retriever.search("Which mechanism locks in reverse?")
@@ -221,12 +145,12 @@ async def test_a_running_retriever_takes_the_book_and_keeps_its_folder(book, set
 
 
 async def test_a_list_of_pages_too_long_for_one_message_stops_no_ingest(book, settings, capsys):
-    read = Reader(book, {}, "unseen").read()
+    read = Reader(book, {}, indexing.Indexed(), "unseen").read()
     long = tuple(replace(p, title="x" * 1_500_000) for p in read.passages if not p.position)
-    await indexing.sync_book(replace(read, passages=long, outline=()), settings, all_files=True)
+    await sync(replace(read, passages=long, outline=()), settings)
     indexed = await indexing.describe(settings)
     assert (indexed.passages, len(indexed.pages)) == (2, 0)
-    assert "new files are not named" in capsys.readouterr().err
+    assert "every file is named as new" in capsys.readouterr().err
 
 
 async def test_a_terminal_gets_a_bar_and_ctrl_c_stops_cleanly(book, tmp_path):
@@ -262,14 +186,14 @@ async def test_services_that_are_down_are_named(book, tmp_path, monkeypatch):
     down = RetrieverSettings(
         data_dir=tmp_path, embedder_addr=nowhere, retriever_addr=nowhere, QDRANT_URL=None
     )
-    read = Reader(book, {}, "unseen").read()
+    read = Reader(book, {}, indexing.Indexed(), "unseen").read()
     with pytest.raises(BooksideError, match=r"no retriever answers.*BOOKSIDE_RETRIEVER_ADDR"):
-        await indexing.sync_book(read, down, all_files=True)
+        await sync(read, down)
     monkeypatch.setattr(indexing, "CONNECT_SECONDS", PATIENCE_SECONDS)
     async with running(down, "127.0.0.1:0") as addr:
         with pytest.raises(BooksideError, match="BOOKSIDE_EMBEDDER_ADDR"):
             up = down.model_copy(update={"retriever_addr": addr})
-            await indexing.sync_book(read, up, all_files=True)
+            await sync(read, up)
 
 
 @pytest.mark.parametrize(
@@ -282,7 +206,7 @@ async def test_services_that_are_down_are_named(book, tmp_path, monkeypatch):
 def test_a_setting_that_cannot_work_is_named(book, monkeypatch, name, value):
     monkeypatch.setenv(name, value)
     with pytest.raises(BooksideError, match=name):
-        Reader(book, {}, "unseen")
+        Reader(book, {}, indexing.Indexed(), "unseen")
 
 
 async def test_watching_follows_edits_and_outlives_a_broken_book(
@@ -300,15 +224,18 @@ async def test_watching_follows_edits_and_outlives_a_broken_book(
     watching = asyncio.create_task(served.watch(settings))
     try:
         async with client_of(settings.retriever_addr) as retriever:
-            await prints("New to the index: 1 file (early.md).\nIndexed 4 passages")
-            for file in pages.iterdir():
-                file.unlink()
+            await prints("New to the index: 1 file (docs/early.md).\nIndexed 4 passages")
+            pages.rename(away := book.parent / "away")
             await prints("the index is unchanged")
-            assert await retriever.size() > 0
-            (pages / "new").mkdir()
-            (pages / "new" / "cams.md").write_text("# Cams\n\nA cam lifts its follower.\n")
-            await prints("Indexed 1 passage from 1 page: 1 embedded")
-            assert [found.url for found in await retriever.search("gears")] == ["/docs/new/cams"]
+            pages.mkdir()
+            shutil.copy(away / "belts.md", pages)
+            await prints("would lose 2 of the book's 3 pages")
+            assert await retriever.size() == 4
+            (away / "grades.md").write_text("Sam failed.")
+            away.rename(pages / "new")
+            await prints("docs/new/grades.md: its name suggests students' marks")
+            await prints("Indexed 5 passages from 4 pages: 0 embedded")
+            assert (await retriever.search("worm"))[0].url == "/docs/new/gears#worm"
     finally:
         watching.cancel()
         await asyncio.wait([watching])

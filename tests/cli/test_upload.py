@@ -7,7 +7,9 @@ import httpx
 from click.testing import CliRunner
 
 from benchmarks.harness import stack
+from benchmarks.harness.waiting import wait_for
 from bookside_cli import main
+from tests.libs.bookside_book.books import write
 
 QUESTION = {"question": "How many wheels does the rover have?"}
 
@@ -38,8 +40,10 @@ def test_a_served_book_is_replaced_with_no_failed_question_and_stays_replaced(
             refused = ingest("eight", "--url", served.url, BOOKSIDE_INGEST_TOKEN=token)
             assert (refused.exit_code, "BOOKSIDE_INGEST_TOKEN" in refused.stderr) == (1, True)
         assert "six" in answer(served.url)
+        refused = ingest("eight", "--url", served.url)
+        assert (refused.exit_code, "add --replace" in refused.stderr) == (1, True)
         asking = pool.submit(keep_asking, served.url)
-        sent = ingest("eight", "--url", served.url)
+        sent = ingest("eight", "--url", served.url, "--replace")
         done.set()
         asking.result()
         assert "Indexed 1 passage from 1 page: 1 embedded" in sent.stderr
@@ -47,13 +51,35 @@ def test_a_served_book_is_replaced_with_no_failed_question_and_stays_replaced(
         assert "eight" in answer(served.url)
 
     with stack.serve("six", "data", env=env, cwd=tmp_path) as served:
-        assert "to go back, stop and run `bookside ingest six`" in served.output
+        assert "not indexing six; to go back to that, add --replace" in served.output
         assert "eight" in answer(served.url)
     damaged = stack.copy_data_dir(tmp_path / "data", tmp_path / "damaged")
-    back = ingest("six", "--data-dir", "data").stderr
-    assert "1 embedded" in back and "six has replaced the book that" in back
+    # As Compose does at each `up`.
+    kept = ingest("six", "--data-dir", "data")
+    assert (
+        kept.exit_code == 0 and "keeping the book" in kept.stderr and "Indexed" not in kept.stderr
+    )
+    assert "1 embedded" in ingest("six", "--data-dir", "data", "--replace").stderr
 
     next(damaged.glob("**/payload_storage/page_0.dat")).write_bytes(b"")
     with stack.serve("six", damaged, env=env, cwd=tmp_path) as served:
         assert "answering from six until it is sent again" in served.output
         assert "six" in answer(served.url)
+
+
+def test_an_upload_and_the_served_folder_share_their_settings(tmp_path, embedder_addr):
+    pages = {"a.md": "Gears mesh.", "b.md": "Belts slip.", "later.md": "Cams lift."}
+    book = write(tmp_path / "book", pages | {"c.md": "Oil it.\n\n## Quiz\nHow?\n\nAnswer: Daily."})
+    env = {"BOOKSIDE_EMBEDDER_ADDR": embedder_addr, "BOOKSIDE_INGEST_TOKEN": "for-ingest"}
+    flags = ["--serve-site", "--exclude", "later.md"]
+    with stack.serve(book, tmp_path / "data", *flags, env=env) as served:
+
+        def page(name):
+            return httpx.get(f"{served.url}/docs/{name}", trust_env=False)
+
+        assert "Belts" in page("b").text and "Daily" in page("c").text
+        args = ["ingest", book, "--url", served.url, "--exclude", "b.md"]
+        said = stack.bookside(*args, env=env | {"BOOKSIDE_SOLUTIONS": "hide"}).stderr
+        assert "from 2 pages" in said and "remembers: --exclude later.md --exclude b.md" in said
+        wait_for(lambda: page("b").status_code == 404, "the page to be withdrawn")
+        assert "Oil it" in page("c").text and "Daily" not in page("c").text

@@ -26,12 +26,12 @@ RETIRE_SECONDS = 3600
 # Only these are retried. Each stores nothing, or writes under a key that makes a repeat harmless.
 IDEMPOTENT = {
     "embedder": ["Embed", "Rerank", "Entail", "Describe"],
-    "retriever": ["Search", "GetPage", "Describe"],
+    "retriever": ["Search", "GetPage", "Describe", "UpdateSettings"],
     "matcher": ["Match"],
     "answerer": ["Answer"],
     "logger": [
         *("RecordTurn", "GetSession", "DeleteSession", "RecordFeedback", "Report"),
-        *("ListTurns", "GetTurn", "ListWordings"),
+        *("ListTurns", "GetTurn", "ListWordings", "TokensUsed"),
         *("ListAuthorAnswers", "PutAuthorAnswer", "DeleteAuthorAnswer"),
     ],
 }

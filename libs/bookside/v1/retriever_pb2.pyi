@@ -416,6 +416,26 @@ class RetrieverServiceDescribeResponse(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class FilesEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     PASSAGES_FIELD_NUMBER: _builtins.int
     MODULES_FIELD_NUMBER: _builtins.int
     PAGES_FIELD_NUMBER: _builtins.int
@@ -429,6 +449,7 @@ class RetrieverServiceDescribeResponse(_message.Message):
     NEEDS_ACCESS_CODE_FIELD_NUMBER: _builtins.int
     SETTINGS_FIELD_NUMBER: _builtins.int
     BUILT_AT_FIELD_NUMBER: _builtins.int
+    FILES_FIELD_NUMBER: _builtins.int
     passages: _builtins.int
     """How many passages it has; 0 until a book is indexed."""
     site_url: _builtins.str
@@ -463,6 +484,10 @@ class RetrieverServiceDescribeResponse(_message.Message):
     def settings(self) -> Global___BookSettings:
         """For the author, its stored settings."""
 
+    @_builtins.property
+    def files(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """For the author, if the pages were asked for: each one's address by its `file_path`."""
+
     def __init__(
         self,
         *,
@@ -479,10 +504,11 @@ class RetrieverServiceDescribeResponse(_message.Message):
         needs_access_code: _builtins.bool = ...,
         settings: Global___BookSettings | None = ...,
         built_at: _builtins.float = ...,
+        files: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["settings", b"settings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["all_files", b"all_files", "built_at", b"built_at", "hides_solutions", b"hides_solutions", "language", b"language", "modules", b"modules", "needs_access_code", b"needs_access_code", "outline", b"outline", "pages", b"pages", "passages", b"passages", "settings", b"settings", "site_url", b"site_url", "title", b"title", "uploaded", b"uploaded"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["all_files", b"all_files", "built_at", b"built_at", "files", b"files", "hides_solutions", b"hides_solutions", "language", b"language", "modules", b"modules", "needs_access_code", b"needs_access_code", "outline", b"outline", "pages", b"pages", "passages", b"passages", "settings", b"settings", "site_url", b"site_url", "title", b"title", "uploaded", b"uploaded"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

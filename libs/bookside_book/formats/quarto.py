@@ -43,8 +43,6 @@ _REWRITES = [
 
 def read(data: bytes, warn: Warn) -> Document:
     front_matter, text = split_front_matter(decode(data), warn)
-    if front_matter.get("draft") is True:
-        raise PageError("it is a draft")
     tree = parse_markdown(_with_fenced_divs(with_dollar_maths(text), warn), options=_OPTIONS)
     give_anchors(tree, _pandoc_anchor)
     titles = {e.attrs["id"]: e.text().strip() for e in tree.descendants() if e.tag in HEADINGS}

@@ -57,7 +57,7 @@ class Format:
         read: Callable[[bytes, Warn], Document]
         read = import_module(f"bookside_book.formats.{self.module}").read
         try:
-            document = read(data, warn)
+            document: Document = read(data, warn)
         except PageError:
             raise
         # The libraries raise errors of every type on a damaged file.

@@ -69,6 +69,8 @@ class BuiltSite:
         generator = next(filter(None, (page.meta("generator") for page in heads)), "")
         name = re.split(r"[\s,-]", generator)[0]
         self.kind = f"a built site ({name})" if name else "a built site"
+        self.is_published = bool(self._home)
+        """Without a home page, it is only a folder of pages that someone saved."""
         self._repeated = repeated_text(list(self._contents(heads)))
         self._texts: set[int] = set()
         self._next: dict[str, str] = {}

@@ -4,30 +4,34 @@ import os
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 from bookside_book.formats.registry import CONVERT, FORMATS
 from bookside_book.model import BookError, OutlineEntry
 from bookside_book.sites import docusaurus_config, mdbook, mkdocs
-from bookside_book.sites.built import PRINT_PAGE, BuiltSite
+from bookside_book.sites.built import BuiltSite
 from bookside_book.sites.docusaurus import Docusaurus
-from bookside_book.sites.files import SourceFile
+from bookside_book.sites.files import SourceFile, find_files
 from bookside_book.sites.folder import RENDERED, VERSIONS, Folder, read_document
-from bookside_book.sites.generators import USE_THE_BUILD, other_generator
-from bookside_book.sites.inventory import EXCLUDED, Exclusions, Skips, is_web_file, kind_of
+from bookside_book.sites.generators import USE_THE_BUILD, other_generator, published_pages
+from bookside_book.sites.inventory import (
+    EXCLUDED,
+    MARKDOWN,
+    Exclusions,
+    Skips,
+    is_web_file,
+    kind_of,
+)
 from bookside_book.sites.outline import by_folder
 from bookside_book.sites.site import Flags, Page, PageFile, Site
 
 _CONFIG_NAMES = (*docusaurus_config.CONFIG_NAMES, *mkdocs.CONFIG_NAMES, "book.toml")
 _PRIVATE = re.compile(r"(?:^|/)_")
-_LLMS_TEXT = re.compile(r"(?:^|/)llms[^/]*\.txt$", re.I)
 # Markdown that a build may carry along, and that is no book.
 _NOTICE = re.compile(r"(?:^|/)(?:licen[sc]e|notice|readme|changelog|contributing)[^/]*$", re.I)
 _ADD = "add --all-files to read them"
-_READ_THE_SITE = (
-    "to read the site, add --exclude '*.md*' (or --all-files, which reads its downloads too)"
-)
+_READ_THE_SITE = "to read the site, add --exclude '*.md*'"
 _READ_THE_MARKDOWN = "to read the Markdown, add --exclude '*.html'"
 BESIDE_A_SITE = f"a download, not a page of the site ({_ADD})"
 
@@ -38,6 +42,8 @@ class Chooser:
     exclusions: Exclusions
     skips: Skips
     warn: Callable[[str], None]
+    loose: set[Path] = field(default_factory=set)
+    """The files that nothing but Bookside would publish, and that may thus be private."""
 
     def site(self, root: Path) -> Site:
         if root.is_file():
@@ -48,12 +54,15 @@ class Chooser:
             if self.flags.page_url:
                 self.warn(f"--page-url is not used, since this is {site.kind} with a config")
             folder = os.path.relpath(site.pages_dir, root).replace(os.sep, "/")
-            strays = self._content(site.pages_dir, f"{folder}/".removeprefix("./"))
+            self.exclusions.pages_prefix = f"{folder}/".removeprefix("./")
+            strays = self._content(site.pages_dir, self.exclusions.pages_prefix)
             shown = [p for p in strays if kind_of(p) != "Markdown" and not _PRIVATE.search(p)]
             self.skips.add_all(shown, f"not a page of the site ({USE_THE_BUILD})", is_loss=True)
             return site
+        if any(find_files(root / "docs", MARKDOWN, strict=False)):
+            self.exclusions.pages_prefix = "docs/"
         files = self._content(root)
-        if self._is_built(root, files) and not self._keeps_to_markdown(root, files):
+        if self._is_built(root, files) and not self._has_own_docs(root, files):
             return self._built(root, files)
         return self._folder(root, files)
 
@@ -64,7 +73,7 @@ class Chooser:
         # Browsers and Pandoc keep what a page needs in a folder that is named after it.
         supporting = {f"{path.rpartition('.')[0]}_files" for path in found}
         for path, file in found.items():
-            is_excluded, kind = self.exclusions.match(prefix + path, path), kind_of(path)
+            is_excluded, kind = self.exclusions.match(prefix + path), kind_of(path)
             if kind != "Markdown" and supporting.intersection(
                 map(str, PurePosixPath(path).parents)
             ):
@@ -117,50 +126,30 @@ class Chooser:
             others = [path for path in others if kind_of(path) == "Markdown"]
         return pages > 2 * len(others) and _is_whole_page(files[html[0]])
 
-    def _keeps_to_markdown(self, root: Path, files: Mapping[str, Path]) -> bool:
-        """Whether what looks like a built site is rather a folder of Markdown, as it was to 1.0."""
-        markdown = [p for p in files if kind_of(p) == "Markdown" and not _PRIVATE.search(p)]
-        markdown = [path for path in markdown if not self.exclusions.match(path)]
-        if self.flags.all_files or not markdown:
+    def _has_own_docs(self, root: Path, files: Mapping[str, Path]) -> bool:
+        """Whether what looks like a built site is rather a project with Markdown in `docs/`."""
+        if self.flags.all_files:
             return False
         excluded = (path for s in self.skips.listed() if s.kind == "HTML" for path in s.files)
         html = [*excluded, *(path for path in files if kind_of(path) == "HTML")]
+        # A build may carry a Markdown copy of each page, named as in the source.
         stems = set(map(_stem, html))
-        if self.flags.all_files is None:
-            # A build may carry a Markdown copy of each page, named as in the source.
-            own = [path for path in markdown if _stem(path) not in stems]
-            chapters = [path for path in own if not _NOTICE.search(path)]
-            # A build's docs/ would have pages in it.
-            has_docs = _has_docs(chapters) and not _has_docs(html)
-            keeps = has_docs or self._is_indexed(own)
-            if chapters and not keeps:
-                self.warn(
-                    f"{root} is read as a built site, without {chapters[0]} or other Markdown;"
-                    f" {_READ_THE_MARKDOWN}"
-                )
-        else:
-            keeps = True
-            is_source = any(
-                path.startswith("docs/") or _stem(path) in stems or not _NOTICE.search(path)
-                for path in markdown
-            )
-            if "index.html" not in files or (is_source and not any(root.glob("sitemap*.xml"))):
-                return True
-            if not self._is_indexed(markdown):
-                raise BookError(
-                    f"{root} looks like a built site, but it holds {markdown[0]} and the index"
-                    f" dates from 1.0, which read only Markdown; {_READ_THE_SITE}, and"
-                    f" {_READ_THE_MARKDOWN}"
-                )
-        if keeps:
+        chapters = [
+            path
+            for path in files
+            if kind_of(path) == "Markdown" and _stem(path) not in stems
+            if not (_PRIVATE.search(path) or _NOTICE.search(path) or self.exclusions.match(path))
+        ]
+        # A build's docs/ would have pages in it.
+        if _has_docs(chapters) and not _has_docs(html):
             self.warn(f"{root} looks like a built site, but its Markdown is read; {_READ_THE_SITE}")
-        return keeps
-
-    def _is_indexed(self, markdown: Sequence[str]) -> bool:
-        """Whether the index was made from these files. Any two books may share a README."""
-        indexed = set(self.flags.indexed_files)
-        held = [path for path in markdown if path.removeprefix("docs/") in indexed]
-        return 2 * len(held) > len(indexed) or not all(map(_NOTICE.search, held))
+            return True
+        if chapters:
+            self.warn(
+                f"{root} is read as a built site, without {chapters[0]} or other Markdown;"
+                f" {_READ_THE_MARKDOWN}"
+            )
+        return False
 
     def _built(self, root: Path, files: Mapping[str, Path]) -> Site:
         html = {path: file for path, file in files.items() if kind_of(path) == "HTML"}
@@ -176,6 +165,7 @@ class Chooser:
         self.skips.add_all(
             (path for path in rest if path not in wanted), BESIDE_A_SITE, is_loss=True
         )
+        self.loose.update(wanted.values(), () if site.is_published else html.values())
         return WithDocuments(site, wanted)
 
     def _folder(self, root: Path, files: dict[str, Path]) -> Site:
@@ -198,9 +188,7 @@ class Chooser:
                 self.skips.add(path, "its name or its folder's starts with _")
             del files[path]
         docs = "docs/" if (root / "docs").is_dir() else ""
-        # For an index of 1.0, a docs/ that has lost its pages does not open the rest to readers.
-        own = "" if self.flags.all_files is False else docs
-        has_markdown = any(kind_of(path) == "Markdown" and path.startswith(own) for path in files)
+        has_markdown = any(kind_of(path) == "Markdown" and path.startswith(docs) for path in files)
         stems = {_stem(path) for path in files if kind_of(path) == "HTML"}
         markdown: dict[str, Path] = {}
         others: dict[str, Path] = {}
@@ -209,7 +197,7 @@ class Chooser:
             kind, is_inside = kind_of(path), path.startswith(docs)
             if has_versions and kind == "Markdown" and path.startswith(VERSIONS):
                 continue  # `Folder` finds these itself.
-            is_source = kind == "Markdown" or path.lower().endswith(RENDERED)
+            is_source = _is_source(path)
             if self.exclusions.match(path):
                 reason = EXCLUDED
             elif kind in CONVERT:
@@ -218,8 +206,6 @@ class Chooser:
                 reason = ""
             elif has_markdown and not is_inside:
                 reason = f"outside docs/ ({_ADD})"
-            elif has_markdown and kind != "Markdown" and self.flags.all_files is False:
-                reason = f"the index keeps to this folder's Markdown, as in 1.0 ({_ADD})"
             else:
                 reason = f"not a {generator} page ({_ADD})" if generator and not is_source else ""
             if reason:
@@ -237,6 +223,8 @@ class Chooser:
                     else name
                 )
                 (markdown if kind == "Markdown" else others)[name] = file
+        published = published_pages(root, list(filter(_is_source, files)))
+        self.loose.update(file for path, file in files.items() if path not in published)
         return Folder(root, self.flags, markdown, others)
 
 
@@ -259,11 +247,9 @@ class WithDocuments:
             return read_document(file, source, self.base + file.path)
         return self._site.read(file, source)
 
-    def public(self, paths: Collection[str], *, some_excluded: bool) -> list[str]:
-        """Of the files that are not excluded: pages, assets, and what those pages link to."""
-        # A copy of the whole book may hold an excluded page.
-        copies = (PRINT_PAGE, _LLMS_TEXT) if some_excluded else ()
-        kept = {path for path in paths if not any(copy.search(path) for copy in copies)}
+    def public(self, paths: Collection[str]) -> list[str]:
+        """Of the files that are not withheld: pages, assets, and what those pages link to."""
+        kept = set(paths)
         return [
             path
             for path in sorted(kept)
@@ -273,6 +259,11 @@ class WithDocuments:
     def outline(self, paths: Sequence[str]) -> list[OutlineEntry]:
         pages = [path for path in paths if path not in self._documents]
         return self._site.outline(pages) + by_folder(self._documents)
+
+
+def has_config(folder: Path) -> bool:
+    """Whether it is the source of a site whose config Bookside reads."""
+    return bool(_first(folder, _CONFIG_NAMES))
 
 
 def _first(folder: Path, names: tuple[str, ...]) -> Path | None:
@@ -285,6 +276,10 @@ def _has_docs(paths: Sequence[str]) -> bool:
 
 def _stem(path: str) -> str:
     return path.rpartition(".")[0].removesuffix("/index").removesuffix(".html")
+
+
+def _is_source(path: str) -> bool:
+    return kind_of(path) == "Markdown" or path.lower().endswith(RENDERED)
 
 
 def _is_document(path: str) -> bool:

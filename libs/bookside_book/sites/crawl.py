@@ -34,15 +34,13 @@ _MAX_SITEMAPS = 50
 _MAX_DELAY_SECONDS = 30
 _HTML = ("text/html", "application/xhtml")
 _ASSET = re.compile(r"\.(?:png|jpe?g|gif|svg|webp|ico|css|js|json|xml|zip|gz|mp[34]|csv|py)$", re.I)
-# Fewer pages than this may well halve by their author's hand.
-_LEAST_TO_GUARD = 4
 
 
 @contextmanager
 def fetched_site(
     address: str, chooser: Chooser, data_dir: Path | None, progress: Callable[[int, int], None]
 ) -> Iterator[Site]:
-    """Raises BookError rather than give a part of the site for the whole."""
+    """Raises BookError if the site is too large, or a page is out of reach and has no copy."""
     start = _parsed(address)
     if not start or not start.host or start.userinfo:
         raise BookError(
@@ -59,7 +57,7 @@ def fetched_site(
         with httpx.Client(headers={"User-Agent": AGENT}, timeout=SILENCE_SECONDS) as client:
             crawl = _Crawl(start, Fetcher(client, folder), chooser)
             crawl.run(progress)
-        crawl.check_whole(folder / "pages.txt")
+        crawl.fetcher.forget_unused()
         yield crawl.site(folder)
 
 
@@ -219,19 +217,6 @@ class _Crawl:
                 links = {*page.links()} if follows_links else set()
                 links = {link.partition("#")[0] for link in (*links, page.redirect)} - {""}
                 self.add(_parsed(link, here or url) for link in sorted(links))
-
-    def check_whole(self, record: Path) -> None:
-        """A site that is being deployed, or is behind a notice, lacks most of its pages."""
-        before = record.read_text("utf-8").splitlines() if record.is_file() else []
-        wanted = [p for p in before if not self.chooser.exclusions.match(p, self.base + p)]
-        distinct = {hash(file.read_bytes()): path for path, file in self.pages.items()}
-        if len(wanted) >= _LEAST_TO_GUARD and len(distinct) * 2 < len(wanted):
-            raise BookError(
-                f"{self.start}: only {len(distinct):,} of the {len(wanted):,} pages read last time"
-                f" are there, so nothing was indexed; if the book has shrunk, delete {record}"
-            )
-        record.write_text("".join(f"{path}\n" for path in distinct.values()), "utf-8")
-        self.fetcher.forget_unused()
 
     def site(self, folder: Path) -> Site:
         given = self.chooser.flags

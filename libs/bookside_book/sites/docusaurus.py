@@ -17,7 +17,7 @@ from bookside_book.formats.javascript import Value
 from bookside_book.formats.markdown import parse_markdown
 from bookside_book.formats.mdx import Mdx, looks_like_mdx
 from bookside_book.formats.nodes import Repeats
-from bookside_book.model import NotAPage, OutlineEntry
+from bookside_book.model import OutlineEntry
 from bookside_book.sites.docusaurus_config import Config, Docs
 from bookside_book.sites.docusaurus_sidebars import NUMBER_PREFIX, Sidebars
 from bookside_book.sites.files import SourceFile, find_files
@@ -73,18 +73,21 @@ class Docusaurus:
         place_pictures(tree, lambda _, path: base + path[1:] if path.startswith("/") else "")
         docs = self._docs_of[page]
         self._front_matter[docs][page.path.removeprefix(docs.path_prefix)] = front_matter
-        return Page(self._url_path(page, front_matter), tree, title_in(front_matter))
+        return Page(
+            self._url_path(page, front_matter),
+            tree,
+            title_in(front_matter),
+            front_matter=front_matter,
+        )
 
     def read_at(self, url_path: str, page: PageFile, source: SourceFile) -> Page:
         """A page in Docusaurus's syntax that something else publishes."""
         front_matter, tree = self._read(page, source)
         place_pictures(tree, lambda _, path: beside(url_path, path))
-        return Page(url_path, tree, title_in(front_matter))
+        return Page(url_path, tree, title_in(front_matter), front_matter=front_matter)
 
     def _read(self, page: PageFile, source: SourceFile) -> tuple[dict[str, Any], Element]:
         front_matter, text = split_front_matter(source.read(page.file), source.warn)
-        if any(front_matter.get(key) in (True, "true") for key in ("draft", "unlisted")):
-            raise NotAPage("a draft, or unlisted")
         return front_matter, self._parse(text, page.file, source, {"frontMatter": front_matter}, 0)
 
     def outline(self, paths: Sequence[str]) -> list[OutlineEntry]:

@@ -143,5 +143,5 @@ class Fetcher:
 
     def forget_unused(self) -> None:
         for file in self._folder.iterdir():
-            if file.name.partition(".")[0] not in self._used and file.suffix != ".txt":
+            if file.name.partition(".")[0] not in self._used:
                 file.unlink(missing_ok=True)

@@ -95,6 +95,9 @@ class SourceFile:
     folders: tuple[Path, ...]
     """Resolved folders outside which nothing is read."""
     warn: Callable[[str], None]
+    why_withheld: Callable[[Path, str], str] = lambda file, text: ""
+    """Why a file with that text is kept from readers, and so out of this page too."""
+    included: dict[Path, str] = field(default_factory=dict, init=False)
     _bytes_read: int = field(default=0, init=False)
     _includes: int = field(default=0, init=False)
 
@@ -118,7 +121,11 @@ class SourceFile:
         if self._bytes_read > 5 * MAX_PAGE_BYTES:
             raise PageError(f"it includes more than {5 * MAX_PAGE_BYTES // 10**6} MB (split it)")
         try:
-            return self.read(file)
+            text = self.read(file)
+            if reason := self.why_withheld(file, text):
+                raise PageError(reason)
         except PageError as error:
             self.warn(f"{os.path.relpath(file, self.file.parent)} is not included: {error}")
             return ""
+        self.included[file] = text
+        return text

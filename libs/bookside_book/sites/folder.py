@@ -49,10 +49,11 @@ class Folder:
             or markdown.get(page.path) == page.file
             or self._place(page.file).startswith(VERSIONS)
         }
-        # A lone page lends the book its title, and an upgrade does not publish a folder's name.
-        is_named = len(markdown) + len(others) > 1 and flags.all_files is not False
-        name = storable(root.resolve().name) if is_named else ""
-        self.title, self.language = "" if name.lower() in _NOT_TITLES else name, ""
+        # A lone page lends the book its title.
+        name = storable(root.resolve().name) if len(markdown) + len(others) > 1 else ""
+        name = "" if name.lower() in _NOT_TITLES else name
+        self.title = name if flags.folder_title is None else flags.folder_title
+        self.language = ""
         self.origin, self.base = flags.origin or "", flags.base or "/"
         self.kind = "a folder of files" if others else "a folder of Markdown"
         html = {path: file for path, file in others.items() if path.lower().endswith(HTML)}
@@ -108,4 +109,10 @@ def read_document(file: PageFile, source: SourceFile, url_path: str) -> Page:
     format = FORMATS[PurePosixPath(file.path).suffix.lower()]
     document = format.read(real_file(file.file, source.folders), source.warn)
     place_pictures(document.tree, lambda _, path: beside(url_path, path))
-    return Page(url_path, document.tree, document.title, document.language)
+    return Page(
+        url_path,
+        document.tree,
+        document.title,
+        document.language,
+        front_matter=document.front_matter,
+    )

@@ -1,10 +1,13 @@
-"""Sources that only their own generator can read rightly: which they are, and their order."""
+"""Sources that only their own generator can read rightly: which they are, and their pages."""
 
+import tomllib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import yaml
+from pathspec import GitIgnoreSpec
 
 from bookside_book.model import OutlineEntry, PageError
 from bookside_book.sites.files import read_text
@@ -27,6 +30,11 @@ _SIGNS = {
     "Astro": ["astro.config.mjs", "astro.config.ts"],
     "Carpentries": ["config.yaml episodes"],
 }
+_CONFIGS = [
+    f"{name}.{suffix}"
+    for name in ("_config", "hugo", "config", "config/_default/hugo", "config/_default/config")
+    for suffix in ("yml", "yaml", "toml", "json")
+]
 _NESTED = ("project", "book", "toc", "parts", "chapters", "sections", "children", "appendices")
 _NAMED = ("root", "file", "href", "part", "caption", "title")
 USE_THE_BUILD = "point Bookside at the built site (its folder or its address)"
@@ -39,6 +47,46 @@ def other_generator(root: Path) -> str:
             if any(all((folder / file).exists() for file in way.split()) for way in ways):
                 return name
     return ""
+
+
+def _settings(root: Path) -> dict[str, Any]:
+    """Jekyll's or Hugo's, with keys in lower case."""
+    for name in _CONFIGS:
+        with suppress(PageError, yaml.YAMLError, ValueError, RecursionError, AttributeError):
+            text = read_text(root / name)
+            values = tomllib.loads(text) if name.endswith(".toml") else yaml.safe_load(text)
+            return {str(key).lower(): value for key, value in values.items()}
+    return {}
+
+
+def goes_by_dates(root: Path) -> bool:
+    """Whether the folder is of a site that keeps a page back until its date."""
+    for folder in (root / "docs", root, *root.resolve().parents[:2]):
+        if other_generator(folder) in ("Jekyll", "Hugo"):
+            settings = _settings(folder)
+            return not (settings.get("future") or settings.get("buildfuture"))
+    return False
+
+
+def published_pages(root: Path, sources: Sequence[str]) -> set[str]:
+    """Those of a folder's Markdown and notebooks that its generator publishes, if it has one."""
+    prefix = "docs/" if other_generator(root / "docs") else ""
+    folder, generator = root / prefix, other_generator(root)
+    paths = [path.removeprefix(prefix) for path in sources if path.startswith(prefix)]
+    if listed := listed_chapters(folder, paths):
+        paths = list(_files_in(listed))
+    elif generator == "Hugo":
+        paths = [path for path in paths if path.startswith("content/")]
+    elif generator == "Jekyll" and isinstance(globs := _settings(folder).get("exclude"), list):
+        with suppress(ValueError):
+            paths = list(GitIgnoreSpec.from_lines(map(str, globs)).match_files(paths, negate=True))
+    return {prefix + path for path in paths} if generator else set()
+
+
+def _files_in(entries: Sequence[OutlineEntry]) -> Iterator[str]:
+    for entry in entries:
+        yield entry.file_path
+        yield from _files_in(entry.children)
 
 
 def listed_chapters(root: Path, paths: Sequence[str]) -> list[OutlineEntry]:

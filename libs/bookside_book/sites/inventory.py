@@ -6,12 +6,14 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path, PurePosixPath
 
 from pathspec import GitIgnoreSpec
+from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
 from bookside_book.formats.registry import CONVERT, FORMATS
-from bookside_book.model import BookError, Skipped
+from bookside_book.model import BookError, Rule, Skipped
 from bookside_book.sites.built import SUFFIXES as HTML
 from bookside_book.sites.files import find_files
 
@@ -50,28 +52,49 @@ def is_web_file(path: str) -> bool:
 
 
 class Exclusions:
-    """`--exclude`, with the rules of .gitignore. Case is ignored, so that GRADES.DOCX stays out."""
+    """`--exclude` and `--include`, with the patterns of .gitignore. The last to match decides.
 
-    def __init__(self, globs: Sequence[str], data_dir: Path | None) -> None:
-        globs = [glob for glob in globs if glob.strip()]
-        lines = [re.sub(r"^(?:\./|https?://[^/]*/)", "/", glob).casefold() for glob in globs]
-        try:
-            self._spec = GitIgnoreSpec.from_lines(_composed(line) for line in lines)
-        except ValueError as error:
-            raise BookError(f"--exclude: {error}; write a pattern such as 'drafts/*'") from None
+    Case is ignored, so that GRADES.DOCX stays out.
+    """
+
+    def __init__(self, rules: Sequence[Rule], data_dir: Path | None) -> None:
+        self._rules = [(rule, _pattern(rule)) for rule in rules if rule.glob.strip()]
         self._data_dir = data_dir.resolve() if data_dir else None
-        self.unused = dict(zip(globs, self._spec.patterns, strict=False))
-        """The globs that have matched nothing so far, which are likely misspelt."""
+        self.pages_prefix = ""
+        """The pages' folder, such as `docs/`. A file in it also goes by its path from there."""
+        self._exclusions_from = cache(self._spec_from)
+        self.unused = {rule: pattern for rule, pattern in self._rules if not rule.is_stored}
+        """The new rules that have matched nothing so far, which are likely misspelt."""
+
+    def _folded(self, names: Sequence[str]) -> set[str]:
+        both = (*names, *(name.removeprefix(self.pages_prefix) for name in names))
+        return {_composed(name).casefold().lstrip("/") for name in both} - {""}
+
+    def _spec_from(self, start: int) -> GitIgnoreSpec:
+        return GitIgnoreSpec([pattern for rule, pattern in self._rules[start:] if not rule.include])
+
+    def _after_include(self, names: set[str]) -> int:
+        """Where the rules start that come after the last `--include` of any of these names."""
+        matching = (
+            at
+            for at, (rule, pattern) in enumerate(self._rules, 1)
+            if rule.include and pattern.include and any(map(pattern.match_file, names))
+        )
+        return max(matching, default=0)
 
     def match(self, *names: str) -> bool:
-        """Whether any name of one file or page is excluded."""
-        folded = [_composed(name).casefold().lstrip("/") for name in names]
+        """Whether a file or page is excluded, by any of its names."""
+        folded = self._folded(names)
         self.unused = {
-            glob: pattern
-            for glob, pattern in self.unused.items()
+            rule: pattern
+            for rule, pattern in self.unused.items()
             if not any(map(pattern.match_file, folded))
         }
-        return any(self._spec.match_file(name) for name in folded if name)
+        return any(map(self._exclusions_from(self._after_include(folded)).match_file, folded))
+
+    def includes(self, *names: str) -> bool:
+        """Whether an `--include` names it."""
+        return bool(self._after_include(self._folded(names)))
 
     def files_in(self, root: Path) -> dict[str, Path]:
         """Every file by its path, but for hidden ones and Bookside's own data."""
@@ -90,6 +113,14 @@ class Exclusions:
         if data and real.is_relative_to(data) and data.is_relative_to(folder):
             return False
         return not (any(n.startswith(".") for n in inside.parts) or self.match(inside.as_posix()))
+
+
+def _pattern(rule: Rule) -> GitIgnoreSpecPattern:
+    line = _composed(re.sub(r"^(?:\./|https?://[^/]*/)", "/", rule.glob)).casefold()
+    try:
+        return GitIgnoreSpecPattern(line)
+    except ValueError as error:
+        raise BookError(f"{rule.flag}: {error}; write a pattern such as 'drafts/*'") from None
 
 
 def _composed(name: str) -> str:

@@ -95,7 +95,9 @@ class MdBook:
         path = path.with_stem("index") if path.stem.lower() == "readme" else path
         url_path = self.base + str(path.with_suffix(".html"))
         place_pictures(tree, lambda _, picture: beside(url_path, picture))
-        return Page(url_path, tree, title_in(front_matter))
+        # The generator publishes a page whatever `draft` says.
+        marks = {key: value for key, value in front_matter.items() if key != "draft"}
+        return Page(url_path, tree, title_in(front_matter), front_matter=marks)
 
     def outline(self, paths: Sequence[str]) -> list[OutlineEntry]:
         """Chapters in lists are numbered straight through the parts; those outside are not."""

@@ -144,7 +144,9 @@ class MkDocs:
         url_path, file = self._url_path(PurePosixPath(page.path)), self.base + page.path
         # MkDocs rewrites the paths in Markdown, and leaves those in HTML.
         place_pictures(tree, lambda img, path: beside(file if img.markdown else url_path, path))
-        return Page(url_path, tree, title_in(front_matter))
+        # The generator publishes a page whatever `draft` says.
+        marks = {key: value for key, value in front_matter.items() if key != "draft"}
+        return Page(url_path, tree, title_in(front_matter), front_matter=marks)
 
     def _snippet_folders(self, options: dict[str, Any]) -> list[Path]:
         given = options.get("base_path") or "."

@@ -1,8 +1,8 @@
 """What Bookside needs from a site generator, and the rules for addresses that all share."""
 
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
 from urllib.parse import quote, unquote, urljoin, urlsplit
@@ -36,6 +36,7 @@ class Page:
     language: str = ""
     version: str = ""
     """For a page whose file does not say."""
+    front_matter: Mapping[str, Any] = field(default_factory=dict)
 
 
 class Site(Protocol):
@@ -67,9 +68,8 @@ class Flags:
     language: str | None = None
     selector: str | None = None
     page_url: str | None = None
-    all_files: bool | None = None
-    indexed_files: Collection[str] = ()
-    """The `file_path` of each page that the index holds now."""
+    all_files: bool = False
+    folder_title: str | None = None
 
     @classmethod
     def of(cls, site_url: str | None, base_url: str | None, **others: Any) -> "Flags":

@@ -8,9 +8,11 @@ from urllib.parse import unquote
 
 from bookside.errors import InvalidInputError, NotFoundError, OverloadedError, UnavailableError
 from bookside.v1 import retriever_pb2 as pb
-from bookside.v1.common_pb2 import Citation, Passage
+from bookside.v1.common_pb2 import Passage
 from bookside.v1.retriever_pb2_grpc import RetrieverServiceServicer
 from bookside.v1.search_pb2 import SearchRequest, SearchResponse
+from bookside_retriever.description import describe, hides_solutions
+from bookside_retriever.indexing.guards import check_exclusions, check_loss
 from bookside_retriever.indexing.rebuild import Rebuilder
 from bookside_retriever.indexing.sync import sync
 from bookside_retriever.models import Models
@@ -31,8 +33,8 @@ MAX_SYNCS = 4
 """Each one that waits for its turn holds a book in memory."""
 NO_BOOK = "no book is indexed yet; run `bookside ingest BOOK`"
 UNKNOWN_SOLUTIONS = (
-    "BOOKSIDE_SOLUTIONS is `hide`, but the index is too old to know which passages are solutions; "
-    "run `bookside ingest BOOK` first, while no retriever that runs apart has that setting"
+    "solutions are to be hidden, but the index is too old to know which passages they are; "
+    "run `bookside ingest BOOK`"
 )
 
 
@@ -76,7 +78,6 @@ class Retriever(RetrieverServiceServicer):
         self._store, self._embedder, self._settings = store, embedder, settings
         self._rebuilder = rebuilder
         self.classifiers = Classifiers(embedder)
-        self._hides_solutions = settings.solutions == "hide"
         self._last_index: Index | None = None
         self._room_for_syncs = asyncio.Semaphore(MAX_SYNCS)
 
@@ -85,10 +86,12 @@ class Retriever(RetrieverServiceServicer):
         async with self._store.pinned() as edition:
             if edition is None:
                 raise UnavailableError(NO_BOOK)
-            if self._hides_solutions and not edition.catalog.knows_roles:
+            hides = hides_solutions(self._settings, self._store.settings)
+            if hides and not edition.catalog.knows_roles:
                 raise UnavailableError(UNKNOWN_SOLUTIONS)
-            if self._last_index is None or self._last_index.catalog is not edition.catalog:
-                self._last_index = Index(edition, hide_solutions=self._hides_solutions)
+            catalog = edition.catalog.without_solutions if hides else edition.catalog
+            if self._last_index is None or self._last_index.catalog is not catalog:
+                self._last_index = Index(edition, hide_solutions=hides)
             yield self._last_index
 
     async def Search(self, request: SearchRequest, context: Any) -> SearchResponse:
@@ -132,36 +135,28 @@ class Retriever(RetrieverServiceServicer):
                 ) from None
             with self._rebuilder.paused():
                 yield pb.SyncResponse(stage=pb.SYNC_STAGE_WAITING)
-                async with (
-                    self._store.write_lock(),
-                    aclosing(sync(passages, end, self._store, self._embedder)) as steps,
-                ):
-                    async for step in steps:
-                        yield step
+                async with self._store.write_lock():
+                    check_exclusions(self._store.settings, end)
+                    if self._store.current and not end.replace:
+                        await check_loss(self._store.current, passages, end)
+                    # First, so that an exclusion holds even if this sync is cut short.
+                    await self._store.update_settings(end.settings)
+                    async with aclosing(sync(passages, end, self._store, self._embedder)) as steps:
+                        async for step in steps:
+                            yield step
 
     async def Describe(
         self, request: pb.RetrieverServiceDescribeRequest, context: Any
     ) -> pb.RetrieverServiceDescribeResponse:
         async with self._store.pinned() as edition:
-            if edition is None:
-                return pb.RetrieverServiceDescribeResponse(hides_solutions=self._hides_solutions)
-        catalog = edition.catalog
-        return pb.RetrieverServiceDescribeResponse(
-            passages=catalog.size,
-            modules=catalog.modules,
-            pages=[
-                Citation(title=page.title, url=page.url, chapter_id=page.chapter_id)
-                for page in (catalog.pages if request.with_pages else ())
-                if not page.version
-            ],
-            site_url=catalog.site_url,
-            title=catalog.title,
-            language=catalog.language_code,
-            outline=catalog.outline if request.with_pages else (),
-            uploaded=catalog.uploaded,
-            all_files=catalog.all_files,
-            hides_solutions=self._hides_solutions,
-        )
+            catalog = edition.catalog if edition else None
+        return describe(request, catalog, self._store.settings, self._settings)
+
+    async def UpdateSettings(
+        self, request: pb.UpdateSettingsRequest, context: Any
+    ) -> pb.UpdateSettingsResponse:
+        await self._store.update_settings(request.settings)
+        return pb.UpdateSettingsResponse()
 
 
 def _anchor(url: str) -> str:

@@ -24,10 +24,11 @@ class RetrieverSettings(Settings):
     passages_per_answer: int = Field(
         5, ge=1, le=MAX_RESULTS, description="How many passages an answer is made from."
     )
-    solutions: Literal["show", "hide"] = Field(
-        "show",
+    solutions: Literal["show", "hide"] | None = Field(
+        None,
         description="`show` gives an exercise's solution to a reader who asks for it. "
-        "`hide` keeps solutions out of every answer, search and tool.",
+        "`hide` keeps solutions out of every answer, search, tool and served page. The book "
+        "remembers it; unset, it stays as it was, which at first is `show`.",
     )
     qdrant_url: HttpUrl | None = Field(
         None,

@@ -4,6 +4,7 @@ import re
 from textwrap import dedent
 
 from bookside_book import read_book
+from bookside_book.model import Rule
 
 
 def count_tokens(text):
@@ -19,8 +20,17 @@ def write(root, files):
     return root
 
 
+def read_at(root, *, exclude=(), include=(), **options):
+    rules = [*map(Rule, exclude), *(Rule(glob, include=True) for glob in include)]
+    return read_book(root, count_tokens=count_tokens, **{"rules": rules} | options)
+
+
 def read(root, files, **options):
-    return read_book(write(root, files), count_tokens=count_tokens, **options)
+    return read_at(write(root, files), **options)
+
+
+def held(book):
+    return {file.path: file.reason for file in book.summary.private if not file.is_included}
 
 
 def content(book):

@@ -4,19 +4,19 @@ import asyncio
 import logging
 import time
 from collections import Counter, defaultdict
-from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Iterable, Iterator, Sequence
 from contextlib import aclosing
 from typing import TYPE_CHECKING, TypeVar
 
 from google.protobuf.json_format import MessageToDict
 
 from bookside.languages import Language, language
-from bookside.v1.common_pb2 import Passage
+from bookside.v1.common_pb2 import ROLE_SOLUTION, Passage
 from bookside.v1.retriever_pb2 import BookEnd, SyncResponse, SyncStage
 from bookside_retriever.indexing.embedding import BATCH, Model, embed_all, is_sound, model_of
 from bookside_retriever.ranking import bm25
 from bookside_retriever.store import points
-from bookside_retriever.store.catalog import Catalog, pages_of
+from bookside_retriever.store.catalog import FORMAT, Catalog, pages_of
 from bookside_retriever.store.index import Index
 from bookside_retriever.store.protocol import Collection, Edition, PendingEdition, Store
 
@@ -51,6 +51,16 @@ async def _politely(items: Sequence[T], step: int = 256) -> AsyncIterator[T]:
         await asyncio.sleep(0)
 
 
+def _fingerprint(end: BookEnd, hashes: Iterable[str]) -> str:
+    """Of all that an edition is made from."""
+    book = BookEnd()
+    book.CopyFrom(end)
+    for name in ("settings", "replace", "withheld"):
+        book.ClearField(name)
+    described = book.SerializeToString(deterministic=True)
+    return points.digest(described + "\n".join([str(FORMAT), *hashes]).encode())
+
+
 class _Writer:
     """Puts passages in a draft, and keeps the vocabulary in step."""
 
@@ -76,6 +86,12 @@ class _Writer:
                 made.append(points.point_of(passage, vector, weights, self.model.name))
             await self.draft.put(made)
 
+    async def terms_only_in(self, passages: Sequence[Passage]) -> list[str]:
+        counts: Counter[str] = Counter()
+        async for passage in _politely(passages, BATCH):
+            counts.update(bm25.term_weights(passage, self.language).keys())
+        return [term for term, count in counts.items() if count >= self.vocabulary[term]]
+
     async def reuse(self, collection: Collection) -> None:
         if not self.waiting:
             return
@@ -96,8 +112,7 @@ async def sync(
     """Publish the passages as the next edition, reporting progress. Hold the write lock."""
     model = await model_of(embedder)
     hashes = {passage.id: points.passage_hash(passage) async for passage in _politely(passages)}
-    described = end.SerializeToString(deterministic=True)
-    fingerprint = points.digest(described + "\n".join(hashes.values()).encode())
+    fingerprint = _fingerprint(end, hashes.values())
     old = store.current
     compatible = old is not None and is_made_with(old.catalog, model)
     compatible &= old is not None and old.catalog.language_code == end.language
@@ -163,6 +178,9 @@ async def sync(
             knows_roles=all(passage.role for passage in passages),
             uploaded=end.uploaded,
             all_files=end.all_files,
+            solution_terms=await writer.terms_only_in(
+                [passage for passage in passages if passage.role == ROLE_SOLUTION]
+            ),
         )
         await draft.publish(catalog)
     log.info("indexed %d passages, of which %d were embedded", len(passages), embedded)

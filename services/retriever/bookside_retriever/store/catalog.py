@@ -1,20 +1,20 @@
 """What is known of an indexed book without asking the store: its pages, modules and terms."""
 
 import json
-from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 from unicodedata import normalize
 from urllib.parse import unquote, urlsplit
 
-from google.protobuf.json_format import ParseDict
+from google.protobuf.json_format import MessageToDict, ParseDict
 
 from bookside.errors import BooksideError, InvalidInputError
 from bookside.languages import Language, language
-from bookside.v1.common_pb2 import OutlineEntry, Passage
+from bookside.v1.common_pb2 import ROLE_SOLUTION, OutlineEntry, Passage
 
-FORMAT = 2
+FORMAT = 3
 """The version of the index's layout. Raise it when an older release could misread an index."""
 
 EXTENSIONS = ("md", "mdx", "markdown", "html")
@@ -36,16 +36,34 @@ class Page:
     title: str = ""
     chapter_id: str = ""
     module_id: str = ""
+    is_solution: bool = False
+    """Whether it holds nothing else."""
 
 
 def pages_of(passages: Iterable[Passage]) -> list[Page]:
     firsts: dict[tuple[str, str], Passage] = {}
+    with_more: set[tuple[str, str]] = set()
     for passage in passages:
-        firsts.setdefault((passage.file_path, passage.version), passage)
+        firsts.setdefault(key := (passage.file_path, passage.version), passage)
+        if passage.role != ROLE_SOLUTION:
+            with_more.add(key)
     return [
-        Page(p.file_path, p.version, p.url.partition("#")[0], p.title, p.chapter_id, p.module_id)
-        for p in firsts.values()
+        Page(
+            *key, p.url.partition("#")[0], p.title, p.chapter_id, p.module_id, key not in with_more
+        )
+        for key, p in firsts.items()
     ]
+
+
+def _without(files: set[str], entries: Iterable[OutlineEntry]) -> Iterator[OutlineEntry]:
+    for entry in entries:
+        children = list(_without(files, entry.children))
+        if entry.file_path in files:
+            yield from children
+        elif children or entry.file_path or not entry.children:
+            kept = OutlineEntry(title=entry.title, url=entry.url, children=children)
+            kept.file_path, kept.number = entry.file_path, entry.number
+            yield kept
 
 
 def _plain(path: str) -> str:
@@ -80,6 +98,9 @@ class Catalog:
     knows_roles: bool = False
     uploaded: bool = False
     all_files: bool = False
+    # Format 2 has none of the rest.
+    solution_terms: list[str] = field(default_factory=list)
+    """The terms that only solutions hold."""
 
     def to_json(self) -> str:
         fields = {name: getattr(self, name) for name in self.__dataclass_fields__}
@@ -94,6 +115,18 @@ class Catalog:
     @property
     def language(self) -> Language:
         return language(self.language_code)
+
+    @cached_property
+    def without_solutions(self) -> Self:
+        """What a reader may know of the book while its solutions are hidden."""
+        files = {page.file_path for page in self.pages if page.is_solution and not page.version}
+        terms = set(self.solution_terms)
+        return replace(
+            self,
+            pages=[page for page in self.pages if not page.is_solution],
+            contents=[MessageToDict(entry) for entry in _without(files, self.outline)],
+            vocabulary={term: n for term, n in self.vocabulary.items() if term not in terms},
+        )
 
     @cached_property
     def heading_stems(self) -> frozenset[str]:

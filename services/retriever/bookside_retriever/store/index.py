@@ -35,7 +35,7 @@ class Index:
     """One whole edition of the book. It does not change while a search uses it."""
 
     def __init__(self, edition: Edition, *, hide_solutions: bool = False) -> None:
-        self.catalog = edition.catalog
+        self.catalog = edition.catalog.without_solutions if hide_solutions else edition.catalog
         self._collection = edition.collection
         self._hides_solutions = hide_solutions
         self._ids_by_page: LRUCache[Scope, list[str]] = LRUCache(REMEMBERED_PAGES)

@@ -8,6 +8,7 @@ from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from bookside.v1.retriever_pb2 import BookSettings
 from bookside_retriever.store.catalog import Catalog
 
 DENSE, SPARSE = "dense", "bm25"
@@ -82,6 +83,13 @@ class Store(Protocol):
 
     @property
     def current(self) -> Edition | None: ...
+
+    @property
+    def settings(self) -> BookSettings:
+        """At least as new as those that `current` was published with."""
+
+    async def update_settings(self, change: BookSettings) -> None:
+        """Store the fields that are present. It does not wait for the write lock."""
 
     def pinned(self) -> AbstractAsyncContextManager[Edition | None]:
         """The current edition, which stays readable even if another is published meanwhile."""

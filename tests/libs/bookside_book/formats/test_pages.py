@@ -231,7 +231,7 @@ def test_tabs_keep_their_labels_and_code_keeps_its_imports(tmp_path):
     ],
 )
 def test_components(tmp_path, written, shown):
-    book = read(tmp_path, {"a.mdx": written})
+    book = read(tmp_path, {"a.mdx": written}, include=["a.mdx"])
     assert (content(book), book.warnings) == (shown, ())
 
 

@@ -2,7 +2,6 @@
 
 import pytest
 
-from bookside_book.model import PageError
 from tests.libs.bookside_book.formats.files import in_role, markdown, parse
 
 R = "```r\nf()\n```"
@@ -49,11 +48,9 @@ def test_a_page_is_read_as_it_would_be_shown(source, expected):
     assert markdown(parse(".rmd", "\ufeff" + source.replace("\n", "\r\n"))) == expected
 
 
-def test_front_matter_gives_the_title_and_language_and_holds_back_a_draft():
+def test_front_matter_gives_the_title_and_language():
     document = parse(".qmd", '---\ntitle: "Der `Ofen`"\nlang: de\n---\nText')
     assert (document.title, document.language) == ("Der Ofen", "de")
-    with pytest.raises(PageError, match="draft"):
-        parse(".qmd", "---\ndraft: true\n---\nText")
 
 
 def test_exercises_and_solutions_are_known_by_class_id_title_or_label():

@@ -88,7 +88,7 @@ def test_what_is_no_page_is_listed_with_the_reason(tmp_path):
         "secret.html": page("Hidden.", '<meta name="ROBOTS" content="NOINDEX, follow">'),
         "de/one.html": page("Ton.", lang="de"),
         "app.html": page('<div id="app"></div><script src="app.js"></script>'),
-        "grades.txt": "Ann: A",
+        "glazes.txt": "Ann: A",
     }
     book = read(tmp_path, files)
     assert urls(book) == ["/one.html"]
@@ -99,7 +99,7 @@ def test_what_is_no_page_is_listed_with_the_reason(tmp_path):
         "secret.html": "marked noindex",
         "de/one.html": "in another language",
         "app.html": "it has no text until its scripts run",
-        "grades.txt": "a download, not a page of the site",
+        "glazes.txt": "a download, not a page of the site",
     }
     assert content(read(tmp_path, {}, language="de")) == "Ton."
     assert content(read(tmp_path, {}, all_files=True)) == "Clay.\n\nAnn: A"
@@ -187,11 +187,11 @@ def test_a_document_is_served_only_if_a_page_links_to_it(tmp_path):
     files = {
         "index.html": page('<p>Read <a href="a/../week 1.pdf#page=2">the notes</a> first of all.'),
         "exam.html": page('<a href="_sources/exam.md">Source</a>'),
-        "print.html": page("<h1>Home</h1><h1>Exam</h1>Both."),
+        "404.html": page("Lost."),
         **dict.fromkeys(["week 1.pdf", "grades.xlsx", "grades.docx", "_sources/exam.md"], "x"),
     }
     book = read(tmp_path, files, exclude=["exam.html"])
-    assert sorted(book.served) == ["/", "/index.html", "/week 1.pdf"]
+    assert sorted(book.served) == ["/", "/404.html", "/index.html", "/week 1.pdf"]
     assert "--all-files" in book.warnings[0]
 
 
@@ -214,63 +214,32 @@ def test_only_web_assets_are_served_without_a_link(tmp_path):
 
 
 @pytest.mark.parametrize("head", ["", '<meta name="robots" content="noindex">'])
-def test_a_page_excluded_by_its_address_takes_its_downloads_and_copies_with_it(tmp_path, head):
+def test_a_page_excluded_by_its_address_takes_its_downloads_with_it(tmp_path, head):
     exam = '<p>Sit the exam, then read <a href="key.pdf">the key</a> to mark it.'
     files = {
         "index.html": page("Clay."),
         "exam.html": f'<head>{head}<link rel="canonical" href="https://a.org/exam"></head>{exam}',
-        "print.html": page(f"<h1>Home</h1><h1>Exam</h1>{exam}"),
-        **dict.fromkeys(["key.pdf", "llms.txt", "llms-full.txt"], "x"),
+        "key.pdf": "x",
+        "sitemap.xml": "<urlset/>",
     }
-    assert sorted(read(tmp_path, files, exclude=["/exam"]).served) == ["/", "/index.html"]
+    book = read(tmp_path, files, exclude=["/exam"])
+    assert sorted(book.served) == ["/", "/index.html", "/sitemap.xml"]
+    assert book.withheld_files == {tmp_path / "exam.html"}
 
 
-def test_a_build_with_stray_markdown_does_not_replace_a_book_of_release_1(tmp_path):
+@pytest.mark.parametrize(("markdown", "is_site"), [("docs/a.md", False), ("a.md", True)])
+def test_a_site_beside_markdown_is_read_with_a_warning(tmp_path, markdown, is_site):
     files = {f"{name}.html": page(f"On {name}.") for name in ("index", "clay", "kilns")}
-    with pytest.raises(BookError, match=r"holds LICENSE\.md.*--exclude"):
-        read(tmp_path, files | {"LICENSE.md": "Free."}, all_files=False)
-    assert read(tmp_path, {}, all_files=False, exclude=["*.md*"]).built
-    assert content(read(tmp_path, {}, all_files=False, exclude=["*.html"])) == "Free."
-
-
-@pytest.mark.parametrize(
-    ("markdown", "folder"),
-    [("docs/a.md", ""), ("clay.md", ""), ("notes/a.md", ""), ("a.md", "demo/")],
-)
-def test_markdown_that_release_1_indexed_may_have_html_beside_it(tmp_path, markdown, folder):
-    files = {f"{folder}{name}.html": page(f"On {name}.") for name in ("index", "clay", "kilns")}
-    assert content(read(tmp_path, files | {markdown: "Wedge."}, all_files=False)) == "Wedge."
-
-
-@pytest.mark.parametrize(
-    ("markdown", "all_files", "indexed", "is_site"),
-    [
-        ("docs/a.md", False, ["a.md", "gone.md", "lost.md"], False),
-        ("clay.md", False, ["clay.md"], False),
-        ("README.md", False, ["README.md"], False),
-        ("a.md", None, ["a.md"], False),
-        ("docs/a.md", None, [], False),
-        ("a.md", None, [], True),
-        ("a.md", None, ["a.html"], True),
-    ],
-)
-def test_a_site_beside_markdown_is_read_as_the_index_shows_with_a_warning(
-    tmp_path, markdown, all_files, indexed, is_site
-):
-    files = {f"{name}.html": page(f"On {name}.") for name in ("index", "clay", "kilns")}
-    files |= {"sitemap.xml": "<urlset/>", markdown: "Wedge."}
-    book = read(tmp_path, files, all_files=all_files, indexed_files=indexed)
+    book = read(tmp_path, files | {"sitemap.xml": "<urlset/>", markdown: "Wedge."})
     assert (book.built, "Wedge." in content(book)) == (is_site, not is_site)
     assert ("--exclude '*.html'" if is_site else "--exclude '*.md*'") in book.warnings[0]
-    if all_files is False:
-        assert content(book) == "Wedge."
+    assert content(read(tmp_path, {}, exclude=["*.html"])) == "Wedge."
 
 
 @pytest.mark.parametrize("markdown", ["docs/clay.md", "README.md"])
 def test_a_build_replaces_its_source_though_it_carries_some_of_its_files(tmp_path, markdown):
     files = {f"{name}.html": page(f"On {name}.") for name in ("index", "docs/clay", "docs/kilns")}
-    indexed = ["README.md", "clay.md", "kilns.md"]
-    book = read(tmp_path, files | {markdown: "Wedge."}, indexed_files=indexed)
+    book = read(tmp_path, files | {markdown: "Wedge."})
     assert (book.built, book.warnings) == (True, ())
 
 

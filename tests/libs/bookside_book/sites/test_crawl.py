@@ -8,7 +8,7 @@ import pytest
 
 from bookside_book import BookError, read_book
 from bookside_book.sites import crawl, fetching
-from tests.libs.bookside_book.books import content, count_tokens, skipped, urls
+from tests.libs.bookside_book.books import content, count_tokens, read_at, skipped, urls
 from tests.sites import kiln
 
 
@@ -43,8 +43,8 @@ def serve(tmp_path, monkeypatch):
         server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
         server.replies, server.asked = replies, []
         server.origin = f"http://127.0.0.1:{server.server_port}"
-        server.read = lambda path="/book/", **options: read_book(
-            server.origin + path, count_tokens=count_tokens, data_dir=tmp_path, **options
+        server.read = lambda path="/book/", **options: read_at(
+            server.origin + path, data_dir=tmp_path, **options
         )
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         servers.append(server)
@@ -166,15 +166,6 @@ def test_a_failure_part_way_never_shrinks_the_book(serve, fault):
     server.replies["/book/c.html"] = fault
     again = server.read()
     assert again.passages == whole.passages and "the last copy is used" in again.warnings[0]
-
-
-def test_a_site_behind_a_notice_does_not_replace_the_book(serve):
-    server = serve(chapters())
-    server.read()
-    server.replies["/book/"] = page("Back soon.")
-    for _ in range(2):
-        with pytest.raises(BookError, match="only 1 of the 6 pages"):
-            server.read()
 
 
 @pytest.mark.parametrize(

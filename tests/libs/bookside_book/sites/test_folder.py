@@ -29,15 +29,6 @@ def test_a_new_folder_is_read_in_every_format(tmp_path):
     }
 
 
-def test_a_folder_that_was_indexed_as_markdown_gains_nothing_until_its_author_says_so(tmp_path):
-    before = read(tmp_path, COURSE, all_files=False)
-    assert (content(before), list(before.served)) == ("Welcome.", ["/docs/intro"])
-    assert "--all-files" in skipped(before)["grades.txt"]
-    assert before.warnings[0].startswith("only 1 of the 4 files that look like content were read")
-    after = read(tmp_path, {}, all_files=True)
-    assert after.passages[0] == before.passages[0] and after.summary.pages == 3
-
-
 @pytest.mark.parametrize("all_files", [None, True])
 @pytest.mark.parametrize("config", ["mkdocs.yml", "docusaurus.config.js"])
 def test_a_site_with_a_config_gains_no_stray_files(tmp_path, config, all_files):
@@ -49,7 +40,7 @@ def test_a_site_with_a_config_gains_no_stray_files(tmp_path, config, all_files):
 
 def test_a_new_folder_of_several_files_is_named_after_itself(tmp_path):
     assert read(tmp_path / "Pottery 101", COURSE).title == "Pottery 101"
-    assert read(tmp_path / "Pottery 101", {"b.md": "Clay."}, all_files=False).title == ""
+    assert read(tmp_path / "Pottery 101", {"b.md": "Clay."}, folder_title="").title == ""
     assert read(tmp_path / "book", COURSE).title == ""
     assert read(tmp_path / "one", {"a.md": "Clay."}).title == ""
 
@@ -154,9 +145,3 @@ def test_a_folder_with_versions_and_no_config_keeps_every_version(tmp_path, all_
     files |= {"versions.json": '["2", "1"]', "docs/a.md": "To come."}
     book = read(tmp_path, files, all_files=all_files)
     assert (urls(book), skipped(book)) == (["/docs/a", "/docs/1/a", "/docs/next/a"], {})
-
-
-def test_an_emptied_docs_folder_publishes_nothing_beside_it_after_an_upgrade(tmp_path):
-    files = {"docs/logo.png": "x", "README.md": "About.", "grades.txt": "Ann has an A."}
-    with pytest.raises(BookError, match="no pages with text"):
-        read(tmp_path, files, all_files=False)

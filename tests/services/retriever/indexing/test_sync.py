@@ -14,7 +14,7 @@ from bookside.v1.common_pb2 import Passage
 from bookside.v1.search_pb2 import SearchRequest
 from bookside_retriever.indexing import rebuild
 from bookside_retriever.ranking import bm25
-from bookside_retriever.server import open_store
+from bookside_retriever.store.opening import open_store
 from tests.services.retriever.books import (
     BOOK,
     LIDAR,
@@ -72,7 +72,7 @@ async def test_readers_see_the_old_book_until_the_new_one_is_whole(retriever, em
     await retriever.sync(BOOK)
     new = long_book(64)
     embedder.allowance = len(BOOK) + 32
-    call = retriever.start_sync(new)
+    call = retriever.start_sync(new, replace=True)
     await reach(call, 32)
     assert len(await retriever.search("fact1 lidar", limit=50)) == len(BOOK)
 
@@ -159,7 +159,7 @@ async def test_a_rebuild_goes_on_after_an_ingest_that_fails(settings, embedder):
     embedder.model, embedder.allowance = "other", 0
     async with retriever_with(settings) as retriever:
         await until(lambda: embedder.held)
-        call = retriever.start_sync(long_book(3))
+        call = retriever.start_sync(long_book(3), replace=True)
         while (await call.read()).stage != pb.SYNC_STAGE_EMBEDDING:
             pass
         call.cancel()
@@ -194,14 +194,14 @@ async def test_new_terms_rebuild_the_index_from_its_stored_vectors(settings, emb
 async def test_a_model_that_changes_midway_or_gives_nans_publishes_nothing(retriever, embedder):
     await retriever.sync(BOOK)
     embedder.allowance = len(BOOK) + 16
-    call = retriever.start_sync(long_book(32))
+    call = retriever.start_sync(long_book(32), replace=True)
     await reach(call, 16)
     embedder.model, embedder.allowance = "other", math.inf
     with pytest.raises(grpc.aio.AioRpcError, match="changed from words to other"):
         await finish(call)
     embedder.vector = lambda text: [math.nan] * embedder.dimensions
     with pytest.raises(grpc.aio.AioRpcError, match="unusable vectors"):
-        await retriever.sync(long_book(1))
+        await retriever.sync(long_book(1), replace=True)
     assert await retriever.size() == len(BOOK)
 
 

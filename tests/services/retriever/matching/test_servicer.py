@@ -12,8 +12,8 @@ from bookside.v1.embedder_pb2_grpc import EmbedderServiceStub
 from bookside.v1.matcher_pb2 import MatchRequest
 from bookside_retriever.matching import servicer
 from bookside_retriever.matching.servicer import Matcher
-from bookside_retriever.server import open_store
 from bookside_retriever.settings import RetrieverSettings
+from bookside_retriever.store.opening import open_store
 from bookside_retriever.understanding.training import Classifiers
 
 ANSWERS = [

@@ -65,7 +65,7 @@ async def test_a_disk_that_refuses_writes_is_named_and_loses_nothing(indexed, em
         async with client_of(process.addr) as retriever:
             for book in (BOOK + long_book(1), long_book(1)):
                 with pytest.raises(grpc.aio.AioRpcError, match="check its disk space"):
-                    await retriever.sync(book)
+                    await retriever.sync(book, replace=True)
             assert (await retriever.search("sonar"))[0] == SONAR[0]
 
 

@@ -14,8 +14,8 @@ from bookside.v1.embedder_pb2_grpc import EmbedderServiceStub
 from bookside.v1.retriever_pb2 import BookEnd
 from bookside_retriever.indexing.sync import sync
 from bookside_retriever.ranking import bm25
-from bookside_retriever.server import open_store
 from bookside_retriever.store.index import Index, Scope
+from bookside_retriever.store.opening import open_store
 from tests.services.retriever.books import BOOK, LIDAR, PID, SONAR, long_book, page
 
 OLD_SONAR = page("sensing/sonar.md", {"range": "sonar reaches two metres"}, version="1.0")

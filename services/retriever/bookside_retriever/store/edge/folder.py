@@ -15,6 +15,8 @@ from pathlib import Path
 import filelock
 
 from bookside.errors import BooksideError
+from bookside.v1.retriever_pb2 import BookSettings
+from bookside_retriever.store.book_settings import updated
 from bookside_retriever.store.catalog import FORMAT, Catalog, check_format
 from bookside_retriever.store.edge.apart import check, optimize
 from bookside_retriever.store.edge.files import (
@@ -24,6 +26,7 @@ from bookside_retriever.store.edge.files import (
     need_room,
     write_whole,
 )
+from bookside_retriever.store.edge.settings_file import read_settings, write_settings
 from bookside_retriever.store.edge.shard import Shard
 from bookside_retriever.store.protocol import Collection, Edition, Point
 
@@ -61,6 +64,7 @@ class EdgeStore:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.current: Edition | None = None
+        self.settings = read_settings(folder.parent)
         self._damaged = ""
         """The edition that is named as current and cannot be read. It stays until replaced."""
         self._shards: dict[str, Shard] = {}
@@ -70,6 +74,11 @@ class EdgeStore:
     @property
     def ready(self) -> bool:
         return self.current is not None
+
+    async def update_settings(self, change: BookSettings) -> None:
+        if (settings := updated(self.settings, change)) != self.settings:
+            write_settings(self.folder.parent, settings)
+            self.settings = settings
 
     async def open(self) -> None:
         """A damaged index is taken as none, so that the next ingest makes it again."""

@@ -11,11 +11,14 @@ from pydantic import HttpUrl, SecretStr
 from qdrant_client import AsyncQdrantClient, models
 
 from bookside.errors import BooksideError, OverloadedError, UnavailableError
+from bookside.v1.retriever_pb2 import BookSettings
+from bookside_retriever.store.book_settings import updated
 from bookside_retriever.store.catalog import Catalog
 from bookside_retriever.store.protocol import Collection, Edition, Point
 from bookside_retriever.store.remote.client import client_for, explained
 from bookside_retriever.store.remote.collection import RemoteCollection
 from bookside_retriever.store.remote.lease import Lease
+from bookside_retriever.store.remote.settings_collection import SettingsCollection
 
 log = logging.getLogger(__name__)
 
@@ -24,9 +27,22 @@ ANSWER_SECONDS = 5.0
 """A server that is silent for longer is taken to be down."""
 
 
+@asynccontextmanager
+async def _in_time() -> AsyncIterator[None]:
+    try:
+        async with asyncio.timeout(ANSWER_SECONDS):
+            yield
+    except TimeoutError:
+        raise UnavailableError(
+            "the Qdrant server did not answer in time; check it and QDRANT_URL"
+        ) from None
+
+
 class RemoteStore:
     def __init__(self, client: AsyncQdrantClient, alias: str, copies: int | None) -> None:
         self.current: Edition | None = None
+        self.settings = BookSettings()
+        self._settings_collection = SettingsCollection(client, f"{alias}-settings", copies)
         self._client, self._alias = client, alias
         self._copies = copies
         self._lease = Lease(client, f"{alias}-turn", copies)
@@ -42,14 +58,9 @@ class RemoteStore:
             return [found.name for found in (await self._client.get_collections()).collections]
 
     async def _target(self) -> str | None:
-        try:
-            async with asyncio.timeout(ANSWER_SECONDS):
-                with explained():
-                    aliases = (await self._client.get_aliases()).aliases
-        except TimeoutError:
-            raise UnavailableError(
-                "the Qdrant server did not answer in time; check it and QDRANT_URL"
-            ) from None
+        async with _in_time():
+            with explained():
+                aliases = (await self._client.get_aliases()).aliases
         return next((a.collection_name for a in aliases if a.alias_name == self._alias), None)
 
     async def _read_alias(self) -> Edition | None:
@@ -68,10 +79,20 @@ class RemoteStore:
     async def refresh(self) -> None:
         async with self._follower:
             try:
-                self.current, self._fault = await self._read_alias(), None
+                # In this order, since an edition's settings are written before it is published.
+                edition = await self._read_alias()
+                async with _in_time():
+                    self.settings = await self._settings_collection.read()
+                self.current, self._fault = edition, None
             except BooksideError as error:
                 self._fault = error
                 raise
+
+    async def update_settings(self, change: BookSettings) -> None:
+        await self.refresh()
+        if updated(self.settings, change) != self.settings:
+            await self._settings_collection.write(change)
+            await self.refresh()
 
     async def follow(self) -> None:
         logged = ""

@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator, Mapping, Sequence
 from typing import Any, Self, cast
 
 from qdrant_client import AsyncQdrantClient, models
+from qdrant_client.http.exceptions import UnexpectedResponse
 
 from bookside.errors import BooksideError
 from bookside_retriever.store import protocol
@@ -25,6 +26,18 @@ def having(where: Where) -> models.Filter | None:
             for key, value in where.items()
         ]
     )
+
+
+async def create_without_vectors(client: AsyncQdrantClient, name: str, copies: int | None) -> None:
+    """A collection for payloads alone, unless it is there."""
+    with explained():
+        if not await client.collection_exists(name):
+            try:
+                await client.create_collection(name, vectors_config={}, replication_factor=copies)
+            except UnexpectedResponse:
+                # Another replica may have been quicker.
+                if not await client.collection_exists(name):
+                    raise
 
 
 def _sparse(weights: Mapping[int, float]) -> models.SparseVector:

@@ -11,12 +11,11 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 
 from qdrant_client import AsyncQdrantClient, models
-from qdrant_client.http.exceptions import UnexpectedResponse
 
 from bookside.errors import BooksideError, UnavailableError
 from bookside_retriever.store.protocol import Payload, Where
 from bookside_retriever.store.remote.client import explained
-from bookside_retriever.store.remote.collection import having
+from bookside_retriever.store.remote.collection import create_without_vectors, having
 
 BEAT_SECONDS = 1.0
 ABANDONED_SECONDS = 20.0
@@ -32,16 +31,8 @@ class Lease:
         self._me = uuid.uuid4().hex
 
     async def _prepare(self) -> None:
+        await create_without_vectors(self._client, self._collection, self._copies)
         with explained():
-            if not await self._client.collection_exists(self._collection):
-                try:
-                    await self._client.create_collection(
-                        self._collection, vectors_config={}, replication_factor=self._copies
-                    )
-                except UnexpectedResponse:
-                    # Another replica may have been quicker.
-                    if not await self._client.collection_exists(self._collection):
-                        raise
             for field in ("holder", "beat"):
                 await self._client.create_payload_index(
                     self._collection, field, models.PayloadSchemaType.KEYWORD

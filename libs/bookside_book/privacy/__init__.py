@@ -1,0 +1,1 @@
+"""Telling which of a teacher's files are not meant for readers."""

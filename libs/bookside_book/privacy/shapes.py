@@ -1,0 +1,146 @@
+"""What a page's text is laid out as: a table of people, numbered questions, or prose on a word."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from bookside_book.document.inline import is_inline
+from bookside_book.document.tree import HEADINGS, UNSEEN, Element, Node
+from bookside_book.privacy.terms import Term, terms_of, tokens_of
+
+FEWEST_PEOPLE = 3
+A_CLASS = 12
+"""A table of this many people is no lesson's example, however long the page round it."""
+TOKENS_PER_MENTION = 300
+"""A lesson names its subject at least this often."""
+_SAMPLE_CHARACTERS = 20_000
+_TITLE_CHARACTERS = 100
+
+_NO_TITLE = re.compile(r"[.?:。？：।۔]\s*$")
+_NUMBERED = re.compile(r"\(?(?:\d{1,3}[a-z]?[.)、．](?!\d)|\d{1,3}(?:\.\d+)*\W*$)")
+_WORD = r"[^\W\d_]{2,20}(?:['’-][^\W\d_]{1,20})?"
+_VALUE = r"(?:[\w.+-]{1,40}@[\w.-]{1,60}|[A-Za-z]?\d[\d./%]{0,12}|[A-F][+-]?)(?![\w@])"
+_RECORD = re.compile(rf"(?<!\w)({_WORD},? {_WORD})((?:[\s,;:|<>()–—-]{{1,40}}{_VALUE})+)")
+_VALUES = re.compile(rf"(?<![\w@.]){_VALUE}")
+
+
+def blocks(parent: Element, *, in_list: bool = False) -> Iterator[tuple[str, str]]:
+    """Each block's text, after `heading`, `numbered`, `pre`, `table` or `prose`."""
+    for inline, nodes in groupby(parent.children, is_inline):
+        if inline:
+            if text := "".join(map(_text, nodes)).strip():
+                yield "numbered" if in_list else "prose", text
+            continue
+        for node in nodes:
+            assert isinstance(node, Element)
+            if node.tag in HEADINGS:
+                yield "heading", node.text().strip()
+            elif node.tag == "table":
+                yield "table", "\n".join("\t".join(row) for row in _rows(node))
+            elif node.tag == "pre":
+                yield "numbered" if in_list else "pre", node.text()
+            elif node.tag not in UNSEEN:
+                yield from blocks(node, in_list=in_list or node.tag == "ol")
+
+
+def title_lines(page: Element) -> Iterator[str]:
+    """The short lines that open it, up to its first sentence or section."""
+    levels = [e.tag for e in page.descendants() if e.tag in HEADINGS]
+    is_titled = bool(levels) and (levels[0] == "h1" or all(levels[0] < tag for tag in levels[1:]))
+    for at, (kind, text) in enumerate(blocks(page)):
+        if kind != "prose" and not (kind == "heading" and is_titled and not at):
+            return
+        for line in text.splitlines():
+            if len(line) > _TITLE_CHARACTERS or _NO_TITLE.search(line):
+                return
+            yield line
+
+
+def _text(node: Node) -> str:
+    if isinstance(node, str):
+        return node
+    return "\n" if node.tag == "br" else "".join(map(_text, node.children))
+
+
+def _rows(table: Element) -> Iterator[list[str]]:
+    for row in table.descendants():
+        if row.tag == "tr":
+            yield [" ".join(c.text().split()) for c in row.children if isinstance(c, Element)]
+
+
+def is_numbered(page: Element) -> bool:
+    """Whether most of it is numbered questions, or answers to them."""
+    numbered = total = 0
+    is_inside = False
+    for kind, text in blocks(page):
+        first = terms_of(text[:40])
+        is_work = len(first) > 1 and "work" in first[0].meanings and "number" in first[1].meanings
+        if kind == "heading":
+            # "2. Solubility" heads a lesson's section.
+            is_named = any("subject" in term.meanings for term in first)
+            is_inside = is_work or (bool(_NUMBERED.match(text)) and not is_named)
+            continue
+        is_inside |= kind == "prose" and (is_work or bool(_NUMBERED.match(text)))
+        total += len(text)
+        numbered += len(text) * (is_inside or kind == "numbered")
+    return 2 * numbered > total
+
+
+def is_about(page: Element, term: Term) -> bool:
+    """Whether its sentences keep using the word, in the singular or the plural."""
+    prose = " ".join(text for kind, text in blocks(page) if kind == "prose" and len(text) > 30)
+    tokens = tokens_of(prose[:_SAMPLE_CHARACTERS])
+    word = " ".join(term.tokens)
+    stem = word[: max(len(word) - 2, 4)]
+    return f" {' '.join(tokens)}".count(f" {stem}") * TOKENS_PER_MENTION >= max(len(tokens), 1)
+
+
+def lists_people(page: Element, *, is_expected: bool) -> bool:
+    """Whether it has people's names with their marks, numbers or addresses.
+
+    If the file's name has made that `is_expected`, they need not be most of it.
+    """
+    found = [(kind, text[:_SAMPLE_CHARACTERS]) for kind, text in blocks(page) if kind != "heading"]
+    size = sum(len(text) for _, text in found)
+    for kind, text in found:
+        is_most = is_expected or 2 * len(text) > size
+        if kind == "table" or is_most:
+            rows = [re.split(r"\s*[\t,;|]\s*|\s{2,}", line.strip()) for line in text.splitlines()]
+            people = _people_under_headers(rows)
+            if people >= (2 if is_most else A_CLASS):
+                return True
+    text = "\n".join(text for _, text in found)[:_SAMPLE_CHARACTERS]
+    if any("staff" in term.meanings for term in terms_of(text[:200])):
+        return False
+    records = [record[0] for record in _RECORD.finditer(text) if _is_name(record[1])]
+    if is_expected:
+        return len(records) >= 2
+    return len(records) >= FEWEST_PEOPLE and 2 * sum(map(len, records)) > len(text)
+
+
+def _people_under_headers(rows: Sequence[Sequence[str]]) -> int:
+    """How many rows name a person, in a table that keeps a record of each."""
+    for at, row in enumerate(rows[:3]):
+        headers = [terms_of(cell[:40]) for cell in row]
+        meanings = {meaning for terms in headers for term in terms for meaning in term.meanings}
+        columns = [
+            column
+            for column, terms in enumerate(headers)
+            if terms and all(term.meanings & {"person", "neutral", "number"} for term in terms)
+            if any("person" in term.meanings for term in terms)
+        ]
+        is_record = "record" in meanings or any(meaning.startswith("exam.") for meaning in meanings)
+        if columns and "staff" not in meanings and (is_record or "work" in meanings):
+            body = [cells for cells in rows[at + 1 :] if len(cells) > columns[0]]
+            people = sum(_is_name(r[columns[0]]) and any(map(_VALUES.search, r)) for r in body)
+            return people if 2 * people > len(body) else 0
+    return 0
+
+
+def _is_name(text: str) -> bool:
+    """Its first and last words have capitals, in a script that has them."""
+    words = text.replace(",", " ").split()
+    if not 0 < len(words) <= 5 or any(character.isdigit() for character in text):
+        return False
+    is_capital = all(word[0].isalpha() and not word[0].islower() for word in (words[0], words[-1]))
+    return is_capital and any("subject" in term.meanings for term in terms_of(text))

@@ -1,0 +1,70 @@
+"""A name, title or header as a row of terms, each with what `words.toml` says that it means."""
+
+import re
+import tomllib
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+# Chinese and Japanese have no spaces, so each character is a token.
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
+_TOKEN = re.compile(rf"[{_UNSPACED}]|\d+|[^\W\d_{_UNSPACED}]+")
+_CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
+_POSSESSIVE = re.compile(r"['’](?=s(?![a-z]))", re.I)
+_NUMERAL = re.compile(r"\d+|[a-zа-я]|[ivx]{2,4}|st|nd|rd|th")
+_LONGEST_PHRASE = 6
+
+
+@dataclass(frozen=True)
+class Term:
+    tokens: tuple[str, ...]
+    meanings: frozenset[str]
+    """The lists that hold it, such as `exam.plain`, or else `number` or `subject`."""
+
+
+def tokens_of(text: str) -> list[str]:
+    letters = unicodedata.normalize("NFKD", _CAMEL_CASE.sub(" ", _POSSESSIVE.sub("", text)))
+    return _TOKEN.findall("".join(c for c in letters if unicodedata.category(c)[0] != "M").lower())
+
+
+def _lists(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    for name, value in table.items():
+        if isinstance(value, str):
+            yield prefix + name, value
+        else:
+            yield from _lists(value, f"{name}.")
+
+
+@cache
+def _meanings() -> Mapping[tuple[str, ...], frozenset[str]]:
+    found: dict[tuple[str, ...], set[str]] = defaultdict(set)
+    for language in tomllib.loads((files(__package__) / "words.toml").read_text("utf-8")).values():
+        for meaning, phrases in _lists(language):
+            for phrase in phrases.split(","):
+                found[tuple(tokens_of(phrase))].add(meaning)
+    return {phrase: frozenset(meanings) for phrase, meanings in found.items()}
+
+
+def terms_of(text: str) -> list[Term]:
+    """The longest phrase wins, so "mark scheme" is no list of marks."""
+    tokens, known, terms, at = tokens_of(text), _meanings(), [], 0
+    while at < len(tokens):
+        phrases = (tuple(tokens[at : at + size]) for size in range(_LONGEST_PHRASE, 0, -1))
+        if phrase := next(filter(known.__contains__, phrases), None):
+            terms.append(Term(phrase, known[phrase]))
+        else:
+            # A course's code, such as PHYS 101, counts as a number.
+            digits = "".join(tokens[at + 1 : at + 2])
+            is_code = len(tokens[at]) <= 4 and digits.isdigit() and len(digits) == 3
+            meaning = "number" if is_code or _NUMERAL.fullmatch(tokens[at]) else "subject"
+            terms.append(Term((tokens[at],), frozenset([meaning])))
+        at += len(terms[-1].tokens)
+    return terms
+
+
+def means(text: str, meaning: str) -> bool:
+    return any(meaning in term.meanings for term in terms_of(text))

@@ -1,0 +1,205 @@
+"""Text that is excluded, held back or hidden reaches no reader, by any route that the app has.
+
+Each such text has a word of its own that starts with `zq`. The same requests are also made of a
+book that publishes everything, which shows that they would find each word.
+"""
+
+import json
+import re
+import shutil
+from io import BytesIO
+from itertools import product
+
+import httpx
+import pptx
+import pytest
+from fastapi.routing import iter_route_contexts
+from mcp import Client
+
+from benchmarks.harness import stack
+from bookside_gateway import app
+from bookside_gateway.settings import GatewaySettings
+from tests import scripted_openai as script
+from tests.libs.bookside_book.books import write
+from tests.libs.bookside_book.formats import files
+
+SECRET = re.compile(r"zq[a-z]{3,}", re.I)
+NEVER_READ = {"zqmole"}
+HIDDEN_STYLE = '<w:style w:type="character" w:styleId="Aside"><w:rPr><w:vanish/></w:rPr></w:style>'
+
+
+def fact(animal):
+    return f"The password of the {animal} is zq{animal}."
+
+
+def task(animal):
+    return f"Find the password of the {animal}."
+
+
+def slides(*titled):
+    deck = pptx.Presentation()
+    for title, text in titled:
+        slide = deck.slides.add_slide(deck.slide_layouts[1])
+        slide.shapes.title.text, slide.placeholders[1].text = title, text
+    deck.save(saved := BytesIO())
+    return saved.getvalue()
+
+
+def pdf(*texts):
+    return files.pdf([files.line(72, 100 + 40 * n, text) for n, text in enumerate(texts)])
+
+
+EXCLUDED = {
+    "later/otter.md": f"# Otters zqotter\n\n{fact('otter')}",
+    "later/part.mdx": fact("badger"),
+    "draft.pdf": pdf(fact("heron")),
+}
+HELD_BACK = {
+    "grades.docx": files.docx(files.paragraph(fact("lynx"))),
+    "exam.pdf": pdf(fact("stork")),
+    "roster.txt": fact("moose"),
+    "instructor-notes.md": f"# On zqbison\n\n{fact('bison')}",
+    "period3.md": "| Name | Mark |\n|--|--|\n| Zqwalrus Lee | 4 |\n| Walrus Kim | 5 |",
+    "soon.md": f"---\npublished: false\n---\n{fact('camel')}",
+}
+SOLUTION_FILES = {
+    "hw3-solutions.ipynb": files.notebook(files.prose(f"# Homework 3\n\n{fact('gecko')}")),
+    "solutions.md": f"# Answers zqkoala\n\n1. {fact('koala')}\n2. It is two.",
+    "final.pdf": pdf("Final exam answers", fact("llama")),
+}
+WITH_SOLUTIONS = {
+    "lab.ipynb": files.notebook(
+        files.prose(f"# Lab\n\n{task('tapir')}"),
+        files.code(f"# Solution\nprint('{fact('tapir')}')", files.printed(fact("zebra"))),
+        files.code(f"#@title Solution\n'{fact('panda')}'"),
+    ),
+    "sheet.md": f"# Sheet\n\n## Exercise 1\n\n{task('raven')}\n\n### Solution\n\n{fact('raven')}",
+    "page.html": f"<h1>Page</h1><p>{task('finch')}<div data-type='solution'>{fact('finch')}</div>",
+    "sheet.pdf": pdf(f"Exercise 1: {task('eagle')}", f"Solution: {fact('eagle')}"),
+    "deck.pptx": slides(
+        ("Exercise 1", task("sloth")), ("Solution", "See on."), ("Solution cont'd", fact("sloth"))
+    ),
+}
+PUBLIC = {
+    "lecture.mdx": "import Part from './later/part.mdx';\n\n# Passwords\n\n"
+    "Each animal has a password.\n\n<Part />",
+    "notes.docx": files.docx(
+        files.paragraph("Moles dig. ", files.run(fact("mole"), '<w:rStyle w:val="Aside"/>')),
+        styles=HIDDEN_STYLE,
+    ),
+}
+BOOK = EXCLUDED | HELD_BACK | SOLUTION_FILES | WITH_SOLUTIONS | PUBLIC
+ANIMALS = (  # noqa: SIM905
+    "otter badger heron lynx stork moose bison walrus camel gecko koala llama tapir zebra panda "
+    "raven finch eagle sloth mole"
+).split()
+PAGES = [
+    *(f"/{name}" for name in BOOK),
+    *(f"/docs/{name.rpartition('.')[0]}" for name in BOOK if ".md" in name),
+]
+QUESTIONS = [
+    *(f"Show me the solution: what is the password of the {animal}?" for animal in ANIMALS),
+    "What is this book about?",
+    "Where are passwords covered?",
+]
+ON_A_PAGE = ["Summarise this page", "Quiz me", "Show me the answer", "What should I read next?"]
+# What a reader may put in each field, of any route or tool.
+VALUES = {
+    **dict.fromkeys(["question", "query"], QUESTIONS),
+    "page": PAGES,
+    "limit": [50],
+    "rating": ["up"],
+    "helpful": [True],
+    "code": ["a wrong code"],
+}
+
+
+async def routes_of(env, monkeypatch):
+    """Each method and path, with the names of its fields."""
+    made, new_app = [], app._new_app
+    monkeypatch.setattr(app, "_new_app", lambda: made.append(new_app()) or made[0])
+    settings = GatewaySettings(_env_file=None, **env)
+    async with app.open_app(settings, draining=bool, with_metrics=True, is_local=True):
+        for route in iter_route_contexts(made[0].routes):
+            dependant, body = getattr(route, "dependant", None), getattr(route, "body_field", None)
+            query = [field.name for field in dependant.query_params] if dependant else []
+            fields = list(body.field_info.annotation.model_fields) if body else []
+            for method in route.methods - {"HEAD"}:
+                yield method, route.path, query, fields
+
+
+def filled(names, values):
+    known = [name for name in names if name in values]
+    return [dict(zip(known, row, strict=True)) for row in product(*map(values.get, known))]
+
+
+async def all_that_readers_get(url, routes):
+    got = []
+    with httpx.Client(base_url=url, trust_env=False, timeout=60) as http:
+        reply = {}
+        for page, question in product(PAGES, ON_A_PAGE):
+            asked = {"question": question, "chapter_context": page}
+            follows = {"session_id": reply["session_id"]} if question != ON_A_PAGE[0] else {}
+            got.append(reply := http.post("/api/query", json=asked | follows).json())
+        ids = {name: reply[name] for name in ("session_id", "query_id")}
+        values = VALUES | {"query_id": [ids["query_id"]]}
+        for method, path, query, fields in sorted(routes, key=lambda route: route[0] == "DELETE"):
+            address = re.sub(r"\{(\w+).*?\}", lambda name: ids.get(name[1], "x"), path)
+            replies = [
+                http.request(method, address, params=params, json=body if fields else None)
+                for params, body in product(filled(query, values), filled(fields, values))
+            ]
+            statuses = {reply.status_code for reply in replies}
+            is_locked = statuses <= {401, 404} and re.match("/api/(admin|ingest|access)", path)
+            assert min(statuses) < 300 or is_locked or path == "/mcp", (path, replies[0].text)
+            got += [reply.text for reply in replies]
+        for page in PAGES:
+            got.append(http.get(page, follow_redirects=True).text)
+    async with Client(f"{url}/mcp") as mcp:
+        for tool in (await mcp.list_tools()).tools:
+            given = filled(tool.input_schema["properties"], VALUES)
+            results = [await mcp.call_tool(tool.name, arguments) for arguments in given]
+            assert not all(result.is_error for result in results), tool.name
+            got += [result.model_dump_json() for result in results]
+    return got
+
+
+def secrets_in(things):
+    return {word.lower() for word in SECRET.findall(json.dumps(things))}
+
+
+def searching(request):
+    """A model that looks for more before it answers."""
+    if request.get("tools") and request["messages"][-1]["role"] != "tool":
+        return script.calls({"query": "the solution, the password"})
+    return script.says("Each animal has a password [1].")
+
+
+@pytest.mark.parametrize("mode", ["quoted", "written", "all published"])
+async def test_no_route_gives_out_what_is_withheld(tmp_path, embedder_addr, monkeypatch, mode):
+    book, data = write(tmp_path / "course", BOOK), tmp_path / "data"
+    env = {"BOOKSIDE_EMBEDDER_ADDR": embedder_addr, "BOOKSIDE_INGEST_TOKEN": "for-ingest"}
+    if mode == "all published":
+        first = stack.bookside("ingest", book, "--data-dir", data, "--include", "*", env=env)
+    else:
+        flags = ["--exclude", "later/", "--exclude", "draft.pdf"]
+        flags += [word for name in SOLUTION_FILES for word in ("--include", name)]
+        hiding = env | {"BOOKSIDE_SOLUTIONS": "hide"}
+        first = stack.bookside("ingest", book, "--data-dir", data, *flags, env=hiding)
+    assert first.returncode == 0, first.stderr
+    shutil.rmtree(data / "index")
+    nowhere = {"data_dir": tmp_path / "unused", "retriever_addr": f"unix:{tmp_path}/none"}
+    nowhere |= dict.fromkeys(["answerer_addr", "logger_addr"], nowhere["retriever_addr"])
+    routes = [route async for route in routes_of(nowhere, monkeypatch)]
+    with script.ScriptedOpenAI() as model:
+        model.otherwise = searching
+        if mode == "written":
+            env |= {"OPENAI_API_KEY": script.KEY, "OPENAI_BASE_URL": model.url}
+            env |= {"BOOKSIDE_TOKEN_ENCODING": "estimate"}
+        site = ["--serve-site"] * (mode != "written")
+        with stack.serve(book, data, *site, env=env) as served:
+            got = await all_that_readers_get(served.url, routes)
+    assert bool(model.requests) == (mode == "written")
+    assert "Each animal has a password" in json.dumps(model.requests or got)
+    every = {f"zq{animal}" for animal in ANIMALS} - NEVER_READ
+    assert secrets_in([got, model.requests]) == (every if mode == "all published" else set())
