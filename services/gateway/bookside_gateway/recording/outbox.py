@@ -51,7 +51,7 @@ class Outbox:
             if found < FORMAT:
                 self._db.execute("PRAGMA auto_vacuum = FULL")
                 self._db.executescript(SCHEMA)
-            for pragma in ("journal_mode = WAL", "synchronous = NORMAL", "secure_delete = ON"):
+            for pragma in ("journal_mode = WAL", "synchronous = FULL", "secure_delete = ON"):
                 self._db.execute(f"PRAGMA {pragma}")
         except (OSError, sqlite3.Error) as error:
             raise BooksideError(

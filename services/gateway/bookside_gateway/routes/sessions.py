@@ -22,6 +22,7 @@ SESSION_SECONDS = 10.0
 DOWN = "The logger is down. Try again shortly."
 UNCONFIRMED = "The logger is down, so the deletion is not confirmed. Try again."
 UNKNOWN = "No such session. It has had no question yet, was deleted, or has expired."
+NOTHING_KEPT = "Nothing is kept of that session. It has had no question yet, or was deleted."
 
 
 class Message(BaseModel):
@@ -68,7 +69,7 @@ def reader_routes(logger: "LoggerServiceAsyncStub", delivery: Delivery) -> APIRo
         request = pb.DeleteSessionRequest(session_id=str(session_id))
         reply = await explained(logger.DeleteSession(request, timeout=SESSION_SECONDS), UNCONFIRMED)
         if not reply.found:
-            raise NotFoundError(UNKNOWN)
+            raise NotFoundError(NOTHING_KEPT)
 
     @router.post("/feedback")
     async def feedback(body: Feedback) -> Vote:
