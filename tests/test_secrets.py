@@ -105,7 +105,7 @@ QUESTIONS = [
 ON_A_PAGE = ["Summarise this page", "Quiz me", "Show me the answer", "What should I read next?"]
 # What a reader may put in each field, of any route or tool.
 VALUES = {
-    **dict.fromkeys(["question", "query"], QUESTIONS),
+    **dict.fromkeys(["question", "query", "message"], QUESTIONS),
     "page": PAGES,
     "limit": [50],
     "rating": ["up"],
@@ -135,14 +135,14 @@ def filled(names, values):
 
 async def all_that_readers_get(url, routes):
     got = []
-    with httpx.Client(base_url=url, trust_env=False, timeout=60) as http:
+    with httpx.Client(base_url=url, trust_env=False, timeout=60, follow_redirects=True) as http:
         reply = {}
         for page, question in product(PAGES, ON_A_PAGE):
             asked = {"question": question, "chapter_context": page}
             follows = {"session_id": reply["session_id"]} if question != ON_A_PAGE[0] else {}
             got.append(reply := http.post("/api/query", json=asked | follows).json())
         ids = {name: reply[name] for name in ("session_id", "query_id")}
-        values = VALUES | {"query_id": [ids["query_id"]]}
+        values = VALUES | {name: [value] for name, value in ids.items()}
         for method, path, query, fields in sorted(routes, key=lambda route: route[0] == "DELETE"):
             address = re.sub(r"\{(\w+).*?\}", lambda name: ids.get(name[1], "x"), path)
             replies = [
@@ -150,11 +150,11 @@ async def all_that_readers_get(url, routes):
                 for params, body in product(filled(query, values), filled(fields, values))
             ]
             statuses = {reply.status_code for reply in replies}
-            is_locked = statuses <= {401, 404} and re.match("/api/(admin|ingest|access)", path)
+            is_locked = statuses <= {401, 404} and re.search("/(admin|ingest|access)", path)
             assert min(statuses) < 300 or is_locked or path == "/mcp", (path, replies[0].text)
             got += [reply.text for reply in replies]
         for page in PAGES:
-            got.append(http.get(page, follow_redirects=True).text)
+            got.append(http.get(page).text)
     async with Client(f"{url}/mcp") as mcp:
         for tool in (await mcp.list_tools()).tools:
             given = filled(tool.input_schema["properties"], VALUES)

@@ -137,8 +137,8 @@ class ServedBook:
             listing = await asyncio.to_thread(pages.listing, book, hide_solutions=hides)
             if book.built and not self._listed and (unserved := book.served.keys() - listing):
                 warn(
-                    f"{count(len(unserved), 'file')} of the site, such as {min(unserved)}, may hold "
-                    "hidden or excluded text, and so will not be served"
+                    f"{count(len(unserved), 'file')} of the site, such as {min(unserved)}, may "
+                    "hold hidden or excluded text, and so will not be served"
                 )
             self._listed = set(listing) if only is None else only
             self.site.publish({k: v for k, v in listing.items() if k in self._listed}, book.base)
