@@ -1,7 +1,6 @@
 """Each type of request, on a small book of awkward headings, with default settings."""
 
 import re
-import subprocess
 from pathlib import Path
 
 import httpx
@@ -11,7 +10,6 @@ from benchmarks.harness import stack
 from tests.answers.reader import pages, reader, sections
 
 HANDBOOK = Path(__file__).with_name("handbook")
-RELEASE_1_0 = Path(__file__).parents[1] / "releases" / "1.0" / "data.tar.xz"
 SOLUTION = "zebra crossing"
 
 
@@ -183,20 +181,6 @@ def test_a_solution_is_given_only_when_asked_for(ask):
         assert SOLUTION not in str(ask(question)), question
     assert SOLUTION in ask("i give up")["answer"]
     assert SOLUTION in ask("show me the solution to exercise 2.1")["answer"]
-
-
-def test_hiding_refuses_to_start_on_an_index_that_knows_no_roles(tmp_path):
-    subprocess.run(["tar", "-xf", RELEASE_1_0, "-C", tmp_path], check=True)
-    refused = stack.bookside(
-        "serve",
-        HANDBOOK,
-        "--data-dir",
-        tmp_path / "data",
-        "--port",
-        stack.free_port(),
-        env={"BOOKSIDE_SOLUTIONS": "hide"},
-    )
-    assert refused.returncode == 1 and "too old to know" in refused.stderr
 
 
 def test_hidden_solutions_reach_no_reader(tmp_path, embedder_addr):

@@ -10,6 +10,7 @@ from bookside.v1.retriever_pb2 import ReadingSettings
 from bookside_cli.remembered import as_flags, with_flags
 from tests.libs.bookside_book.books import write
 from tests.libs.bookside_book.formats import files
+from tests.libs.bookside_book.sites.test_crawl import chapters, serve  # noqa: F401
 
 
 @pytest.fixture(params=["local", "qdrant"])
@@ -117,3 +118,13 @@ def test_settings_that_cannot_be_read_stop_the_ingest(ingest, tmp_path):
     for damage in ('{"reading": ', '{"release_dates": {}}', "[]"):
         (tmp_path / "data" / "books" / "default" / "settings.json").write_text(damage)
         assert re.match(r"Error: the book's settings in .*settings.json cannot", ingest("data"))
+
+
+def test_a_site_that_has_shrunk_is_refused(serve, ingest):  # noqa: F811
+    site = serve(chapters())
+    address = f"{site.origin}/book/"
+    assert "from 6 pages" in ingest("data", root=address)
+    for name in "abcd":
+        del site.replies[f"/book/{name}.html"]
+    assert "would lose 4 of the book's 6 pages" in ingest("data", root=address)
+    assert "from 2 pages" in ingest("data", "--replace", root=address)

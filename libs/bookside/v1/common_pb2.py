@@ -24,31 +24,35 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x62ookside/v1/common.proto\x12\x0b\x62ookside.v1\"\xc1\x02\n\x07Passage\x12\n\n\x02id\x18\x01 \x01(\t\x12\x10\n\x08\x63hunk_id\x18\x02 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x03 \x01(\t\x12\r\n\x05title\x18\x04 \x01(\t\x12\x15\n\rsection_title\x18\x05 \x01(\t\x12\x0b\n\x03url\x18\x06 \x01(\t\x12\x12\n\nchapter_id\x18\x07 \x01(\t\x12\x11\n\tmodule_id\x18\x08 \x01(\t\x12\x11\n\tfile_path\x18\t \x01(\t\x12\r\n\x05trail\x18\n \x03(\t\x12\x13\n\x0bsearch_text\x18\x0b \x01(\t\x12\x10\n\x08position\x18\x0c \x01(\x05\x12\x0f\n\x07version\x18\r \x01(\t\x12\x19\n\x11starts_in_listing\x18\x0e \x01(\x08\x12\x17\n\x0f\x65nds_in_listing\x18\x0f \x01(\x08\x12\x1f\n\x04role\x18\x10 \x01(\x0e\x32\x11.bookside.v1.Role\"z\n\x0cOutlineEntry\x12\r\n\x05title\x18\x01 \x01(\t\x12\x0b\n\x03url\x18\x02 \x01(\t\x12\x11\n\tfile_path\x18\x03 \x01(\t\x12\x0e\n\x06number\x18\x04 \x01(\t\x12+\n\x08\x63hildren\x18\x05 \x03(\x0b\x32\x19.bookside.v1.OutlineEntry\"\xb6\x01\n\x06Source\x12%\n\x07passage\x18\x01 \x01(\x0b\x32\x14.bookside.v1.Passage\x12\x18\n\x10similarity_score\x18\x02 \x01(\x02\x12\x19\n\x0crerank_score\x18\x03 \x01(\x02H\x00\x88\x01\x01\x12\x17\n\x0fsupporting_text\x18\x04 \x01(\t\x12\x10\n\x08nearness\x18\x05 \x01(\x02\x12\x14\n\x0csearch_score\x18\x06 \x01(\x02\x42\x0f\n\r_rerank_score\"K\n\x08\x43itation\x12\r\n\x05title\x18\x01 \x01(\t\x12\x0b\n\x03url\x18\x02 \x01(\t\x12\x12\n\nchapter_id\x18\x03 \x01(\t\x12\x0f\n\x07\x65xcerpt\x18\x04 \x01(\t\"\x88\x01\n\x08PastTurn\x12\x10\n\x08question\x18\x01 \x01(\t\x12\x0e\n\x06\x61nswer\x18\x02 \x01(\t\x12\x13\n\x0bpassage_ids\x18\x03 \x03(\t\x12\x15\n\rselected_text\x18\x04 \x01(\t\x12.\n\x0crequest_type\x18\x05 \x01(\x0e\x32\x18.bookside.v1.RequestType\"+\n\nTokenUsage\x12\r\n\x05input\x18\x01 \x01(\x05\x12\x0e\n\x06output\x18\x02 \x01(\x05\"\x18\n\x06Vector\x12\x0e\n\x06values\x18\x01 \x03(\x02*\x8a\x01\n\x04Role\x12\x14\n\x10ROLE_UNSPECIFIED\x10\x00\x12\x14\n\x10ROLE_EXPLANATION\x10\x01\x12\r\n\tROLE_CODE\x10\x02\x12\x0f\n\x0bROLE_OUTPUT\x10\x03\x12\x11\n\rROLE_EXERCISE\x10\x04\x12\x11\n\rROLE_SOLUTION\x10\x05\x12\x10\n\x0cROLE_CAPTION\x10\x06*\xae\x02\n\x0bRequestType\x12\x1c\n\x18REQUEST_TYPE_UNSPECIFIED\x10\x00\x12\x19\n\x15REQUEST_TYPE_QUESTION\x10\x01\x12\x18\n\x14REQUEST_TYPE_EXPLAIN\x10\x02\x12\x18\n\x14REQUEST_TYPE_EXAMPLE\x10\x03\x12\x18\n\x14REQUEST_TYPE_COMPARE\x10\x04\x12\x16\n\x12REQUEST_TYPE_ERROR\x10\x05\x12\x18\n\x14REQUEST_TYPE_SUMMARY\x10\x06\x12\x17\n\x13REQUEST_TYPE_LOCATE\x10\x07\x12\x15\n\x11REQUEST_TYPE_QUIZ\x10\x08\x12\x19\n\x15REQUEST_TYPE_CONTINUE\x10\t\x12\x1b\n\x17REQUEST_TYPE_SMALL_TALK\x10\n*\x91\x01\n\x07Outcome\x12\x17\n\x13OUTCOME_UNSPECIFIED\x10\x00\x12\x14\n\x10OUTCOME_ANSWERED\x10\x01\x12\x14\n\x10OUTCOME_DECLINED\x10\x02\x12\x16\n\x12OUTCOME_SMALL_TALK\x10\x03\x12\x12\n\x0eOUTCOME_FAILED\x10\x04\x12\x15\n\x11OUTCOME_ABANDONED\x10\x05\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x62ookside/v1/common.proto\x12\x0b\x62ookside.v1\"\x98\x03\n\x07Passage\x12\n\n\x02id\x18\x01 \x01(\t\x12\x10\n\x08\x63hunk_id\x18\x02 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x03 \x01(\t\x12\r\n\x05title\x18\x04 \x01(\t\x12\x15\n\rsection_title\x18\x05 \x01(\t\x12\x0b\n\x03url\x18\x06 \x01(\t\x12\x12\n\nchapter_id\x18\x07 \x01(\t\x12\x11\n\tmodule_id\x18\x08 \x01(\t\x12\x11\n\tfile_path\x18\t \x01(\t\x12\r\n\x05trail\x18\n \x03(\t\x12\x13\n\x0bsearch_text\x18\x0b \x01(\t\x12\x10\n\x08position\x18\x0c \x01(\x05\x12\x0f\n\x07version\x18\r \x01(\t\x12\x19\n\x11starts_in_listing\x18\x0e \x01(\x08\x12\x17\n\x0f\x65nds_in_listing\x18\x0f \x01(\x08\x12\x1f\n\x04role\x18\x10 \x01(\x0e\x32\x11.bookside.v1.Role\x12\'\n\x08\x65xercise\x18\x11 \x01(\x0b\x32\x15.bookside.v1.Exercise\x12,\n\x0b\x64\x65\x66initions\x18\x12 \x03(\x0b\x32\x17.bookside.v1.Definition\"Q\n\x08\x45xercise\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0e\n\x06prompt\x18\x02 \x01(\t\x12\x0f\n\x07options\x18\x03 \x03(\t\x12\x10\n\x03key\x18\x04 \x01(\x05H\x00\x88\x01\x01\x42\x06\n\x04_key\":\n\nDefinition\x12\x0c\n\x04term\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\x12\x10\n\x08is_entry\x18\x03 \x01(\x08\"z\n\x0cOutlineEntry\x12\r\n\x05title\x18\x01 \x01(\t\x12\x0b\n\x03url\x18\x02 \x01(\t\x12\x11\n\tfile_path\x18\x03 \x01(\t\x12\x0e\n\x06number\x18\x04 \x01(\t\x12+\n\x08\x63hildren\x18\x05 \x03(\x0b\x32\x19.bookside.v1.OutlineEntry\"\xb6\x01\n\x06Source\x12%\n\x07passage\x18\x01 \x01(\x0b\x32\x14.bookside.v1.Passage\x12\x18\n\x10similarity_score\x18\x02 \x01(\x02\x12\x19\n\x0crerank_score\x18\x03 \x01(\x02H\x00\x88\x01\x01\x12\x17\n\x0fsupporting_text\x18\x04 \x01(\t\x12\x10\n\x08nearness\x18\x05 \x01(\x02\x12\x14\n\x0csearch_score\x18\x06 \x01(\x02\x42\x0f\n\r_rerank_score\"K\n\x08\x43itation\x12\r\n\x05title\x18\x01 \x01(\t\x12\x0b\n\x03url\x18\x02 \x01(\t\x12\x12\n\nchapter_id\x18\x03 \x01(\t\x12\x0f\n\x07\x65xcerpt\x18\x04 \x01(\t\"\x88\x01\n\x08PastTurn\x12\x10\n\x08question\x18\x01 \x01(\t\x12\x0e\n\x06\x61nswer\x18\x02 \x01(\t\x12\x13\n\x0bpassage_ids\x18\x03 \x03(\t\x12\x15\n\rselected_text\x18\x04 \x01(\t\x12.\n\x0crequest_type\x18\x05 \x01(\x0e\x32\x18.bookside.v1.RequestType\"+\n\nTokenUsage\x12\r\n\x05input\x18\x01 \x01(\x05\x12\x0e\n\x06output\x18\x02 \x01(\x05\"\x18\n\x06Vector\x12\x0e\n\x06values\x18\x01 \x03(\x02*\xc4\x01\n\x04Role\x12\x14\n\x10ROLE_UNSPECIFIED\x10\x00\x12\x14\n\x10ROLE_EXPLANATION\x10\x01\x12\r\n\tROLE_CODE\x10\x02\x12\x0f\n\x0bROLE_OUTPUT\x10\x03\x12\x11\n\rROLE_EXERCISE\x10\x04\x12\x11\n\rROLE_SOLUTION\x10\x05\x12\x10\n\x0cROLE_CAPTION\x10\x06\x12\x13\n\x0fROLE_OBJECTIVES\x10\x07\x12\x10\n\x0cROLE_SUMMARY\x10\x08\x12\x11\n\rROLE_GLOSSARY\x10\t*\xae\x02\n\x0bRequestType\x12\x1c\n\x18REQUEST_TYPE_UNSPECIFIED\x10\x00\x12\x19\n\x15REQUEST_TYPE_QUESTION\x10\x01\x12\x18\n\x14REQUEST_TYPE_EXPLAIN\x10\x02\x12\x18\n\x14REQUEST_TYPE_EXAMPLE\x10\x03\x12\x18\n\x14REQUEST_TYPE_COMPARE\x10\x04\x12\x16\n\x12REQUEST_TYPE_ERROR\x10\x05\x12\x18\n\x14REQUEST_TYPE_SUMMARY\x10\x06\x12\x17\n\x13REQUEST_TYPE_LOCATE\x10\x07\x12\x15\n\x11REQUEST_TYPE_QUIZ\x10\x08\x12\x19\n\x15REQUEST_TYPE_CONTINUE\x10\t\x12\x1b\n\x17REQUEST_TYPE_SMALL_TALK\x10\n*\x91\x01\n\x07Outcome\x12\x17\n\x13OUTCOME_UNSPECIFIED\x10\x00\x12\x14\n\x10OUTCOME_ANSWERED\x10\x01\x12\x14\n\x10OUTCOME_DECLINED\x10\x02\x12\x16\n\x12OUTCOME_SMALL_TALK\x10\x03\x12\x12\n\x0eOUTCOME_FAILED\x10\x04\x12\x15\n\x11OUTCOME_ABANDONED\x10\x05\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'bookside.v1.common_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_ROLE']._serialized_start=962
-  _globals['_ROLE']._serialized_end=1100
-  _globals['_REQUESTTYPE']._serialized_start=1103
-  _globals['_REQUESTTYPE']._serialized_end=1405
-  _globals['_OUTCOME']._serialized_start=1408
-  _globals['_OUTCOME']._serialized_end=1553
+  _globals['_ROLE']._serialized_start=1192
+  _globals['_ROLE']._serialized_end=1388
+  _globals['_REQUESTTYPE']._serialized_start=1391
+  _globals['_REQUESTTYPE']._serialized_end=1693
+  _globals['_OUTCOME']._serialized_start=1696
+  _globals['_OUTCOME']._serialized_end=1841
   _globals['_PASSAGE']._serialized_start=42
-  _globals['_PASSAGE']._serialized_end=363
-  _globals['_OUTLINEENTRY']._serialized_start=365
-  _globals['_OUTLINEENTRY']._serialized_end=487
-  _globals['_SOURCE']._serialized_start=490
-  _globals['_SOURCE']._serialized_end=672
-  _globals['_CITATION']._serialized_start=674
-  _globals['_CITATION']._serialized_end=749
-  _globals['_PASTTURN']._serialized_start=752
-  _globals['_PASTTURN']._serialized_end=888
-  _globals['_TOKENUSAGE']._serialized_start=890
-  _globals['_TOKENUSAGE']._serialized_end=933
-  _globals['_VECTOR']._serialized_start=935
-  _globals['_VECTOR']._serialized_end=959
+  _globals['_PASSAGE']._serialized_end=450
+  _globals['_EXERCISE']._serialized_start=452
+  _globals['_EXERCISE']._serialized_end=533
+  _globals['_DEFINITION']._serialized_start=535
+  _globals['_DEFINITION']._serialized_end=593
+  _globals['_OUTLINEENTRY']._serialized_start=595
+  _globals['_OUTLINEENTRY']._serialized_end=717
+  _globals['_SOURCE']._serialized_start=720
+  _globals['_SOURCE']._serialized_end=902
+  _globals['_CITATION']._serialized_start=904
+  _globals['_CITATION']._serialized_end=979
+  _globals['_PASTTURN']._serialized_start=982
+  _globals['_PASTTURN']._serialized_end=1118
+  _globals['_TOKENUSAGE']._serialized_start=1120
+  _globals['_TOKENUSAGE']._serialized_end=1163
+  _globals['_VECTOR']._serialized_start=1165
+  _globals['_VECTOR']._serialized_end=1189
 # @@protoc_insertion_point(module_scope)

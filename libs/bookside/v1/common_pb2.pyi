@@ -39,6 +39,12 @@ class _RoleEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Role.ValueType],
     """The answer to an exercise."""
     ROLE_CAPTION: _Role.ValueType  # 6
     """A figure and its caption."""
+    ROLE_OBJECTIVES: _Role.ValueType  # 7
+    """What a page says that it will teach."""
+    ROLE_SUMMARY: _Role.ValueType  # 8
+    """The author's own summary or key points of a page or a chapter."""
+    ROLE_GLOSSARY: _Role.ValueType  # 9
+    """Entries of a glossary."""
 
 class Role(_Role, metaclass=_RoleEnumTypeWrapper):
     """What a passage is for."""
@@ -57,6 +63,12 @@ ROLE_SOLUTION: Role.ValueType  # 5
 """The answer to an exercise."""
 ROLE_CAPTION: Role.ValueType  # 6
 """A figure and its caption."""
+ROLE_OBJECTIVES: Role.ValueType  # 7
+"""What a page says that it will teach."""
+ROLE_SUMMARY: Role.ValueType  # 8
+"""The author's own summary or key points of a page or a chapter."""
+ROLE_GLOSSARY: Role.ValueType  # 9
+"""Entries of a glossary."""
 Global___Role: _TypeAlias = Role  # noqa: Y015
 
 class _RequestType:
@@ -173,6 +185,8 @@ class Passage(_message.Message):
     STARTS_IN_LISTING_FIELD_NUMBER: _builtins.int
     ENDS_IN_LISTING_FIELD_NUMBER: _builtins.int
     ROLE_FIELD_NUMBER: _builtins.int
+    EXERCISE_FIELD_NUMBER: _builtins.int
+    DEFINITIONS_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """A UUID, unique in the book and stable while other sections change."""
     chunk_id: _builtins.str
@@ -207,6 +221,14 @@ class Passage(_message.Message):
     def trail(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The page's title, then the headings down to this section."""
 
+    @_builtins.property
+    def exercise(self) -> Global___Exercise:
+        """For a passage of an exercise or of its solution, which exercise that is."""
+
+    @_builtins.property
+    def definitions(self) -> _containers.RepeatedCompositeFieldContainer[Global___Definition]:
+        """The terms that it defines."""
+
     def __init__(
         self,
         *,
@@ -226,14 +248,86 @@ class Passage(_message.Message):
         starts_in_listing: _builtins.bool = ...,
         ends_in_listing: _builtins.bool = ...,
         role: Global___Role.ValueType = ...,
+        exercise: Global___Exercise | None = ...,
+        definitions: _abc.Iterable[Global___Definition] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["exercise", b"exercise"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["chapter_id", b"chapter_id", "chunk_id", b"chunk_id", "content", b"content", "ends_in_listing", b"ends_in_listing", "file_path", b"file_path", "id", b"id", "module_id", b"module_id", "position", b"position", "role", b"role", "search_text", b"search_text", "section_title", b"section_title", "starts_in_listing", b"starts_in_listing", "title", b"title", "trail", b"trail", "url", b"url", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["chapter_id", b"chapter_id", "chunk_id", b"chunk_id", "content", b"content", "definitions", b"definitions", "ends_in_listing", b"ends_in_listing", "exercise", b"exercise", "file_path", b"file_path", "id", b"id", "module_id", b"module_id", "position", b"position", "role", b"role", "search_text", b"search_text", "section_title", b"section_title", "starts_in_listing", b"starts_in_listing", "title", b"title", "trail", b"trail", "url", b"url", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Passage: _TypeAlias = Passage  # noqa: Y015
+
+@_typing.final
+class Exercise(_message.Message):
+    """Ties the passages of one exercise to those of its own solution."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    PROMPT_FIELD_NUMBER: _builtins.int
+    OPTIONS_FIELD_NUMBER: _builtins.int
+    KEY_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    """A UUID, stable while the rest of the book changes. A solution has its exercise's, or none."""
+    prompt: _builtins.str
+    """On a multiple-choice or true-or-false exercise, its question without the options, as Markdown."""
+    key: _builtins.int
+    """On its solution alone, the index of the right option, from 0; absent if the book is unclear."""
+    @_builtins.property
+    def options(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Its options as Markdown, without their letters or numbers."""
+
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+        prompt: _builtins.str = ...,
+        options: _abc.Iterable[_builtins.str] | None = ...,
+        key: _builtins.int | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_key", b"_key", "key", b"key"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_key", b"_key", "id", b"id", "key", b"key", "options", b"options", "prompt", b"prompt"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__key: _TypeAlias = _typing.Literal["key"]  # noqa: Y015
+    _WhichOneofArgType__key: _TypeAlias = _typing.Literal["_key", b"_key"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__key) -> _WhichOneofReturnType__key | None: ...
+
+Global___Exercise: _TypeAlias = Exercise  # noqa: Y015
+
+@_typing.final
+class Definition(_message.Message):
+    """A term, and what the book says that it means."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TERM_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
+    IS_ENTRY_FIELD_NUMBER: _builtins.int
+    term: _builtins.str
+    """The term, as plain text."""
+    text: _builtins.str
+    """A glossary's or a definition list's entry, or the sentence that sets the term apart in bold or
+    italics, as Markdown.
+    """
+    is_entry: _builtins.bool
+    """Whether `text` is such an entry."""
+    def __init__(
+        self,
+        *,
+        term: _builtins.str = ...,
+        text: _builtins.str = ...,
+        is_entry: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["is_entry", b"is_entry", "term", b"term", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Definition: _TypeAlias = Definition  # noqa: Y015
 
 @_typing.final
 class OutlineEntry(_message.Message):

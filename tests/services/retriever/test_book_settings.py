@@ -98,3 +98,11 @@ async def test_replicas_follow_a_setting(remote_settings):
             return (await other.describe()).hides_solutions
 
         await until(hides)
+
+
+async def test_an_index_that_knows_no_solutions_is_not_searched_while_they_are_hidden(retriever):
+    await retriever.sync(BOOK)
+    await update(retriever, hides_solutions=True)
+    assert "too old to know" in await refusal(retriever.search("lidar"))
+    await retriever.sync(with_role(ROLE_EXPLANATION, BOOK))
+    assert await retriever.search("lidar")

@@ -4,6 +4,9 @@ import hashlib
 import re
 from collections.abc import Sequence
 
+from google.protobuf.json_format import MessageToDict
+from google.protobuf.message import Message
+
 from bookside.v1.common_pb2 import Passage
 from bookside_retriever.ranking import bm25
 from bookside_retriever.store.protocol import Payload, Point
@@ -26,11 +29,17 @@ def vector_hash(passage: Passage, model: str, dimensions: int) -> str:
     return digest(f"{model}\n{dimensions}\n{passage.search_text}".encode())
 
 
+def _as_json(message: Message) -> Payload:
+    return MessageToDict(message, preserving_proto_field_name=True)
+
+
 def point_of(
     passage: Passage, vector: Sequence[float], weights: dict[str, float], model: str
 ) -> Point:
     payload = {name: getattr(passage, name) for name in _FIELDS} | {
         "trail": list(passage.trail),
+        "exercise": _as_json(passage.exercise) if passage.HasField("exercise") else None,
+        "definitions": list(map(_as_json, passage.definitions)),
         PASSAGE_HASH: passage_hash(passage),
         VECTOR_HASH: vector_hash(passage, model, len(vector)),
     }
