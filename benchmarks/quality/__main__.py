@@ -28,7 +28,7 @@ from bookside.v1.search_pb2 import SearchRequest
 from bookside_embedder import profiles
 
 CACHE = Path(__file__).parents[1] / "results" / "quality"
-MEASURES = ("score", "right", "declined", "refused", "page", "found")
+MEASURES = ("score", "shown", "precision", "right", "declined", "refused", "page", "found")
 
 
 def show(result: Result) -> None:

@@ -11,7 +11,7 @@ from bookside.v1.answerer_pb2 import Answer
 from bookside.v1.common_pb2 import OUTCOME_ANSWERED, Passage
 
 COMMITTED = Path(__file__).parents[1] / "questions"
-ANSWER_BUDGET, COMPARISON_BUDGET = 800, 1200
+ANSWER_BUDGET, COMPARISON_BUDGET, SHOWN_BUDGET = 800, 1200, 1500
 # A passage counts as no shorter than this, so that many tiny ones cannot fill the budget.
 SEARCH_BUDGET, SHORTEST_PASSAGE = 3000, 300
 NOT_SEARCHES = {"followup", "conversation", "selection", "summary", "where", "quiz"}
@@ -69,6 +69,15 @@ def is_right(question: dict, answer: Answer) -> bool:
     return pages[0] in question["files"]
 
 
+def is_shown(question: dict, answer: Answer) -> bool:
+    """Whether the reader sees the evidence, in the answer or among a decline's excerpts."""
+    if not question["evidence"] or question["kind"] == "summary":
+        return bool(question["files"]) and is_right(question, answer)
+    excerpts = " ".join(suggestion.excerpt for suggestion in answer.suggestions)
+    text = (answer.text if answer.outcome == OUTCOME_ANSWERED else excerpts)[:SHOWN_BUDGET]
+    return all(holds(question[side], text) for side in ("evidence", "also") if question.get(side))
+
+
 def is_search(question: dict) -> bool:
     """Whether the book answers it, and its words alone say what to look for."""
     return bool(question["files"]) and question["kind"] not in NOT_SEARCHES
@@ -98,8 +107,11 @@ class Marks:
 def mark(question: dict, answer: Answer, results: Sequence[Passage]) -> Marks:
     good = is_right(question, answer)
     measures = {"score": good}
+    if answer.outcome == OUTCOME_ANSWERED:
+        measures["precision"] = is_shown(question, answer)
     if question["files"]:
         measures |= {"right": good, "refused": answer.outcome != OUTCOME_ANSWERED}
+        measures["shown"] = is_shown(question, answer)
     else:
         measures["declined"] = good
     if is_search(question):
