@@ -89,7 +89,7 @@ async def measure_bookside(
         report("Bookside", by_set)
         print(f"\nThe reranker read {reranked:,.0f} characters a turn.")
         if args.fit:
-            await fitting.fit(rows)
+            fitting.fit(rows)
 
 
 async def measure(sets: list[QuestionSet], args: argparse.Namespace) -> None:

@@ -76,7 +76,7 @@ async def ask(question: dict, retriever) -> Result:
             selected_text=question.get("selected_text") if n == len(earlier) else "",
         )
         asked = AnswerRequest(question=search, found=await retriever.Search(search))
-        answer = await answer_to(asked, retriever)
+        answer = answer_to(asked)
         if answer.outcome != OUTCOME_SMALL_TALK:
             cited = [source.passage.id for source in answer.sources]
             history.append(
@@ -93,10 +93,8 @@ async def ask(question: dict, retriever) -> Result:
 MIN_CONFIDENCE = AnswererSettings.load().min_confidence
 
 
-async def answer_to(
-    asked: AnswerRequest, retriever, min_confidence: float = MIN_CONFIDENCE
-) -> Answer:
-    return await quoted_answer(asked, retriever=retriever, min_confidence=min_confidence)
+def answer_to(asked: AnswerRequest, min_confidence: float = MIN_CONFIDENCE) -> Answer:
+    return quoted_answer(asked, min_confidence=min_confidence)
 
 
 async def ask_all(questions: QuestionSet, retriever) -> list[Result]:

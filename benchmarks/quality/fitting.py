@@ -11,7 +11,7 @@ from benchmarks.quality.asking import MIN_CONFIDENCE, Result, answer_to
 from benchmarks.quality.sets import is_right
 from bookside.languages import letters
 from bookside_answerer.quoted import confidence, weights
-from bookside_answerer.quoted.relevance import ELSEWHERE, candidates
+from bookside_answerer.quoted.relevance import candidates
 
 RELEVANCE_RIDGE, CONFIDENCE_RIDGE = 1.0, 1.0
 # Evidence may run over the end of a sentence, so an excerpt holds it if it holds this much.
@@ -29,20 +29,21 @@ class Row:
 def _holds(question: dict, candidate) -> bool:
     if not question["evidence"]:
         return candidate.passage.file_path in question["files"]
-    text = letters((candidate.listing or candidate.excerpt).lead + candidate.excerpt.markdown)
+    text = letters(candidate.excerpt.text)
     parts = [letters(evidence) for evidence in question["evidence"] + question.get("also", [])]
     return any(p[: (n := int(OVERLAP * len(p)) + 1)] in text or p[-n:] in text for p in parts)
 
 
 def _choices(row: Row, names: list[str]):
-    """The candidates' features, their fixed logits, and which of them are right."""
+    """The candidates' features, and which of them are right."""
     question = row.result.question
-    among = candidates(row.result.asked.found) if question["files"] else []
+    found = row.result.asked.found
+    among = [c for own in candidates(found, found.sources, found.terms) for c in own]
     right = np.array([_holds(question, candidate) for candidate in among])
-    if question["kind"] in ("summary", "where", "quiz") or not right.any():
+    if found.request.exact or found.request.places or not right.any():
         return None
     features = np.array([[c.features.get(name, 0) for name in names] for c in among], float)
-    return features, np.array([ELSEWHERE * c.features["elsewhere"] for c in among]), right
+    return features, right
 
 
 def fit_relevance(choices: list, size: int) -> np.ndarray:
@@ -50,8 +51,8 @@ def fit_relevance(choices: list, size: int) -> np.ndarray:
     fitted = np.zeros(size)
     for _ in range(12):
         slope, curvature = -RELEVANCE_RIDGE * fitted, RELEVANCE_RIDGE * np.eye(size)
-        for features, fixed, right in choices:
-            chances = np.exp(features @ fitted + fixed)
+        for features, right in choices:
+            chances = np.exp(features @ fitted)
             chances /= chances.sum()
             centred = features - chances @ features
             slope += (chances * right) @ centred / (chances @ right)
@@ -89,7 +90,7 @@ def _named(names, values) -> dict[str, float]:
     return dict(zip(names, values.round(2).tolist(), strict=True))
 
 
-async def _left_out(rows: list[Row]) -> list:
+def _left_out(rows: list[Row]) -> list:
     """Each row's answer by relevance weights that never saw its book. Leaves those of all books."""
     names = list(weights.RELEVANCE)
     choices = [(row.book, found) for row in rows if (found := _choices(row, names))]
@@ -99,12 +100,12 @@ async def _left_out(rows: list[Row]) -> list:
         weights.RELEVANCE.update(_named(names, fitted))
         for n, row in enumerate(rows):
             if row.book == book:
-                answers[n] = await answer_to(row.result.asked, row.retriever, 0)
+                answers[n] = answer_to(row.result.asked, 0)
     return [answers[n] for n in range(len(rows))]
 
 
-async def fit(rows: list[Row]) -> None:
-    answers = await _left_out(rows)
+def fit(rows: list[Row]) -> None:
+    answers = _left_out(rows)
     print("RELEVANCE =", json.dumps(weights.RELEVANCE))
     searches = [row.result.asked.found for row in rows]
     answerable = np.array([bool(row.result.question["files"]) for row in rows])
@@ -117,8 +118,7 @@ async def fit(rows: list[Row]) -> None:
         chance, confidence.BEYOND_THE_BOOK
     )
     evidence = [
-        confidence.evidence(s, candidates(s)) if f else ("", {})
-        for s, f in zip(searches, fitted, strict=True)
+        confidence.evidence(s) if f else ("", {}) for s, f in zip(searches, fitted, strict=True)
     ]
     sets, books = (np.array([str(getattr(row, key)) for row in rows]) for key in ("set", "book"))
     counts = fitted * np.array([len(rows) / len(set(sets)) / (sets == name).sum() for name in sets])

@@ -18,9 +18,10 @@ STAGES = {
         patch, f"{RETRIEVER}.understanding.message.correct_spelling", lambda text, _: text
     ),
     "history": partial(patch, f"{RETRIEVER}.search.topic_of", AsyncMock(return_value=Topic())),
-    "rivals": partial(patch, f"{RETRIEVER}.ranking.rerank.SURE_LOGIT", -99),
-    "neighbours": partial(patch, f"{RETRIEVER}.finding.reply.Search.add_neighbours", AsyncMock()),
+    "rewrites": partial(patch, f"{RETRIEVER}.ranking.rerank.SURE_LOGIT", -99),
+    "neighbours": partial(
+        patch, f"{RETRIEVER}.finding.search_state.Search.add_neighbours", AsyncMock()
+    ),
     "cues": partial(patch, "bookside.languages.cues._patterns", lambda code: {}),
-    "types": partial(patch.dict, f"{QUOTED}.answer.KINDS", clear=True),
     "declining": partial(patch, f"{QUOTED}.answer.search_confidence", lambda *_: 1.0),
 }

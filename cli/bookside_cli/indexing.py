@@ -1,15 +1,14 @@
 """Sending a book to the retriever, and asking what it holds."""
 
-import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import grpc
 
 from bookside.errors import BooksideError
-from bookside.rpc.client import connect, is_serving
+from bookside.rpc.client import connect
 from bookside.rpc.status import raised_by_bookside
 from bookside.settings import Settings
 from bookside.sync import describe_index, sync_requests
@@ -27,7 +26,6 @@ if TYPE_CHECKING:
     from bookside.v1.retriever_pb2_grpc import RetrieverServiceAsyncStub
 
 CONNECT_SECONDS = 10
-READY_SECONDS, READY_POLL_SECONDS = 120, 0.1
 STAGES = {
     pb.SYNC_STAGE_WAITING: "Waiting for its turn",
     pb.SYNC_STAGE_EMBEDDING: "Embedding",
@@ -142,15 +140,6 @@ async def sync_book(
         finally:
             call.cancel()
         return last
-
-
-async def until_ready(settings: Settings) -> None:
-    """At its first start, the retriever trains a classifier that every question needs."""
-    async with connect("retriever", settings) as channel:
-        with suppress(TimeoutError):
-            async with asyncio.timeout(READY_SECONDS):
-                while not await is_serving("retriever", channel, CONNECT_SECONDS):
-                    await asyncio.sleep(READY_POLL_SECONDS)
 
 
 @asynccontextmanager

@@ -60,7 +60,6 @@ def command(
 
         from bookside import logs
         from bookside_cli.disclosure import disclosure
-        from bookside_cli.indexing import until_ready
         from bookside_cli.served_book import ServedBook
         from bookside_gateway.access.need import settle_access
         from bookside_gateway.settings import GatewaySettings
@@ -94,7 +93,6 @@ def command(
 
                 async def open_gateway() -> None:
                     if unopened:
-                        await until_ready(gateway)
                         await stack.enter_async_context(unopened.pop())
 
                 # A rebuild can take minutes, in which the old index still answers.

@@ -15,6 +15,7 @@ LITERAL = "`"
 MAX_CODE_TOKENS = 2
 _PUNCTUATION = frozenset("-–—&/:+")
 _TOKEN = regex.compile(r"\w+|[^\w\s`\"'“”‘’(),]+")
+_BETWEEN_WORDS = regex.compile(r"[-_]|(?<=\p{L})0*(?=\d)")
 _CODE = regex.compile(r"(?<!`)`([^`\n]{1,24})`")
 
 
@@ -56,8 +57,15 @@ def text_terms(markdown: str, language: Language) -> frozenset[str]:
     return frozenset(language.stems(markdown) + code_literals(markdown, language))
 
 
+def folder_names(passage: Passage) -> str:
+    """Its file's folders as words, which count among its headings: `lab 2` for `lab2/README.md`."""
+    folders = passage.file_path.rpartition("/")[0].removeprefix("docs").replace("/", " > ")
+    return " ".join(_BETWEEN_WORDS.sub(" ", folders).split()).strip("> ")
+
+
 def passage_terms(passage: Passage, language: Language) -> frozenset[str]:
-    return _passage_terms(passage.search_text, passage.content, passage.section_title, language)
+    text = f"{folder_names(passage)}\n{passage.search_text}"
+    return _passage_terms(text, passage.content, passage.section_title, language)
 
 
 @lru_cache(maxsize=512)

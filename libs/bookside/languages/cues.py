@@ -28,22 +28,8 @@ def cue(name: str, language: Language) -> re.Pattern[str]:
     return _patterns(primary(language.code)).get(name, _NEVER)
 
 
-def is_label(name: str, text: str, language: Language) -> bool:
-    """Whether a heading or a label is one of that name's, whatever its markup and numbering."""
-    return bool(cue(name, language).fullmatch(text.strip("*_#?:.0123456789 \n")))
-
-
 def points_back(sentence: str, language: Language) -> bool:
     return bool(cue("points_back", language).match(sentence.lstrip("*_(")))
-
-
-def is_signpost(sentence: str, language: Language) -> bool:
-    """Whether it says where the book goes, and nothing of its subject: "Next, we'll look at…"."""
-    if cue("refers", language).match(sentence):
-        return True
-    guide = cue("guide", language).search(sentence, 0, 60)
-    tour = guide and cue("tour", language).search(sentence, guide.end())
-    return bool(guide and tour and tour.start() - guide.end() < 25)
 
 
 def defined(text: str, language: Language) -> list[frozenset[str]]:

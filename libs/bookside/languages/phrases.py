@@ -1,6 +1,5 @@
 """The tutor's and the widget's own words, from one file a language in `translations/`."""
 
-import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -43,19 +42,3 @@ def translation(code: str) -> Translation:
 def say(phrase: str, code: str, **fields: object) -> str:
     """One of the tutor's English phrases in that language, with its `{fields}` filled in."""
     return translation(code).tutor.get(phrase, phrase).format(**fields)
-
-
-@cache
-def _templates() -> list[tuple[re.Pattern[str], str, str]]:
-    return [
-        (re.compile(re.sub(r"\\{(\w+)\\}", r"(?P<\1>.+)", re.escape(said))), phrase, code)
-        for code in sorted(translated() - {"en"})
-        for phrase, said in _read(code).tutor.items()
-        if said != phrase
-    ]
-
-
-def unsay(text: str) -> dict[str, str]:
-    """If the text is one of the tutor's phrases, as a follow-up is: its English, by language."""
-    matches = ((pattern.fullmatch(text), phrase, code) for pattern, phrase, code in _templates())
-    return {code: phrase.format(**match.groupdict()) for match, phrase, code in matches if match}

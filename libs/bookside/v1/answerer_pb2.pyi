@@ -21,6 +21,56 @@ else:
 DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
+class ListOffersRequest(_message.Message):
+    """Asks for the buttons that a conversation opens with."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PAGE_FIELD_NUMBER: _builtins.int
+    LANGUAGE_FIELD_NUMBER: _builtins.int
+    page: _builtins.str
+    """A chapter id, page path or URL path; empty for the whole book."""
+    language: _builtins.str
+    """The language of their labels, as a BCP 47 tag; empty for the book's."""
+    def __init__(
+        self,
+        *,
+        page: _builtins.str = ...,
+        language: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["language", b"language", "page", b"page"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListOffersRequest: _TypeAlias = ListOffersRequest  # noqa: Y015
+
+@_typing.final
+class ListOffersResponse(_message.Message):
+    """The buttons that a conversation opens with."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    OFFERS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def offers(self) -> _containers.RepeatedCompositeFieldContainer[_search_pb2.Offer]:
+        """None for a page that the book lacks."""
+
+    def __init__(
+        self,
+        *,
+        offers: _abc.Iterable[_search_pb2.Offer] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["offers", b"offers"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListOffersResponse: _TypeAlias = ListOffersResponse  # noqa: Y015
+
+@_typing.final
 class AnswerRequest(_message.Message):
     """A question and what was found for it."""
 
@@ -29,6 +79,7 @@ class AnswerRequest(_message.Message):
     QUESTION_FIELD_NUMBER: _builtins.int
     FOUND_FIELD_NUMBER: _builtins.int
     QUOTE_ONLY_FIELD_NUMBER: _builtins.int
+    AUTHOR_TEXT_FIELD_NUMBER: _builtins.int
     quote_only: _builtins.bool
     """Quote the book even if a language model is set, as when the day's tokens are spent."""
     @_builtins.property
@@ -39,20 +90,67 @@ class AnswerRequest(_message.Message):
     def found(self) -> _search_pb2.SearchResponse:
         """The retriever's reply."""
 
+    @_builtins.property
+    def author_text(self) -> Global___AuthorText:
+        """The author's answer to this question or to one like it, if there is one."""
+
     def __init__(
         self,
         *,
         question: _search_pb2.SearchRequest | None = ...,
         found: _search_pb2.SearchResponse | None = ...,
         quote_only: _builtins.bool = ...,
+        author_text: Global___AuthorText | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["found", b"found", "question", b"question"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["author_text", b"author_text", "found", b"found", "question", b"question"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["found", b"found", "question", b"question", "quote_only", b"quote_only"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["author_text", b"author_text", "found", b"found", "question", b"question", "quote_only", b"quote_only"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___AnswerRequest: _TypeAlias = AnswerRequest  # noqa: Y015
+
+@_typing.final
+class AuthorText(_message.Message):
+    """An answer that the book's author wrote."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    QUESTION_FIELD_NUMBER: _builtins.int
+    ANSWER_FIELD_NUMBER: _builtins.int
+    URL_FIELD_NUMBER: _builtins.int
+    IS_OWN_WORDING_FIELD_NUMBER: _builtins.int
+    MARK_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    """Its UUID."""
+    question: _builtins.str
+    """The question that it was written for."""
+    answer: _builtins.str
+    """The answer, as Markdown."""
+    url: _builtins.str
+    """Where to read more: a path on the book's site, a web address, or empty."""
+    is_own_wording: _builtins.bool
+    """Whether the reader asked in one of the author's own wordings, so that it can stand alone."""
+    mark: _builtins.int
+    """In a reply, the number of the source that `url` leads to; 0 if there is none."""
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+        question: _builtins.str = ...,
+        answer: _builtins.str = ...,
+        url: _builtins.str = ...,
+        is_own_wording: _builtins.bool = ...,
+        mark: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "id", b"id", "is_own_wording", b"is_own_wording", "mark", b"mark", "question", b"question", "url", b"url"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AuthorText: _TypeAlias = AuthorText  # noqa: Y015
 
 @_typing.final
 class AnswerResponse(_message.Message):
@@ -100,14 +198,24 @@ class Answer(_message.Message):
     REQUEST_TYPE_FIELD_NUMBER: _builtins.int
     FOLLOW_UPS_FIELD_NUMBER: _builtins.int
     UNSUPPORTED_FIELD_NUMBER: _builtins.int
+    PARTS_FIELD_NUMBER: _builtins.int
+    MISSING_FIELD_NUMBER: _builtins.int
+    OFFERS_FIELD_NUMBER: _builtins.int
+    AUTHOR_ANSWER_FIELD_NUMBER: _builtins.int
+    BY_AUTHOR_FIELD_NUMBER: _builtins.int
+    CONFLICTS_FIELD_NUMBER: _builtins.int
     text: _builtins.str
-    """Markdown of at most 10,000 characters, in which mark `[n]` is the nth of `sources`."""
+    """The Markdown of its `parts`, of at most 10,000 characters, in which mark `[n]` is the nth of
+    `sources`. A near miss's quotations are left out, since `suggestions` has them.
+    """
     outcome: _common_pb2.Outcome.ValueType
     """Answered, declined or small talk."""
     confidence: _builtins.float
     """The estimated chance, from 0 to 1, that an answer from these passages is right."""
     request_type: _common_pb2.RequestType.ValueType
     """What the message was taken to ask for."""
+    by_author: _builtins.bool
+    """Whether `text` is the author's, in place of the book's."""
     @_builtins.property
     def sources(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.Source]:
         """The passages cited, in order of first use; none unless answered."""
@@ -126,13 +234,33 @@ class Answer(_message.Message):
 
     @_builtins.property
     def follow_ups(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Up to three messages that the reader could send next, and that the book can answer."""
+        """The labels of `offers`."""
 
     @_builtins.property
     def unsupported(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The sentences and blocks of code of a written answer that no passage backs, each exactly as
         it stands in `text`, in order.
         """
+
+    @_builtins.property
+    def parts(self) -> _containers.RepeatedCompositeFieldContainer[Global___Part]:
+        """What the reader is shown, in order."""
+
+    @_builtins.property
+    def missing(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Up to three words that the question asks about and the quotations lack."""
+
+    @_builtins.property
+    def offers(self) -> _containers.RepeatedCompositeFieldContainer[_search_pb2.Offer]:
+        """Up to three requests that the reader could make next, and that the book has the material for."""
+
+    @_builtins.property
+    def author_answer(self) -> Global___AuthorText:
+        """The author's answer to a similar question. It is shown beside the book's, or is among `parts`."""
+
+    @_builtins.property
+    def conflicts(self) -> _containers.RepeatedCompositeFieldContainer[Global___Conflict]:
+        """The sentences of a written answer that the book contradicts, in order."""
 
     def __init__(
         self,
@@ -147,11 +275,201 @@ class Answer(_message.Message):
         request_type: _common_pb2.RequestType.ValueType = ...,
         follow_ups: _abc.Iterable[_builtins.str] | None = ...,
         unsupported: _abc.Iterable[_builtins.str] | None = ...,
+        parts: _abc.Iterable[Global___Part] | None = ...,
+        missing: _abc.Iterable[_builtins.str] | None = ...,
+        offers: _abc.Iterable[_search_pb2.Offer] | None = ...,
+        author_answer: Global___AuthorText | None = ...,
+        by_author: _builtins.bool = ...,
+        conflicts: _abc.Iterable[Global___Conflict] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["usage", b"usage"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["author_answer", b"author_answer", "usage", b"usage"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["also_retrieved", b"also_retrieved", "confidence", b"confidence", "follow_ups", b"follow_ups", "outcome", b"outcome", "request_type", b"request_type", "sources", b"sources", "suggestions", b"suggestions", "text", b"text", "unsupported", b"unsupported", "usage", b"usage"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["also_retrieved", b"also_retrieved", "author_answer", b"author_answer", "by_author", b"by_author", "confidence", b"confidence", "conflicts", b"conflicts", "follow_ups", b"follow_ups", "missing", b"missing", "offers", b"offers", "outcome", b"outcome", "parts", b"parts", "request_type", b"request_type", "sources", b"sources", "suggestions", b"suggestions", "text", b"text", "unsupported", b"unsupported", "usage", b"usage"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Answer: _TypeAlias = Answer  # noqa: Y015
+
+@_typing.final
+class Conflict(_message.Message):
+    """A model's sentence, and the book's that contradicts it."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SENTENCE_FIELD_NUMBER: _builtins.int
+    BOOK_TEXT_FIELD_NUMBER: _builtins.int
+    SECTION_FIELD_NUMBER: _builtins.int
+    sentence: _builtins.str
+    """The model's, exactly as it stands in the answer's `text`."""
+    book_text: _builtins.str
+    """The book's, as Markdown."""
+    @_builtins.property
+    def section(self) -> _common_pb2.Citation:
+        """The section that says so."""
+
+    def __init__(
+        self,
+        *,
+        sentence: _builtins.str = ...,
+        book_text: _builtins.str = ...,
+        section: _common_pb2.Citation | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["section", b"section"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["book_text", b"book_text", "section", b"section", "sentence", b"sentence"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Conflict: _TypeAlias = Conflict  # noqa: Y015
+
+@_typing.final
+class Part(_message.Message):
+    """A part of a reply, by whose words it is."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    QUOTATION_FIELD_NUMBER: _builtins.int
+    MODEL_TEXT_FIELD_NUMBER: _builtins.int
+    AUTHOR_TEXT_FIELD_NUMBER: _builtins.int
+    NOTICE_FIELD_NUMBER: _builtins.int
+    SECTIONS_FIELD_NUMBER: _builtins.int
+    model_text: _builtins.str
+    """A language model's, as Markdown with marks."""
+    notice: _builtins.str
+    """Bookside's own, as plain text."""
+    @_builtins.property
+    def quotation(self) -> Global___Quotation:
+        """The book's."""
+
+    @_builtins.property
+    def author_text(self) -> Global___AuthorText:
+        """The author's."""
+
+    @_builtins.property
+    def sections(self) -> Global___SectionList:
+        """The names of sections or pages."""
+
+    def __init__(
+        self,
+        *,
+        quotation: Global___Quotation | None = ...,
+        model_text: _builtins.str = ...,
+        author_text: Global___AuthorText | None = ...,
+        notice: _builtins.str = ...,
+        sections: Global___SectionList | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["author_text", b"author_text", "content", b"content", "model_text", b"model_text", "notice", b"notice", "quotation", b"quotation", "sections", b"sections"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["author_text", b"author_text", "content", b"content", "model_text", b"model_text", "notice", b"notice", "quotation", b"quotation", "sections", b"sections"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType_content: _TypeAlias = _typing.Literal["quotation", "model_text", "author_text", "notice", "sections"]  # noqa: Y015
+    _WhichOneofArgType_content: _TypeAlias = _typing.Literal["content", b"content"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_content) -> _WhichOneofReturnType_content | None: ...
+
+Global___Part: _TypeAlias = Part  # noqa: Y015
+
+@_typing.final
+class Quotation(_message.Message):
+    """One unbroken run of the book's text."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    HEADING_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
+    CONTEXT_FIELD_NUMBER: _builtins.int
+    MARKS_FIELD_NUMBER: _builtins.int
+    URL_FIELD_NUMBER: _builtins.int
+    KEY_TEXT_FIELD_NUMBER: _builtins.int
+    heading: _builtins.str
+    """What to call its section, as plain text."""
+    text: _builtins.str
+    """Markdown, in which the key sentence is bold."""
+    context: _builtins.str
+    """The same with the rest of its passages round it; empty if they hold no more."""
+    url: _builtins.str
+    """Its section's address on the built site."""
+    key_text: _builtins.str
+    """The key sentence, or table row or line of code, as plain text."""
+    @_builtins.property
+    def marks(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """The numbers of its passages among the answer's `sources`, from 1; none in a near miss."""
+
+    def __init__(
+        self,
+        *,
+        heading: _builtins.str = ...,
+        text: _builtins.str = ...,
+        context: _builtins.str = ...,
+        marks: _abc.Iterable[_builtins.int] | None = ...,
+        url: _builtins.str = ...,
+        key_text: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["context", b"context", "heading", b"heading", "key_text", b"key_text", "marks", b"marks", "text", b"text", "url", b"url"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Quotation: _TypeAlias = Quotation  # noqa: Y015
+
+@_typing.final
+class SectionList(_message.Message):
+    """Sections or pages, in the book's order."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LINKS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def links(self) -> _containers.RepeatedCompositeFieldContainer[Global___SectionLink]:
+        """The list's entries."""
+
+    def __init__(
+        self,
+        *,
+        links: _abc.Iterable[Global___SectionLink] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["links", b"links"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SectionList: _TypeAlias = SectionList  # noqa: Y015
+
+@_typing.final
+class SectionLink(_message.Message):
+    """A section or a page by name."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TITLE_FIELD_NUMBER: _builtins.int
+    URL_FIELD_NUMBER: _builtins.int
+    MARK_FIELD_NUMBER: _builtins.int
+    SENTENCE_FIELD_NUMBER: _builtins.int
+    DEPTH_FIELD_NUMBER: _builtins.int
+    title: _builtins.str
+    """Its name, as plain text."""
+    url: _builtins.str
+    """Its address on the built site; empty for a group of pages that has none."""
+    mark: _builtins.int
+    """The number of its passage among the answer's `sources`, from 1; 0 if it is not among them."""
+    sentence: _builtins.str
+    """The sentence of its own that says what it is about, as Markdown; empty if none stands alone."""
+    depth: _builtins.int
+    """How far it lies under the list's top entries, from 0."""
+    def __init__(
+        self,
+        *,
+        title: _builtins.str = ...,
+        url: _builtins.str = ...,
+        mark: _builtins.int = ...,
+        sentence: _builtins.str = ...,
+        depth: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["depth", b"depth", "mark", b"mark", "sentence", b"sentence", "title", b"title", "url", b"url"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SectionLink: _TypeAlias = SectionLink  # noqa: Y015

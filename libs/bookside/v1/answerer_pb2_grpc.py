@@ -40,6 +40,11 @@ class AnswererServiceStub:
                 request_serializer=bookside_dot_v1_dot_answerer__pb2.AnswerRequest.SerializeToString,
                 response_deserializer=bookside_dot_v1_dot_answerer__pb2.AnswerResponse.FromString,
                 _registered_method=True)
+        self.ListOffers = channel.unary_unary(
+                '/bookside.v1.AnswererService/ListOffers',
+                request_serializer=bookside_dot_v1_dot_answerer__pb2.ListOffersRequest.SerializeToString,
+                response_deserializer=bookside_dot_v1_dot_answerer__pb2.ListOffersResponse.FromString,
+                _registered_method=True)
 
 
 class AnswererServiceServicer:
@@ -53,6 +58,13 @@ class AnswererServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ListOffers(self, request, context):
+        """Suggests what a reader could ask first, of one page or of the book.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_AnswererServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -60,6 +72,11 @@ def add_AnswererServiceServicer_to_server(servicer, server):
                     servicer.Answer,
                     request_deserializer=bookside_dot_v1_dot_answerer__pb2.AnswerRequest.FromString,
                     response_serializer=bookside_dot_v1_dot_answerer__pb2.AnswerResponse.SerializeToString,
+            ),
+            'ListOffers': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListOffers,
+                    request_deserializer=bookside_dot_v1_dot_answerer__pb2.ListOffersRequest.FromString,
+                    response_serializer=bookside_dot_v1_dot_answerer__pb2.ListOffersResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -90,6 +107,33 @@ class AnswererService:
             '/bookside.v1.AnswererService/Answer',
             bookside_dot_v1_dot_answerer__pb2.AnswerRequest.SerializeToString,
             bookside_dot_v1_dot_answerer__pb2.AnswerResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListOffers(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/bookside.v1.AnswererService/ListOffers',
+            bookside_dot_v1_dot_answerer__pb2.ListOffersRequest.SerializeToString,
+            bookside_dot_v1_dot_answerer__pb2.ListOffersResponse.FromString,
             options,
             channel_credentials,
             insecure,

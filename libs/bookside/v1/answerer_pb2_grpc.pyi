@@ -35,6 +35,8 @@ class AnswererServiceStub:
     def __new__(cls, channel: _aio.Channel) -> AnswererServiceAsyncStub: ...
     Answer: _grpc.UnaryStreamMultiCallable[_answerer_pb2.AnswerRequest, _answerer_pb2.AnswerResponse]
     """Streams provisional text, then exactly one final answer."""
+    ListOffers: _grpc.UnaryUnaryMultiCallable[_answerer_pb2.ListOffersRequest, _answerer_pb2.ListOffersResponse]
+    """Suggests what a reader could ask first, of one page or of the book."""
 
 @_typing.type_check_only
 class AnswererServiceAsyncStub(AnswererServiceStub):
@@ -43,6 +45,8 @@ class AnswererServiceAsyncStub(AnswererServiceStub):
     def __init__(self, channel: _aio.Channel) -> None: ...
     Answer: _aio.UnaryStreamMultiCallable[_answerer_pb2.AnswerRequest, _answerer_pb2.AnswerResponse]  # type: ignore[assignment]
     """Streams provisional text, then exactly one final answer."""
+    ListOffers: _aio.UnaryUnaryMultiCallable[_answerer_pb2.ListOffersRequest, _answerer_pb2.ListOffersResponse]  # type: ignore[assignment]
+    """Suggests what a reader could ask first, of one page or of the book."""
 
 class AnswererServiceServicer(metaclass=_abc_1.ABCMeta):
     """Answers questions from passages of the book. Keeps no state."""
@@ -54,5 +58,13 @@ class AnswererServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_answerer_pb2.AnswerResponse], _abc.AsyncIterator[_answerer_pb2.AnswerResponse]]:
         """Streams provisional text, then exactly one final answer."""
+
+    @_abc_1.abstractmethod
+    def ListOffers(
+        self,
+        request: _answerer_pb2.ListOffersRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_answerer_pb2.ListOffersResponse, _abc.Awaitable[_answerer_pb2.ListOffersResponse]]:
+        """Suggests what a reader could ask first, of one page or of the book."""
 
 def add_AnswererServiceServicer_to_server(servicer: AnswererServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

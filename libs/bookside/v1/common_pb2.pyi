@@ -94,7 +94,7 @@ class _RequestTypeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_RequestTy
     REQUEST_TYPE_LOCATE: _RequestType.ValueType  # 7
     """Where the book covers a thing, or what to read next."""
     REQUEST_TYPE_QUIZ: _RequestType.ValueType  # 8
-    """A question to practise on; or the reader's attempt at one."""
+    """Questions to practise on; or an exercise of the book's, a hint for it or its solution."""
     REQUEST_TYPE_CONTINUE: _RequestType.ValueType  # 9
     """More of the last answer."""
     REQUEST_TYPE_SMALL_TALK: _RequestType.ValueType  # 10
@@ -120,7 +120,7 @@ REQUEST_TYPE_SUMMARY: RequestType.ValueType  # 6
 REQUEST_TYPE_LOCATE: RequestType.ValueType  # 7
 """Where the book covers a thing, or what to read next."""
 REQUEST_TYPE_QUIZ: RequestType.ValueType  # 8
-"""A question to practise on; or the reader's attempt at one."""
+"""Questions to practise on; or an exercise of the book's, a hint for it or its solution."""
 REQUEST_TYPE_CONTINUE: RequestType.ValueType  # 9
 """More of the last answer."""
 REQUEST_TYPE_SMALL_TALK: RequestType.ValueType  # 10
@@ -460,6 +460,7 @@ class PastTurn(_message.Message):
     PASSAGE_IDS_FIELD_NUMBER: _builtins.int
     SELECTED_TEXT_FIELD_NUMBER: _builtins.int
     REQUEST_TYPE_FIELD_NUMBER: _builtins.int
+    ATTACHMENT_FIELD_NUMBER: _builtins.int
     question: _builtins.str
     """What the reader asked."""
     answer: _builtins.str
@@ -468,6 +469,8 @@ class PastTurn(_message.Message):
     """Text that the reader had selected."""
     request_type: Global___RequestType.ValueType
     """What the question was taken to ask for."""
+    attachment: _builtins.str
+    """Code or a log that the reader had pasted beside it."""
     @_builtins.property
     def passage_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The ids of the passages that the answer cited, in order; none if it was declined."""
@@ -480,10 +483,11 @@ class PastTurn(_message.Message):
         passage_ids: _abc.Iterable[_builtins.str] | None = ...,
         selected_text: _builtins.str = ...,
         request_type: Global___RequestType.ValueType = ...,
+        attachment: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "passage_ids", b"passage_ids", "question", b"question", "request_type", b"request_type", "selected_text", b"selected_text"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "attachment", b"attachment", "passage_ids", b"passage_ids", "question", b"question", "request_type", b"request_type", "selected_text", b"selected_text"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

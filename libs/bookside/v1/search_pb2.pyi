@@ -18,6 +18,11 @@ if sys.version_info >= (3, 11):
 else:
     from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
 
+if sys.version_info >= (3, 13):
+    from warnings import deprecated as _deprecated
+else:
+    from typing_extensions import deprecated as _deprecated
+
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class _Variant:
@@ -44,6 +49,12 @@ class _VariantEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Variant.Value
     """Small talk: thanks."""
     VARIANT_FAREWELL: _Variant.ValueType  # 8
     """Small talk: a goodbye."""
+    VARIANT_CHAT: _Variant.ValueType  # 9
+    """Small talk: a remark that is none of those. It is sent as no variant."""
+    VARIANT_SWITCH: _Variant.ValueType  # 10
+    """A question that asks the last one again of a new subject: "And sonar?" """
+    VARIANT_STATEMENT: _Variant.ValueType  # 11
+    """A question's background. It is sent as no variant."""
 
 class Variant(_Variant, metaclass=_VariantEnumTypeWrapper):
     """A finer distinction within a type of request."""
@@ -66,6 +77,12 @@ VARIANT_THANKS: Variant.ValueType  # 7
 """Small talk: thanks."""
 VARIANT_FAREWELL: Variant.ValueType  # 8
 """Small talk: a goodbye."""
+VARIANT_CHAT: Variant.ValueType  # 9
+"""Small talk: a remark that is none of those. It is sent as no variant."""
+VARIANT_SWITCH: Variant.ValueType  # 10
+"""A question that asks the last one again of a new subject: "And sonar?" """
+VARIANT_STATEMENT: Variant.ValueType  # 11
+"""A question's background. It is sent as no variant."""
 Global___Variant: _TypeAlias = Variant  # noqa: Y015
 
 class _Intent:
@@ -83,7 +100,7 @@ class _IntentEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Intent.ValueTy
     INTENT_SELECTION: _Intent.ValueType  # 3
     """It is about selected text, which was found in the first source."""
     INTENT_GO_ON: _Intent.ValueType  # 4
-    """It asks for more. The sources are the last answer's passage and the next, in reading order."""
+    """It asks for more. The sources come next on the last answer's page; none at its end."""
 
 class Intent(_Intent, metaclass=_IntentEnumTypeWrapper):
     """What a question asks for."""
@@ -97,7 +114,7 @@ INTENT_FOLLOW_UP: Intent.ValueType  # 2
 INTENT_SELECTION: Intent.ValueType  # 3
 """It is about selected text, which was found in the first source."""
 INTENT_GO_ON: Intent.ValueType  # 4
-"""It asks for more. The sources are the last answer's passage and the next, in reading order."""
+"""It asks for more. The sources come next on the last answer's page; none at its end."""
 Global___Intent: _TypeAlias = Intent  # noqa: Y015
 
 @_typing.final
@@ -112,6 +129,9 @@ class SearchRequest(_message.Message):
     CHAPTER_CONTEXT_FIELD_NUMBER: _builtins.int
     SELECTED_TEXT_FIELD_NUMBER: _builtins.int
     HISTORY_FIELD_NUMBER: _builtins.int
+    OFFER_FIELD_NUMBER: _builtins.int
+    PLAIN_FIELD_NUMBER: _builtins.int
+    ATTACHMENT_FIELD_NUMBER: _builtins.int
     query: _builtins.str
     """The reader's words."""
     limit: _builtins.int
@@ -122,9 +142,17 @@ class SearchRequest(_message.Message):
     """A chapter id, page path or URL path to favour. An unknown one is ignored."""
     selected_text: _builtins.str
     """Text that the reader selected on the page."""
+    plain: _builtins.bool
+    """Search for `query` as it stands, without asking what type of request it is."""
+    attachment: _builtins.str
+    """Code or a log that the reader pasted beside the question."""
     @_builtins.property
     def history(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.PastTurn]:
         """The session's recent turns, oldest first."""
+
+    @_builtins.property
+    def offer(self) -> Global___Offer:
+        """If the reader pressed a button, what it means. `query` is then its label, and is not read."""
 
     def __init__(
         self,
@@ -135,14 +163,49 @@ class SearchRequest(_message.Message):
         chapter_context: _builtins.str = ...,
         selected_text: _builtins.str = ...,
         history: _abc.Iterable[_common_pb2.PastTurn] | None = ...,
+        offer: Global___Offer | None = ...,
+        plain: _builtins.bool = ...,
+        attachment: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["offer", b"offer"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["chapter_context", b"chapter_context", "history", b"history", "limit", b"limit", "module_filter", b"module_filter", "query", b"query", "selected_text", b"selected_text"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attachment", b"attachment", "chapter_context", b"chapter_context", "history", b"history", "limit", b"limit", "module_filter", b"module_filter", "offer", b"offer", "plain", b"plain", "query", b"query", "selected_text", b"selected_text"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___SearchRequest: _TypeAlias = SearchRequest  # noqa: Y015
+
+@_typing.final
+class Offer(_message.Message):
+    """A request that the reader can make with one press."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LABEL_FIELD_NUMBER: _builtins.int
+    TYPE_FIELD_NUMBER: _builtins.int
+    TARGET_FIELD_NUMBER: _builtins.int
+    label: _builtins.str
+    """The button's words."""
+    type: _common_pb2.RequestType.ValueType
+    """What it asks for."""
+    target: _builtins.str
+    """What it is about: a page's address for a summary or a quiz, and else a passage's id. With
+    none, it asks for the book's contents.
+    """
+    def __init__(
+        self,
+        *,
+        label: _builtins.str = ...,
+        type: _common_pb2.RequestType.ValueType = ...,
+        target: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["label", b"label", "target", b"target", "type", b"type"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Offer: _TypeAlias = Offer  # noqa: Y015
 
 @_typing.final
 class SearchResponse(_message.Message):
@@ -229,6 +292,7 @@ class Request(_message.Message):
     MAY_BE_ATTEMPT_FIELD_NUMBER: _builtins.int
     NEXT_PAGE_FIELD_NUMBER: _builtins.int
     QUIZZED_FIELD_NUMBER: _builtins.int
+    EXERCISE_FIELD_NUMBER: _builtins.int
     type: _common_pb2.RequestType.ValueType
     """What is wanted."""
     variant: Global___Variant.ValueType
@@ -238,9 +302,19 @@ class Request(_message.Message):
     language: _builtins.str
     """The language that it is written in, as a BCP 47 tag."""
     exact: _builtins.bool
-    """Whether it names that part outright, by number, by title or as the reader's page."""
-    may_be_attempt: _builtins.bool
-    """Whether it may be the reader's attempt at a quiz question that the last turn asked."""
+    """Whether it names that part outright, by number, by title or as the reader's page. With no
+    `places`, it names the `sources` themselves, as "listing 4-3" does.
+    """
+    @_builtins.property
+    @_deprecated("""This field has been marked as deprecated using proto field options.""")
+    def may_be_attempt(self) -> _builtins.bool:
+        """Never set."""
+
+    @may_be_attempt.setter
+    @_deprecated("""This field has been marked as deprecated using proto field options.""")
+    def may_be_attempt(self, value: _builtins.bool) -> None:
+        """Never set."""
+
     @_builtins.property
     def sides(self) -> _containers.RepeatedCompositeFieldContainer[Global___Side]:
         """For a comparison, its two sides."""
@@ -258,8 +332,13 @@ class Request(_message.Message):
         """The page that follows the one in hand, if any."""
 
     @_builtins.property
+    @_deprecated("""This field has been marked as deprecated using proto field options.""")
     def quizzed(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.Passage]:
-        """If it may be about that question, the passages of the part of the book that the quiz is on."""
+        """Never set."""
+
+    @_builtins.property
+    def exercise(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.Passage]:
+        """The passages of the exercise that it is about, if it is about one."""
 
     def __init__(
         self,
@@ -275,10 +354,11 @@ class Request(_message.Message):
         may_be_attempt: _builtins.bool = ...,
         next_page: _common_pb2.OutlineEntry | None = ...,
         quizzed: _abc.Iterable[_common_pb2.Passage] | None = ...,
+        exercise: _abc.Iterable[_common_pb2.Passage] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["next_page", b"next_page"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["exact", b"exact", "language", b"language", "may_be_attempt", b"may_be_attempt", "next_page", b"next_page", "pasted", b"pasted", "places", b"places", "quizzed", b"quizzed", "sides", b"sides", "subject", b"subject", "type", b"type", "variant", b"variant"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["exact", b"exact", "exercise", b"exercise", "language", b"language", "may_be_attempt", b"may_be_attempt", "next_page", b"next_page", "pasted", b"pasted", "places", b"places", "quizzed", b"quizzed", "sides", b"sides", "subject", b"subject", "type", b"type", "variant", b"variant"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -329,6 +409,7 @@ class Term(_message.Message):
     ADDED_FIELD_NUMBER: _builtins.int
     WEIGHT_FIELD_NUMBER: _builtins.int
     IS_NAME_FIELD_NUMBER: _builtins.int
+    WORD_FIELD_NUMBER: _builtins.int
     stem: _builtins.str
     """The stem. A stop word or symbol that is the subject, such as `while`, starts with a backtick."""
     rarity: _builtins.float
@@ -339,6 +420,8 @@ class Term(_message.Message):
     """From 0 to 1, how far the word says what is asked about, rather than how it is asked."""
     is_name: _builtins.bool
     """Whether it is written as a name, an identifier or a version."""
+    word: _builtins.str
+    """The word that it is the stem of, as the reader wrote it; empty for a part of a word."""
     def __init__(
         self,
         *,
@@ -347,10 +430,11 @@ class Term(_message.Message):
         added: _builtins.bool = ...,
         weight: _builtins.float = ...,
         is_name: _builtins.bool = ...,
+        word: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["added", b"added", "is_name", b"is_name", "rarity", b"rarity", "stem", b"stem", "weight", b"weight"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["added", b"added", "is_name", b"is_name", "rarity", b"rarity", "stem", b"stem", "weight", b"weight", "word", b"word"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -9,7 +9,6 @@ from bookside.rpc.server import serve
 from bookside.v1.answerer_pb2_grpc import add_AnswererServiceServicer_to_server
 from bookside.v1.embedder_pb2_grpc import EmbedderServiceStub
 from bookside.v1.retriever_pb2_grpc import RetrieverServiceStub
-from bookside_answerer.quoted.answer import quoted_answer
 from bookside_answerer.servicer import Answerer
 from bookside_answerer.settings import AnswererSettings
 
@@ -19,7 +18,6 @@ async def running(settings: AnswererSettings, listen: str) -> AsyncIterator[str]
     async with AsyncExitStack() as stack:
         enter = stack.enter_async_context
         retriever = RetrieverServiceStub(await enter(connect("retriever", settings)))
-        quote = partial(quoted_answer, retriever=retriever, min_confidence=settings.min_confidence)
         writer = None
         if settings.has_model:
             from bookside_answerer.written.writer import Writer
@@ -27,5 +25,6 @@ async def running(settings: AnswererSettings, listen: str) -> AsyncIterator[str]
             embedder = EmbedderServiceStub(await enter(connect("embedder", settings)))
             writer = Writer(settings, retriever, embedder)
             stack.push_async_callback(writer.chat.provider.close)
-        add = partial(add_AnswererServiceServicer_to_server, Answerer(quote, writer))
+        answerer = Answerer(retriever, settings.min_confidence, writer)
+        add = partial(add_AnswererServiceServicer_to_server, answerer)
         yield await enter(serve("answerer", add, listen, settings))

@@ -22,7 +22,6 @@ from bookside_gateway.access.need import open_need
 from bookside_gateway.author_answers import AuthorAnswers
 from bookside_gateway.console.records import Records
 from bookside_gateway.console.routes import admin_routes
-from bookside_gateway.guide.guide import Guide
 from bookside_gateway.http import errors
 from bookside_gateway.http.body_limit import BodyLimit
 from bookside_gateway.http.cors import Cors
@@ -40,6 +39,7 @@ from bookside_gateway.routes.book import book_routes
 from bookside_gateway.routes.sessions import reader_routes
 from bookside_gateway.settings import GatewaySettings
 from bookside_gateway.turn.book import Book
+from bookside_gateway.turn.guide import Guide
 from bookside_gateway.turn.tutor import Tutor
 
 API_ERRORS = errors.documented(401, 403, 408, 413, 422, 429, 500, 503)
@@ -92,7 +92,7 @@ async def open_app(
             await tutor.rates.admit_request(address_of(request))
 
         delivery, limited = recorder.delivery, [Depends(within_rate)]
-        guide, app = Guide(tutor), _new_app()
+        guide, app = Guide(book, tutor.answerer), _new_app()
 
         # These check a token of their own, or give out nothing of the book.
         records = Records(logger, RetrieverServiceStub(retriever), delivery, written)

@@ -11,14 +11,13 @@ import grpc
 
 from bookside.errors import OverloadedError
 from bookside.languages import say
-from bookside.v1.answerer_pb2 import Answer
+from bookside.v1.answerer_pb2 import Answer, AuthorText
 from bookside.v1.common_pb2 import OUTCOME_ANSWERED, Passage
 from bookside.v1.logger_pb2 import AuthorAnswer, ListAuthorAnswersRequest, Turn, Wording
 from bookside.v1.matcher_pb2 import MatchRequest
-from bookside.v1.search_pb2 import INTENT_FOLLOW_UP, INTENT_GO_ON, SearchRequest, SearchResponse
+from bookside.v1.search_pb2 import SearchResponse
 from bookside.wordings import normalise
 from bookside_gateway.recording.delivery import BUSY, BUSY_SECONDS, Delivery
-from bookside_gateway.recording.masking import mask
 from bookside_gateway.turn.book import Book
 
 if TYPE_CHECKING:
@@ -89,10 +88,8 @@ class AuthorAnswers:
         finally:
             self._refreshing = None
 
-    async def answer(
-        self, turn: Turn, question: SearchRequest, found: SearchResponse
-    ) -> Answer | None:
-        """The author's answer to a turn, if there is one; its id is then noted in the turn."""
+    async def written_for(self, turn: Turn, found: SearchResponse) -> AuthorText | None:
+        """The author's answer to a turn's question, or to one like it."""
         if self._refreshing:
             await asyncio.wait([self._refreshing])
         if self._was_busy and not self._delivery.down:
@@ -100,8 +97,7 @@ class AuthorAnswers:
         if not (answers := self._answers):
             return None
         # The second is what gets embedded, and so must be masked.
-        standalone = turn.standalone_question or question.query
-        asked = Wording(question=turn.question, standalone_question=standalone)
+        asked = Wording(question=turn.question, standalone_question=found.standalone_query)
         try:
             (chosen,) = await self.match([asked], answers, seconds=TURN_MATCH_SECONDS)
         except grpc.aio.AioRpcError as error:
@@ -111,18 +107,13 @@ class AuthorAnswers:
             return None
         if chosen is None:
             return None
-        # A follow-up holds the last question's subject, but wants something new.
-        follows_up = found.intent in (INTENT_FOLLOW_UP, INTENT_GO_ON)
-        told = any(mask(chosen.answer) in past.answer for past in question.history)
-        # An attempt at a quiz question names a subject, and does not ask about it.
-        wants_other = (follows_up and told) or bool(found.request.quizzed)
-        if wants_other and normalise(question.query) not in _wordings(chosen):
-            return None
-        turn.author_answer_id = chosen.id
-        linked = await self.linked_passage(chosen)
-        answer = compose(chosen, linked, found.request.language or found.book_language)
-        answer.request_type = turn.request_type
-        return answer
+        return AuthorText(
+            id=chosen.id,
+            question=chosen.question,
+            answer=chosen.answer,
+            url=chosen.url,
+            is_own_wording=normalise(turn.question) in _wordings(chosen),
+        )
 
     async def match(
         self,

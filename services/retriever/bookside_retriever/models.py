@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import grpc
 
 from bookside.errors import OverloadedError
+from bookside.terms import folder_names
 from bookside.v1.common_pb2 import Passage
 from bookside.v1.embedder_pb2 import EmbedRequest, EmbedResponse, RerankRequest
 
@@ -23,7 +24,7 @@ def do_without(error: grpc.aio.AioRpcError, consequence: str) -> None:
     log.warning("%s; the embedder failed: %s", consequence, error.code().name)
 
 
-class Models:
+class EmbedderCalls:
     def __init__(self, embedder: "EmbedderServiceAsyncStub") -> None:
         self._embedder = embedder
         self._vectors: dict[str, list[float]] = {}
@@ -47,7 +48,8 @@ class Models:
         """Logits by passage id; none if reranking is off."""
         if self._failed or not (self.last.reranks and passages):
             return {}
-        request = RerankRequest(query=query, texts=[passage.search_text for passage in passages])
+        texts = [" > ".join(filter(None, [folder_names(p), p.search_text])) for p in passages]
+        request = RerankRequest(query=query, texts=texts)
         try:
             reply = await self._embedder.Rerank(request)
         except grpc.aio.AioRpcError as error:

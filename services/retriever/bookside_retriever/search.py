@@ -4,23 +4,39 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from bookside.v1.search_pb2 import SearchRequest, SearchResponse
+from bookside.languages import cues
+from bookside.request_types import Shape, name_of, shape_of
+from bookside.v1 import common_pb2 as common
+from bookside.v1 import search_pb2 as pb
 from bookside_retriever.finding import parts, pointing
-from bookside_retriever.finding.reply import Search
-from bookside_retriever.models import Models
-from bookside_retriever.ranking.rerank import RIVAL_DEPTH, Ranker
+from bookside_retriever.finding.search_state import Search
+from bookside_retriever.models import EmbedderCalls
+from bookside_retriever.ranking.rerank import NOT_ANSWERS, Ranker
 from bookside_retriever.store.index import Index, Scope
-from bookside_retriever.understanding import readings
-from bookside_retriever.understanding.asking import SOCIAL
-from bookside_retriever.understanding.message import ABOUT_A_PLACE, Message, read_message
+from bookside_retriever.understanding import queries
+from bookside_retriever.understanding.message import (
+    Message,
+    as_it_stands,
+    is_about_a_part,
+    read_message,
+)
 from bookside_retriever.understanding.references import Reference, references
 from bookside_retriever.understanding.request import request_of
 from bookside_retriever.understanding.topic import Topic, topic_of
-from bookside_retriever.understanding.training import Classifiers
 from bookside_retriever.understanding.words import spelled
 
 # Below this chance of pointing back, the last topic is not even tried.
 MAY_POINT_BACK = 0.05
+
+
+def _named(message: Message) -> list[Reference]:
+    """In "first class functions" the words go on to a subject, and so name no part of the book."""
+    starts = {word.start for word in message.subject}
+    return [
+        reference
+        for reference in references(message.text)
+        if not (reference.is_ordinal and reference.span[1] + 1 in starts)
+    ]
 
 
 def _names_only(message: Message, named: Sequence[Reference]) -> bool:
@@ -29,57 +45,75 @@ def _names_only(message: Message, named: Sequence[Reference]) -> bool:
     return bool(spans) and all(any(w.start in span for span in spans) for w in message.subject)
 
 
+async def _find_offered(search: Search, offer: pb.Offer) -> None:
+    if not offer.target:
+        await parts.contents(search)
+    elif shape_of(offer.type) is not Shape.PASSAGES:
+        await parts.about_address(search, offer.target)
+    elif found := await search.index.passages([offer.target]):
+        goes_on = offer.type == common.REQUEST_TYPE_CONTINUE
+        intent = pb.INTENT_GO_ON if goes_on else pb.INTENT_SELECTION
+        await search.give_exactly(await search.continued(found[0]), intent)
+    else:  # The book has changed since.
+        await search.give(await search.best_ranking())
+
+
 async def _find(search: Search, named: Sequence[Reference]) -> None:
-    message, ranker = search.message, search.ranker
-    await parts.add_quizzed(search, named)
-    if message.label in SOCIAL:
-        return await search.give_unranked(message.text)
-    numbered = [reference for reference in named if not reference.is_item]
-    if item := await pointing.find_item(search, named):
+    message = search.message
+    wants_help = message.label in ("quiz.hint", "quiz.solution")
+    if message.request_type == "small_talk":
+        await search.give_unranked(message.text)
+    elif item := await pointing.find_item(search, named) or (
+        await pointing.find_exercise(search) if wants_help else None
+    ):
         await pointing.about_item(search, item)
-    elif message.label in ABOUT_A_PLACE:
-        return await parts.about_part(search, numbered)
+    elif is_about_a_part(message.label) and not wants_help:
+        await parts.about_part(search, [reference for reference in named if not reference.is_item])
     elif search.asked.selected_text.strip():
         await pointing.about_selection(search)
     elif message.label == "continue" and not message.subject and search.topic.passages:
         await pointing.read_on(search)
     else:
-        await search.give(await search.best_reading())
-    if search.asked.limit or search.reply.surroundings:
-        return None
-    await search.add_neighbours()
-    if message.label == "compare":
-        for name, reading in readings.sides(message, search.topic, search.catalog):
-            sources = await ranker.sources(await ranker.rank(reading, RIVAL_DEPTH))
-            search.reply.request.sides.add(name=name, terms=reading.required, sources=sources)
+        await search.give(await search.best_ranking())
 
 
 async def search(
-    asked: SearchRequest, index: Index, models: Models, classifiers: Classifiers, *, passages: int
-) -> SearchResponse:
+    asked: pb.SearchRequest, index: Index, models: EmbedderCalls, *, passages: int
+) -> pb.SearchResponse:
     """`passages` is how many to return when the request names no limit."""
     catalog = index.catalog
     page = catalog.find_page(asked.chapter_context)
     scope = Scope(page.version if page else "", catalog.find_module(asked.module_filter))
-    read = partial(read_message, classifiers=classifiers, models=models, catalog=catalog)
-    message = await read(asked.query)
-    named = references(message.text)
-    if message.label in ("explain", "contents") and _names_only(message, named):
-        message = replace(message, label="summary")
+    read = partial(read_message, models=models, catalog=catalog)
+    is_known = asked.plain or asked.HasField("offer")
+    if is_known:
+        message, named = as_it_stands(asked.query, name_of(asked.offer.type), catalog), []
+    else:
+        named = _named(message := await read(asked.query, attachment=asked.attachment))
+        if message.label in ("explain", "locate.contents") and _names_only(message, named):
+            message = replace(message, label="summary")
 
     topic = Topic()
-    if asked.history and (message.points_back >= MAY_POINT_BACK or message.label in ABOUT_A_PLACE):
+    if not is_known and (message.points_back >= MAY_POINT_BACK or is_about_a_part(message.label)):
         topic = await topic_of(asked.history, read, index)
         topic = replace(topic, passages=[p for p in topic.passages if scope.holds(p)])
     favoured = page.file_path if page else ""
-    if topic.passages and message.points_back >= 0.5 and message.label != "switch":
+    if topic.passages and message.points_back >= 0.5 and message.label != "question.switch":
         favoured = topic.passages[0].file_path
 
-    request = request_of(message, asked.history)
-    request.subject = spelled(readings.subject_of(message) or topic.words)
-    ranker = Ranker(index, models, scope, asked.limit or passages, favoured, request)
-    reply = SearchResponse(request=request, book_language=catalog.language_code)
-    await _find(Search(asked, message, topic, ranker, reply), named)
+    request = request_of(message)
+    request.subject = spelled(queries.subject_of(message) or topic.words)
+    wants_any = asked.limit or cues.cue("coursework", catalog.language).search(message.text)
+    left_out = {common.ROLE_SOLUTION} if wants_any else NOT_ANSWERS
+    ranker = Ranker(index, models, scope, asked.limit or passages, favoured, request, left_out)
+    reply = pb.SearchResponse(request=request, book_language=catalog.language_code)
+    state = Search(asked, message, topic, ranker, reply)
+    if asked.plain:
+        await state.give(await state.best_ranking())
+    else:
+        await (_find_offered(state, asked.offer) if is_known else _find(state, named))
     if asked.limit:
         reply.ClearField("surroundings")
+    elif reply.sources and not reply.surroundings:
+        await state.add_neighbours()
     return reply

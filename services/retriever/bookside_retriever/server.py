@@ -61,23 +61,19 @@ async def running(settings: RetrieverSettings, listen: str) -> AsyncIterator[str
         embedder = cast("EmbedderServiceAsyncStub", watched)
         rebuilder = Rebuilder(store, embedder)
         servicer = Retriever(store, embedder, settings, rebuilder)
-        tasks.append(asyncio.create_task(servicer.classifiers.prepare()))
 
         def add(server: grpc.aio.Server) -> None:
             add_RetrieverServiceServicer_to_server(servicer, server)
-            add_MatcherServiceServicer_to_server(
-                Matcher(store, embedder, servicer.classifiers), server
-            )
-
-        def ready() -> bool:
-            return store.ready and servicer.classifiers.ready
+            add_MatcherServiceServicer_to_server(Matcher(embedder), server)
 
         try:
-            async with serve("retriever", add, listen, settings, ready=ready) as bound:
+            async with serve(
+                "retriever", add, listen, settings, ready=lambda: store.ready
+            ) as bound:
                 yield bound
         finally:
             for task in tasks:
                 task.cancel()
             watched.close()
             await rebuilder.close()
-            await asyncio.wait(tasks)
+            await asyncio.gather(*tasks, return_exceptions=True)

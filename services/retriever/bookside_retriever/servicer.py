@@ -15,13 +15,12 @@ from bookside_retriever.description import describe, hides_solutions
 from bookside_retriever.indexing.guards import check_exclusions, check_loss
 from bookside_retriever.indexing.rebuild import Rebuilder
 from bookside_retriever.indexing.sync import sync
-from bookside_retriever.models import Models
+from bookside_retriever.models import EmbedderCalls
 from bookside_retriever.search import search
 from bookside_retriever.settings import MAX_RESULTS, RetrieverSettings
 from bookside_retriever.store.index import Index
 from bookside_retriever.store.points import PASSAGE_ID
 from bookside_retriever.store.protocol import Store
-from bookside_retriever.understanding.training import Classifiers
 
 if TYPE_CHECKING:
     from bookside.v1.embedder_pb2_grpc import EmbedderServiceAsyncStub
@@ -77,7 +76,6 @@ class Retriever(RetrieverServiceServicer):
     ) -> None:
         self._store, self._embedder, self._settings = store, embedder, settings
         self._rebuilder = rebuilder
-        self.classifiers = Classifiers(embedder)
         self._last_index: Index | None = None
         self._room_for_syncs = asyncio.Semaphore(MAX_SYNCS)
 
@@ -103,8 +101,7 @@ class Retriever(RetrieverServiceServicer):
             return await search(
                 request,
                 index,
-                Models(self._embedder),
-                self.classifiers,
+                EmbedderCalls(self._embedder),
                 passages=self._settings.passages_per_answer,
             )
 

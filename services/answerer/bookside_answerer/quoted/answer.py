@@ -1,128 +1,115 @@
-"""An answer in the book's own words, of the kind that the request calls for; or a decline."""
+"""A reply in the book's own words, of the shape that the request calls for; or a decline."""
 
-from collections.abc import Awaitable, Callable, Mapping
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
-from bookside.citations import nearest_sections
-from bookside.languages import say
+from bookside.citations import SUGGESTIONS, cite, nearest_sections
 from bookside.limits import MAX_ANSWER_CHARACTERS
-from bookside.terms import share, text_terms
+from bookside.request_types import Shape, shape_of
+from bookside.terms import heading_terms, text_terms
 from bookside.v1 import common_pb2 as common
+from bookside.v1 import search_pb2 as search
 from bookside.v1.answerer_pb2 import Answer, AnswerRequest
-from bookside.v1.common_pb2 import Source
-from bookside.v1.search_pb2 import VARIANT_CONTENTS
+from bookside_answerer.offers import follow_ups
 from bookside_answerer.plain_text import plain
-from bookside_answerer.quoted import (
-    compare,
-    composing,
-    error,
-    example,
-    explain,
-    locate,
-    question,
-    quiz,
-    reading_on,
-    small_talk,
-    summary,
-)
-from bookside_answerer.quoted.confidence import POINTED_AT, search_confidence
-from bookside_answerer.quoted.follow_ups import follow_ups
-from bookside_answerer.quoted.material import Material, Quote
+from bookside_answerer.quoted import runs, sections
+from bookside_answerer.quoted.confidence import search_confidence
+from bookside_answerer.quoted.quotation import quotations
+from bookside_answerer.quoted.relevance import candidates, stretches
+from bookside_answerer.quoted.runs import Run
+from bookside_answerer.reply import Reply
 
-if TYPE_CHECKING:
-    from bookside.v1.retriever_pb2_grpc import RetrieverServiceAsyncStub
-
-KINDS: Mapping[int, Callable[[Material], Awaitable[Quote | None]]] = {
-    common.REQUEST_TYPE_EXPLAIN: explain.answer,
-    common.REQUEST_TYPE_EXAMPLE: example.answer,
-    common.REQUEST_TYPE_COMPARE: compare.answer,
-    common.REQUEST_TYPE_ERROR: error.answer,
-    common.REQUEST_TYPE_SUMMARY: summary.answer,
-    common.REQUEST_TYPE_LOCATE: locate.answer,
-    common.REQUEST_TYPE_QUIZ: quiz.answer,
-    common.REQUEST_TYPE_CONTINUE: reading_on.answer,
-}
 # A decline with this share of the confidence that an answer needs is a near miss.
-NEAR_MISS, EXCERPT_ROOM = 0.45, 400
+NEAR_MISS = 0.3
+SIDE_ROOM, MAX_MISSING = 520, 3
+# A term with this weight says what is asked about, and not how it is asked.
+SUBJECT_WEIGHT = 0.7
+SMALL_TALK = {
+    search.VARIANT_GREETING: "Hello! Ask me a question, and I'll answer from the book.",
+    search.VARIANT_THANKS: "You're welcome! Ask me anything else.",
+    search.VARIANT_FAREWELL: "Goodbye, and enjoy the book!",
+}
 
 
-def _sources(quote: Quote, material: Material) -> list[Source]:
-    """Each with the line of its best excerpt that a page can highlight."""
-    found = material.found
-    every = [*(source for side in found.request.sides for source in side.sources), *found.sources]
-    known = {source.passage.id: source for source in every}
-    sources = []
-    for passage in quote.passages:
-        source = known.get(passage.id) or Source(passage=passage)
-        for best in quote.shown[passage.id][:1]:
-            shown = plain(f"{best.header}\n{best.markdown}").split("\n")
-            is_table = "\t" in shown[0] and len(shown) > 1
-            cells = [cell.strip() for line in shown[is_table:] for cell in line.split("\t")]
-            source.supporting_text = max(
-                filter(None, cells),
-                key=lambda cell: share(found.terms, text_terms(cell, material.language)),
-                default="",
-            )
-        sources.append(source)
-    return sources
+def _best_runs(asked: AnswerRequest, reply: Reply) -> list[Run]:
+    found, language = asked.found, reply.language
+    if found.request.exact and not found.request.places:
+        return runs.whole(stretches([source.passage for source in found.sources], language))
+    selection = asked.question.selected_text if found.intent == search.INTENT_SELECTION else ""
+    among = candidates(found, found.sources, found.terms, selection)
+    chosen = runs.choose(among, language)
+    if chosen:
+        is_example = found.request.type == common.REQUEST_TYPE_EXAMPLE
+        first = runs.completed(chosen[0], whole_listing=is_example)
+        shown = set(map(id, first.shown))
+        chosen = [first, *(run for run in chosen[1:] if shown.isdisjoint(map(id, run.shown)))]
+    return chosen
 
 
-def _answered(quote: Quote, material: Material, confidence: float) -> Answer:
-    # Too long only where passages or titles are many times their usual size.
-    if len(quote.text) > MAX_ANSWER_CHARACTERS:
-        return decline(material, 0)
-    return Answer(
-        text=quote.text,
-        outcome=common.OUTCOME_ANSWERED if quote.passages else common.OUTCOME_SMALL_TALK,
-        sources=_sources(quote, material),
-        confidence=confidence if quote.passages else 0,
-        request_type=material.request.type,
-        follow_ups=quote.follow_ups or follow_ups(material, quote.passages, quote.text),
-    )
+def _missing(chosen: Sequence[Run], reply: Reply) -> list[str]:
+    held: set[str] = set()
+    for candidate in (candidate for run in chosen for candidate in run.shown):
+        passage = candidate.passage
+        held |= text_terms(candidate.excerpt.text, reply.language)
+        held.update(heading_terms(" ".join([passage.file_path, *passage.trail]), reply.language))
+    lacking = [
+        term
+        for term in reply.found.terms
+        if term.word and not term.added and term.weight >= SUBJECT_WEIGHT and term.stem not in held
+    ]
+    rarest = sorted(lacking, key=lambda term: -term.rarity * term.weight)[:MAX_MISSING]
+    return [term.word for term in lacking if term in rarest]
 
 
-def decline(material: Material, confidence: float, *, near_miss: bool = False) -> Answer:
-    code, sources = material.request.language, list(material.found.sources)
-    runs = (
-        composing.choose(material.candidates, material.language, EXCERPT_ROOM) if near_miss else []
-    )
-    suggestions = nearest_sections(
-        [*(Source(passage=run[0].passage) for run in runs[:1]), *sources]
-    )
-    text = say("I couldn't find that in this book.", code)
-    if runs:
-        text = say(
-            "I'm not sure that this book answers that. This is the closest that it comes.", code
-        )
-        shown = " ".join(plain(f"{c.excerpt.header}\n{c.excerpt.markdown}") for c in runs[0])
-        suggestions[0].excerpt = (
-            shown if len(shown) <= 2 * EXCERPT_ROOM else shown[: 2 * EXCERPT_ROOM] + "…"
-        )
-    return Answer(
-        text=text,
-        outcome=common.OUTCOME_DECLINED,
-        suggestions=suggestions,
-        confidence=confidence,
-        request_type=material.request.type,
-        follow_ups=follow_ups(material, [], ""),
-    )
+def decline(asked: AnswerRequest, confidence: float, *, near_miss: bool) -> Answer:
+    reply = Reply(asked.found)
+    answer, chosen = reply.answer, _best_runs(asked, reply) if near_miss else []
+    answer.confidence = confidence
+    if chosen:
+        reply.notice("I'm not sure that this book answers that. This is the closest that it comes.")
+        for run, quotation in zip(chosen, quotations(chosen, reply, cite=False), strict=True):
+            answer.suggestions.append(cite(run.key.passage))
+            answer.suggestions[-1].excerpt = plain(quotation.text)
+        answer.missing.extend(_missing(chosen, reply))
+    else:
+        reply.notice("I couldn't find that in this book.")
+        answer.suggestions.extend(nearest_sections(asked.found.sources)[:SUGGESTIONS])
+    return reply.finish(common.OUTCOME_DECLINED, follow_ups(reply))
 
 
-async def quoted_answer(
-    asked: AnswerRequest, *, retriever: "RetrieverServiceAsyncStub", min_confidence: float
-) -> Answer:
-    material = Material(asked, retriever)
-    request = material.request
-    if quote := await quiz.go_on(material):
-        request.type = common.REQUEST_TYPE_QUIZ
-        return _answered(quote, material, POINTED_AT)
-    if request.type == common.REQUEST_TYPE_SMALL_TALK:
-        return _answered(small_talk.answer(material), material, 0)
-    if request.variant == VARIANT_CONTENTS:
-        return _answered(locate.contents(material), material, POINTED_AT)
-    has_copy = request.type == common.REQUEST_TYPE_ERROR and material.error_copy
-    confidence = POINTED_AT if has_copy else search_confidence(material.found, material.candidates)
+def _fill(asked: AnswerRequest, reply: Reply) -> None:
+    found, request = asked.found, asked.found.request
+    shape = shape_of(request.type) if request.places else Shape.PASSAGES
+    if request.variant == search.VARIANT_CONTENTS:
+        among = candidates(found, found.sources[:1], found.terms)
+        quotations(runs.choose(among, reply.language, runs.ROOMS[-1:]), reply)
+        sections.contents(reply)
+    elif shape is Shape.SUMMARY:
+        sections.summary(reply)
+    elif shape is Shape.PLACE:
+        sections.directions(reply)
+    elif found.intent == search.INTENT_GO_ON and not found.sources:
+        reply.notice("That is the end of this page.")
+    else:
+        if request.exercise and request.variant == search.VARIANT_SOLUTION and not request.exact:
+            reply.notice("I have no solution to show for this exercise.")
+        quotations(chosen := _best_runs(asked, reply), reply)
+        if not request.exact:
+            reply.answer.missing.extend(_missing(chosen, reply))
+
+
+def quoted_answer(asked: AnswerRequest, *, min_confidence: float) -> Answer:
+    found, reply = asked.found, Reply(asked.found)
+    if shape_of(found.request.type) is Shape.SMALL_TALK:
+        reply.notice(SMALL_TALK.get(found.request.variant, "Ask me anything else about the book."))
+        return reply.finish(common.OUTCOME_SMALL_TALK, follow_ups(reply))
+    confidence = search_confidence(found)
     if confidence < min_confidence:
-        return decline(material, confidence, near_miss=confidence >= NEAR_MISS * min_confidence)
-    quote = await KINDS.get(request.type, question.answer)(material)
-    return _answered(quote, material, confidence) if quote else decline(material, 0)
+        return decline(asked, confidence, near_miss=confidence >= NEAR_MISS * min_confidence)
+    _fill(asked, reply)
+    cites = bool(reply.answer.sources)
+    reply.answer.confidence = confidence * cites
+    outcome = common.OUTCOME_ANSWERED if cites else common.OUTCOME_SMALL_TALK
+    answer = reply.finish(outcome, follow_ups(reply))
+    # Too long only where passages are many times their usual size.
+    is_sound = answer.parts and len(answer.text) <= MAX_ANSWER_CHARACTERS
+    return answer if is_sound else decline(asked, 0, near_miss=False)

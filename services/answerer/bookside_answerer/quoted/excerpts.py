@@ -1,42 +1,43 @@
-"""A passage as the excerpts that can be quoted: sentences, lists or items, table rows, code."""
+"""A passage as the smallest pieces that can be quoted, and a run of those as Markdown again."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from itertools import groupby
 from typing import Any, Literal
 
 import pyromark
 
 from bookside.languages import Language
-from bookside.languages.cues import cue
 from bookside_answerer.plain_text import OPTIONS
 
-Kind = Literal["sentence", "item", "row", "code", "line", "whole"]
+Kind = Literal["sentence", "item", "step", "row", "code", "block"]
 
-# A list or table up to this long is quoted whole; half an answer's room.
-WHOLE = 400
-_PICTURE = re.compile(r"\[?!\[[^\]]*\]\([^)]*\)(?:\]\([^)]*\))?")
-_NUMBERED = re.compile(r"\d+[.)]\s")
+# A list, table or listing of up to this many characters is never cut.
+WHOLE = 300
+_PICTURE = re.compile(r"\[?!\[(?:\\.|[^\]])*\]\([^)]*\)(?:\]\([^)]*\))?")
+_FENCE = re.compile(r"`{3,}|~{3,}")
+_ENDED = re.compile(r"[.!?。！？।؟۔…][\W_\d]*$")
+_LABEL = re.compile(r"\*\*[^*]*[^*.!]\*\*")
 
 
 @dataclass(frozen=True)
 class Excerpt:
+    """A sentence, a list's item, a table's row, some lines of code, or a short block whole."""
+
     markdown: str
     kind: Kind
     block: int
     """The number of its paragraph, list, table or listing in the passage."""
     lead: str = ""
-    """The line that introduces its block, which is quoted with it and never alone."""
-    header: str = ""
-    """A table row's header."""
+    """The words that introduce its block, which are quoted with it and never alone."""
+    head: str = ""
+    """A row's header, or the fence that opens a listing."""
 
     @property
-    def asks(self) -> bool:
-        return self.markdown.rstrip("*_").endswith(("?", "？", "؟"))
-
-    @property
-    def is_output(self) -> bool:
-        return self.kind == "code" and self.markdown.partition("\n")[0].endswith("output")
+    def text(self) -> str:
+        return f"{self.lead} {self.head if self.kind == 'row' else ''} {self.markdown}".strip()
 
 
 @dataclass
@@ -69,6 +70,14 @@ def _blocks(content: str) -> list[_Block]:
     return blocks
 
 
+def _code_parts(code: str) -> list[str]:
+    """Cut at blank lines, and between the lines of a part that is still too long."""
+    if len(code) <= WHOLE:
+        return [code]
+    parts = re.split(r"(?<=\n)\n(?=.)", code)
+    return [line for part in parts for line in ([part] if len(part) <= WHOLE else part.split("\n"))]
+
+
 def _split(source: bytes, block: _Block, number: int, language: Language) -> list[Excerpt]:
     def text(start: int, end: int) -> str:
         # From the start of the line, since indentation decides what a block is.
@@ -78,51 +87,62 @@ def _split(source: bytes, block: _Block, number: int, language: Language) -> lis
     if block.tag == "Paragraph":
         sentences = language.sentences(_PICTURE.sub("", whole).strip())
         return [Excerpt(sentence, "sentence", number) for sentence in sentences]
-    # A listing is read as lines between fences. Only a caller of `Sync` sends any other kind.
-    if block.tag == "CodeBlock" and whole.lstrip().startswith(("```", "~~~")) and "\n" in whole:
-        return [Excerpt(whole, "code", number)]
-    if len(whole) > WHOLE and block.tag == "List" and not _NUMBERED.match(whole.lstrip()):
-        items = [text(*item) for item in block.children]
-        if not any(item.endswith(":") for item in items):
-            return [Excerpt(item, "item", number) for item in items]
-    if len(whole) > WHOLE and block.tag == "Table" and len(block.children) > 1:
+    if block.tag == "CodeBlock" and _FENCE.match(whole) and whole.count("\n") > 1:
+        head, _, rest = whole.partition("\n")
+        parts = _code_parts(rest.rpartition("\n")[0])
+        return [Excerpt(part, "code", number, head=head) for part in parts]
+    if block.tag == "List":
+        items = [text(*item) for item in block.children] if len(whole) > WHOLE else [whole]
+        kind: Kind = "step" if whole.lstrip()[0].isdigit() else "item"
+        return [Excerpt(item, kind, number) for item in items]
+    if block.tag == "Table" and len(whole) > WHOLE and len(block.children) > 1:
         header = text(block.start, block.children[1][0])
-        return [Excerpt(text(*row), "row", number, header=header) for row in block.children[1:]]
-    return [Excerpt(whole, "whole", number)]
+        return [Excerpt(text(*row), "row", number, head=header) for row in block.children[1:]]
+    return [Excerpt(whole, "block", number)]
 
 
-def _introduces(sentence: str, language: Language, *, alone: bool, before: str) -> bool:
-    """Whether a paragraph's last sentence only leads to the next block, whose tag is `before`."""
-    if before in ("List", "Table", "CodeBlock") and cue("points_ahead", language).search(sentence):
-        return True
-    bare = sentence.rstrip("*_ ")
-    # A label in bold, or the signature that heads an entry of a reference.
-    is_label = re.fullmatch(r"\*\*[^*]*[^*.!]\*\*", sentence) or (
-        re.fullmatch(r"`[^`]+`", sentence) and before == "Paragraph"
-    )
-    is_title = (
-        alone and len(bare) < 80 and bool(is_label or not re.search(r"[.!?。।؟۔:`$]|\d$", bare))
-    )
-    return bare.endswith((":", "：")) or is_title
+def is_complete(sentence: str) -> bool:
+    """Not a label, nor words that lead up to a list or a formula."""
+    ends = _ENDED.search(sentence[-12:]) and not sentence.rstrip("*_ ").endswith((":", "："))
+    return bool(ends) and not _LABEL.fullmatch(sentence)
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=1024)
 def excerpts(content: str, language: Language) -> tuple[Excerpt, ...]:
-    source = content.encode()
+    source, blocks = content.encode(), _blocks(content)
     found: list[Excerpt] = []
     lead = ""
-    blocks = _blocks(content)
     for number, block in enumerate(blocks):
         parts = _split(source, block, number, language)
+        after = blocks[number + 1].tag if number + 1 < len(blocks) else ""
         next_lead = ""
-        if parts and block.tag in ("Paragraph", "Heading"):
-            last, after = parts[-1].markdown, "".join(b.tag for b in blocks[number + 1 :][:1])
-            if block.tag == "Heading" or _introduces(
-                last, language, alone=len(parts) == 1, before=after
-            ):
+        if parts and parts[-1].kind == "sentence" and after:
+            last = parts[-1].markdown
+            # A glossary's entry often has no full stop, and leads up to nothing.
+            is_entry = after == "Paragraph" and re.match(r"\*\*[^*]+\*\*: .", parts[0].markdown)
+            if after == "CodeBlock" or not (is_complete(last) or is_entry):
                 next_lead = parts.pop().markdown
-        found += [replace(part, lead=lead) for part in parts]
-        lead = next_lead if parts or not lead else f"{lead}\n\n{next_lead}"
-    if not found and lead and not lead.rstrip("*_ ").endswith(":"):
-        return (Excerpt(lead, "whole", 0),)
-    return tuple(found)
+        # A lead goes with every item, row or line of its block, but only with the first sentence.
+        found += [
+            replace(part, lead=lead) if part.kind != "sentence" or not n else part
+            for n, part in enumerate(parts)
+        ]
+        lead = next_lead if parts else "\n\n".join(filter(None, [lead, next_lead]))
+        if len(lead) > 2 * WHOLE:  # Slides and verse have many lines that never end.
+            found.append(Excerpt(lead, "block", number))
+            lead = ""
+    return (*found, Excerpt(lead, "block", len(blocks))) if lead else tuple(found)
+
+
+def _block_markdown(parts: Sequence[Excerpt]) -> str:
+    first = parts[0]
+    body = (" " if first.kind == "sentence" else "\n").join(part.markdown for part in parts)
+    if first.kind == "code":
+        body = body.rstrip("\n") + "\n" + _FENCE.findall(first.head)[0]
+    return "\n\n".join(filter(None, [first.lead, f"{first.head}\n{body}" if first.head else body]))
+
+
+def to_markdown(run: Sequence[Excerpt]) -> str:
+    """Of excerpts that follow one another, whose blocks are numbered through."""
+    blocks = groupby(run, lambda excerpt: excerpt.block)
+    return "\n\n".join(_block_markdown(list(parts)) for _, parts in blocks)

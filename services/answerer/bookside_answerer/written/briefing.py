@@ -9,12 +9,10 @@ from importlib.resources import files
 from itertools import zip_longest
 
 from bookside.languages import primary
-from bookside.v1 import common_pb2 as common
+from bookside.request_types import name_of
 from bookside.v1 import search_pb2 as search
 from bookside.v1.answerer_pb2 import AnswerRequest
 from bookside.v1.common_pb2 import ROLE_EXERCISE, ROLE_SOLUTION, Passage, Source
-from bookside_answerer.quoted.quiz_items import exercises
-from bookside_answerer.quoted.relevance import language_of
 
 BY_VARIANT: dict[int, str] = {
     search.VARIANT_NEXT: "next",
@@ -22,7 +20,7 @@ BY_VARIANT: dict[int, str] = {
     search.VARIANT_HINT: "hint",
     search.VARIANT_SOLUTION: "solution",
 }
-QUIZZING = frozenset(["quiz", "attempt", "hint", "solution"])
+HELPING = frozenset(["hint", "solution"])
 DIRECTING = frozenset(["locate", "next", "contents"])
 # A listing, the words round it and an error's cure are often in the passage next door.
 WITH_NEIGHBOURS = frozenset(["explain", "example", "error", "hint", "solution"])
@@ -44,33 +42,31 @@ class Briefing:
 
 
 def kind_of(request: search.Request) -> str:
-    if request.variant in BY_VARIANT and (request.quizzed or not request.may_be_attempt):
-        return BY_VARIANT[request.variant]
-    if request.quizzed:
-        return "attempt" if request.may_be_attempt else "quiz"
-    name = common.RequestType.Name(request.type or common.REQUEST_TYPE_QUESTION)
-    return name.removeprefix("REQUEST_TYPE_").lower()
+    return BY_VARIANT.get(request.variant) or name_of(request.type)
 
 
 def brief(asked: AnswerRequest) -> Briefing | None:
     """None if there is nothing for a model to add: a greeting, or a chapter that the book lacks."""
     found, request = asked.found, asked.found.request
     kind, best = kind_of(request), [source.passage for source in found.sources]
-    part = list(request.quizzed or found.surroundings)
-    if kind == "small_talk" or (kind == "next" and not request.next_page.url):
+    part = list(found.surroundings)
+    if kind in ("small_talk", "quiz") or (kind == "next" and not request.next_page.url):
         return None
-    if kind in ("summary", "quiz", *DIRECTING) and not (request.quizzed or request.places):
+    if (kind in ("summary", *DIRECTING) and not request.places) or (
+        request.exact and not (part or best)
+    ):
         return None
-    if request.quizzed or kind in ("summary", "quiz"):
-        shown = [p for p in part if kind != "summary" or p.role != ROLE_EXERCISE] or part
-        ranked = _for_a_quiz(asked, shown, kind) if kind in QUIZZING else spread(shown)
+    if kind == "summary":
+        shown = [p for p in part if p.role != ROLE_EXERCISE] or part
+        ranked = spread(shown)
     elif kind in DIRECTING:
         shown = ranked = [*best, *part[:1]] if kind == "locate" else part
     else:
         sides = zip_longest(*(side.sources for side in request.sides))
         shown = [*(s.passage for pair in sides for s in pair if s), *best]
         shown = ranked = shown + (part if kind in WITH_NEIGHBOURS else [])
-    earned = _earned_solutions(asked, part, kind)
+    # The retriever finds a solution only for a reader who asks for it or selects it.
+    earned = {passage.id for passage in best if passage.role == ROLE_SOLUTION}
     scored = [*(source for side in request.sides for source in side.sources), *found.sources]
     known = {source.passage.id: source for source in scored}
     sources = {
@@ -95,52 +91,15 @@ def spread(passages: Sequence[Passage]) -> list[Passage]:
     return sorted(passages, key=lambda passage: keys[passage.id])
 
 
-def _for_a_quiz(asked: AnswerRequest, part: Sequence[Passage], kind: str) -> list[Passage]:
-    """The open question's passages, then exercises and the rest, with those asked about last."""
-    history = asked.question.history
-    used = {
-        id
-        for turn in history
-        if turn.request_type == common.REQUEST_TYPE_QUIZ
-        for id in turn.passage_ids
-    }
-    open_ids = history[-1].passage_ids if history and kind != "quiz" else ()
-    return sorted(
-        spread(part), key=lambda p: (p.id not in open_ids, p.id in used, p.role != ROLE_EXERCISE)
-    )
-
-
-def _earned_solutions(asked: AnswerRequest, part: Sequence[Passage], kind: str) -> set[str]:
-    """Those of the exercise that the reader tried or gave up on, and one that they selected."""
-    found = asked.found
-    ids = [source.passage.id for source in found.sources]
-    earned = set(ids[:1]) if found.intent == search.INTENT_SELECTION else set()
-    if kind not in ("attempt", "solution"):
-        return earned
-    if found.request.quizzed:
-        ids = asked.question.history[-1].passage_ids[::-1]
-    items = list(exercises(part, language_of(found)))
-    for id in ids:
-        for item in items:
-            if id in (item.passage.id, *(passage.id for passage in item.solution)):
-                return earned | {passage.id for passage in item.solution}
-    return earned
-
-
 @cache
 def _tasks() -> dict[str, str]:
     return tomllib.loads(files(__package__).joinpath("tasks.toml").read_text(encoding="utf-8"))
 
 
 def task(briefing: Briefing, asked: AnswerRequest, *, hides_solutions: bool) -> str:
-    found, request, history = asked.found, asked.found.request, asked.question.history
+    found, request = asked.found, asked.found.request
     place = request.places[0].title if request.places else ""
-    if request.quizzed:
-        place = request.quizzed[0].title
     lines = [_tasks().get(briefing.kind, "").format(place=place, next_page=request.next_page.title)]
-    was_quizzed = history and history[-1].request_type == common.REQUEST_TYPE_QUIZ
-    if was_quizzed and briefing.kind in ("question", "explain"):
-        lines.append(_tasks()["in_quiz"])  # An attempt is easily taken for a question.
     if hides_solutions and any(s.passage.role == ROLE_EXERCISE for s in briefing.sources):
         lines.append(_tasks()["hidden"])
     reader, book = primary(request.language), primary(found.book_language) or "en"

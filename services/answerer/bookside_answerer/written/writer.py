@@ -8,22 +8,21 @@ from typing import TYPE_CHECKING
 from cachetools import TTLCache
 from prometheus_client import Counter
 
-from bookside.languages import say
 from bookside.provider import ProviderError
 from bookside.tokens import TokenCounter, estimate
 from bookside.v1.answerer_pb2 import Answer, AnswerRequest
-from bookside.v1.common_pb2 import REQUEST_TYPE_QUIZ, Outcome, Source, TokenUsage
+from bookside.v1.common_pb2 import Outcome, Source, TokenUsage
 from bookside.v1.retriever_pb2 import RetrieverServiceDescribeResponse
 from bookside_answerer.grounding.checker import Checker
 from bookside_answerer.grounding.draft import Draft, Final
 from bookside_answerer.grounding.meaning import Meaning
+from bookside_answerer.offers import follow_ups
 from bookside_answerer.quoted.answer import NEAR_MISS, decline
-from bookside_answerer.quoted.confidence import POINTED_AT, search_confidence
-from bookside_answerer.quoted.follow_ups import follow_ups
-from bookside_answerer.quoted.material import Material
+from bookside_answerer.quoted.confidence import search_confidence
+from bookside_answerer.reply import Reply as TypedReply
 from bookside_answerer.settings import AnswererSettings
 from bookside_answerer.written import tools
-from bookside_answerer.written.briefing import DIRECTING, QUIZZING, Briefing, brief, spread, task
+from bookside_answerer.written.briefing import DIRECTING, HELPING, Briefing, brief, spread, task
 from bookside_answerer.written.chat import Chat, Reply
 from bookside_answerer.written.messages import (
     NOT_IN_BOOK,
@@ -236,19 +235,18 @@ class Writing:
     def _conclude(self, draft: Draft) -> None:
         _count_checks(draft)
         said, kind = spoken(self._reply.text), self._briefing.kind
-        material = Material(self._asked, self._writer.retriever)
         if self._reply.finish_reason == "content_filter":
             self._result = "refused"
         elif NOT_IN_BOOK in said:
             self._result = "declined"
             confidence = search_confidence(self._asked.found)
             is_near = confidence >= NEAR_MISS * self._writer.settings.min_confidence
-            self.answer = decline(material, confidence, near_miss=is_near)
+            self.answer = decline(self._asked, confidence, near_miss=is_near)
         elif not self._reply.calls and (
-            final := draft.answer(may_only_guide=kind in QUIZZING | DIRECTING)
+            final := draft.answer(may_only_guide=kind in HELPING | DIRECTING)
         ):
             self._result = "written"
-            self.answer = self._answered(final, material)
+            self.answer = self._answered(final)
         elif said:
             self._result = "unsupported"
         else:
@@ -260,24 +258,13 @@ class Writing:
                     self._writer.settings.max_answer_tokens,
                 )
 
-    def _answered(self, final: Final, material: Material) -> Answer:
-        request, kind = material.request, self._briefing.kind
-        if kind in QUIZZING:
-            request.type = REQUEST_TYPE_QUIZ
-            code = request.language
-            helps = [say("Give me a hint", code), say("Show the answer", code)]
-            next_steps = [*(helps if kind != "solution" else ()), say("Next question", code)]
-        else:
-            next_steps = follow_ups(material, [s.passage for s in final.sources], final.text)
-        return Answer(
-            text=final.text,
-            outcome=Outcome.OUTCOME_ANSWERED,
-            sources=final.sources,
-            confidence=POINTED_AT if request.quizzed else self._confidence(final.sources),
-            request_type=request.type,
-            follow_ups=next_steps,
-            unsupported=final.unsupported,
-        )
+    def _answered(self, final: Final) -> Answer:
+        reply = TypedReply(self._asked.found)
+        reply.answer.parts.add(model_text=final.text)
+        reply.answer.sources.extend(final.sources)
+        reply.answer.unsupported.extend(final.unsupported)
+        reply.answer.confidence = self._confidence(final.sources)
+        return reply.finish(Outcome.OUTCOME_ANSWERED, follow_ups(reply))
 
     def _confidence(self, sources: list[Source]) -> float:
         """That of the best search that found a cited passage, or else of the reader's own."""

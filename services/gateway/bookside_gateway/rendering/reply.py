@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from bookside.languages import letters
-from bookside_gateway.rendering import blocks, quiz, sources, unsupported
-from bookside_gateway.rendering.tree import Node, text_of, walk
+from bookside_gateway.rendering import blocks, sources, unsupported
+from bookside_gateway.rendering.tree import Node, text_of
 from bookside_gateway.schemas.replies import QueryReply
 
 # A block is a quotation if a source has this many of its first or last letters.
@@ -18,7 +18,7 @@ def for_widget(
     reply: QueryReply, *, language: str, site_url: str, near: str = ""
 ) -> dict[str, Any]:
     """`language` is the book's, and `near` the Markdown of the section that a near miss quotes."""
-    cited, is_quiz = reply["sources"], reply["request_type"] == "quiz"
+    cited = reply["sources"]
     shown = blocks.render(reply["answer"], marks=len(cited), typeset=True)
     shown = unsupported.marked(shown, reply["unsupported"], marks=len(cited))
     links = sources.links(cited, reply["answer"])
@@ -27,12 +27,7 @@ def for_widget(
         if isinstance(block, list):
             _describe(block, passages, language)
             _drop_repeated_marks(block, links)
-    if is_quiz:
-        shown = quiz.arranged(shown)
-        marks = {node for node in walk(shown) if isinstance(node, int)}
-        links = [link if n in marks else {} for n, link in enumerate(links, 1)]
-    else:
-        shown += sources.figures(cited, site_url)
+    shown += sources.figures(cited, site_url)
     for excerpt in filter(None, (each["excerpt"] for each in reply["suggestions"])):
         attributes = {"class": "near", "lang": language, "dir": direction(excerpt)}
         shown.append(["blockquote", attributes, *blocks.with_maths(excerpt, near)])

@@ -10,13 +10,13 @@ from starlette.exceptions import HTTPException
 from bookside.v1 import search_pb2
 from bookside.v1.answerer_pb2 import Answer
 from bookside.v1.logger_pb2 import Turn
-from bookside_gateway.guide.guide import Guide
 from bookside_gateway.http.readers import address_of, while_connected
 from bookside_gateway.http.sse import EventStream
 from bookside_gateway.rendering.blocks import StreamedBlocks
 from bookside_gateway.rendering.reply import for_widget
 from bookside_gateway.schemas import replies
 from bookside_gateway.schemas.requests import ChatRequest, QueryRequest, SearchRequest
+from bookside_gateway.turn.guide import Guide
 from bookside_gateway.turn.tutor import Reader, Tutor
 
 

@@ -12,12 +12,13 @@ from starlette.exceptions import HTTPException
 from typing_extensions import TypedDict
 
 from bookside.v1 import common_pb2
-from bookside_gateway.guide.guide import Guide
 from bookside_gateway.http.readers import address_of
 from bookside_gateway.rendering.page import part_of
+from bookside_gateway.schemas import replies
 from bookside_gateway.schemas.fields import Text
 from bookside_gateway.schemas.replies import json_response
 from bookside_gateway.schemas.requests import MAX_CONTEXT
+from bookside_gateway.turn.guide import Guide
 from bookside_gateway.turn.tutor import Tutor
 
 Page = Annotated[Text, Query(max_length=MAX_CONTEXT)]
@@ -35,10 +36,10 @@ class BookReply(TypedDict):
     title: Annotated[str, Field(description="Empty if the book gives none.")]
     language: Annotated[str, Field(description="A BCP 47 tag.")]
     outline: list[OutlineEntry]
-    starters: Annotated[
-        list[str],
-        Field(description="Questions that this book answers; none while they cannot be checked."),
+    offers: Annotated[
+        list[replies.Offer], Field(description="What could be asked first; none in an outage.")
     ]
+    starters: Annotated[list[str], Field(description="The labels of `offers`.")]
 
 
 def book_routes(tutor: Tutor, guide: Guide) -> APIRouter:
@@ -50,12 +51,13 @@ def book_routes(tutor: Tutor, guide: Guide) -> APIRouter:
         await tutor.rates.admit_request(address_of(request))
         described, starters = await guide.describe(), []
         with suppress(HTTPException):
-            starters = await guide.starters()
+            starters = await guide.offers()
         reply: BookReply = {
             "title": described.title,
             "language": described.language or "en",
             "outline": _outline(described.outline),
-            "starters": starters,
+            "starters": [offer.label for offer in starters],
+            "offers": replies.offers(starters),
         }
         return json_response(reply)
 
@@ -63,8 +65,9 @@ def book_routes(tutor: Tutor, guide: Guide) -> APIRouter:
     async def offers(request: Request, page: Page = "", language: Page = "") -> Response:
         """What the widget opens with: messages for that page, or else the book's starters."""
         await tutor.rates.admit_request(address_of(request))
-        own = await guide.offers(page, language)
-        return json_response({"page": own, "book": [] if own else await guide.starters()})
+        own = await guide.offers(await guide.page_at(page), language) if page else []
+        others = [] if own else await guide.offers("", language)
+        return json_response({"page": [o.label for o in own], "book": [o.label for o in others]})
 
     @routes.get("/page/read", include_in_schema=False)
     async def read(request: Request, page: Page) -> Response:

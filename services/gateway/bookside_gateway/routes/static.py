@@ -12,8 +12,8 @@ from string import Template
 from fastapi import APIRouter, HTTPException, Request, Response
 
 from bookside.languages import translation
-from bookside_gateway.guide.guide import Guide
 from bookside_gateway.http.cors import origin_of
+from bookside_gateway.turn.guide import Guide
 
 STATIC = files("bookside_gateway") / "static"
 SCRIPT = "text/javascript"

@@ -6,6 +6,8 @@ from uuid import UUID
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, WithJsonSchema, model_validator
 
+from bookside.request_types import REQUEST_TYPES
+
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _SURROGATES = re.compile(r"[\ud800-\udfff]")
 
@@ -24,6 +26,16 @@ def _version_4(value: UUID) -> UUID:
         raise ValueError("should be a version 4 UUID, such as crypto.randomUUID() makes")
     return value
 
+
+def _known_type(name: str) -> str:
+    if name not in REQUEST_TYPES:
+        raise ValueError(f"should be one of {', '.join(REQUEST_TYPES)}")
+    return name
+
+
+RequestType = Annotated[
+    str, AfterValidator(_known_type), WithJsonSchema({"type": "string", "enum": [*REQUEST_TYPES]})
+]
 
 Text = Annotated[str, BeforeValidator(_cleaned)]
 """Cleaned text outside a `Body`, such as in a query string."""

@@ -1,7 +1,7 @@
 """The replies that the API gives. They are plain dicts, typed here for mypy and for OpenAPI."""
 
 from collections.abc import Iterable
-from typing import Annotated, Any, Literal, cast
+from typing import Annotated, Any
 
 from pydantic import Field
 from pydantic_core import to_json
@@ -10,9 +10,11 @@ from typing_extensions import TypedDict
 
 from bookside.citations import cite
 from bookside.limits import MAX_ANSWER_CHARACTERS
-from bookside.v1 import common_pb2
+from bookside.request_types import name_of
+from bookside.v1 import common_pb2, search_pb2
 from bookside.v1.answerer_pb2 import Answer
 from bookside.v1.logger_pb2 import Turn
+from bookside_gateway.schemas.fields import RequestType
 
 Id = Annotated[str, Field(json_schema_extra={"format": "uuid"})]
 Score = Annotated[float, Field(ge=0, le=1)]
@@ -25,10 +27,6 @@ Markdown = Annotated[
     ),
 ]
 Answered = Annotated[bool, Field(description="Whether the answer comes from the book.")]
-RequestType = Literal[
-    "question", "explain", "example", "compare", "error", "summary", "locate", "quiz", "continue",
-    "small_talk",
-]  # fmt: skip
 
 
 class Citation(TypedDict):
@@ -74,6 +72,21 @@ class TokenUsage(TypedDict):
     total: Count
 
 
+class Offer(TypedDict):
+    """A button. Send its `label` as the question, and the whole of it as `offer`."""
+
+    label: str
+    request_type: RequestType
+    target: str
+
+
+class SimilarAnswer(TypedDict):
+    """An answer that the author wrote, with the question that it was written for."""
+
+    question: str
+    answer: str
+
+
 class Reply(TypedDict):
     answer: Markdown
     answered: Answered
@@ -82,15 +95,25 @@ class Reply(TypedDict):
     suggestions: Annotated[
         list[Suggestion], Field(description="If unanswered, the nearest sections.")
     ]
-    follow_ups: Annotated[
-        list[str], Field(max_length=3, description="Messages that the reader could send next.")
+    author_answer: Annotated[
+        SimilarAnswer | None,
+        Field(description="The author's answer to a similar question, to show beside `answer`."),
     ]
+    missing: Annotated[
+        list[str],
+        Field(max_length=3, description="Words that were asked about, and the quotations lack."),
+    ]
+    offers: Annotated[list[Offer], Field(max_length=3, description="What could be asked next.")]
+    follow_ups: Annotated[list[str], Field(max_length=3, description="The labels of `offers`.")]
     unsupported: Annotated[
         list[str],
         Field(
             description="The sentences and blocks of code of a written answer that no passage "
             "backs, each exactly as it stands in `answer`."
         ),
+    ]
+    conflicts: Annotated[
+        list[str], Field(description="The sentences of a written answer that the book contradicts.")
     ]
     session_id: Id
     query_id: Id
@@ -128,6 +151,10 @@ def citations(links: Iterable[common_pb2.Citation]) -> list[Citation]:
     return [{"title": link.title, "url": link.url, "chapter_id": link.chapter_id} for link in links]
 
 
+def offers(made: Iterable[search_pb2.Offer]) -> list[Offer]:
+    return [{"label": o.label, "request_type": name_of(o.type), "target": o.target} for o in made]
+
+
 def sources(found: Iterable[common_pb2.Source]) -> list[Source]:
     return [_source(source, rank) for rank, source in enumerate(found, 1)]
 
@@ -151,18 +178,24 @@ def _source(source: common_pb2.Source, rank: int) -> Source:
 
 
 def _reply(turn: Turn, answer: Answer) -> Reply:
-    kind = common_pb2.RequestType.Name(turn.request_type or common_pb2.REQUEST_TYPE_QUESTION)
+    similar = answer.author_answer
     return {
         "answer": answer.text,
         "answered": answer.outcome == common_pb2.OUTCOME_ANSWERED,
-        "request_type": cast(RequestType, kind.removeprefix("REQUEST_TYPE_").lower()),
-        "by_author": bool(turn.author_answer_id),
+        "request_type": name_of(turn.request_type),
+        "by_author": answer.by_author,
+        "author_answer": {"question": similar.question, "answer": similar.answer}
+        if similar.id
+        else None,
+        "missing": list(answer.missing),
+        "offers": offers(answer.offers),
         "suggestions": [
             {"title": s.title, "url": s.url, "chapter_id": s.chapter_id, "excerpt": s.excerpt}
             for s in answer.suggestions
         ],
         "follow_ups": list(answer.follow_ups),
         "unsupported": list(answer.unsupported),
+        "conflicts": [conflict.sentence for conflict in answer.conflicts],
         "session_id": turn.session_id,
         "query_id": turn.query_id,
     }

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field, field_validator
 
-from bookside_gateway.schemas.fields import Body, SessionId, clean
+from bookside_gateway.schemas.fields import Body, RequestType, SessionId, clean
 
 MAX_SELECTION = 2000
 MAX_CONTEXT = 1000
@@ -22,10 +22,24 @@ ModuleFilter = Annotated[
 ]
 
 
+class PressedOffer(Body):
+    """One of a reply's `offers`, as it came."""
+
+    request_type: RequestType
+    target: str = Field("", max_length=MAX_CONTEXT)
+
+
+Pressed = Annotated[
+    PressedOffer | None,
+    Field(description="The offer that the reader pressed. `question` is then only its label."),
+]
+
+
 class ChatRequest(Body):
     question: str = Field(min_length=1, max_length=500, examples=["What is lidar?"])
     session_id: SessionId = Field(description="A version 4 UUID that the client makes and keeps.")
     chapter_context: ChapterContext = None
+    offer: Pressed = None
 
 
 class QueryRequest(Body):
@@ -35,6 +49,7 @@ class QueryRequest(Body):
     )
     session_id: SessionId | None = Field(None, description="A version 4 UUID. Made if absent.")
     chapter_context: ChapterContext = None
+    offer: Pressed = None
     module_filter: ModuleFilter = None
     user_id: str | None = Field(
         None, max_length=255, description="The site's own name for the reader."

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import grpc
 
 from bookside.citations import nearest_sections
-from bookside.v1.answerer_pb2 import Answer, AnswerRequest
+from bookside.v1.answerer_pb2 import Answer, AnswerRequest, Part
 from bookside.v1.common_pb2 import OUTCOME_FAILED, TokenUsage
 from bookside_gateway.http import errors
 
@@ -81,4 +81,5 @@ async def fetch_answer(
                 cut.output += written // CHARACTERS_A_TOKEN
     log.warning("the answerer failed, so the reader gets the nearest sections (%s)", cause)
     suggestions = nearest_sections(request.found.sources)
-    return Answer(text=NO_ANSWERER, outcome=OUTCOME_FAILED, suggestions=suggestions)
+    parts = [Part(notice=NO_ANSWERER)]
+    return Answer(text=NO_ANSWERER, parts=parts, outcome=OUTCOME_FAILED, suggestions=suggestions)

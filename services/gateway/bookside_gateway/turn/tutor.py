@@ -11,6 +11,7 @@ from uuid import uuid4
 
 from bookside import logs
 from bookside.citations import cite
+from bookside.request_types import type_named
 from bookside.rpc import context
 from bookside.tracing import OpenSpan
 from bookside.v1.answerer_pb2 import Answer, AnswerRequest
@@ -134,20 +135,24 @@ class Tutor:
                 selected_text=mask_own_id(turn.selected_text, turn.session_id),
                 history=await self.recorder.history(turn.session_id) if asked.session_id else (),
             )
+            if offer := asked.offer:
+                question.offer.type, question.offer.target = (
+                    type_named(offer.request_type),
+                    offer.target,
+                )
             question = await self.book.masked(question)
             found = await self.book.search(question)
             _note_search(turn, found)
-            # This needs the models too, so it is done in the search's place.
-            written = await self.author_answers.answer(turn, question, found)
-        if written:
-            await reader.say("")
-            await meter.say(written.text)
-            _note_answer(turn, written)
-            return written
+            # Matching runs the models too, so it counts against the limit on searches.
+            written = await self.author_answers.written_for(turn, found)
         quote_only = await self.budget.is_spent()
-        request = AnswerRequest(question=question, found=found, quote_only=quote_only)
+        request = AnswerRequest(
+            question=question, found=found, quote_only=quote_only, author_text=written
+        )
         await reader.say("")
         answer = await fetch_answer(self.answerer, request, meter.say, cut=turn.usage)
+        if written and (answer.by_author or answer.HasField("author_answer")):
+            turn.author_answer_id = written.id
         _note_answer(turn, answer)
         return answer
 

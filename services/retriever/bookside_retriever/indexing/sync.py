@@ -16,7 +16,7 @@ from bookside.v1.retriever_pb2 import BookEnd, SyncResponse, SyncStage
 from bookside_retriever.indexing.embedding import BATCH, Model, embed_all, is_sound, model_of
 from bookside_retriever.ranking import bm25
 from bookside_retriever.store import points
-from bookside_retriever.store.catalog import FORMAT, Catalog, pages_of
+from bookside_retriever.store.catalog import FORMAT, Catalog, pages_of, solutions_of
 from bookside_retriever.store.index import Index
 from bookside_retriever.store.protocol import Collection, Edition, PendingEdition, Store
 
@@ -178,6 +178,7 @@ async def sync(
             knows_roles=all(passage.role for passage in passages),
             uploaded=end.uploaded,
             all_files=end.all_files,
+            solutions=solutions_of(passages),
             solution_terms=await writer.terms_only_in(
                 [passage for passage in passages if passage.role == ROLE_SOLUTION]
             ),

@@ -1,51 +1,47 @@
-"""MatcherService: for each question, the best of its candidates that is good enough."""
+"""MatcherService: for each question, the author's answer whose wording is nearest in meaning."""
 
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from bookside.errors import InvalidInputError, UnavailableError
 from bookside.v1.matcher_pb2 import MatchRequest, MatchResponse
 from bookside.v1.matcher_pb2_grpc import MatcherServiceServicer
-from bookside_retriever.matching.candidates import Candidate, Candidates
-from bookside_retriever.matching.comparison import MIN_LOGIT
-from bookside_retriever.matching.vectors import MAX_CACHED, Cache, CachedModels
-from bookside_retriever.servicer import MAX_QUERY_CHARACTERS, NO_BOOK
-from bookside_retriever.store.protocol import Store
-from bookside_retriever.understanding.training import Classifiers
+from bookside_retriever.models import EmbedderCalls
+from bookside_retriever.servicer import MAX_QUERY_CHARACTERS
 
 if TYPE_CHECKING:
     from bookside.v1.embedder_pb2_grpc import EmbedderServiceAsyncStub
 
-MAX_QUESTIONS = 100
+MAX_QUESTIONS, BATCH = 100, 32
+MIN_COSINE = 0.7
 
 
 class Matcher(MatcherServiceServicer):
-    def __init__(
-        self, store: Store, embedder: "EmbedderServiceAsyncStub", classifiers: Classifiers
-    ) -> None:
-        self._store, self._embedder, self._classifiers = store, embedder, classifiers
-        self._cache = Cache(MAX_CACHED)
+    def __init__(self, embedder: "EmbedderServiceAsyncStub") -> None:
+        self._embedder = embedder
 
     async def Match(self, request: MatchRequest, context: Any) -> MatchResponse:
-        return MatchResponse(answer_ids=map(_best, await self.candidates(request)))
-
-    async def candidates(self, request: MatchRequest) -> list[list[Candidate]]:
         if len(request.questions) > MAX_QUESTIONS:
             raise InvalidInputError(f"at most {MAX_QUESTIONS} questions can be matched at once")
-        wordings = (text for a in request.answers for text in (a.question, *a.other_wordings))
-        lengths = (len(text.strip()) for text in (*request.questions, *wordings))
-        if not all(0 < length <= MAX_QUERY_CHARACTERS for length in lengths):
+        known = [(text, a.id) for a in request.answers for text in (a.question, *a.other_wordings)]
+        texts = [*request.questions, *(text for text, _ in known)]
+        if not all(0 < len(text.strip()) <= MAX_QUERY_CHARACTERS for text in texts):
             raise InvalidInputError(
                 f"a question must have 1 to {MAX_QUERY_CHARACTERS:,} characters"
             )
-        async with self._store.pinned() as edition:
-            if edition is None:
-                raise UnavailableError(NO_BOOK)
-            models = CachedModels(self._embedder, self._cache)
-            candidates = Candidates(models, self._classifiers, edition.catalog)
-            return await candidates.find(request.questions, request.answers)
-
-
-def _best(candidates: list[Candidate]) -> str:
-    scored = [(each.score, each.answer_id) for each in candidates]
-    score, answer_id = max(scored, default=(MIN_LOGIT, ""))
-    return answer_id if score >= MIN_LOGIT else ""
+        if not (known and request.questions):
+            return MatchResponse(answer_ids=[""] * len(request.questions))
+        models, vectors = EmbedderCalls(self._embedder), []
+        for start in range(0, len(texts), BATCH):
+            vectors += await models.embed(texts[start : start + BATCH])
+        if not all(vectors):
+            raise UnavailableError("the embedder is down")
+        asked, wordings = np.split(np.array(vectors), [len(request.questions)])
+        scale = models.last.cosine_scale
+        cosines = (asked @ wordings.T) * (scale.slope or 1) + scale.intercept
+        return MatchResponse(
+            answer_ids=[
+                known[row.argmax()][1] if row.max() >= MIN_COSINE else "" for row in cosines
+            ]
+        )

@@ -7,11 +7,11 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from bookside.languages import Language, cues
-from bookside.terms import code_literals, heading_terms
+from bookside.terms import code_literals, folder_names, heading_terms
 from bookside.v1.common_pb2 import Passage
 from bookside.v1.search_pb2 import Term
 
-VERSION = 4
+VERSION = 5
 """Recorded in the index. Raise it when terms or weights change, so that indexes are rebuilt."""
 
 # BM25's usual constants. A fixed length stands in for the book's mean, so that a passage's
@@ -29,6 +29,7 @@ SPELLING = "="
 def term_weights(passage: Passage, language: Language) -> dict[str, float]:
     """BM25's weight for each term, less its idf, which the question's side brings."""
     counts = Counter(language.stems(passage.search_text))
+    counts.update(language.stems(folder_names(passage)))
     counts.update(heading_terms(passage.section_title, language))
     counts.update(code_literals(passage.content, language))
     prose = _LISTING.sub("", passage.content).splitlines()

@@ -42,8 +42,8 @@ def by_title(text: str, near: str, index: Index) -> Place | None:
 
 
 def by_subject(ranking: Ranking, index: Index) -> list[Place]:
-    """The pages that are most about the reading, or their sections that are; best first."""
-    catalog, terms = index.catalog, ranking.reading.terms
+    """The pages that are most about the query, or their sections that are; best first."""
+    catalog, terms = index.catalog, ranking.query.terms
 
     def heads(heading: str) -> float:
         return share(terms, set(heading_terms(heading, catalog.language)))

@@ -55,6 +55,14 @@ def pages_of(passages: Iterable[Passage]) -> list[Page]:
     ]
 
 
+def solutions_of(passages: Iterable[Passage]) -> dict[str, list[str]]:
+    solutions: dict[str, list[str]] = {}
+    for passage in passages:
+        if passage.role == ROLE_SOLUTION and passage.exercise.id:
+            solutions.setdefault(passage.exercise.id, []).append(passage.id)
+    return solutions
+
+
 def _without(files: set[str], entries: Iterable[OutlineEntry]) -> Iterator[OutlineEntry]:
     for entry in entries:
         children = list(_without(files, entry.children))
@@ -101,6 +109,8 @@ class Catalog:
     # Format 2 has none of the rest.
     solution_terms: list[str] = field(default_factory=list)
     """The terms that only solutions hold."""
+    solutions: dict[str, list[str]] = field(default_factory=dict)
+    """For each exercise that has a solution, the ids of that solution's passages."""
 
     def to_json(self) -> str:
         fields = {name: getattr(self, name) for name in self.__dataclass_fields__}

@@ -93,6 +93,16 @@ class Index:
         at = ids.index(passage.id)
         return ids[max(at - before, 0) : at + after + 1]
 
+    async def solution(self, exercise: Passage) -> list[Passage]:
+        """In reading order; empty if the exercise has none, or it is hidden."""
+        ids = self.catalog.solutions.get(exercise.exercise.id, [])
+        return sorted(await self.passages(ids), key=lambda passage: passage.position)
+
+    async def beside(self, passage: Passage, step: int) -> Passage | None:
+        """The passage before it on its page, for a `step` of -1, or the one after it."""
+        ids = await self.around(passage, before=step < 0, after=step > 0)
+        return next(iter(await self.passages([key for key in ids if key != passage.id])), None)
+
 
 def _possible(ids: Sequence[str]) -> list[str]:
     """Qdrant refuses a whole request for one id that is no UUID, and ids come from callers."""

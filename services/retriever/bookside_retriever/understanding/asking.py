@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from bookside.languages import letters
 from bookside_retriever.understanding.classifier import Judgement
 from bookside_retriever.understanding.clauses import Clause, is_question
-from bookside_retriever.understanding.reader import Reader
+from bookside_retriever.understanding.judging import Judge
 
-SOCIAL = ("greeting", "thanks", "farewell", "nod", "chat")
-TOLD = ("context", "attempt")
+CHAT, STATEMENT = "small_talk.chat", "question.statement"
+SOCIAL = ("small_talk.farewell", "small_talk.thanks", "small_talk.greeting", "small_talk", CHAT)
 # Only in these can a stop word be the subject, as in "what does while do".
-ABOUT_A_TERM = ("explain", "example", "compare", "question", "switch")
-# A clause that is this surely social is left out. One that may be is left out of a rival reading.
+ABOUT_A_TERM = ("explain", "example", "compare", "question", "question.switch")
+# A clause that is this surely social is left out. One that may be is left out of a rewrite.
 SURELY_SOCIAL, MAYBE_SOCIAL = 0.6, 0.1
 QUESTION_MARK = 0.3
 MAX_CHARACTERS = 500
@@ -39,34 +39,34 @@ def is_social(clause: Clause, judged: Judged) -> bool:
     return has_no_words or judged[clause].chance(SOCIAL) >= SURELY_SOCIAL
 
 
-def is_small_talk(judged: Judged, reader: Reader) -> bool:
+def is_small_talk(judged: Judged, judge: Judge) -> bool:
     """Chat that names one of the book's subjects is taken to ask about it."""
     return all(is_social(clause, judged) for clause in judged) and not any(
-        judgement.label == "chat" and reader.names_subject(clause.text)
+        judgement.label == CHAT and judge.names_subject(clause.text)
         for clause, judgement in judged.items()
     )
 
 
-def find_asking(judged: Judged, reader: Reader) -> Asking:
+def find_asking(judged: Judged, judge: Judge) -> Asking:
     def asks(clause: Clause) -> float:
         """An account of a fault asks for help too, but gives way to an outright question."""
-        told = judged[clause].chance(SOCIAL + TOLD) + judged[clause].labels["error"] / 2
+        told = judged[clause].chance([*SOCIAL, STATEMENT]) + judged[clause].labels["error"] / 2
         return 1 - told + QUESTION_MARK * is_question(clause.text)
 
     said = [clause for clause in judged if not is_social(clause, judged)]
-    on_subject = [c for c in judged if c in said or reader.names_subject(c.text)]
+    on_subject = [c for c in judged if c in said or judge.names_subject(c.text)]
     main = max(reversed(said or on_subject or list(judged)), key=asks)
     label = judged[main].label
     # An account of a fault is all of a piece; and in another language, chat is less surely told.
-    keeps_chat = label == "error" or not reader.is_english
+    keeps_chat = label == "error" or not judge.is_english
 
     def goes_with_main(clause: Clause) -> bool:
         if clause.sentence != main.sentence:
             return clause in said and asks(clause) > 1
-        return clause in said or clause == main or (keeps_chat and judged[clause].label == "chat")
+        return clause in said or clause == main or (keeps_chat and judged[clause].label == CHAT)
 
     asking = list(filter(goes_with_main, judged))
-    if not any(w.in_subject for w in reader.words(joined(asking), literals=label in ABOUT_A_TERM)):
+    if not any(w.in_subject for w in judge.words(joined(asking), literals=label in ABOUT_A_TERM)):
         # "How do I stop that?" is about what the message itself says, if it says anything.
         asking = [clause for clause in judged if clause in asking or clause in on_subject]
     others = [judged[clause].chance(SOCIAL) for clause in asking if clause != main]

@@ -2,43 +2,30 @@
 
 Two models judge a clause. One reads the embedder's vector, so it knows wordings and languages that
 no example has. The other reads the English frame with the subject blanked out, so it is not swayed
-by the topic, and it works while the embedder is down.
+by the topic, and it works while the embedder is down. `python -m benchmarks.train_classifier`
+writes their weights.
 """
 
-import random
-from collections import Counter
+import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
 from itertools import groupby, islice, pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
-from bookside_retriever.understanding.examples import (
-    Example,
-    Tag,
-    examples,
-    frame_words,
-    labels,
-    normal,
-)
-from bookside_retriever.understanding.regression import (
-    Floats,
-    buckets,
-    fit_features,
-    fit_vectors,
-    softmax,
-)
+from bookside_retriever.understanding.examples import frame_words, labels, normal
 
+Floats = NDArray[np.float32]
 Weights = Mapping[str, Floats]
 
 BLANK = "_"
-# Each example is learned again with its rarer words blanked, as words that no example has will be.
-# A word that the examples have this often is blanked half of the time.
-RARE = 1.0
+BUCKETS = 1 << 15
+WEIGHTS = files(__package__) / "weights"
 # By the accuracy on benchmarks/questions/messages.tsv.
-WORDS_RIDGE, VECTOR_RIDGE, WORDS_SHARE = 0.5, 0.2, 0.7
-# Where the vector judges alone, a looser fit takes "Danke" for a greeting.
-ALONE_RIDGE = 0.02
+WORDS_SHARE = 0.7
 # What a clause is about: the subject that it names, the last topic, or the reader's page.
 TARGETS = ("own", "topic", "page")
 
@@ -56,11 +43,21 @@ class Judgement:
         return sum(self.labels[label] for label in labels)
 
 
-def _blanked(tokens: Sequence[str]) -> list[str]:
+def softmax(logits: Floats) -> Floats:
+    raised = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    chances: Floats = raised / raised.sum(axis=-1, keepdims=True)
+    return chances
+
+
+def buckets(features: Sequence[str]) -> list[int]:
+    return [zlib.crc32(feature.encode(errors="replace")) % BUCKETS for feature in features]
+
+
+def blanked(tokens: Sequence[str]) -> list[str]:
     return [token if token in frame_words() else BLANK for token in tokens]
 
 
-def _clause_features(tokens: Sequence[str]) -> list[str]:
+def clause_features(tokens: Sequence[str]) -> list[str]:
     words = [word for word, _ in groupby(t for t in tokens if t == BLANK or t[0].isalnum())]
     framed = ["^", *words, "$"]
     return [
@@ -74,7 +71,7 @@ def _clause_features(tokens: Sequence[str]) -> list[str]:
     ]
 
 
-def _word_features(tokens: Sequence[str]) -> Iterator[list[str]]:
+def word_features(tokens: Sequence[str]) -> Iterator[list[str]]:
     ends = len(tokens) - (len(tokens) > 1 and tokens[-1] in ("?", ".", "!"))
     padded = ["^", "^", *tokens[:ends], "$", "$", "$"]
     blanks, before = tokens.count(BLANK), 0
@@ -97,57 +94,13 @@ def _word_features(tokens: Sequence[str]) -> Iterator[list[str]]:
         before += word == BLANK
 
 
-def _target(example: Example) -> int:
-    if Tag.PAGE in example.tags:
-        return TARGETS.index("page")
-    named = Tag.SUBJECT in example.tags or "0" in example.tokens
-    leans = Tag.POINTER in example.tags or example.label == "switch" or not named
-    return TARGETS.index("topic" if leans else "own")
-
-
-def learn_words() -> dict[str, Floats]:
-    chance = random.Random(0).random
-    uses = Counter(token for example in examples() for token in example.tokens)
-    copies = [(example, _blanked(example.tokens)) for example in examples()]
-    copies += [
-        (example, [BLANK if chance() * (RARE + uses[t]) < RARE else t for t in tokens])
-        for example, tokens in copies
-    ]
-    clauses = [_clause_features(tokens) for _, tokens in copies]
-    words = [row for _, tokens in copies for row in _word_features(tokens)]
-    return {
-        "labels": fit_features(
-            clauses, [labels().index(e.label) for e, _ in copies], ridge=WORDS_RIDGE
-        ),
-        "targets": fit_features(clauses, [_target(e) for e, _ in copies], ridge=WORDS_RIDGE),
-        "tags": fit_features(words, [tag for e, _ in copies for tag in e.tags], ridge=WORDS_RIDGE),
-    }
-
-
-def _with_bias(vectors: Floats) -> Floats:
-    return np.concatenate([vectors, np.ones((*vectors.shape[:-1], 1), np.float32)], axis=-1)
-
-
-def learn_vectors(vectors: Floats) -> dict[str, Floats]:
-    """`vectors` are those of the examples, in order."""
-    classes = {
-        "labels": [labels().index(example.label) for example in examples()],
-        "targets": [_target(example) for example in examples()],
-    }
-    return {
-        name + suffix: fit_vectors(_with_bias(vectors), truth, ridge=ridge)
-        for name, truth in classes.items()
-        for suffix, ridge in (("", VECTOR_RIDGE), ("_alone", ALONE_RIDGE))
-    }
-
-
 @dataclass(frozen=True)
 class Classifier:
     by_words: Weights
     by_vector: Weights | None
 
     def judge(self, tokens: Sequence[str], vector: Sequence[float], *, english: bool) -> Judgement:
-        keys = np.array(buckets(_clause_features(_blanked([normal(token) for token in tokens]))))
+        keys = np.array(buckets(clause_features(blanked([normal(token) for token in tokens]))))
         biased = np.array([*vector, 1], np.float32)
 
         def chances(name: str, classes: Sequence[str]) -> dict[str, float]:
@@ -161,12 +114,27 @@ class Classifier:
 
     def tag(self, tokens: Sequence[str]) -> Floats:
         """For each token, the chance of each `Tag`."""
-        rows = _word_features(_blanked([normal(token) for token in tokens]))
+        rows = word_features(blanked([normal(token) for token in tokens]))
         return softmax(self.by_words["tags"][np.array([buckets(row) for row in rows])].sum(1))
 
     def tag_place(self, tokens: Sequence[str], at: int) -> Floats:
         """The same for one token, judged by its place alone."""
-        seen = _blanked([normal(token) for token in tokens])
+        seen = blanked([normal(token) for token in tokens])
         seen[at] = BLANK
-        row = next(islice(_word_features(seen), at, None))
+        row = next(islice(word_features(seen), at, None))
         return softmax(self.by_words["tags"][buckets(row)].sum(0))
+
+
+@cache
+def _weights(name: str) -> Weights | None:
+    if not (file := WEIGHTS / f"{name}.npz").is_file():
+        return None
+    with file.open("rb") as opened, np.load(opened) as arrays:
+        return {key: arrays[key].astype(np.float32) for key in arrays if key != "recipe"}
+
+
+def classifier_for(model: str) -> Classifier:
+    """It reads words alone while the embedder is down, and for a model that is not local."""
+    by_words = _weights("words")
+    assert by_words, "the package lacks understanding/weights/words.npz"
+    return Classifier(by_words, _weights(model))

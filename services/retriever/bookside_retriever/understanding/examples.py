@@ -1,5 +1,7 @@
 """The example messages from which understanding is learned: `messages/LABEL.txt`, one a line.
 
+A label is a type of request, and may go on with a dot and a `Variant` of it: `locate.next`.
+
 Marks say what each word does. `[…]` holds words of the subject, `{…}` points at the last topic or
 the selection, `<…>` points at the reader's page, and a `+` comes before the word that parts the
 two sides of a comparison. The rest is the frame: how the thing is asked.

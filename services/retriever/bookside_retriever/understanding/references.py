@@ -39,6 +39,7 @@ class Reference:
     unit: str
     number: str
     span: tuple[int, int]
+    is_ordinal: bool = False
 
     @property
     def is_item(self) -> bool:
@@ -61,10 +62,10 @@ def references(text: str) -> list[Reference]:
     text = text.lower()
     found = [(match[1], match[2], match.span()) for match in _AFTER.finditer(text)]
     found += [("chapter", match[1], match.span()) for match in _COUNTER.finditer(text)]
-    found += [(match[2], match[1], match.span()) for match in _BEFORE.finditer(text)]
+    ordinals = [(match[2], match[1], match.span()) for match in _BEFORE.finditer(text)]
     return [
-        Reference(_UNITS.get(unit, unit), _plain(number), span)
-        for unit, number, span in found
+        Reference(_UNITS.get(unit, unit), _plain(number), span, (unit, number, span) in ordinals)
+        for unit, number, span in found + ordinals
         if unit in _UNITS
     ][:3]
 

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 
 from bookside.terms import heading_terms
-from bookside.v1.common_pb2 import REQUEST_TYPE_QUIZ, Passage, PastTurn
+from bookside.v1.common_pb2 import Passage, PastTurn
 from bookside_retriever.store.index import Index
 from bookside_retriever.understanding.asking import SOCIAL
 from bookside_retriever.understanding.message import Message
@@ -65,16 +65,16 @@ async def topic_of(
             continue
         if cited and turn.selected_text and (message.points_back >= 0.5 or not own):
             words = _of_selection(turn.selected_text, cited[0], index)
-        elif cited and (turn.request_type == REQUEST_TYPE_QUIZ or not (own or topic.words)):
+        elif cited and not (own or topic.words):
             words = _of_selection("", cited[0], index)
-        elif message.points_back < 0.5 or (own and message.label == "switch"):
-            is_whole = message.label in ("explain", "switch") or not cited
+        elif message.points_back < 0.5 or (own and message.label == "question.switch"):
+            is_whole = message.label in ("explain", "question.switch") or not cited
             words = own if is_whole else _headed(message.words, cited[0], index) or own
         else:
             words = [*topic.words, *(w for w in own if w.strength >= NEW_NAME)]
         unique = list(
             {word.stems: replace(word, start=0, strength=SURELY) for word in words}.values()
         )
-        asked = message if own and message.label != "switch" else topic.question
+        asked = message if own and message.label != "question.switch" else topic.question
         topic = Topic(unique[:MAX_WORDS], asked, cited or topic.passages)
     return topic

@@ -163,9 +163,11 @@ def terms_of(words: Sequence[Word], catalog: Catalog, *, added: bool = False) ->
     # A message in capitals or in title case tells nothing by them.
     is_shouted = len(named) > 2 and len(named) >= sum(w.text[0].isalpha() for w in words) - 1
     names = set() if is_shouted else {word.stems[0] for word in named}
+    written = {word.stems[0]: word.text for word in reversed(words) if word.stems}
     return [
         Term(
             stem=stem,
+            word=written.get(stem, ""),
             rarity=bm25.idf(catalog.vocabulary.get(stem, 0), catalog.size),
             added=added,
             weight=weight * (ADDED_WEIGHT if added else 1),

@@ -1,6 +1,7 @@
 """The tutor's and the widget's words in each language."""
 
 import ast
+import re
 from pathlib import Path
 from string import Formatter
 
@@ -14,7 +15,7 @@ DECLINE = "I couldn't find that in this book."
 
 
 def phrases_in(source):
-    """The phrases that a module passes to `say`: written there, or in its constants."""
+    """The phrases that a module passes to `say` or `notice`: written there, or in its constants."""
     tree = ast.parse(source)
     constants = {
         ast.unparse(getattr(node, "target", None) or node.targets[0]): node.value
@@ -30,6 +31,8 @@ def phrases_in(source):
                 return resolve(constants[name])
             case ast.Subscript(table):
                 return resolve(table)
+            case ast.Call(ast.Attribute(table, "get"), [_, default]):
+                return resolve(table) | resolve(default)
             case ast.IfExp(_, one, other):
                 return resolve(one) | resolve(other)
             case ast.Dict(_, items) | ast.Tuple(items) | ast.List(items):
@@ -40,6 +43,8 @@ def phrases_in(source):
     for node in ast.walk(tree):
         match node:
             case ast.Call(ast.Name("say") | ast.Attribute(_, "say"), [phrase, _]):
+                found |= resolve(phrase) if ast.unparse(phrase) != "phrase" else set()
+            case ast.Call(ast.Attribute(_, "notice"), [phrase]):
                 found |= resolve(phrase)
     return found
 
@@ -48,7 +53,12 @@ def phrases_in(source):
 def said():
     paths = [path for top in ("libs", "services", "cli") for path in (ROOT / top).rglob("*.py")]
     sources = [path.read_text(encoding="utf-8") for path in paths]
-    return {phrase for source in sources if "say(" in source for phrase in phrases_in(source)}
+    return {
+        phrase
+        for source in sources
+        if re.search(r"(say|notice)\(", source)
+        for phrase in phrases_in(source)
+    }
 
 
 def fields(text):

@@ -8,7 +8,7 @@ from bookside.languages import language
 from bookside.v1.search_pb2 import Term
 from bookside_retriever.ranking.rerank import Ranker, Ranking
 from bookside_retriever.store.index import Scope
-from bookside_retriever.understanding.readings import Reading
+from bookside_retriever.understanding.queries import Query
 from tests.services.retriever.books import long_book
 
 CLOSE = [1, 0.95, 0.9, 0.85, 0.8, 0.75]
@@ -27,9 +27,9 @@ CLOSE = [1, 0.95, 0.9, 0.85, 0.8, 0.75]
 async def test_how_many_passages_are_reranked(scores, stem, logit, read, monkeypatch):
     passages = long_book(len(scores))
 
-    async def first_stage(self, reading):
+    async def first_stage(self, query):
         by_id = {passage.id: score for passage, score in zip(passages, scores, strict=True)}
-        return Ranking(reading, [], passages, by_id, {})
+        return Ranking(query, [], passages, by_id, {})
 
     async def rerank(query, given):
         return {passage.id: logit for passage in given}
@@ -37,6 +37,6 @@ async def test_how_many_passages_are_reranked(scores, stem, logit, read, monkeyp
     monkeypatch.setattr(Ranker, "first_stage", first_stage)
     index = SimpleNamespace(catalog=SimpleNamespace(language=language("en")))
     ranker = Ranker(index, SimpleNamespace(rerank=rerank), Scope(), limit=5)
-    ranking = await ranker.rank(Reading(stem, [Term(stem=stem, rarity=1, weight=1)]))
+    ranking = await ranker.rank(Query(stem, [Term(stem=stem, rarity=1, weight=1)]))
     assert list(ranking.logits) == [passage.id for passage in passages[:read]]
     assert ranking.passages == passages

@@ -1,11 +1,12 @@
-"""The ways in which a message can be read. Each is searched, and the book decides."""
+"""What is searched for a message: a query and its rewrites. The one that fits best wins."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from bookside.request_types import REQUEST_TYPES
 from bookside.v1.search_pb2 import Term
 from bookside_retriever.store.index import Catalog
-from bookside_retriever.understanding.message import ABOUT_A_PLACE, Message
+from bookside_retriever.understanding.message import Message, is_about_a_part
 from bookside_retriever.understanding.topic import Topic
 from bookside_retriever.understanding.words import (
     Word,
@@ -15,29 +16,17 @@ from bookside_retriever.understanding.words import (
     terms_of_text,
 )
 
-# The reranker was trained on plain questions, so it is given one in place of the reader's frame.
-PLAIN = {
-    "explain": "What is {}?",
-    "example": "{} example",
-    "summary": "{}",
-    "locate": "{}",
-    "next": "{}",
-    "quiz": "{}",
-    "solution": "{}",
-    "hint": "{}",
-    "continue": "{}",
-}
-# The logits by which a rival must beat the first reading, by the mean score of `make eval`.
+# The logits by which a rewrite must beat the first query, by the mean score of `make eval`.
 AS_TYPED, WITH_BACKGROUND, WITH_PASTED, WITHOUT_TOPIC, LEFT_OUT = 1.0, 1.0, 4.0, 5.0, 12.0
 DOUBTFUL = 0.3
 PASTED_CHARACTERS = 300
 
 
 @dataclass(frozen=True)
-class Reading:
+class Query:
     text: str
     terms: Sequence[Term]
-    handicap: float = 0
+    penalty: float = 0
     required: Sequence[Term] = ()
     """Terms without which a passage is about something else."""
     defining: bool = False
@@ -69,25 +58,26 @@ def _stretch(words: Sequence[Word], subject: Sequence[Word]) -> list[Word]:
     return [word for word in inside if word in subject or word.strength > -3]
 
 
-def _part(text: str, words: Sequence[Word], message: Message, catalog: Catalog) -> Reading:
-    """A shorter reading fits the book more easily, so it pays for the words that it leaves out."""
+def _part(text: str, words: Sequence[Word], message: Message, catalog: Catalog) -> Query:
+    """A shorter query fits the book more easily, so it pays for the words that it leaves out."""
     kept = {word.stems for word in words}
     strengths = [(word.strength, word.stems in kept) for word in message.subject]
     left_out = sum(s for s, is_kept in strengths if not is_kept) / (
         sum(s for s, _ in strengths) or 1
     )
-    return Reading(text, terms_of(words, catalog), LEFT_OUT * left_out)
+    return Query(text, terms_of(words, catalog), LEFT_OUT * left_out)
 
 
-def _alone(message: Message, catalog: Catalog) -> list[Reading]:
-    typed = Reading(message.text, terms_of(message.words, catalog))
+def _alone(message: Message, catalog: Catalog) -> list[Query]:
+    typed = Query(message.text, terms_of(message.words, catalog))
     found = [typed]
-    if message.label in PLAIN and message.subject and message.is_english:
+    template = REQUEST_TYPES[message.request_type].query
+    if template and message.subject and message.is_english:
         whole = [word for run in phrases(message.words) for word in run]
         named = (
             subject_of(message) if message.label == "explain" else _stretch(message.words, whole)
         )
-        plain = _part(PLAIN[message.label].format(spelled(named)), named, message, catalog)
+        plain = _part(template.format(spelled(named)), named, message, catalog)
         found = [replace(plain, defining=message.label == "explain")]
         if (
             message.label == "explain"
@@ -95,18 +85,18 @@ def _alone(message: Message, catalog: Catalog) -> list[Reading]:
             and message.text.endswith("?")
         ):
             found = [replace(typed, defining=True)]
-        elif message.label not in ABOUT_A_PLACE:
-            found.append(replace(typed, handicap=AS_TYPED))
+        elif not is_about_a_part(message.label):
+            found.append(replace(typed, penalty=AS_TYPED))
     if message.label != "error" and any(word.in_subject for word in message.core):
         core = _part(spelled(message.core), message.core, message, catalog)
-        found.append(replace(core, handicap=core.handicap / 3))
+        found.append(replace(core, penalty=core.penalty / 3))
     if any(word.in_subject for word in message.background):
         terms = merged(typed.terms, terms_of(message.background, catalog))
         text = f"{spelled(message.background)} {message.text}"
         needs_it = message.label == "error" or (
             len(message.subject) < 3 and any(word.pointer >= 0.3 for word in message.words)
         )
-        found.append(Reading(text, terms, -2 if needs_it else WITH_BACKGROUND))
+        found.append(Query(text, terms, -2 if needs_it else WITH_BACKGROUND))
     if (
         message.pasted
         and message.pasted[-1] not in message.text
@@ -116,31 +106,29 @@ def _alone(message: Message, catalog: Catalog) -> list[Reading]:
         text = " ".join(dict.fromkeys([message.pasted[-1], *message.pasted]))[:PASTED_CHARACTERS]
         terms = merged(typed.terms, terms_of_text(text, catalog))
         if not message.subject:
-            return [Reading(text, terms)]
+            return [Query(text, terms)]
         found.append(
-            Reading(
-                f"{message.text} {text}", terms, -1 if message.label == "error" else WITH_PASTED
-            )
+            Query(f"{message.text} {text}", terms, -1 if message.label == "error" else WITH_PASTED)
         )
-    return sorted(found, key=lambda reading: reading.handicap)
+    return sorted(found, key=lambda query: query.penalty)
 
 
-def _with_topic(message: Message, topic: Sequence[Word], catalog: Catalog) -> Reading:
+def _with_topic(message: Message, topic: Sequence[Word], catalog: Catalog) -> Query:
     own = {stem for word in message.subject for stem in word.stems}
     topic = [word for word in topic if word.stems[0] not in own]
     name, added = spelled(topic), terms_of(topic, catalog, added=True)
     pointer = max(message.words, key=lambda word: word.pointer, default=None)
-    if message.label in PLAIN and message.is_english:
-        text = PLAIN[message.label].format(f"{name} {spelled(message.subject)}".strip())
-        return Reading(text, merged(terms_of(message.subject, catalog), added), required=added)
+    if (template := REQUEST_TYPES[message.request_type].query) and message.is_english:
+        text = template.format(f"{name} {spelled(message.subject)}".strip())
+        return Query(text, merged(terms_of(message.subject, catalog), added), required=added)
     if pointer and pointer.pointer >= 0.02 and not pointer.stems:
         text = message.text[: pointer.start] + name + message.text[pointer.end :]
     else:
         text = f"{message.text.rstrip('?.! ')} {name}?"
-    return Reading(text, merged(terms_of(message.words, catalog), added), required=added)
+    return Query(text, merged(terms_of(message.words, catalog), added), required=added)
 
 
-def _switched(message: Message, last: Message, topic: Topic, catalog: Catalog) -> list[Reading]:
+def _switched(message: Message, last: Message, topic: Topic, catalog: Catalog) -> list[Query]:
     """ "What about sonar?" asks the last question again, of a new subject or in a new case."""
     own = terms_of(message.subject, catalog)
     old = {word.stems for word in topic.words}
@@ -150,19 +138,24 @@ def _switched(message: Message, last: Message, topic: Topic, catalog: Catalog) -
     parts = spelled(kept[:at]).rstrip("?.! "), spelled(message.subject), spelled(kept[at:])
     asked = " ".join(parts).strip("?.! ")
     aspect = terms_of([word for word in kept if word.in_subject], catalog, added=True)
-    instead = Reading(f"{asked}?", merged(own, aspect), required=own)
+    instead = Query(f"{asked}?", merged(own, aspect), required=own)
     besides = _with_topic(message, [*topic.words, *(w for w in kept if w.in_subject)], catalog)
     return [instead, replace(besides, required=own)]
 
 
-def readings(message: Message, topic: Topic, catalog: Catalog) -> list[Reading]:
+def queries(message: Message, topic: Topic, catalog: Catalog) -> list[Query]:
     """The likeliest first."""
     alone = _alone(message, catalog)
     if not topic.words or (message.pasted and message.label == "error"):
         return alone
-    if message.label == "switch" and message.subject and topic.question:
+    if message.label == "question.switch" and message.subject and topic.question:
         found = _switched(message, topic.question, topic, catalog)
-    elif message.label == "why" and not message.subject and topic.question and message.is_english:
+    elif (
+        message.label == "question.why"
+        and not message.subject
+        and topic.question
+        and message.is_english
+    ):
         last = topic.question
         words = [*topic.words, *(() if last.label == "explain" else last.subject)]
         is_whole = last.label != "explain" and last.points_back < 0.5
@@ -172,23 +165,25 @@ def readings(message: Message, topic: Topic, catalog: Catalog) -> list[Reading]:
             else f"Why {spelled(list({w.stems: w for w in words}.values()))}?"
         )
         required = terms_of(topic.words, catalog, added=True)
-        found = [Reading(text, terms_of(words, catalog, added=True), required=required)]
+        found = [Query(text, terms_of(words, catalog, added=True), required=required)]
     else:
         found = [_with_topic(message, topic.words, catalog)]
     if not message.subject:
         return found
     # The surer it is that the message points back, the better must it fit the book alone.
-    lean = WITHOUT_TOPIC * (0.4 if message.label == "switch" else 2 * message.points_back - 1)
+    lean = WITHOUT_TOPIC * (
+        0.4 if message.label == "question.switch" else 2 * message.points_back - 1
+    )
     if message.points_back < DOUBTFUL:
         # The topic alone would match its own passages, whatever else the message says.
-        found = [replace(reading, required=terms_of(message.subject, catalog)) for reading in found]
-    found = [replace(reading, handicap=reading.handicap + max(-lean, 0)) for reading in found]
-    alone = [replace(reading, handicap=reading.handicap + max(lean, 0)) for reading in alone]
-    return sorted(found + alone, key=lambda reading: reading.handicap)
+        found = [replace(query, required=terms_of(message.subject, catalog)) for query in found]
+    found = [replace(query, penalty=query.penalty + max(-lean, 0)) for query in found]
+    alone = [replace(query, penalty=query.penalty + max(lean, 0)) for query in alone]
+    return sorted(found + alone, key=lambda query: query.penalty)
 
 
-def sides(message: Message, topic: Topic, catalog: Catalog) -> list[tuple[str, Reading]]:
-    """The two things that a comparison names, each with a reading that asks what it is."""
+def sides(message: Message, topic: Topic, catalog: Catalog) -> list[tuple[str, Query]]:
+    """The two things that a comparison names, each with a query that asks what it is."""
     words = message.words
     inner = [
         n
@@ -213,11 +208,11 @@ def sides(message: Message, topic: Topic, catalog: Catalog) -> list[tuple[str, R
         telling = [w for w in own if w.stems not in {o.stems for o in other}] or own
         context = terms_of([*noun, *shared], catalog, added=True)
         text = spelled([*own, *noun])
-        reading = Reading(
-            PLAIN["explain"].format(text) if message.is_english else text,
+        query = Query(
+            REQUEST_TYPES["explain"].query.format(text) if message.is_english else text,
             merged(terms_of(own, catalog), context),
             required=terms_of(telling, catalog),
             defining=True,
         )
-        found.append((spelled(own), reading))
+        found.append((spelled(own), query))
     return found

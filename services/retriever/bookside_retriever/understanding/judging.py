@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from bookside.languages import language, primary
-from bookside_retriever.models import Models
+from bookside_retriever.models import EmbedderCalls
 from bookside_retriever.store.index import Catalog
 from bookside_retriever.understanding.classifier import BLANK, Classifier, Judgement
 from bookside_retriever.understanding.clauses import is_question
@@ -18,9 +18,9 @@ QUESTION_ODDS = 2.0
 
 
 @dataclass(frozen=True)
-class Reader:
+class Judge:
     classifier: Classifier
-    models: Models
+    models: EmbedderCalls
     catalog: Catalog
     language: str
     _words: dict[tuple[str, bool], list[Word]] = field(default_factory=dict, init=False)
@@ -49,12 +49,16 @@ class Reader:
         judgement = self.classifier.judge(frame, vector, english=self.is_english)
         if self.is_english:
             return judgement
+        if not (self.classifier.by_vector and vector):
+            # The words of the examples say nothing of another language.
+            labels = {label: float(label == "question") for label in judgement.labels}
+            return Judgement(labels, {"own": 1, "topic": 0, "page": 0})
         beyond = max(sum(word.in_subject for word in words) - 2, 0)
         odds = 1 + beyond * (QUESTION_ODDS if is_question(text) else QUESTION_ODDS / 8)
         chances = judgement.labels | {"question": odds * judgement.labels["question"]}
         return replace(judgement, labels={k: v / sum(chances.values()) for k, v in chances.items()})
 
-    async def judge(self, texts: Sequence[str]) -> list[Judgement]:
+    async def clauses(self, texts: Sequence[str]) -> list[Judgement]:
         return list(map(self._judged, texts, await self.models.embed(texts)))
 
     def is_headed(self, word: Word) -> bool:
@@ -75,4 +79,6 @@ class Reader:
         pointer = max(word.pointer for word in words)
         if judgement.label == "explain" and not pointer:
             return 0
-        return max(judgement.labels["switch"], pointer, (pointer + judgement.targets["topic"]) / 2)
+        return max(
+            judgement.labels["question.switch"], pointer, (pointer + judgement.targets["topic"]) / 2
+        )

@@ -1,0 +1,69 @@
+"""A run of the book as a quotation, under its section's name and with its key sentence in bold."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from bookside.v1.answerer_pb2 import Quotation
+from bookside.v1.common_pb2 import Passage
+from bookside_answerer.plain_text import plain
+from bookside_answerer.quoted.excerpts import Excerpt, to_markdown
+from bookside_answerer.quoted.relevance import Candidate
+from bookside_answerer.quoted.runs import Run
+from bookside_answerer.reply import Reply
+
+# A section's name is enough, unless it is as short as "Setup" or "Example 2".
+SHORT_HEADING = 12
+_BOLD = re.compile(r"(?s)((`+).*?\2|(\${1,2})[^$]+\3|\\.)|\*\*")
+
+
+def _emphasised(excerpt: Excerpt) -> Excerpt:
+    """Bold cannot hold bold, nor span a displayed formula."""
+    if excerpt.kind != "sentence" or "$$" in excerpt.markdown:
+        return excerpt
+    return replace(excerpt, markdown=f"**{_BOLD.sub(lambda m: m[1] or '', excerpt.markdown)}**")
+
+
+def _markdown(shown: Sequence[Candidate], key: Candidate | None) -> str:
+    return to_markdown([_emphasised(c.excerpt) if c is key else c.excerpt for c in shown])
+
+
+def _key_text(excerpt: Excerpt) -> str:
+    """One line, such as a page can highlight."""
+    if excerpt.kind == "code":
+        return excerpt.markdown.strip().partition("\n")[0]
+    lines = plain(f"{excerpt.head}\n{excerpt.markdown}").split("\n")
+    return (lines[-1] if excerpt.kind == "row" else max(lines, key=len)).strip()
+
+
+def _heading(passage: Passage, others: Sequence[Passage]) -> str:
+    name = passage.section_title or passage.title
+    has_namesake = any(p.section_title == name and p.file_path != passage.file_path for p in others)
+    is_unclear = has_namesake or len(name) <= SHORT_HEADING
+    above = passage.title if has_namesake else "".join(passage.trail[-2:-1])
+    return f"{above} › {name}" if is_unclear and above not in ("", name) else name
+
+
+def quotations(runs: Sequence[Run], reply: Reply, *, cite: bool = True) -> list[Quotation]:
+    """Adds them to the reply. A near miss cites nothing."""
+    keys, made = [run.key.passage for run in runs], []
+    for run in runs:
+        shown, key = run.shown, run.key
+        ids = {candidate.passage.id for candidate in shown}
+        around = [candidate for candidate in run.stretch if candidate.passage.id in ids]
+        # A run that was asked for whole has no key sentence.
+        stressed = key if key.chance and len(around) > 1 else None
+        quotation = Quotation(
+            heading=_heading(key.passage, keys),
+            text=_markdown(shown, stressed),
+            context=_markdown(around, stressed) if len(around) > len(shown) else "",
+            url=key.passage.url,
+            key_text=_key_text(key.excerpt),
+        )
+        if cite:
+            best_first = sorted(shown, key=lambda candidate: -candidate.chance)
+            marks = (reply.cite(c.passage, _key_text(c.excerpt)) for c in best_first)
+            quotation.marks.extend(dict.fromkeys(marks))
+        reply.answer.parts.add(quotation=quotation)
+        made.append(quotation)
+    return made

@@ -1,1 +1,0 @@
-"""What the book is, and what a reader could ask it."""
