@@ -58,7 +58,7 @@ class Search:
         reply.embedding_model = self.ranker.models.last.model
 
     async def give_unranked(self, text: str) -> None:
-        """For a request that no passage has to answer. A program's search still gets the nearest."""
+        """For a request that no passage has to answer. A plain search still gets the nearest."""
         self.reply.standalone_query, self.reply.intent = text, pb.INTENT_NEW_TOPIC
         if self.asked.limit:
             query = Query(text, terms_of_text(text, self.catalog))

@@ -22,7 +22,7 @@ from bookside_retriever.understanding.judging import SURELY_SUBJECT, Judge
 from bookside_retriever.understanding.spelling import correct_spelling
 from bookside_retriever.understanding.words import Word, read_other
 
-# A question that is taken to ask for a part of the book gets a poor answer; the reverse, a fair one.
+# A question taken to ask for a part of the book gets a poor answer; the reverse, a fair one.
 SURELY_A_PLACE = 0.4
 
 

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bookside.languages import language
-from bookside_retriever.understanding.asking import SOCIAL, TOLD
+from bookside_retriever.understanding.asking import SOCIAL, STATEMENT
 from bookside_retriever.understanding.clauses import MAX_CLAUSES, split
 from bookside_retriever.understanding.examples import examples, labels
 from bookside_retriever.understanding.request import MEANINGS
@@ -38,5 +38,5 @@ def test_any_message_has_a_few_clauses(message):
 
 
 def test_every_file_of_examples_has_a_meaning_and_no_stray_mark():
-    assert set(labels()) == {*MEANINGS, *SOCIAL, *TOLD}
+    assert set(labels()) == {*MEANINGS, *SOCIAL, STATEMENT}
     assert not [example.text for example in examples() if set(example.text) & set("[]{}")]
