@@ -33,7 +33,7 @@ class Packed(NamedTuple):
     ends_in_listing: bool
     role: Role
     page: str
-    """The number of the PDF's page on which it starts."""
+    """The number of the PDF's page that holds it."""
 
 
 def pack(
@@ -41,7 +41,7 @@ def pack(
 ) -> Iterator[Packed]:
     """Each passage as Markdown and as plain text, the latter of at most `room` tokens."""
     begun: Sequence[Container] = ()
-    for _, group in groupby(blocks, lambda block: _SET_APART.get(block.role)):
+    for _, group in groupby(blocks, lambda block: (_SET_APART.get(block.role), block.page)):
         run = list(group)
         yield from _pack_run(run, begun, count_tokens, room, overlap)
         begun = run[-1].containers

@@ -8,7 +8,7 @@ from bookside_book.document.tree import UNSEEN, Element, Node, names
 
 _MARKS = {"strong": "**", "b": "**", "em": "*", "i": "*", "del": "~~", "s": "~~"}
 _CODE = names("code kbd tt samp")
-INLINE = frozenset(_MARKS) | _CODE | names("a img br sup sub math span props noteref bracketed")
+INLINE = frozenset(_MARKS) | _CODE | names("a img br sup sub math dfn span props noteref bracketed")
 
 _SPACES = re.compile(r"\s{2,}|[^\S ]")
 # A NUL stands for a line break while spaces are collapsed; pages hold none by now.

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 MAX_NESTING = 100
+SOFT_BREAK = " \n"
+"""Where a line of Markdown ends within a paragraph."""
 
 
 def names(text: str) -> frozenset[str]:

@@ -17,6 +17,7 @@ from bookside_book.document.tree import (
     HEADINGS,
     MAX_NESTING,
     SHAPING,
+    SOFT_BREAK,
     SPANS,
     UNSEEN,
     Element,
@@ -25,6 +26,10 @@ from bookside_book.document.tree import (
     label,
     opener,
 )
+from bookside_book.formats import kramdown
+from bookside_book.formats.html.maths import parse_mathml
+from bookside_book.formats.markup import apply_markup, kind_of, referred_to_as
+from bookside_book.formats.set_aside import SetAside
 from bookside_book.model import PageError
 
 COMMON = (
@@ -37,6 +42,7 @@ COMMON = (
 )
 
 
+_BOXES = (BREAKS | {"span", "dfn"}) - {"hr"}
 _KNOWN = SHAPING | BREAKS | SPANS | {"br", "img"}
 # An opening tag ends an open element of the first kinds, looking no further up than the second.
 _IMPLIED_ENDS = {
@@ -46,6 +52,8 @@ _IMPLIED_ENDS = {
     "tr": (("tr",), ("table",)),
     "p": (("p",), ("li", "td", "th", "blockquote")),
     "a": (("a",), ()),
+    "dt": (("dt", "dd"), ("dl",)),
+    "dd": (("dt", "dd"), ("dl",)),
 }
 _TAGS = {
     "Paragraph": "p",
@@ -85,24 +93,51 @@ def parse_markdown(
     options: Options = COMMON,
     embedded: Sequence[Embedded] = (),
     indented_code: bool = True,
+    is_kramdown: bool = False,
 ) -> Element:
-    builder = _Builder(text, options, embedded, indented_code)
+    if is_kramdown:
+        text = kramdown.as_commonmark(text)
+        if kramdown.DEFINITION.search(text):
+            options |= Options.ENABLE_DEFINITION_LIST
+    aside = SetAside()
+    text = aside.marked(text, attribute_lists=is_kramdown)
+    builder = _Builder(text, options, embedded, indented_code, aside)
     builder.read(text, 0)
-    return builder.stack[0]
+    tree = builder.stack[0]
+    apply_markup(tree, dict(_targets(tree)))
+    return tree
+
+
+def _targets(tree: Element) -> Iterator[tuple[str, str]]:
+    for element in tree.descendants():
+        if name := element.attrs.get("id") or element.attrs.get("data-id"):
+            tag = (
+                "figure" if "figure" in element.attrs.get("data-opens", "").split() else element.tag
+            )
+            inside = (e for e in element.children if isinstance(e, Element) and e.tag == "caption")
+            title = element if tag in HEADINGS else next(inside, Element("p"))
+            yield name, referred_to_as(tag, element.attrs, title.text())
 
 
 class _Builder(HTMLParser):
     """Builds the tree from the Markdown parser's events and, within raw HTML, from its tags."""
 
     def __init__(
-        self, text: str, options: Options, embedded: Sequence[Embedded], indented_code: bool
+        self,
+        text: str,
+        options: Options,
+        embedded: Sequence[Embedded],
+        indented_code: bool,
+        aside: SetAside,
     ) -> None:
         super().__init__()
         self.stack = [Element("div", markdown=True)]
         self.options, self.embedded, self.indented_code = options, embedded, indented_code
-        self.page = text
-        self.spans: list[bool] = []
-        """For each `span` that is open, whether it is a box."""
+        self.page, self.aside = text, aside
+        self.boxes: dict[str, list[Element | None]] = {}
+        """By tag, what each open `div` or the like began: an element, an opener or nothing."""
+        self.ending: list[Element] = []
+        self.next_attrs: dict[str, str] = {}
         self.closed_tags = {name.lower() for name in _CLOSING_TAG.findall(text)}
 
     def read(self, text: str, depth: int) -> None:
@@ -113,21 +148,26 @@ class _Builder(HTMLParser):
         )
         for event in events:
             if isinstance(event, str):
-                self.add(" " if event == "SoftBreak" else Element(_BARE[event]))
+                self.add(
+                    SOFT_BREAK if event == "SoftBreak" else Element(_BARE[event], markdown=True)
+                )
                 continue
             ((kind, value),) = event.items()
             if kind == "Text":
-                self.stack[-1].children.append(value)
+                self.handle_data(value)
             elif kind == "End":
                 while not self.stack.pop().markdown:
                     pass
+                if self.ending:
+                    self.end_box(self.ending.pop())
             elif kind != "Start":
                 self.leaf(kind, value)
             elif value == "HtmlBlock":
                 self.html(_text_until_end(events))
                 self.add(Element("hr"))
             elif isinstance(value, str):
-                self.push(Element(_TAGS.get(value, "div"), markdown=True))
+                attrs = {"data-type": "meaning"} if value == "DefinitionListDefinition" else {}
+                self.push(Element(_TAGS.get(value, "div"), attrs=attrs, markdown=True))
             elif "CodeBlock" not in value:
                 self.push(_element(*value.popitem()))
             elif value["CodeBlock"] == "Indented" and not self.indented_code:
@@ -162,6 +202,7 @@ class _Builder(HTMLParser):
             self.add(Element("math", ["[x] " if value else "[ ] "]))
 
     def restored(self, code: str) -> str:
+        code = self.aside.restored(code)
         if not self.embedded:
             return code
         return _PLACEHOLDER.sub(lambda tag: self.behind(tag).source, code)
@@ -182,6 +223,8 @@ class _Builder(HTMLParser):
     def push(self, element: Element) -> None:
         if len(self.stack) > MAX_NESTING:
             raise _too_deep()
+        if element.markdown and self.next_attrs:
+            element.attrs, self.next_attrs = self.next_attrs | element.attrs, {}
         self.add(element)
         self.stack.append(element)
 
@@ -194,22 +237,42 @@ class _Builder(HTMLParser):
                 del self.stack[at:]
                 return
 
+    def end_box(self, box: Element) -> None:
+        """One whose closing tag stands within a paragraph ends with that paragraph."""
+        at = next((at for at, element in enumerate(self.stack) if element is box), 0)
+        if at and any(element.markdown for element in self.stack[at:]):
+            self.ending.append(box)
+        elif at:
+            del self.stack[at:]
+
     def open(self, tag: str, attrs: dict[str, str]) -> None:
         if tag in _IMPLIED_ENDS:
             self.end(*_IMPLIED_ENDS[tag])
+        if kind := kind_of(tag, attrs):
+            attrs = attrs | {"data-type": kind}
         if tag in SHAPING:
             self.push(Element(tag, attrs=attrs))
         elif tag in ("br", "img"):
             self.add(Element(tag, [attrs.get("alt", "")], attrs))
         elif tag == "hr":
             self.add(Element("hr", attrs=attrs))
-        elif tag in BREAKS or tag == "span":
-            classes = attrs.get("class") or attrs.get("classname", "")
-            if tag == "span":
-                self.spans.append(identified(f"{classes} {declared(attrs)}") == "solution")
-            if tag in BREAKS or self.spans[-1]:
-                kind = tag if tag in ("details", "aside") else "div"
-                self.add(opener(f"{kind} {classes}", declared(attrs)))
+        elif tag in _BOXES:
+            self.boxes.setdefault(tag, []).append(self.box(tag, attrs))
+
+    def box(self, tag: str, attrs: dict[str, str]) -> Element | None:
+        """Most boxes lie flat between an opener and a closer, since Markdown may cross them."""
+        classes = attrs.get("class") or attrs.get("classname", "")
+        is_closed = tag in self.closed_tags or tag == "dd"
+        if is_closed and (kind_of(tag, attrs) or tag in ("caption", "figcaption")):
+            self.push(element := Element(tag, attrs=attrs))
+        elif tag in BREAKS or identified(f"{classes} {declared(attrs)}") == "solution":
+            kind = tag if tag in ("details", "aside") else "div"
+            names = f"{kind} {classes}" + " figure" * (tag == "figure")
+            self.add(element := opener(names, declared(attrs)))
+            element.attrs["data-id"] = attrs.get("id", "")
+        else:
+            return None
+        return element
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         written = self.get_starttag_text() or ""
@@ -219,15 +282,21 @@ class _Builder(HTMLParser):
             self.open(embedded.opens, embedded.attrs)
             self.handle_endtag(embedded.closes)
         elif tag in self.closed_tags or written.endswith("/>") or _is_markup(tag, written):
-            self.open(tag, {name: value or "" for name, value in attrs})
+            self.open(tag, {name: self.aside.restored(value or "") for name, value in attrs})
         else:
             self.add(written)
 
     def handle_endtag(self, tag: str) -> None:
-        if (tag in BREAKS and tag != "hr") or (tag == "span" and self.spans and self.spans.pop()):
-            self.add(closer())
-        elif tag in SHAPING:
+        if tag in SHAPING:
             self.end((tag,))
+        elif tag in _BOXES:
+            began = self.boxes[tag].pop() if self.boxes.get(tag) else None
+            if tag == "dl":
+                self.end(("dt", "dd"))
+            if began and began.tag != "hr":
+                self.end_box(began)
+            elif began or tag in BREAKS:
+                self.add(closer())
 
     def set_cdata_mode(self, elem: str, **options: Any) -> None:
         # A `<script>` that is never closed would swallow the text after it.
@@ -235,14 +304,40 @@ class _Builder(HTMLParser):
             super().set_cdata_mode(elem, **options)
 
     def handle_data(self, data: str) -> None:
-        self.add(data)
+        for text, is_piece in self.aside.split(data):
+            if not is_piece:
+                self.add(text)
+            elif text.startswith("<"):
+                self.add(parse_mathml(text))
+            else:
+                last = self.stack[-1].children[-1:]
+                is_span = last and isinstance(last[0], Element)
+                _give(last[0] if is_span else self.stack[-1], kramdown.attributes(text))
 
     def handle_comment(self, data: str) -> None:
+        if data.startswith(kramdown.BEFORE):
+            self.next_attrs = kramdown.attributes(self.aside.restored(data))
+        elif data.startswith(kramdown.AFTER):
+            near = self.stack[-1].children[:-6:-1]
+            blocks = (n for n in near if isinstance(n, Element) and (n.tag != "hr" or n.markdown))
+            _give(next(blocks, ""), kramdown.attributes(self.aside.restored(data)))
         if self.stack[-1].tag in HEADINGS and (found := _ID_COMMENT.fullmatch(data)):
             self.stack[-1].attrs["comment"] = found[1][1:]
 
 
 _BARE = {"HardBreak": "br", "Rule": "hr"}
+
+
+def _give(node: Node, attrs: dict[str, str]) -> None:
+    """Applies a kramdown attribute list."""
+    if isinstance(node, str):
+        return
+    node.attrs = attrs | node.attrs
+    classes = attrs.get("class", "").split()
+    if "toc" in classes and node.tag in ("ul", "ol"):
+        node.children = []
+    elif node.tag == "pre" and classes and not node.attrs.get("info"):
+        node.attrs["info"] = classes[0].removeprefix("language-")
 
 
 def _is_markup(tag: str, written: str) -> bool:

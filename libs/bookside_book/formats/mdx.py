@@ -10,11 +10,13 @@ from bookside_book.formats.components import Shown, box_names, html_tag, name_as
 from bookside_book.formats.javascript import Jsx, Scope, Value, parts_of, text_of
 from bookside_book.formats.jsx_snippets import Snippets
 from bookside_book.formats.markdown import Embedded, parse_markdown, placeholder
+from bookside_book.formats.set_aside import MATHML
 
 _NEXT = re.compile(
     rf"^{fences.OPENING}(?P<info>[^\n]*)"
     r"|(?P<module>^(?:import|export)\s)"
-    r"|(?P<skip>\\.|\]\(<|(?<!`)(?P<ticks>`++)(?:[^\n]|\n(?![ \t]*(?:\n|```))){1,2000}?"
+    rf"|(?P<skip>{MATHML}|"
+    r"\\.|\]\(<|(?<!`)(?P<ticks>`++)(?:[^\n]|\n(?![ \t]*(?:\n|```))){1,2000}?"
     r"(?<!`)(?P=ticks)(?!`)|\$\$[^$]{1,5000}\$\$|\$(?=\S)[^$\n`<]{1,300}(?<=\S)\$)"
     r"|(?P<comment><!--)"
     r"|</(?P<close>[A-Za-z][\w.:-]*|)\s*>"

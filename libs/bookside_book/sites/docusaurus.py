@@ -126,7 +126,7 @@ class Docusaurus:
             )
             tree = mdx.parse(text)
         else:
-            tree = parse_markdown(text)
+            tree = parse_markdown(text, is_kramdown=not self.config.format)
         _set_anchors(tree, self.config)
         return tree
 
@@ -161,7 +161,7 @@ def _set_anchors(tree: Element, config: Config) -> None:
     for heading in tree.headings():
         explicit = take_suffix(heading, _EXPLICIT_ID)
         commented = heading.attrs.get("comment") if config.comment_ids else None
-        anchor = explicit[1] if explicit else commented
+        anchor = explicit[1] if explicit else commented or heading.attrs.get("id")
         if not anchor:
             text = heading.text(without=("props",)).replace(" ", "-")
             anchor = repeats.unique(

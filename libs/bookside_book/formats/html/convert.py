@@ -7,6 +7,7 @@ from urllib.parse import unquote
 
 from selectolax.lexbor import LexborNode
 
+from bookside_book.document.inline import INLINE
 from bookside_book.document.role_names import declared, identified
 from bookside_book.document.tree import (
     BREAKS,
@@ -22,9 +23,11 @@ from bookside_book.document.tree import (
 from bookside_book.formats.html import code, maths, pairs
 from bookside_book.formats.html.dom import ancestors, attribute, beside, children, words
 from bookside_book.formats.html.main_content import OPT_OUTS, is_furniture
+from bookside_book.formats.markup import apply_markup, kind_of, referred_to_as
 from bookside_book.formats.registry import storable
 
 _KEPT = SHAPING | names("br hr details aside figcaption caption")
+_ATTRIBUTES = ("href", "start", "type", "value", "colspan", "rowspan")
 _TRANSPARENT = names("thead tbody tfoot")
 _ASIDE = re.compile(
     r"(?:^| )(?:admonition|theme-admonition|callout|alert|custom-block|note|tip|hint|warning"
@@ -63,6 +66,7 @@ class Converter:
         self.has_title = self.has_anchors = False
         self.box_titles: list[Element] = []
         self.roots: set[int] = set()
+        self.targets: dict[str, str] = {}
 
     def tree(self, roots: Sequence[LexborNode]) -> Element:
         roots = [
@@ -89,7 +93,9 @@ class Converter:
         # section goes on after the box.
         for title in self.box_titles if self.has_anchors else ():
             title.tag, title.children = "p", [Element("strong", title.children)]
-        return Element("div", body)
+        tree = Element("div", body)
+        apply_markup(tree, self.targets)
+        return tree
 
     def inside(self, parent: LexborNode) -> list[Node]:
         nodes: list[Node] = []
@@ -111,6 +117,8 @@ class Converter:
         tag = node.tag or ""
         attrs = {name: storable(value or "") for name, value in node.attributes.items()}
         nodes = self.shown(node, tag, attrs)
+        if tag == "a" and (target := self.by_id.get(attrs.get("href", "").removeprefix("#"))):
+            self.note_target(target)
         if not (nodes and attrs and (kind := declared(attrs))):
             return nodes
         if tag not in ("li", "tr", "td", "th"):
@@ -120,6 +128,14 @@ class Converter:
             if isinstance(element, Element):
                 element.attrs["data-type"] = kind
         return nodes
+
+    def note_target(self, node: LexborNode) -> None:
+        tag, attrs = node.tag or "", {"data-type": attribute(node, "data-type")}
+        if node.id and node.id not in self.targets and referred_to_as(tag, attrs):
+            title = node.css_first("caption") if tag == "table" else None
+            self.targets[node.id] = referred_to_as(
+                tag, attrs, storable(words(title)) if title else ""
+            )
 
     def shown(self, node: LexborNode, tag: str, attrs: dict[str, str]) -> list[Node]:
         classes = attrs.get("class", "")
@@ -148,6 +164,10 @@ class Converter:
         if tag == "table" and _is_layout(node):
             return list(self.layout(node))
         inside = self.inside(node)
+        if kind := kind_of(tag, attrs):
+            is_block = tag in BREAKS or tag == "p"
+            tag = "div" if is_block else tag if tag in ("dfn", "dt", *INLINE) else "span"
+            return [Element(tag, inside, {"data-type": kind})]
         if tag == "sup" and any(isinstance(n, Element) and n.tag == "noteref" for n in inside):
             return [n for n in inside if isinstance(n, Element)]
         if tag in ("p", "div") and _TITLE.search(classes) and len(words(node)) < _MAX_TITLE_CHARS:
@@ -165,9 +185,7 @@ class Converter:
             if tag in _TRANSPARENT or not (is_block or _role_classes(classes)):
                 return inside
             tag = "div"
-        kept: dict[str, str] = {
-            name: attrs[name] for name in ("href", "start", "colspan", "rowspan") if name in attrs
-        }
+        kept: dict[str, str] = {name: attrs[name] for name in _ATTRIBUTES if name in attrs}
         if boxes := _role_classes(classes):
             kept["class"] = boxes
         return [Element(tag, inside, kept)]

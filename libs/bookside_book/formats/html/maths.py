@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from selectolax.lexbor import LexborNode
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from bookside_book.document.tree import Element, Node
-from bookside_book.formats.html.dom import attribute, children, words
+from bookside_book.formats.html.dom import attribute
+from bookside_book.formats.html.mathml import as_tex
 
 _CLASSES = frozenset(["katex", "katex-display", "math", "arithmatex", "mwe-math-element"])
 _DELIMITED = re.compile(
@@ -15,20 +16,8 @@ _DELIMITED = re.compile(
     r"|(?<![\w$])\$(?P<dollar>[^\s$](?:[^$]{0,300}[^\s$])?)\$(?![\w$])",
     re.S,
 )
-_TEMPLATES = {
-    "mfrac": r"\frac{{{}}}{{{}}}",
-    "mroot": r"\sqrt[{1}]{{{0}}}",
-    "msup": "{}^{{{}}}",
-    "msub": "{}_{{{}}}",
-    "msubsup": "{}_{{{}}}^{{{}}}",
-    "munderover": "{}_{{{}}}^{{{}}}",
-    "munder": "{}_{{{}}}",
-    "mover": r"\overset{{{1}}}{{{0}}}",
-}
-_ACCENTS = {"^": "hat", "ˆ": "hat", "¯": "bar", "―": "bar", "→": "vec", "~": "tilde", "˙": "dot"}
-_SYMBOLS = str.maketrans(
-    {"−": "-", **dict.fromkeys("\u2061\u2062\u2063\u2064", ""), **{c: f"\\{c}" for c in "{}%#&$_"}}
-)
+_TEX_SOURCE = "annotation:is([encoding$='tex' i], [encoding*='x-tex' i])"
+_PREFIX = re.compile(rb"(?<=<)(/?)(?:m|mml):")
 
 
 def formula(node: LexborNode, tag: str, attrs: dict[str, str]) -> Element | None:
@@ -39,10 +28,7 @@ def formula(node: LexborNode, tag: str, attrs: dict[str, str]) -> Element | None
     if tag not in ("math", "mjx-container") and _CLASSES.isdisjoint(classes):
         return None
     if (mathml := node.css_first("math")) is not None:
-        source = mathml.css_first("annotation[encoding*='tex' i]")
-        tex = attribute(mathml, "alttext") or attribute(mathml, "data-latex")
-        tex = source.text() if source is not None else tex or _tex(mathml)
-        return _element(tex, attribute(mathml, "display") == "block")
+        return _of_mathml(mathml)
     is_block = tag == "div" or "display" in classes
     if (picture := node.css_first("img[alt]")) is not None:
         return _element(attribute(picture, "alt"), is_block)
@@ -50,6 +36,25 @@ def formula(node: LexborNode, tag: str, attrs: dict[str, str]) -> Element | None
         return _delimited(found)
     is_bare_tex = "\\" in node.text() and node.css_first("p, script") is None
     return _element(node.text(), is_block) if is_bare_tex else None
+
+
+def parse_mathml(text: str) -> Element:
+    mathml = LexborHTMLParser(without_prefixes(text.encode())).css_first("math")
+    return Element("math") if mathml is None else _of_mathml(mathml)
+
+
+def without_prefixes(markup: bytes) -> bytes:
+    """To an HTML parser, XML's `<m:math>` is no MathML."""
+    return _PREFIX.sub(rb"\1", markup) if b":math" in markup else markup
+
+
+def _of_mathml(mathml: LexborNode) -> Element:
+    source = mathml.css_first(_TEX_SOURCE)
+    tex = attribute(mathml, "data-latex") if source is None else source.text()
+    # `alttext` may be TeX, or the formula as it is spoken.
+    if not tex and re.search(r"[\\^_]", attribute(mathml, "alttext")):
+        tex = attribute(mathml, "alttext")
+    return _element(tex or as_tex(mathml), attribute(mathml, "display") == "block")
 
 
 def with_formulas(text: str) -> Iterator[Node]:
@@ -68,22 +73,3 @@ def _delimited(found: re.Match[str]) -> Element:
 def _element(tex: str, is_block: bool) -> Element:
     tex = " ".join(re.sub(r"(?<!\\)%.*\n", "", tex).split())
     return Element("math", [f"$$ {tex} $$" if is_block else f"${tex}$"] if tex else [])
-
-
-def _tex(node: LexborNode) -> str:
-    tag = node.tag or ""
-    if tag in ("mi", "mn", "mo", "mtext", "ms"):
-        text = words(node).translate(_SYMBOLS)
-        return rf"\text{{{text}}}" if len(text) > 1 and text[0].isalpha() else text
-    parts = [_tex(child) for child in children(node) if "annotation" not in (child.tag or "")]
-    if tag == "mover" and len(parts) == 2 and parts[1] in _ACCENTS:
-        return rf"\{_ACCENTS[parts[1]]}{{{parts[0]}}}"
-    if tag in _TEMPLATES:
-        return _TEMPLATES[tag].format(*parts, "", "", "")
-    if tag == "msqrt":
-        return rf"\sqrt{{{' '.join(parts)}}}"
-    if tag == "mtable":
-        return r"\begin{matrix} " + r" \\ ".join(parts) + r" \end{matrix}"
-    if tag == "mfenced":
-        return f"{node.attrs.get('open', '(')}{', '.join(parts)}{node.attrs.get('close', ')')}"
-    return (" & " if tag == "mtr" else " ").join(filter(None, parts))

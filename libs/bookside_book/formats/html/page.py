@@ -10,6 +10,7 @@ from bookside_book.document.tree import HEADINGS, Element, one_line
 from bookside_book.formats.html.convert import Converter
 from bookside_book.formats.html.dom import attribute, outermost, words
 from bookside_book.formats.html.main_content import find_main, is_mostly_links
+from bookside_book.formats.html.maths import without_prefixes
 from bookside_book.formats.registry import MB, storable, utf8
 from bookside_book.model import BookError, PageError
 
@@ -47,7 +48,7 @@ class HtmlPage:
             raise PageError("it nests too deeply (flatten it)")
         if b"xhtml" in data[:500]:
             data = _SELF_CLOSED.sub(rb"<\1\2></\1>", data)
-        self.dom = LexborHTMLParser(data, encoding=True)
+        self.dom = LexborHTMLParser(without_prefixes(data), encoding=True)
         # By now it is UTF-8 if it named its encoding. The parser would read on past any other.
         utf8(self.dom.raw_html)
         self._has_maths = bool(re.search(rb"(?i:mathjax|katex)", data))

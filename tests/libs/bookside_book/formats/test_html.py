@@ -22,7 +22,7 @@ KATEX = (
         ('<div class="math">\\[ a\n- c \\]</div>', "$$ a - c $$"),
         (
             "<math><mfrac><msqrt><mi>x</mi></msqrt><msub><mi>y</mi><mn>2</mn></msub></mfrac></math>",
-            r"$\frac{\sqrt{x}}{y_{2}}$",
+            r"$\frac{\sqrt{x}}{y_2}$",
         ),
         (
             '<script src="mathjax.js"></script><p>\\(a_b*c\\) costs $5 or $6.',

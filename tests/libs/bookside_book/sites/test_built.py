@@ -32,7 +32,7 @@ def test_passages_hold_the_authors_words_and_no_others(generator):
     written = re.sub(r"[A-Z]{4,}|</?sup>|python", "", written)
     written += " Welcome Wet A wall radiates watts Solution Wood"
     shown = words(" ".join(passage.search_text for passage in built(generator).passages))
-    assert shown - {"warning", "caution", "sigma"} == words(written)
+    assert shown - {"warning", "caution", "sigma", "at"} == words(written)
     assert (built(generator).warnings, built(generator).summary.pages) == ((), 3)
 
 
@@ -55,7 +55,7 @@ def test_code_tables_tabs_maths_notes_and_roles(generator):
     assert "| 04 | 1063 degrees |" in text and "10^-6" in text
     assert f"**Gas**\n\n{kiln.GAS}\n\n**Wood**\n\n{kiln.WOOD}" in text
     # VitePress gives MathML alone, and has no footnotes.
-    assert ("$P = σ A T^{4}$" if generator == "vitepress" else f"${kiln.TEX}$") in text
+    assert (r"$P=\sigma AT^4$" if generator == "vitepress" else f"${kiln.TEX}$") in text
     assert generator == "vitepress" or "three years. (Only one year for studios.)" in text
     roles = {p.role: p.content for p in book.passages}
     assert roles[Role.EXERCISE] == "How long does a bisque firing take?"
