@@ -50,6 +50,7 @@ class Turn(_message.Message):
     REQUEST_TYPE_FIELD_NUMBER: _builtins.int
     STANDALONE_QUESTION_FIELD_NUMBER: _builtins.int
     AUTHOR_ANSWER_ID_FIELD_NUMBER: _builtins.int
+    ATTACHMENT_FIELD_NUMBER: _builtins.int
     query_id: _builtins.str
     """The turn's UUID."""
     session_id: _builtins.str
@@ -86,6 +87,8 @@ class Turn(_message.Message):
     """For a follow-up or a question on a selection, the question with its subject added."""
     author_answer_id: _builtins.str
     """The id of the author's answer that the reader got, if any."""
+    attachment: _builtins.str
+    """Code or a log that the reader pasted beside the question."""
     @_builtins.property
     def asked_at(self) -> _timestamp_pb2.Timestamp:
         """When the question arrived."""
@@ -137,10 +140,11 @@ class Turn(_message.Message):
         request_type: _common_pb2.RequestType.ValueType = ...,
         standalone_question: _builtins.str = ...,
         author_answer_id: _builtins.str = ...,
+        attachment: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["asked_at", b"asked_at", "nearest_section", b"nearest_section", "question_vector", b"question_vector", "usage", b"usage"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "answer_id", b"answer_id", "asked_at", b"asked_at", "author_answer_id", b"author_answer_id", "chapter_context", b"chapter_context", "citations", b"citations", "confidence", b"confidence", "embedding_model", b"embedding_model", "metadata_json", b"metadata_json", "nearest_section", b"nearest_section", "outcome", b"outcome", "query_id", b"query_id", "question", b"question", "question_vector", b"question_vector", "request_type", b"request_type", "response_time_ms", b"response_time_ms", "retrieved", b"retrieved", "selected_text", b"selected_text", "session_id", b"session_id", "standalone_question", b"standalone_question", "status_code", b"status_code", "usage", b"usage", "user_agent", b"user_agent", "user_id", b"user_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "answer_id", b"answer_id", "asked_at", b"asked_at", "attachment", b"attachment", "author_answer_id", b"author_answer_id", "chapter_context", b"chapter_context", "citations", b"citations", "confidence", b"confidence", "embedding_model", b"embedding_model", "metadata_json", b"metadata_json", "nearest_section", b"nearest_section", "outcome", b"outcome", "query_id", b"query_id", "question", b"question", "question_vector", b"question_vector", "request_type", b"request_type", "response_time_ms", b"response_time_ms", "retrieved", b"retrieved", "selected_text", b"selected_text", "session_id", b"session_id", "standalone_question", b"standalone_question", "status_code", b"status_code", "usage", b"usage", "user_agent", b"user_agent", "user_id", b"user_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -826,6 +830,7 @@ class LoggedTurn(_message.Message):
     COMMENT_FIELD_NUMBER: _builtins.int
     RESPONSE_TIME_MS_FIELD_NUMBER: _builtins.int
     TOKENS_USED_FIELD_NUMBER: _builtins.int
+    ATTACHMENT_FIELD_NUMBER: _builtins.int
     query_id: _builtins.str
     """The turn's UUID."""
     question: _builtins.str
@@ -852,6 +857,8 @@ class LoggedTurn(_message.Message):
     """Milliseconds from the question to the complete answer."""
     tokens_used: _builtins.int
     """Tokens that a language model read and wrote."""
+    attachment: _builtins.str
+    """Code or a log that the reader pasted beside the question."""
     @_builtins.property
     def asked_at(self) -> _timestamp_pb2.Timestamp:
         """When the question arrived."""
@@ -883,10 +890,11 @@ class LoggedTurn(_message.Message):
         comment: _builtins.str = ...,
         response_time_ms: _builtins.int = ...,
         tokens_used: _builtins.int = ...,
+        attachment: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_helpful", b"_helpful", "asked_at", b"asked_at", "helpful", b"helpful", "nearest_section", b"nearest_section"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_helpful", b"_helpful", "answer", b"answer", "asked_at", b"asked_at", "author_answer_id", b"author_answer_id", "citations", b"citations", "comment", b"comment", "helpful", b"helpful", "nearest_section", b"nearest_section", "outcome", b"outcome", "page", b"page", "query_id", b"query_id", "question", b"question", "request_type", b"request_type", "response_time_ms", b"response_time_ms", "selected_text", b"selected_text", "standalone_question", b"standalone_question", "tokens_used", b"tokens_used"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_helpful", b"_helpful", "answer", b"answer", "asked_at", b"asked_at", "attachment", b"attachment", "author_answer_id", b"author_answer_id", "citations", b"citations", "comment", b"comment", "helpful", b"helpful", "nearest_section", b"nearest_section", "outcome", b"outcome", "page", b"page", "query_id", b"query_id", "question", b"question", "request_type", b"request_type", "response_time_ms", b"response_time_ms", "selected_text", b"selected_text", "standalone_question", b"standalone_question", "tokens_used", b"tokens_used"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__helpful: _TypeAlias = _typing.Literal["helpful"]  # noqa: Y015
     _WhichOneofArgType__helpful: _TypeAlias = _typing.Literal["_helpful", b"_helpful"]  # noqa: Y015
@@ -915,7 +923,7 @@ class TurnFilter(_message.Message):
     `upvoted`, `downvoted`, `commented`, `used_tokens`, or `active` (its session is).
     """
     words: _builtins.str
-    """Words that must each occur in the question, selection, answer or comment, in any case."""
+    """Words that must each occur in the question, selection, attachment, answer or comment."""
     since: _builtins.str
     """The first day, as YYYY-MM-DD in UTC."""
     until: _builtins.str

@@ -19,6 +19,7 @@ _LIVE = sa.and_(
 )
 _TURNS = (
     sa.select(*logs.c["question", "answer", "retrieved", "selected_text", "request_type"])
+    .add_columns(logs.c.attachment)
     .join_from(sessions, logs)
     .where(_LIVE, (logs.c.outcome == "answered") | (logs.c.outcome == "declined"))
     .order_by(logs.c.timestamp.desc())
@@ -44,6 +45,7 @@ def recent_turns(connection: sa.Connection, session_id: str, limit: int) -> GetS
                 answer=row.answer,
                 passage_ids=[passage_id for _, passage_id in cited],
                 selected_text=row.selected_text,
+                attachment=row.attachment,
                 request_type=request_type_named(row.request_type),
             )
         )

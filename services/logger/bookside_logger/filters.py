@@ -8,6 +8,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from bookside.errors import InvalidInputError
+from bookside.request_types import REQUEST_TYPES
 from bookside.v1.logger_pb2 import TurnFilter
 from bookside_logger.rows import clean, parse_id
 from bookside_logger.tables import EXPIRES_AFTER, INACTIVE_AFTER, logs, sessions
@@ -35,7 +36,7 @@ NOT_DELETED = logs.c.question_key.is_not(None)
 # A quiz, a summary or "where is X" that goes wrong says nothing of what the book lacks.
 # A turn that was stored with no type counts as a question.
 ABOUT_A_SUBJECT = logs.c.request_type.is_(None) | logs.c.request_type.in_(
-    ["question", "explain", "example", "compare", "error"]
+    [name for name, handling in REQUEST_TYPES.items() if handling.makes_gaps]
 )
 STANDALONE_KEY = sa.func.coalesce(logs.c.standalone_key, sa.literal_column("0"))
 KINDS = {
@@ -143,7 +144,7 @@ def _cites(keys: Sequence[int], dialect: str) -> Condition:
 
 
 def _contains(word: str, dialect: str) -> Condition:
-    texts = logs.c["question", "selected_text", "answer", "feedback_comment"]
+    texts = logs.c["question", "selected_text", "attachment", "answer", "feedback_comment"]
     if word.isascii():
         folded = texts if dialect == "sqlite" else [sa.func.lower(t.collate("C")) for t in texts]
         return sa.or_(*(text.contains(word.lower(), autoescape=True) for text in folded))

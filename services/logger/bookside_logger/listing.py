@@ -32,7 +32,7 @@ MICROSECOND = timedelta(microseconds=1)
 TURNS = sa.select(
     logs.c.timestamp.label("asked_at"),
     logs.c.feedback_comment.label("comment"),
-    *logs.c["query_id", "question", "standalone_question", "selected_text", "page"],
+    *logs.c["query_id", "question", "standalone_question", "selected_text", "attachment", "page"],
     *logs.c["request_type", "answer", "outcome", "citations", "nearest_section"],
     *logs.c["author_answer_id", "helpful", "response_time_ms", "tokens_used"],
 ).order_by(logs.c.timestamp.desc(), logs.c.query_id.desc())

@@ -13,6 +13,7 @@ from google.protobuf.timestamp_pb2 import Timestamp
 
 from bookside.errors import InvalidInputError
 from bookside.limits import MAX_ANSWER_CHARACTERS
+from bookside.request_types import REQUEST_TYPES, name_of, type_named
 from bookside.v1.common_pb2 import Citation, Outcome, RequestType
 from bookside.v1.logger_pb2 import Turn
 from bookside.wordings import normalise
@@ -21,15 +22,13 @@ from bookside_logger.tables import EXPIRES_AFTER
 Row = dict[str, Any]
 
 MAX_LABEL = 500
+# The API takes 10,000 characters, and masking can lengthen them.
+MAX_ATTACHMENT = 20_000
 # Postgres limits the size of an index entry.
 MAX_COUNTED_CITATIONS = 100
+KNOWN_TYPES = set(map(type_named, REQUEST_TYPES))
 OUTCOMES = {
     number: name.removeprefix("OUTCOME_").lower() for name, number in Outcome.items() if number
-}
-REQUEST_TYPES = {
-    number: name.removeprefix("REQUEST_TYPE_").lower()
-    for name, number in RequestType.items()
-    if number
 }
 
 
@@ -121,8 +120,9 @@ def rows_of(turn: Turn, now: datetime) -> TurnRows:
         "embedding_model": clean(turn.embedding_model) or None,
         "question_vector": _half_floats(list(turn.question_vector.values)),
         "selected_text": clean(turn.selected_text, MAX_ANSWER_CHARACTERS) or None,
+        "attachment": clean(turn.attachment, MAX_ATTACHMENT) or None,
         "page": session["chapter_context"],
-        "request_type": REQUEST_TYPES.get(turn.request_type),
+        "request_type": name_of(turn.request_type) if turn.request_type in KNOWN_TYPES else None,
         "standalone_question": standalone or None,
         "standalone_key": question_key(standalone) if standalone else None,
         "author_answer_id": parse_id(turn.author_answer_id) if turn.author_answer_id else None,
@@ -131,7 +131,7 @@ def rows_of(turn: Turn, now: datetime) -> TurnRows:
 
 
 def request_type_named(stored: str | None) -> RequestType.ValueType:
-    return RequestType.Value(f"REQUEST_TYPE_{stored or 'unspecified'}".upper())
+    return type_named(stored or "unspecified")
 
 
 def question_key(question: str) -> int:

@@ -101,6 +101,7 @@ logs = Table(
     Column("author_answer_id", ID),
     # Outlasts `session_id`, so that a reader can delete the words for as long as they are kept.
     Column("session_hash", sa.LargeBinary),
+    Column("attachment", sa.Text),
     CheckConstraint(
         "outcome IN ('answered', 'declined', 'small_talk', 'failed', 'abandoned')",
         name="known_outcome",
@@ -177,6 +178,7 @@ ERASED: dict[str, Any] = {
     "retrieved": [],
     "nearest_section": None,
     "selected_text": None,
+    "attachment": None,
     "page": None,
     "answer": "",
     "feedback_comment": None,

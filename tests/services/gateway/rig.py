@@ -13,7 +13,10 @@ from prometheus_client import REGISTRY
 from bookside.rpc.server import serve
 from bookside.settings import Settings
 from bookside.v1.answerer_pb2 import Answer, AnswerResponse
-from bookside.v1.answerer_pb2_grpc import add_AnswererServiceServicer_to_server
+from bookside.v1.answerer_pb2_grpc import (
+    AnswererServiceServicer,
+    add_AnswererServiceServicer_to_server,
+)
 from bookside.v1.common_pb2 import OUTCOME_ANSWERED, TokenUsage
 from bookside_cli.lifetime import reserve_port
 from bookside_gateway import server
@@ -22,7 +25,7 @@ from bookside_gateway.settings import GatewaySettings
 LIDAR = "How far can lidar see?"
 
 
-class PacedAnswerer:
+class PacedAnswerer(AnswererServiceServicer):
     """Says "First ", waits for `go_on`, says "last [1]", and ends, having used 100 tokens."""
 
     def __init__(self):

@@ -54,7 +54,7 @@ class TurnQuery(Body):
         "",
         max_length=200,
         description="Up to ten words. Each must occur, in any case, in the question, selection, "
-        "answer or comment.",
+        "attachment, answer or comment.",
     )
     since: date | None = Field(None, description="The first day, in UTC.")
     until: date | None = Field(None, description="The last day.")

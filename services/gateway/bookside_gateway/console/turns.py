@@ -8,8 +8,9 @@ from uuid import UUID
 from pydantic import Field
 
 from bookside.moved_pages import Pages
+from bookside.request_types import name_of
 from bookside.v1 import logger_pb2 as pb
-from bookside.v1.common_pb2 import Outcome, RequestType
+from bookside.v1.common_pb2 import Outcome
 from bookside_gateway.console.links import Link, Part
 from bookside_gateway.recording.masking import mask_session_ids
 
@@ -22,6 +23,7 @@ class Turn(Part):
         description="For a follow-up or a question on a selection, the question with its subject."
     )
     selected_text: str | None
+    attachment: str | None = Field(description="Code or a log that the reader pasted.")
     page: str | None = Field(description="The page that the reader was on.")
     request_type: str | None = Field(description="Null for a turn that release 1.0 stored.")
     answer: str
@@ -51,7 +53,6 @@ class WholeTurn(Turn):
 
 
 def turn_of(logged: pb.LoggedTurn, pages: Pages) -> Turn:
-    kind = RequestType.Name(logged.request_type).removeprefix("REQUEST_TYPE_").lower()
     nearest = logged.nearest_section
     return Turn.model_validate(
         {
@@ -60,8 +61,9 @@ def turn_of(logged: pb.LoggedTurn, pages: Pages) -> Turn:
             "question": logged.question,
             "standalone_question": logged.standalone_question or None,
             "selected_text": logged.selected_text or None,
+            "attachment": logged.attachment or None,
             "page": logged.page or None,
-            "request_type": kind if logged.request_type else None,
+            "request_type": name_of(logged.request_type) if logged.request_type else None,
             "answer": logged.answer,
             "outcome": Outcome.Name(logged.outcome).removeprefix("OUTCOME_").lower(),
             "sources": [pages.current(link) for link in logged.citations],

@@ -60,7 +60,7 @@ PRIVATE_FIELD = re.compile(
     re.IGNORECASE,
 )
 TEXT_FIELDS = (
-    *("question", "standalone_question", "selected_text", "answer"),
+    *("question", "standalone_question", "selected_text", "attachment", "answer"),
     *("user_id", "chapter_context", "user_agent"),
 )
 
@@ -136,9 +136,9 @@ def masked(turn: Turn) -> Turn:
         if text := getattr(turn, field):
             setattr(copy, field, mask(mask_own_id(text, turn.session_id)))
     # These two repeat the reader's words, but not always with the label that gave a secret away.
-    for secret in _labelled_secrets(f"{turn.question}\n{turn.selected_text}"):
+    for secret in _labelled_secrets(_readers_words(turn)):
         copy.answer = copy.answer.replace(secret.rstrip(".!"), "[key]")
-    if (copy.question, copy.selected_text) != (turn.question, turn.selected_text):
+    if _readers_words(copy) != _readers_words(turn):
         copy.standalone_question = ""
     if turn.metadata_json:
         try:
@@ -146,6 +146,10 @@ def masked(turn: Turn) -> Turn:
         except (ValueError, RecursionError):
             copy.metadata_json = ""
     return copy
+
+
+def _readers_words(turn: Turn) -> str:
+    return f"{turn.question}\n{turn.selected_text}\n{turn.attachment}"
 
 
 def _masked_json(value: Any) -> Any:

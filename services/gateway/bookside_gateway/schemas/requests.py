@@ -1,13 +1,17 @@
 """The bodies that the API takes."""
 
 import json
-from typing import Annotated, Any
+import re
+from collections.abc import Callable
+from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, Field, field_validator
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
+from bookside.errors import InvalidInputError
 from bookside_gateway.schemas.fields import Body, RequestType, SessionId, clean
 
 MAX_SELECTION = 2000
+MAX_ATTACHMENT = 10_000
 MAX_CONTEXT = 1000
 MAX_METADATA_BYTES = 4096
 MAX_METADATA_DEPTH = 8
@@ -47,6 +51,11 @@ class QueryRequest(Body):
     selected_text: Annotated[str, AfterValidator(lambda text: text[:MAX_SELECTION])] | None = Field(
         None, description="What the reader selected. Only the first 2,000 characters are used."
     )
+    attachment: str | None = Field(
+        None,
+        max_length=MAX_ATTACHMENT,
+        description="Code or a log that the question is about. Its indentation is kept.",
+    )
     session_id: SessionId | None = Field(None, description="A version 4 UUID. Made if absent.")
     chapter_context: ChapterContext = None
     offer: Pressed = None
@@ -57,6 +66,21 @@ class QueryRequest(Body):
     metadata: dict[str, Any] | None = Field(
         None, description="Stored with the turn. At most 4,096 bytes as JSON, and 8 levels deep."
     )
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _with_indentation(cls, body: Any, validate: Callable[[Any], Self]) -> Self:
+        """A `Body` trims each string, which takes the indentation from a listing's first line."""
+        asked = validate(body)
+        if asked.attachment and isinstance(body, dict):
+            pasted = body["attachment"]
+            indentation = re.split(r"[^ \t]", pasted.removesuffix(pasted.lstrip()))[-1]
+            asked.attachment = indentation + asked.attachment
+            if len(asked.attachment) > MAX_ATTACHMENT:
+                raise InvalidInputError(
+                    f"attachment should have at most {MAX_ATTACHMENT} characters."
+                )
+        return asked
 
     @field_validator("user_id", mode="before")
     @classmethod

@@ -29,6 +29,7 @@ DESCRIBE_SECONDS = 2
 SITE_FRESH_SECONDS = 2
 # How long a question waits for the book's own addresses. Without them, all of its own are masked.
 EXAMPLES_SECONDS = 5
+READERS_WORDS = ("query", "selected_text", "attachment")
 DOWN = "The book cannot be searched now: the retriever is down, or has no book indexed yet."
 
 
@@ -55,15 +56,15 @@ class Book:
 
         An address or a key that the book prints is no secret, and may be what is asked about.
         """
-        if not (secrets_in(request.query) or secrets_in(request.selected_text)):
+        if not any(secrets_in(getattr(request, name)) for name in READERS_WORDS):
             return request
         with suppress(HTTPException, TimeoutError):
             async with asyncio.timeout(EXAMPLES_SECONDS), self._reading_examples:
                 await self._read_examples()
         copy = SearchRequest()
         copy.CopyFrom(request)
-        copy.query = mask(request.query, keep=self._examples.found)
-        copy.selected_text = mask(request.selected_text, keep=self._examples.found)
+        for name in READERS_WORDS:
+            setattr(copy, name, mask(getattr(request, name), keep=self._examples.found))
         return copy
 
     async def _read_examples(self) -> None:

@@ -133,6 +133,7 @@ class Tutor:
                 module_filter=asked.module_filter or "",
                 chapter_context=turn.chapter_context,
                 selected_text=mask_own_id(turn.selected_text, turn.session_id),
+                attachment=mask_own_id(turn.attachment, turn.session_id),
                 history=await self.recorder.history(turn.session_id) if asked.session_id else (),
             )
             if offer := asked.offer:
@@ -180,6 +181,7 @@ def _begin(asked: QueryRequest, reader: Reader) -> Turn:
         answer_id=str(uuid4()),
         question=asked.question,
         selected_text=asked.selected_text or "",
+        attachment=asked.attachment or "",
         user_id=asked.user_id or "",
         chapter_context=asked.chapter_context or "",
         user_agent=clean(reader.user_agent[:MAX_USER_AGENT]),

@@ -1,4 +1,4 @@
-"""A hash of each turn's session id, by which it can be deleted after the session has expired."""
+"""A turn's attachment, and a hash of its session's id, by which it can always be deleted."""
 
 import hashlib
 import uuid
@@ -14,6 +14,7 @@ ID = sa.Uuid(as_uuid=False).with_variant(sa.String(36), "sqlite")
 
 def upgrade() -> None:
     op.add_column("query_logs", sa.Column("session_hash", sa.LargeBinary))
+    op.add_column("query_logs", sa.Column("attachment", sa.Text))
 
     logs = sa.table(
         "query_logs", sa.column("session_id", ID), sa.column("session_hash", sa.LargeBinary)
