@@ -75,7 +75,7 @@ def command(
         for passage in read.passages:
             fields = {name: getattr(passage, name) for name in SOURCE_FIELDS}
             click.echo(json.dumps(fields, ensure_ascii=False).encode())
-        summary.print_summary(read, reader.settings.reading, indexed.files)
+        summary.print_summary(read, reader)
         return
     if url is not None:
         gateway, indexed = upload.connect(url)
@@ -96,7 +96,7 @@ def command(
         last = asyncio.run(
             _with_retriever(partial(indexing.sync_book, read, end), reader, data_dir)
         )
-    summary.print_summary(read, reader.settings.reading, indexed.files)
+    summary.print_summary(read, reader)
     summary.print_indexed(read, last)
 
 

@@ -7,7 +7,8 @@ from typing import Any
 
 from bookside.v1.retriever_pb2 import BookSettings
 from bookside_book import Book, BookError, read_book
-from bookside_book.model import ShownPage
+from bookside_book.model import Rule, ShownPage
+from bookside_book.sites.inventory import Exclusions
 from bookside_cli.book_options import BookFlags
 from bookside_cli.cutting import Cutter, Place
 from bookside_cli.indexing import Indexed
@@ -31,7 +32,7 @@ class Reader:
     ) -> None:
         """An address is cached in `data_dir`, and nothing in that folder is read as a page."""
         given = RetrieverSettings.load(data_dir=data_dir)
-        self.indexed = indexed
+        self._root, self.indexed = root, indexed
         self._stored = stored_or_migrated(indexed, root, flags, given.data_dir)
         self.settings = BookSettings(
             reading=with_flags(self._stored, flags, root),
@@ -40,6 +41,11 @@ class Reader:
         """What the book is read with, and is to remember."""
         self._cutter = Cutter(self.settings.reading.language, place, rerank=rerank)
         self._read = partial(read_book, root, selector=given.content_selector, data_dir=data_dir)
+
+    @property
+    def hides_solutions(self) -> bool:
+        is_given = self.settings.HasField("hides_solutions")
+        return self.settings.hides_solutions if is_given else self.indexed.hides_solutions
 
     @property
     def multilingual(self) -> bool:
@@ -72,6 +78,24 @@ class Reader:
             if not quiet and (flags := as_flags(self._stored)):
                 warn(f"the book remembers {flags}")
             raise
+        self._check_exclusions(book)
         if not quiet:
             warn(*book.warnings)
         return book
+
+    def _check_exclusions(self, book: Book) -> None:
+        """The folder above the book has all of its pages, under paths that its exclusions miss."""
+        known, root = self.indexed.files, self._root
+        if not isinstance(root, Path) or 2 * len(known.keys() - book.summary.files) <= len(known):
+            return
+        paths = list(Exclusions([], None).files_in(root)) if root.is_dir() else []
+        for rule in self._stored.rules:
+            if not rule.include and rule in self.settings.reading.rules:
+                here = Exclusions([Rule(rule.glob)], None)
+                deeper = Exclusions([Rule(f"**/{rule.glob.removeprefix('./').lstrip('/')}")], None)
+                missed = [] if any(map(here.match, paths)) else list(filter(deeper.match, paths))
+                if missed := [path for path in missed if path in book.summary.files.values()]:
+                    raise BookError(
+                        f"the book's pages have moved, and --exclude {rule.glob} no longer leaves "
+                        f"out {missed[0]}; give the book's own folder, or exclude that path"
+                    )

@@ -7,6 +7,7 @@ from typing import Any
 
 from bookside.v1.retriever_pb2 import FileRule, ReadingSettings
 from bookside_book.model import Rule
+from bookside_book.privacy.terms import names_private
 from bookside_book.sites.inventory import Exclusions
 from bookside_cli.book_options import BookFlags
 
@@ -23,8 +24,28 @@ def with_flags(stored: ReadingSettings, flags: BookFlags, root: Path | str) -> R
     globs = {rule.glob for rule in new}
     del reading.rules[:]
     reading.rules.extend(rule for rule in stored.rules if rule.glob not in globs)
+    excluded = {rule.glob for rule in stored.rules if not rule.include}
+    # Undoing `--exclude week3/` must not publish the marks in it. `exams/` says what it publishes.
+    undone = {rule.glob for rule in new if rule.include and rule.glob in excluded}
+    wider = Exclusions(_in_force(reading, stored), None)
+    for rule in new:
+        is_plain = (
+            rule.glob in undone and _is_folder(rule.glob, root) and not names_private(rule.glob)
+        )
+        rule.undone = is_plain and not wider.match(rule.glob)
     reading.rules.extend(new)
     return reading
+
+
+def _in_force(reading: ReadingSettings, stored: ReadingSettings) -> list[Rule]:
+    return [
+        Rule(r.glob, r.include, is_stored=r in stored.rules) for r in reading.rules if not r.undone
+    ]
+
+
+def _is_folder(glob: str, root: Path | str) -> bool:
+    is_there = isinstance(root, Path) and (root / glob.lstrip("/")).is_dir()
+    return is_there or glob.endswith(("/", "/*", "/**"))
 
 
 def _rules(flags: BookFlags, root: Path | str) -> Iterator[FileRule]:
@@ -58,7 +79,7 @@ def _under(root: Path | str, glob: str) -> str:
 def as_options(reading: ReadingSettings, stored: ReadingSettings) -> dict[str, Any]:
     """The arguments of `read_book`."""
     return {name: getattr(reading, name) or None for name in _VALUES} | {
-        "rules": [Rule(r.glob, r.include, is_stored=r in stored.rules) for r in reading.rules],
+        "rules": _in_force(reading, stored),
         "all_files": reading.all_files,
         "folder_title": reading.folder_title if reading.HasField("folder_title") else None,
     }
@@ -66,7 +87,7 @@ def as_options(reading: ReadingSettings, stored: ReadingSettings) -> dict[str, A
 
 def as_flags(reading: ReadingSettings) -> str:
     """As they would be typed."""
-    flags = [(Rule(rule.glob, rule.include).flag, rule.glob) for rule in reading.rules]
+    flags = [(rule.flag, rule.glob) for rule in _in_force(reading, reading)]
     flags += [(f"--{name.replace('_', '-')}", getattr(reading, name)) for name in _VALUES]
     typed = [f"{flag} {shlex.quote(value)}" for flag, value in flags if value]
     return " ".join([*typed, *["--all-files"] * reading.all_files])

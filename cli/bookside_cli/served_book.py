@@ -78,7 +78,7 @@ class ServedBook:
         else:
             end = indexing.end_of(book, reader.settings, replace=self._replace)
             last = await indexing.sync_book(book, end, settings, on_rebuild=on_rebuild)
-            print_summary(book, reader.settings.reading, reader.indexed.files)
+            print_summary(book, reader)
             print_indexed(book, last)
         self._held = held_files(book)
 

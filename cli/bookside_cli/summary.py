@@ -8,8 +8,9 @@ from posixpath import basename, dirname
 
 import click
 
-from bookside.v1.retriever_pb2 import ReadingSettings, SyncResponse
+from bookside.v1.retriever_pb2 import SyncResponse
 from bookside_book import Book
+from bookside_cli.reading import Reader
 from bookside_cli.remembered import as_flags
 from bookside_cli.terminal import count, printable
 
@@ -18,11 +19,9 @@ NAMED_NEW_PAGES = 20
 WEB_FORMATS = {"Markdown", "HTML"}
 
 
-def print_summary(book: Book, reading: ReadingSettings, before: Collection[str]) -> None:
-    """What the book was taken for, what readers get and do not, and an address to check.
-
-    `before` has the `file_path` of each page that the index held.
-    """
+def print_summary(book: Book, reader: Reader) -> None:
+    """What the book was taken for, what readers get and do not, and an address to check."""
+    reading, before = reader.settings.reading, reader.indexed.files
     summary, unit = book.summary, _unit(book)
     formats = ", ".join(f"{number:,} {name}" for name, number in summary.formats.items())
     shows_formats = len(summary.formats) > 1 or (unit == "file" and summary.pages > 1)
@@ -30,7 +29,8 @@ def print_summary(book: Book, reading: ReadingSettings, before: Collection[str])
     lines = [f"Read {summary.kind}: {pages}.", *_news(book, before), *_held_back(book, ())]
     if summary.exercises or summary.solutions:
         found = f"{count(summary.exercises, 'exercise')} and {count(summary.solutions, 'solution')}"
-        lines.append(f"  Found {found}.")
+        hidden = ", hidden from readers" * (reader.hides_solutions and summary.solutions > 0)
+        lines.append(f"  Found {found}{hidden}.")
     for skipped in summary.skipped:
         lines.append(
             f"  Skipped {count(len(skipped.files), f'{skipped.kind} file')}"

@@ -1,6 +1,8 @@
 """`--watch`: indexing a book again after each edit."""
 
-from collections.abc import Awaitable, Callable, Sequence
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import aclosing, suppress
 from pathlib import Path
 
 from watchfiles import Change, DefaultFilter, awatch
@@ -10,6 +12,47 @@ from bookside_book import BookError
 from bookside_cli.terminal import warn
 
 RETRY_SECONDS = 2
+
+
+def _identity(folder: Path) -> tuple[int, int] | None:
+    """A new folder may get the inode of one just deleted, so the time of change counts too."""
+    try:
+        status = folder.stat()
+    except OSError:
+        return None
+    return status.st_ino, status.st_ctime_ns
+
+
+async def _changes(
+    folder: Path, wanted: Callable[[Change, str], bool], *, deep: bool
+) -> AsyncIterator[bool]:
+    """Whether anything has changed, at least every few seconds.
+
+    A watch follows one folder and not its name, and a build may delete the folder and make another.
+    So it is set anew whenever the folder itself has changed.
+    """
+    is_new = False
+    while True:
+        if (watched := _identity(folder)) is None:
+            is_new = True
+            await asyncio.sleep(RETRY_SECONDS / 4)
+            continue
+        batches = awatch(
+            folder,
+            watch_filter=wanted,
+            recursive=deep,
+            rust_timeout=round(RETRY_SECONDS * 1000),
+            yield_on_timeout=True,
+            ignore_permission_denied=True,
+        )
+        with suppress(FileNotFoundError):
+            async with aclosing(batches):
+                async for changes in batches:
+                    if _identity(folder) != watched:
+                        break
+                    yield is_new or bool(changes)
+                    is_new = False
+        is_new = True
 
 
 async def watch(
@@ -33,13 +76,8 @@ async def watch(
 
     said: set[str] | None = None
     unsent = at_once
-    async for changes in awatch(
-        root.parent if is_file else root,
-        watch_filter=may_be_source,
-        recursive=not is_file,
-        rust_timeout=RETRY_SECONDS * 1000,
-        yield_on_timeout=True,
-        ignore_permission_denied=True,
+    async for changes in _changes(
+        root.parent if is_file else root, may_be_source, deep=not is_file
     ):
         if not (changes or unsent):
             continue
@@ -48,7 +86,8 @@ async def watch(
             warnings = await update()
             said = set(warnings) if said is None and not changes else said
         except (BookError, BooksideError) as error:
-            warnings = [f"the index is unchanged: {error}"]
+            is_said = "index is unchanged" in str(error)
+            warnings = [str(error) if is_said else f"the index is unchanged: {error}"]
             # A service may come back by itself, but a book that was refused needs an edit.
             unsent = not isinstance(error, BookError | InvalidInputError)
         warn(*(warning for warning in warnings if warning not in (said or ())))

@@ -128,3 +128,34 @@ def test_a_site_that_has_shrunk_is_refused(serve, ingest):  # noqa: F811
         del site.replies[f"/book/{name}.html"]
     assert "would lose 4 of the book's 6 pages" in ingest("data", root=address)
     assert "from 2 pages" in ingest("data", "--replace", root=address)
+
+
+def test_undoing_a_folders_exclusion_publishes_nothing_that_it_does_not_name(book, ingest):
+    files = {"week3/notes.md": "Cams lift.", "week3/grades.md": "Ana 7.", "week3/x.md": "Later."}
+    write(book / "docs", files | {"exams/midterm.md": "1. Why do cams lift?"})
+    ingest("data", "--exclude", "x.md", "--exclude", "week3/", "--exclude", "exams/")
+    said = ingest("data", "--include", "week3/")
+    assert (
+        "New to the index: 1 file (docs/week3/notes.md)" in said
+        and "--include docs/week3/gr" in said
+    )
+    assert "New to the index: 1 file (docs/exams/midterm.md)" in ingest(
+        "data", "--include", "exams/"
+    )
+
+
+def test_the_folder_above_the_book_does_not_get_round_an_exclusion(ingest, tmp_path):
+    pages = {"a.md": "Cams lift.", "b.md": "Chains rattle.", "later/c.md": "Belts slip."}
+    course = write(tmp_path / "teaching" / "course", pages)
+    ingest("data", "--exclude", "later/c.md", root=course)
+    assert "no longer leaves out course/later/c.md" in ingest("data", root=course.parent)
+    assert "from 2 pages" in ingest("data", "--exclude", "course/later/", root=course.parent)
+
+
+def test_the_summary_says_that_solutions_are_hidden(book, ingest, monkeypatch):
+    write(book / "docs", {"sheet.md": "# Sheet\n\n## Exercise\n\nWhy?\n\n### Solution\n\nSo."})
+    assert "1 solution." in ingest("data")
+    monkeypatch.setenv("BOOKSIDE_SOLUTIONS", "hide")
+    assert "1 solution, hidden from readers" in ingest("data")
+    monkeypatch.delenv("BOOKSIDE_SOLUTIONS")
+    assert "1 solution, hidden from readers" in ingest("data")

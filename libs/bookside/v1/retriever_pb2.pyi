@@ -149,19 +149,23 @@ class FileRule(_message.Message):
 
     GLOB_FIELD_NUMBER: _builtins.int
     INCLUDE_FIELD_NUMBER: _builtins.int
+    UNDONE_FIELD_NUMBER: _builtins.int
     glob: _builtins.str
     """Files or addresses, written as in .gitignore."""
     include: _builtins.bool
     """Whether it is an `--include`."""
+    undone: _builtins.bool
+    """Whether it only records that an exclusion was undone, and so matches nothing."""
     def __init__(
         self,
         *,
         glob: _builtins.str = ...,
         include: _builtins.bool = ...,
+        undone: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["glob", b"glob", "include", b"include"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["glob", b"glob", "include", b"include", "undone", b"undone"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -6,7 +6,13 @@ from itertools import islice, pairwise
 from pathlib import PurePosixPath
 
 from bookside_book.document.tree import Element
-from bookside_book.privacy.shapes import is_about, is_numbered, lists_people, title_lines
+from bookside_book.privacy.shapes import (
+    asks_for_name,
+    is_about,
+    is_numbered,
+    lists_people,
+    title_lines,
+)
 from bookside_book.privacy.terms import Term, terms_of
 
 # In order, so that an exam's answers are solutions.
@@ -37,7 +43,8 @@ def judge(path: str, title: str, page: Element) -> Verdict | None:
     labels = [("its name", terms_of(name))]
     labels += [("its title", terms_of(line)) for line in (title[:200], *opening[:1])]
     own = [term for _, terms in labels for term in terms]
-    is_for_readers = any("public" in term.meanings for term in own)
+    meanings = {meaning for term in own for meaning in term.meanings}
+    is_for_readers = "public" in meanings
     labels += [("its folder's name", terms_of(folder)) for folder in reversed(folders)]
     # A stamp under the title, such as "Answer key".
     for line in opening:
@@ -47,7 +54,7 @@ def judge(path: str, title: str, page: Element) -> Verdict | None:
     verdicts = [
         Verdict(kind, f"{place} suggests {what}", is_sure)
         for kind, what in KINDS.items()
-        if not (kind == "exam" and is_for_readers)
+        if not ((kind == "exam" and is_for_readers) or (kind == "marks" and "rules" in meanings))
         for place, terms in labels
         for is_sure in _signs(kind, terms, page, is_folder=place == "its folder's name")
         # "Solution" may only label the first of a page's parts.
@@ -56,10 +63,19 @@ def judge(path: str, title: str, page: Element) -> Verdict | None:
     if verdicts:
         same = [verdict for verdict in verdicts if verdict.kind == verdicts[0].kind]
         return max(same, key=lambda verdict: verdict.is_sure)
-    is_hinted = any(m.startswith(("marks.", "people.")) for term in own for m in term.meanings)
+    if "sat" in meanings and not is_for_readers and asks_for_name(page):
+        return Verdict("exam", "it is a test with a blank for the student's name")
+    if "rules" not in meanings and any(_is_on_marking(terms) for _, terms in labels[:2]):
+        return Verdict("instructor", "it is named for the marking of one piece of work")
+    is_hinted = any(meaning.startswith(("marks.", "people.")) for meaning in meanings)
     if lists_people(page, is_expected=is_hinted and not is_for_readers):
         return Verdict("people", "it lists people, with their marks or addresses")
     return None
+
+
+def _is_on_marking(terms: Sequence[Term]) -> bool:
+    has_work = any("work" in a.meanings and "number" in b.meanings for a, b in pairwise(terms))
+    return has_work and any("marking" in term.meanings for term in terms)
 
 
 def _is_sure(term: Term) -> bool:

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, islice
 
 from bookside_book.document.inline import is_inline
 from bookside_book.document.tree import HEADINGS, UNSEEN, Element, Node
-from bookside_book.privacy.terms import Term, terms_of, tokens_of
+from bookside_book.privacy.terms import Term, means, terms_of, tokens_of
 
 FEWEST_PEOPLE = 3
 A_CLASS = 12
@@ -21,6 +21,8 @@ _NUMBERED = re.compile(r"\(?(?:\d{1,3}[a-z]?[.)、．](?!\d)|\d{1,3}(?:\.\d+)*\W
 _WORD = r"[^\W\d_]{2,20}(?:['’-][^\W\d_]{1,20})?"
 _VALUE = r"(?:[\w.+-]{1,40}@[\w.-]{1,60}|[A-Za-z]?\d[\d./%]{0,12}|[A-F][+-]?)(?![\w@])"
 _RECORD = re.compile(rf"(?<!\w)({_WORD},? {_WORD})((?:[\s,;:|<>()–—-]{{1,40}}{_VALUE})+)")
+_ENTRY = re.compile(rf"({_WORD},? {_WORD}) ?[:–—-] ")
+_BLANK = re.compile(r"([^\W\d_]{1,20}) ?[:：]? ?(?:_{4}|\.{6})")
 _VALUES = re.compile(rf"(?<![\w@.]){_VALUE}")
 
 
@@ -86,6 +88,12 @@ def is_numbered(page: Element) -> bool:
     return 2 * numbered > total
 
 
+def asks_for_name(page: Element) -> bool:
+    """Whether it opens with a blank for the name of whoever fills it in."""
+    opening = " ".join(text[:200] for _, text in islice(blocks(page), 8))
+    return any(means(word, "person") for word in _BLANK.findall(opening))
+
+
 def is_about(page: Element, term: Term) -> bool:
     """Whether its sentences keep using the word, in the singular or the plural."""
     prose = " ".join(text for kind, text in blocks(page) if kind == "prose" and len(text) > 30)
@@ -100,7 +108,11 @@ def lists_people(page: Element, *, is_expected: bool) -> bool:
 
     If the file's name has made that `is_expected`, they need not be most of it.
     """
-    found = [(kind, text[:_SAMPLE_CHARACTERS]) for kind, text in blocks(page) if kind != "heading"]
+    found = [
+        (kind, text[:_SAMPLE_CHARACTERS])
+        for kind, text in blocks(page)
+        if is_expected or kind != "heading"
+    ]
     size = sum(len(text) for _, text in found)
     for kind, text in found:
         is_most = is_expected or 2 * len(text) > size
@@ -114,7 +126,10 @@ def lists_people(page: Element, *, is_expected: bool) -> bool:
         return False
     records = [record[0] for record in _RECORD.finditer(text) if _is_name(record[1])]
     if is_expected:
-        return len(records) >= 2
+        entries = (_ENTRY.match(line) for line in text.splitlines())
+        return (
+            len(records) >= 2 or sum(bool(e and _is_name(e[1])) for e in entries) >= FEWEST_PEOPLE
+        )
     return len(records) >= FEWEST_PEOPLE and 2 * sum(map(len, records)) > len(text)
 
 

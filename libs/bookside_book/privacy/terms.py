@@ -68,3 +68,9 @@ def terms_of(text: str) -> list[Term]:
 
 def means(text: str, meaning: str) -> bool:
     return any(meaning in term.meanings for term in terms_of(text))
+
+
+def names_private(text: str) -> bool:
+    """Whether one of its words may mean a kind of private file, as in `old-exams/`."""
+    meanings = (meaning for term in terms_of(text) for meaning in term.meanings)
+    return any(meaning.endswith((".sure", ".plain", ".alone")) for meaning in meanings)

@@ -144,3 +144,31 @@ def test_an_included_file_of_solutions_is_one_throughout(tmp_path):
     assert not held(book)
     roles = {(p.file_path, p.role) for p in book.passages if p.file_path != "lecture.md"}
     assert roles == {("hw3-solutions.ipynb", Role.SOLUTION), ("solutions.md", Role.SOLUTION)}
+
+
+NOTES = "".join(f"- {name}: more time, by a doctor's letter.\n" for name, _ in PEOPLE)
+FEEDBACK = "".join(
+    f"## {name}\n\n{mark}/100. See me about the second part.\n\n" for name, mark in PEOPLE
+)
+BLANK = f"Name: ________\n\nClosed book.\n\n{NUMBERED}"
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "is_held"),
+    [
+        ("accommodations.md", NOTES, True),
+        ("accommodations.md", "Ask the disability office for a letter.", False),
+        ("inventors.md", NOTES, False),
+        ("hw1-feedback.md", FEEDBACK, True),
+        ("hw1-feedback.md", "## Common Mistakes\n\nMany of you forgot the units.", False),
+        ("quiz3.md", BLANK, True),
+        ("practice-quiz.md", BLANK, False),
+        ("worksheet3.md", BLANK, False),
+        ("for Mo - grading pset2.txt", TEXT, True),
+        ("hw2-grading-rubric.md", TEXT, False),
+        ("grades.md", f"# Grading policies\n\n{TEXT}", False),
+        ("grades.md", f"# Grading policies\n\n{table(('Name', 'Mark'), *PEOPLE)}", True),
+    ],
+)
+def test_a_name_and_a_shape_decide_together(tmp_path, name, text, is_held):
+    assert bool(reason(tmp_path, name, text)) == is_held

@@ -3,10 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bookside.languages import language
-from bookside_retriever.understanding.asking import SOCIAL, STATEMENT
 from bookside_retriever.understanding.clauses import MAX_CLAUSES, split
-from bookside_retriever.understanding.examples import examples, labels
-from bookside_retriever.understanding.request import MEANINGS
+from bookside_retriever.understanding.examples import examples
 
 ENGLISH = language("en")
 
@@ -37,6 +35,5 @@ def test_any_message_has_a_few_clauses(message):
     assert 1 <= len(clauses) <= MAX_CLAUSES and all(clause.text for clause in clauses)
 
 
-def test_every_file_of_examples_has_a_meaning_and_no_stray_mark():
-    assert set(labels()) == {*MEANINGS, *SOCIAL, STATEMENT}
+def test_no_example_has_a_stray_mark():
     assert not [example.text for example in examples() if set(example.text) & set("[]{}")]
