@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cache
 from pathlib import Path
 
@@ -50,7 +50,7 @@ def _sections() -> dict[str, Source]:
     found = {}
     for passage in book.passages:
         page, _, anchor = passage.url.rpartition("/")[2].partition("#")
-        found[f"{page}#{anchor}"] = Source(passage=Passage(**vars(passage)))
+        found[f"{page}#{anchor}"] = Source(passage=Passage(**asdict(passage)))
     return found
 
 

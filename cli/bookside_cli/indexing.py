@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -84,7 +85,7 @@ async def keep_upload(
 
 
 def passages_of(book: Book) -> Iterator[common_pb2.Passage]:
-    return (common_pb2.Passage(**vars(passage)) for passage in book.passages)
+    return (common_pb2.Passage(**asdict(passage)) for passage in book.passages)
 
 
 def end_of(book: Book, settings: pb.BookSettings, *, replace: bool) -> pb.BookEnd:

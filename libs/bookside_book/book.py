@@ -10,6 +10,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
+from bookside_book.chunking.exercises import with_exercises
 from bookside_book.chunking.passages import Cutter
 from bookside_book.document.notes import place_notes
 from bookside_book.document.sections import Section, sections_of
@@ -96,6 +97,7 @@ def read_book(
         cutter = Cutter(lru_cache(maxsize=4096)(count_tokens), max_tokens, overlap)
         for page in reader.pages(report):
             reader.keep(page, list(cutter.passages(page.file, page.url_path, page.sections)))
+        reader.passages = list(with_exercises(reader.passages, cutter.tasks))
         _check_enough(reader, str(root), warnings)
         book = reader.book(indexed or {})
     warnings += [f"{rule.flag} {rule.glob!r} matches nothing" for rule in chooser.exclusions.unused]
@@ -201,9 +203,7 @@ class _Reader:
         listed = site.outline(list(self.entries))
         if self.formats.total() == 1 and (not self.root or self.root.is_file()):
             listed, title = by_heading(self.passages) or listed, self.passages[0].title
-        runs = Counter(
-            role for (_, role), _ in groupby(self.passages, lambda p: (p.file_path, p.role))
-        )
+        runs = groupby(self.passages, lambda p: (p.file_path, p.role, p.exercise))
         sample = next(
             (p for p in self.passages[len(self.passages) // 2 :] if "#" in p.url), self.passages[0]
         )
@@ -216,8 +216,8 @@ class _Reader:
             files=self.names,
             is_folder=bool(self.chooser.loose),
             sample_url=site.origin + sample.url,
-            exercises=runs[Role.EXERCISE],
-            solutions=runs[Role.SOLUTION],
+            exercises=len({p.exercise.id for p in self.passages if p.exercise}),
+            solutions=sum(role is Role.SOLUTION for (_, role, _), _ in runs),
         )
         return Book(
             passages=tuple(self.passages),

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import Path
 
+from bookside_book.document.blocks import Definition
 from bookside_book.document.tree import Element
 
 
@@ -29,6 +30,19 @@ class Role(IntEnum):
     EXERCISE = 4
     SOLUTION = 5
     CAPTION = 6
+    OBJECTIVES = 7
+    SUMMARY = 8
+    GLOSSARY = 9
+
+
+@dataclass(frozen=True)
+class Exercise:
+    """As `bookside.v1.Exercise`. An exercise has the prompt and options, its solution the key."""
+
+    id: str
+    prompt: str = ""
+    options: tuple[str, ...] = ()
+    key: int | None = None
 
 
 @dataclass(frozen=True)
@@ -74,6 +88,8 @@ class Passage:
     ends_in_listing: bool = False
     """Its last block is code that the next passage goes on with."""
     role: Role = Role.EXPLANATION
+    exercise: Exercise | None = None
+    definitions: tuple[Definition, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -127,7 +143,6 @@ class Summary:
     sample_url: str
     exercises: int
     solutions: int
-    """Runs of passages with that role."""
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,8 @@ from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from bookside_book.chunking.pieces import Piece, Seam, Splitter
-from bookside_book.document.blocks import Block, Container, to_markdown
+from bookside_book.document.blocks import Block, Container, Definition, to_markdown
+from bookside_book.document.tasks import Answer, Question
 from bookside_book.model import Role
 
 # Each passage costs this, plus the square of its unused share, plus its seam. So one more passage
@@ -23,7 +24,10 @@ _LISTING_CAPTION = re.compile(
     r"(?:Listing |(?:Example|Program) (?=\w+[.-]\d))[A-Z]?[\d.-]*\d(?:[:.] | [A-Z–—-])"
 )
 _FIGURE_CAPTION = re.compile(r"Fig(?:ure|\.) ?[A-Z]?[\d.-]*\d(?:[:.] | [A-Z–—-])")
-_SET_APART = {"exercise": Role.EXERCISE, "solution": Role.SOLUTION}
+_SET_APART = {
+    role.name.lower(): role
+    for role in (Role.EXERCISE, Role.SOLUTION, Role.OBJECTIVES, Role.SUMMARY, Role.GLOSSARY)
+}
 
 
 class Packed(NamedTuple):
@@ -34,6 +38,8 @@ class Packed(NamedTuple):
     role: Role
     page: str
     """The number of the PDF's page that holds it."""
+    task: Question | Answer | None
+    definitions: list[Definition]
 
 
 def pack(
@@ -41,9 +47,12 @@ def pack(
 ) -> Iterator[Packed]:
     """Each passage as Markdown and as plain text, the latter of at most `room` tokens."""
     begun: Sequence[Container] = ()
-    for _, group in groupby(blocks, lambda block: (_SET_APART.get(block.role), block.page)):
+    for _, group in groupby(
+        blocks, lambda block: (_SET_APART.get(block.role), block.task, block.page)
+    ):
         run = list(group)
-        yield from _pack_run(run, begun, count_tokens, room, overlap)
+        repeated = 0 if run[0].role == "glossary" else overlap
+        yield from _pack_run(run, begun, count_tokens, room, repeated)
         begun = run[-1].containers
 
 
@@ -183,6 +192,13 @@ def _written(pieces: Sequence[Piece], start: int, end: int, begun: Sequence[Cont
         ends_in_listing=_within_listing(pieces, end),
         role=_role([block for block, _ in parts], plain),
         page=parts[0][0].page,
+        task=parts[0][0].task,
+        definitions=[
+            definition
+            for (block, _), text in zip(parts, plain, strict=True)
+            for definition, opening in block.definitions
+            if opening in text
+        ],
     )
 
 

@@ -6,14 +6,10 @@ from dataclasses import dataclass
 from enum import Enum
 
 from bookside_book.document.blocks import Block
-from bookside_book.document.inline import Span, joined, text_span
+from bookside_book.document.inline import SENTENCE_END, Span, joined, text_span
 
 # A tokenizer counts any very long word as one token, so length is weighed too.
 _CHARS_PER_TOKEN = 16
-_SENTENCE_END = re.compile(
-    r"(?<!\b[A-Z])(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\b[DM]r)(?<!\bMrs)(?<!\bSt)(?<!\bFig)(?<!\bNo)"
-    r"[.!?][\"'”’)\]]* (?![a-z])|[。！？]|[।॥۔؟] |\n"
-)
 _PICTURE = re.compile(r"!\[((?:\\.|[^\[\]\\])*)\]\([^\s()]*\)")
 _PUNCTUATION = re.compile(r"\W")
 _WORD = re.compile(r"\s*\S+\s*|\s+")
@@ -85,9 +81,9 @@ class Splitter:
                 if name.plain:
                     spans += [name, text_span(": ")]
                 spans += [cell, Span("  \n", "\n")]
-            pieces = list(
-                self.sentences(Block("paragraph", spans, table.containers), Seam.SENTENCE)
-            )
+            lines = Block("paragraph", spans, table.containers, role=table.role, page=table.page)
+            lines.task = table.task
+            pieces = list(self.sentences(lines, Seam.SENTENCE))
             for piece in pieces[:1]:
                 piece.seam = Seam.BLOCK
             yield from pieces
@@ -108,7 +104,7 @@ class Splitter:
                 sentence.append(span)
                 continue
             start = 0
-            for end in _SENTENCE_END.finditer(span.plain):
+            for end in SENTENCE_END.finditer(span.plain):
                 sentence.append(text_span(span.plain[start : end.end()]))
                 if any(part.plain.strip() for part in sentence):
                     yield from self.fitted(paragraph, sentence, seam)

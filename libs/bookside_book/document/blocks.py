@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from string import ascii_lowercase, ascii_uppercase
 from typing import Literal
 
 from bookside_book.document.inline import (
@@ -15,7 +16,8 @@ from bookside_book.document.inline import (
     spans_of,
     text_span,
 )
-from bookside_book.document.tree import HEADINGS, UNSEEN, Element, Node
+from bookside_book.document.tasks import Answer, Question
+from bookside_book.document.tree import HEADINGS, UNSEEN, Element, Mark, Node
 
 _LANGUAGE = re.compile(r"[{ .]*([\w+#-]+)(?![\w=])")
 _CODE_TITLE = re.compile(r"""\btitle=(["'])(.+?)\1""")
@@ -25,14 +27,30 @@ _LEADS_TO_OUTPUT = re.compile(r"\b(?:outputs?|prints?)\b[^.:]{0,40}:$|^(?:\w+ )?
 _MAX_COLSPAN = 20
 # These keep merged cells from multiplying a page's size.
 _MAX_ROWSPAN, _MAX_SPANNED_COLUMNS, _MAX_REPEATED_CHARS = 200, 30, 500
+_LETTERS = {"a": ascii_lowercase, "A": ascii_uppercase}
 _ROLES = ("exercise", "solution", "caption")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
+class Definition:
+    """As `bookside.v1.Definition`."""
+
+    term: str
+    text: str
+    is_entry: bool = False
+
+
+@dataclass(eq=False)
 class Container:
     """One list item or quotation. Blocks that lie in the same one share the object."""
 
     marker: str
+    has_task: bool = False
+    """Whether an exercise's text stands in it."""
+
+    @property
+    def number(self) -> str:
+        return self.marker[:-2] if self.marker[0].isdigit() else ""
 
     @property
     def indent(self) -> str:
@@ -51,9 +69,40 @@ class Block:
     cells: Sequence[Sequence[Span]] = ()
     """A table's cells, the header's first."""
     role: str = ""
-    """`exercise`, `solution` or `caption`, if it is part of one."""
+    """`exercise`, `solution`, `caption`, `objectives`, `summary` or `glossary`, if part of one."""
     page: str = ""
     """The number of its page in a PDF."""
+    marks: tuple[Mark, ...] = ()
+    task: Question | Answer | None = None
+    is_term: bool = False
+    """It is a definition list's term."""
+    is_link: bool = False
+    """That term is a link, as in a list of further reading."""
+    meaning: Element | None = None
+    """The part of a definition list that holds it."""
+    is_entry: bool = False
+    """It is a term, then its meaning."""
+    definitions: Sequence[tuple[Definition, str]] = ()
+    """Each with the plain text that it starts with."""
+
+    @property
+    def text(self) -> str:
+        return self.head.plain + "".join([span.plain for span in self.spans])
+
+    @property
+    def is_label(self) -> bool:
+        """Whether it is all bold or italic, but for a colon."""
+        rest = "".join(span.plain for span in self.spans[1:3])
+        return bool(self.spans[0].mark) and rest in ("", ":", "：") and self.kind == "paragraph"
+
+    @property
+    def list_item(self) -> Container | None:
+        """The outermost that holds it."""
+        return next((c for c in self.containers if c.marker != "> "), None)
+
+    @property
+    def is_numbered(self) -> bool:
+        return bool(self.list_item and self.list_item.number)
 
     def markdown(self, body: str) -> str:
         if self.kind == "paragraph":
@@ -69,6 +118,11 @@ class Heading:
     anchor: str
     role: str = ""
     page: str = ""
+    marks: tuple[Mark, ...] = ()
+    task: Question | Answer | None = None
+
+
+Item = Block | Heading
 
 
 def blocks_of(
@@ -87,7 +141,12 @@ def blocks_of(
                 # A caption within a solution is part of it.
                 if role == "solution" or (role in _ROLES and not item.role):
                     item.role = role
-                item.page = item.page or page
+                item.page, item.marks = item.page or page, item.marks or node.marks
+                if isinstance(item, Block) and node.attrs.get("data-type") == "meaning":
+                    item.meaning = item.meaning or node
+                elif isinstance(item, Block) and node.tag == "dt":
+                    item.is_term = True
+                    item.is_link = any("href" in e.attrs for e in node.descendants())
                 yield item
     if run:
         yield from paragraph(run, containers)
@@ -119,7 +178,7 @@ def paragraph(nodes: Iterable[Node], containers: tuple[Container, ...] = ()) -> 
     spans = spans_of(nodes)
     if spans and not spans[0].whole and (loose := _LOOSE_BOLD.match(spans[0].plain)):
         rest = spans[0].plain[loose.end() :]
-        bold = Span(f"**{text_span(loose[1]).markdown}**", loose[1], True)
+        bold = Span(f"**{text_span(loose[1]).markdown}**", loose[1], True, "bold")
         spans[:1] = [bold, text_span(rest)] if rest else [bold]
     return [Block("paragraph", spans, containers)] if spans else []
 
@@ -182,11 +241,26 @@ def _list(element: Element, containers: tuple[Container, ...]) -> Iterator[Block
     start = element.attrs.get("start", "")
     first = int(start) if start.isdecimal() and len(start) < 9 else 1
     strays: list[Node] = []
-    for number, item in enumerate(_members(element, ("li",), strays), first):
+    number, letters = first - 1, _LETTERS.get(element.attrs.get("type", ""), "")
+    for item in _members(element, ("li",), strays):
         yield from blocks_of(strays, containers)
         strays.clear()
-        marker = f"{number}. " if element.tag == "ol" else "- "
-        yield from blocks_of(item.children, (*containers, Container(marker)))
+        value = item.attrs.get("value", "")[:8]
+        number = int(value) if value.isdecimal() else number + 1
+        is_lettered = element.tag == "ol" and 0 < number <= len(letters)
+        marker = f"{number}. " if element.tag == "ol" and not is_lettered else "- "
+        blocks = list(blocks_of(item.children, inside := (*containers, Container(marker))))
+        if is_lettered and blocks and isinstance(block := blocks[0], Block):
+            # Markdown has no lettered list, and the text refers to the letters.
+            if block.kind != "paragraph":
+                blocks.insert(
+                    0, block := replace(block, kind="paragraph", spans=[], head=Span("", ""))
+                )
+            block.spans, block.containers = (
+                [text_span(f"({letters[number - 1]}) "), *block.spans],
+                inside,
+            )
+        yield from blocks
     yield from blocks_of(strays, containers)
 
 
@@ -216,7 +290,7 @@ def _cells(row: Element, strays: list[Node], above: dict[int, list[Span]]) -> li
 
     for cell in _members(row, ("td", "th"), strays):
         fill()
-        markdown, plain, _ = joined(spans_of(cell.children))
+        markdown, plain, *_ = joined(spans_of(cell.children))
         text = Span(markdown.replace("  \n", " "), plain.replace("\n", " "), markdown != plain)
         for part in [text] + [Span("", "")] * (_extent(cell, "colspan", _MAX_COLSPAN) - 1):
             if len(cells) < _MAX_SPANNED_COLUMNS:

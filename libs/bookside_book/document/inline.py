@@ -10,6 +10,10 @@ _MARKS = {"strong": "**", "b": "**", "em": "*", "i": "*", "del": "~~", "s": "~~"
 _CODE = names("code kbd tt samp")
 INLINE = frozenset(_MARKS) | _CODE | names("a img br sup sub math dfn span props noteref bracketed")
 
+SENTENCE_END = re.compile(
+    r"(?<!\b[A-Z])(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\b[DM]r)(?<!\bMrs)(?<!\bSt)(?<!\bFig)(?<!\bNo)"
+    r"[.!?][\"'”’)\]]* (?![a-z])|[。！？]|[।॥۔؟] |\n"
+)
 _SPACES = re.compile(r"\s{2,}|[^\S ]")
 # A NUL stands for a line break while spaces are collapsed; pages hold none by now.
 _LINE_BREAK = re.compile(r" ?\0[ \0]*")
@@ -35,6 +39,8 @@ class Span(NamedTuple):
     plain: str
     whole: bool = False
     """Cutting it would break its markup."""
+    mark: str = ""
+    """`bold` or `italic` if all of it is, or `term` if its markup declares it one."""
 
 
 def is_inline(node: Node) -> bool:
@@ -56,6 +62,19 @@ def joined(spans: Iterable[Span]) -> Span:
     if len(spans) == 1:
         return spans[0]
     return Span("".join([s.markdown for s in spans]), "".join([s.plain for s in spans]), True)
+
+
+def between(spans: Iterable[Span], start: int, end: int) -> list[Span]:
+    """By offsets in their plain text. A span that is cut loses its markup."""
+    found, at = [], 0
+    for span in spans:
+        first, last = max(start - at, 0), min(end - at, len(span.plain))
+        if start <= at and at + len(span.plain) <= end:
+            found.append(span)
+        elif first < last:
+            found.append(text_span(span.plain[first:last]))
+        at += len(span.plain)
+    return found or [Span("", "")]
 
 
 def as_paragraph(markdown: str) -> str:
@@ -92,7 +111,9 @@ class _Run:
                 self.code(node.text().replace("\n", " "))
             elif node.tag in _MARKS and _MARKS[node.tag] not in marks.split():
                 mark = _MARKS[node.tag]
-                self.wrap(node, mark, mark, f"{marks} {mark}")
+                is_term = node.attrs.get("data-type") == "term"
+                kind = "term" if is_term else {"**": "bold", "*": "italic"}.get(mark, "")
+                self.wrap(node, mark, mark, f"{marks} {mark}", kind)
             elif node.tag == "a" and node.attrs.get("href", "").startswith(("http://", "https://")):
                 self.wrap(node, "[", f"]({node.attrs['href'].translate(_UNSAFE_IN_TARGET)})", marks)
             elif node.tag in ("sup", "sub"):
@@ -136,7 +157,7 @@ class _Run:
             pad = " " if "`" in text else ""
             self.whole(Span(f"{ticks}{pad}{text}{pad}{ticks}", text, True))
 
-    def wrap(self, element: Element, before: str, after: str, marks: str) -> None:
+    def wrap(self, element: Element, before: str, after: str, marks: str, kind: str = "") -> None:
         inner = _Run()
         inner.add(element.children, marks)
         span = joined(inner.finish())
@@ -144,7 +165,7 @@ class _Run:
         if before == "[" and span.markdown.count("[") != span.markdown.count("]"):
             before = after = ""
         if span.plain:
-            self.whole(Span(before + span.markdown + after, span.plain, True))
+            self.whole(Span(before + span.markdown + after, span.plain, True, kind))
         elif span.markdown:
             self.whole(span)
         self.pending.append(" " * inner.trailing_space)

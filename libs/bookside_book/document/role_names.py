@@ -2,7 +2,10 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Literal
+
+from bookside_book.document.words import words_for
 
 Named = Literal["exercise", "task", "hint", "solution", "answer key", ""]
 """A `task` is a word such as "Problem 2", which a list of known faults uses too. An `answer key`
@@ -10,7 +13,9 @@ says by itself what it answers, where a bare `solution` may be chemistry or a bu
 
 _EXERCISE = (
     r"exercises?|quiz(?:zes)?|homework|worksheet|problem sets?|self[- ](?:test|check|assessment)"
-    r"|(?:review|practice|study|discussion|revision|comprehension|exam) (?:question|problem)s?"
+    r"|(?:review|practice|study|discussion|revision|comprehension|exam|conceptual|critical thinking"
+    r"|multiple[- ]choice|true or false|true/false|self[- ]check) (?:question|problem)s?"
+    r"|problems?(?: and| &)? exercises?|multiple[- ]choice|true or false|true/false"
     r"|questions for (?:review|discussion|study)|(?:cod|programm)ing challenges?|knowledge check"
     r"|(?:check|test) your(?:self| understanding| knowledge)|try it yourself|your turn"
     r"|übung(?:en|saufgaben?)?|ejercicios?|exercices?|exercícios?|eserciz[io]o?|упражнени[ея]"
@@ -74,6 +79,24 @@ _PART = re.compile(
 _COMMENT = re.compile(r"""(?:#|//|/\*|--|%|;|!|\(\*|<!--|\"{3}|'{3})\W*(?:(?<=@)\w+)?([^{]*)""")
 _MAGIC = re.compile(r"(?:%%?|!)[a-z]")
 _MAX_NAME_CHARS = 60
+_PART_NAMES = {part: re.compile(words_for(part)) for part in ("objectives", "summary", "glossary")}
+_BARE_SUMMARY = re.compile(words_for("bare_summary"))
+_PROMISE = re.compile(rf"(?<![a-z]){words_for('promise')}\W*$", re.I)
+_DECLARED_PARTS = {
+    "objectives": r"(?:learning-?)?objectives|learning-?(?:objective|outcomes?|goals)"
+    r"|what-you-will-learn",
+    "summary": r"(?:section|chapter)-?summary|key-?(?:points|takeaways|concepts)",
+    "glossary": r"(?:doc-)?glossary|key-?terms",
+}
+_ONE = re.compile(
+    r"\b(?:exercise|problem|question|task|activity|challenge|q(?=\W*\d)|try it|your turn|übung"
+    r"|(?:übungs)?aufgabe|ejercicio|exerc[ií]c(?:e|io)|esercizio|упражнение|solution|answer(?! key)"
+    r"|(?:muster)?lösung|antwort|soluci[oó]n|respuesta|corrigé|réponse|solução|resposta|soluzione"
+    r"|решение|ответ)(?![^\W\d])|(?:练习题?|习题|演習|問題|अभ्यास) ?\d|答案|解答|उत्तर|हल"
+)
+_SEVERAL = re.compile(r"\b(?:exercises|problems|questions|solutions|answers|problem sets?)\b")
+OPTION = re.compile(r"\(?(?P<letter>[A-Ha-h])[.):](?:\s+|$)")
+"""Opens an option, or a part of an exercise."""
 FAULTS = re.compile(
     r"troubleshoot|\bfaqs?\b|frequently asked|pitfalls|fehlerbehebung|\w challenges|challenges in"
     r"|(?:common|known) (?:problem|issue|error|mistake|question)",
@@ -82,6 +105,7 @@ FAULTS = re.compile(
 """Heads a part whose problems and solutions are the reader's troubles and their cures."""
 
 
+@lru_cache(maxsize=1024)
 def named(label: str, *, any_part: bool = False) -> Named:
     """What a heading or label names, by its words before any subtitle: "Exercise 2: Loops"."""
     if not label:
@@ -143,4 +167,47 @@ def declared(attrs: Mapping[str, str]) -> str:
 
 def is_role_box(kind: str, label: str) -> bool:
     """Whether it matters where an admonition or a tab ends."""
-    return bool(identified(kind) or named(label, any_part=True))
+    title = label.rpartition(": ")[2]
+    is_part = declared_part({"class": kind}) or part_named(title) or is_bare_summary(title)
+    return bool(identified(kind) or named(label, any_part=True) or is_part)
+
+
+def names_several(name: str) -> bool:
+    """Whether the name of an exercise or a solution is that of a set: "Quiz", "Answers"."""
+    text = _SUBTITLE.split(
+        " ".join(_PARTS.findall(name)) if name.isalpha() and name.isascii() else name
+    )
+    title = " ".join(text[:1] if named(text[0]) else text).casefold()
+    return bool(_SEVERAL.search(title) or not _ONE.search(title))
+
+
+def part_named(label: str) -> str:
+    """`objectives`, `summary` or `glossary`, if a heading or a label names one."""
+    text = _bare(label)
+    return next((part for part, name in _PART_NAMES.items() if name.fullmatch(text)), "")
+
+
+def is_bare_summary(label: str) -> bool:
+    return bool(_BARE_SUMMARY.fullmatch(_bare(label)))
+
+
+def _bare(label: str) -> str:
+    if len(label) > _MAX_NAME_CHARS:
+        return ""
+    return _ORNAMENT.sub("", re.sub(r"^appendix \w+\W+", "", label.casefold())).strip()
+
+
+def is_promise(text: str) -> bool:
+    """Whether it is a line such as "By the end of this section you will be able to:"."""
+    return len(text) < 2 * _MAX_NAME_CHARS and bool(_PROMISE.search(text))
+
+
+def declared_part(attrs: Mapping[str, str]) -> str:
+    """As `part_named`, by a box's markup; or `abstract`. Themes call many things `summary`."""
+    kinds = " ".join(attrs.get(name, "") for name in ("data-type", "epub:type", "role")).split()
+    for name in [*kinds, *f"{attrs.get('class', '')} {attrs.get('data-opens', '')}".split()]:
+        words = "-".join(_PARTS.findall(name)).lower()
+        for part, pattern in _DECLARED_PARTS.items():
+            if re.fullmatch(pattern, words):
+                return part
+    return next((kind for kind in ("summary", "abstract") if kind in kinds), "")

@@ -5,6 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from bookside_book.document.blocks import Block, Heading, blocks_of, with_output_marked
+from bookside_book.document.exercises import find_questions
+from bookside_book.document.parts import mark_parts
+from bookside_book.document.solutions import tie_on_page
+from bookside_book.document.terms import mark_definitions
 from bookside_book.document.tree import Element, label
 
 _DEPTH = {"": 0, "exercise": 1, "solution": 2}
@@ -28,6 +32,9 @@ def sections_of(page: Element, *, title: str, fallback_title: str) -> list[Secti
     if top and top.level > 1:
         top = None
     title = title or (top.text if top else fallback_title)
+    items = tie_on_page(find_questions(items), title)
+    mark_parts(items, title)
+    items = mark_definitions(items)
     page_role = page.attrs.get("role", "")
     sections = [Section((title,), role=page_role)]
     above: list[Heading] = []

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Literal
 
 MAX_NESTING = 100
 SOFT_BREAK = " \n"
@@ -29,6 +30,21 @@ SPANS = names(
 )
 
 
+@dataclass(eq=False)
+class Mark:
+    """A box, or what a heading or a label stands over."""
+
+    kind: Literal["box", "heading", "label"]
+    role: str
+    name: str = ""
+    """Its title, or else its classes."""
+    part: str = ""
+    """`objectives`, `summary`, `glossary` or `abstract`, if its markup says so."""
+    is_aside: bool = False
+    """A box set apart from the text, whose first label is its title."""
+    is_hint: bool = False
+
+
 @dataclass(slots=True)
 class Element:
     tag: str
@@ -36,6 +52,8 @@ class Element:
     attrs: dict[str, str] = field(default_factory=dict)
     markdown: bool = False
     """Written in Markdown rather than as a tag: only such headings are given anchors."""
+    marks: tuple[Mark, ...] = field(default=(), compare=False)
+    """Those that hold it, from the outside in. Set by `mark_roles`."""
 
     def text(self, *, without: tuple[str, ...] = ()) -> str:
         return "".join(

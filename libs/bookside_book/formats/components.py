@@ -3,10 +3,16 @@
 import re
 from collections.abc import Iterator
 
-from bookside_book.document.role_names import declared, identified
+from bookside_book.document.role_names import declared, declared_part, identified
 from bookside_book.document.roles import role_of_name
 from bookside_book.document.tree import BREAKS, SHAPING, Element, Node, label, names
 from bookside_book.formats.javascript import Expression, Jsx, Value, unescaped
+from bookside_book.formats.quiz_props import (
+    ANSWER_KEYS,
+    CHOICES,
+    AnswerIndexes,
+    with_answer_spelled_out,
+)
 from bookside_book.model import PageError
 
 # The last word of a prop's name says what it is: `displayStyle` is a style, `videoId` an id.
@@ -22,10 +28,7 @@ _PROSE = _LABELS | names(
     "text content contents children body description caption alt message subtitle items data"
     " details quote value"
 )
-_CHOICES = names("options choices answers alternatives")
-_ANSWER_KEYS = names("answer correct correctanswer correctindex answerindex correctoption")
 _EXPLAINS_ANSWER = names("explanation explanations rationale feedback")
-_IS_CORRECT = ("correct", "isCorrect", "is_correct")
 _NAME_PARTS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _PHRASE = re.compile(r"[A-Z][a-z]* \w")
 _NOT_TEXT = re.compile(r"(?:https?:|\.{0,2}/|#|@site/)\S*|\d+(?:px|r?em|v[hw])")
@@ -60,14 +63,16 @@ def html_tag(jsx: Jsx) -> tuple[str, dict[str, str]]:
 
 
 def is_exercise(jsx: Jsx) -> bool:
-    is_quiz = "question" in jsx.props and not jsx.props.keys().isdisjoint({*_CHOICES, "solution"})
+    is_quiz = "question" in jsx.props and not jsx.props.keys().isdisjoint({*CHOICES, "solution"})
     return is_quiz or identified(jsx.name) == "exercise"
 
 
 def box_names(jsx: Jsx) -> str:
-    """What to call a component that holds an exercise or a solution; nothing for any other."""
+    """What to call a component that holds an exercise, a summary or the like; else nothing."""
     if is_exercise(jsx):
         return identified(jsx.name) or "exercise"
+    if declared_part({"class": jsx.name}):
+        return jsx.name
     titles = (jsx.props.get(key) for key in ("label", "title", "summary", "value", "type"))
     roles = [identified(jsx.name), *(role_of_name(t) for t in titles if isinstance(t, str))]
     return "" if html_tag(jsx)[0] else next(filter(None, roles), "")
@@ -84,7 +89,8 @@ def name_as_label(name: str) -> list[Node]:
 class Shown:
     """Turns one page's values into the nodes that show them."""
 
-    def __init__(self) -> None:
+    def __init__(self, indexes: AnswerIndexes) -> None:
+        self.indexes, self.component = indexes, ""
         self.values = 0
         self.in_exercise = False
 
@@ -97,8 +103,9 @@ class Shown:
             name = jsx.props.get("label") or jsx.props.get("value")
             return [label(name)] if isinstance(name, str) else []
         outer, self.in_exercise = self.in_exercise, self.in_exercise or is_exercise(jsx)
+        self.component, around = jsx.name, self.component
         fields: list[Node] = list(self.fields(jsx.props))
-        self.in_exercise = outer
+        self.in_exercise, self.component = outer, around
         return fields
 
     def child(self, value: Value) -> list[Node]:
@@ -125,16 +132,16 @@ class Shown:
         return [] if value is None or isinstance(value, bool | dict) else [str(value)]
 
     def fields(self, fields: dict[str, Value]) -> Iterator[Element]:
-        fields = _with_answer_spelled_out(fields)
+        fields = with_answer_spelled_out(fields, self.component, self.indexes)
         for name, value in fields.items():
             words = [word.lower() for word in _NAME_PARTS.findall(name)] or [name]
             if _is_machinery(words, value) or not (nodes := self.value(value, words[-1])):
                 continue
             caption = " ".join(words).capitalize()
-            answers = "".join(words) in _ANSWER_KEYS | _EXPLAINS_ANSWER or words[-1] == "answer"
+            answers = "".join(words) in ANSWER_KEYS | _EXPLAINS_ANSWER or words[-1] == "answer"
             if "solution" in words or (self.in_exercise and answers):
                 yield Element("div", [f"{caption}: ", *nodes], {"class": "solution"})
-            elif words[-1] in _CHOICES and isinstance(value, list):
+            elif words[-1] in CHOICES and isinstance(value, list):
                 yield Element("p", ["Options: ", *nodes])
             elif "".join(words) in _LABELS and isinstance(value, str):
                 yield label(value)
@@ -146,13 +153,15 @@ class Shown:
     def value(self, value: Value, name: str) -> list[Node]:
         self.child(None)
         if isinstance(value, dict):
-            return list(self.fields(value))
+            fields: list[Node] = list(self.fields(value))
+            is_question = self.in_exercise and "question" in value
+            return [Element("div", fields, {"class": "exercise"})] if is_question else fields
         if isinstance(value, str) and name == "code":
             return [Element("pre", [value])]
         if not isinstance(value, list):
             return [] if isinstance(value, str) and not value.strip() else self.child(value)
         items = [nodes for item in value if (nodes := self.value(item, ""))]
-        if name in _CHOICES:
+        if name in CHOICES:
             # One line, so that a wrong option is never quoted alone as if the book said it.
             return [
                 Element("span", [f"({number}) ", *on_one_line(item), " "])
@@ -174,25 +183,6 @@ def _is_machinery(words: list[str], value: Value) -> bool:
     if isinstance(value, list) and words == ["columns"]:
         return False
     return words[-1] in _MACHINERY or "".join(words) in _MACHINERY
-
-
-def _with_answer_spelled_out(fields: dict[str, Value]) -> dict[str, Value]:
-    """A quiz's answer, given as a flag on an option, becomes that option's text.
-
-    An answer given as a number is dropped: whether it counts from 0 or 1 is the component's secret.
-    """
-    options = next((v for k, v in fields.items() if k in _CHOICES and isinstance(v, list)), None)
-    if options is None:
-        return fields
-    kept = {
-        name: value
-        for name, value in fields.items()
-        if not (name.lower().replace("_", "") in _ANSWER_KEYS and isinstance(value, int))
-    }
-    for option in options:
-        if isinstance(option, dict) and any(option.get(key) is True for key in _IS_CORRECT):
-            kept.setdefault("answer", option.get("text") or option.get("label"))
-    return kept
 
 
 def on_one_line(nodes: list[Node]) -> list[Node]:

@@ -11,7 +11,7 @@ import pyromark
 from pyromark import Options
 from pyromark.event import BrokenLink
 
-from bookside_book.document.role_names import declared, identified
+from bookside_book.document.role_names import declared, declared_part, identified
 from bookside_book.document.tree import (
     BREAKS,
     HEADINGS,
@@ -67,6 +67,7 @@ _TAGS = {
     "Table": "table",
     "DefinitionListTitle": "dt",
 }
+_ITEM_NUMBER = re.compile(rb"[ \t]*(\d{1,8})[.)]")
 _CLOSING_TAG = re.compile(r"</([A-Za-z][\w.:-]*)\s*>")
 _PLACEHOLDER = re.compile(r"<bookside-(\d+)>")
 _ID_COMMENT = re.compile(r"\s*(#\S+)\s*")
@@ -143,10 +144,11 @@ class _Builder(HTMLParser):
     def read(self, text: str, depth: int) -> None:
         if depth > MAX_NESTING:
             raise _too_deep()
-        events: Iterator[Any] = pyromark.events(
+        events: Iterator[Any] = pyromark.events_with_range(
             text, options=self.options, broken_link_callback=self.defined_link if depth else None
         )
-        for event in events:
+        source = text.encode(errors="replace")
+        for event, place in events:
             if isinstance(event, str):
                 self.add(
                     SOFT_BREAK if event == "SoftBreak" else Element(_BARE[event], markdown=True)
@@ -167,6 +169,8 @@ class _Builder(HTMLParser):
                 self.add(Element("hr"))
             elif isinstance(value, str):
                 attrs = {"data-type": "meaning"} if value == "DefinitionListDefinition" else {}
+                if value == "Item" and (number := _ITEM_NUMBER.match(source, place["start"])):
+                    attrs = self.numbering(int(number[1]))
                 self.push(Element(_TAGS.get(value, "div"), attrs=attrs, markdown=True))
             elif "CodeBlock" not in value:
                 self.push(_element(*value.popitem()))
@@ -176,6 +180,12 @@ class _Builder(HTMLParser):
                 info = "" if value["CodeBlock"] == "Indented" else value["CodeBlock"]["Fenced"]
                 code = self.restored(_text_until_end(events))
                 self.add(Element("pre", [code], {"info": info}, markdown=True))
+
+    def numbering(self, written: int) -> dict[str, str]:
+        """Markdown would count the answers to exercises 1, 3 and 5 as 1, 2 and 3."""
+        last = next(iter(self.stack[-1].children[-1:]), "")
+        before = int(last.attrs.get("value", 0)) if isinstance(last, Element) else -1
+        return {"value": str(max(written, before + 1))}
 
     @cached_property
     def links(self) -> dict[str, str]:
@@ -268,7 +278,7 @@ class _Builder(HTMLParser):
         elif tag in BREAKS or identified(f"{classes} {declared(attrs)}") == "solution":
             kind = tag if tag in ("details", "aside") else "div"
             names = f"{kind} {classes}" + " figure" * (tag == "figure")
-            self.add(element := opener(names, declared(attrs)))
+            self.add(element := opener(names, declared(attrs) or declared_part(attrs)))
             element.attrs["data-id"] = attrs.get("id", "")
         else:
             return None
@@ -370,7 +380,7 @@ def _element(kind: str, value: Any) -> Element:
 
 def _text_until_end(events: Iterator[Any]) -> str:
     parts: list[str] = []
-    for event in events:
+    for event, _ in events:
         if "End" in event:
             break
         parts.extend(event.values())

@@ -10,6 +10,7 @@ from bookside_book.formats.components import Shown, box_names, html_tag, name_as
 from bookside_book.formats.javascript import Jsx, Scope, Value, parts_of, text_of
 from bookside_book.formats.jsx_snippets import Snippets
 from bookside_book.formats.markdown import Embedded, parse_markdown, placeholder
+from bookside_book.formats.quiz_props import AnswerIndexes
 from bookside_book.formats.set_aside import MATHML
 
 _NEXT = re.compile(
@@ -53,13 +54,14 @@ class Mdx:
         warn: Callable[[str], None],
         import_text: Callable[[str], str],
         import_page: Callable[[str, dict[str, Value]], Element],
+        indexes: AnswerIndexes,
     ) -> None:
         self.warn, self.import_text, self.import_page = warn, import_text, import_page
         self.scope = Scope(names)
         self.partials: dict[str, str] = {}
         self.embedded: list[Embedded] = []
         self.tab_labels: dict[str, Value] = {}
-        self.shown = Shown()
+        self.shown = Shown(indexes)
         self.snippets = Snippets()
         self.unclosed: dict[str, list[tuple[str, list[Node]]]] = {}
         """For each open component, by name: the HTML tag that it began, and what ends it."""

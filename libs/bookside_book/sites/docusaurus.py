@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -17,7 +18,8 @@ from bookside_book.formats.javascript import Value
 from bookside_book.formats.markdown import parse_markdown
 from bookside_book.formats.mdx import Mdx, looks_like_mdx
 from bookside_book.formats.nodes import Repeats
-from bookside_book.model import OutlineEntry
+from bookside_book.formats.quiz_props import AnswerIndexes
+from bookside_book.model import OutlineEntry, PageError
 from bookside_book.sites.docusaurus_config import Config, Docs
 from bookside_book.sites.docusaurus_sidebars import NUMBER_PREFIX, Sidebars
 from bookside_book.sites.files import SourceFile, find_files
@@ -50,6 +52,14 @@ class Docusaurus:
         self.folders = (root.resolve(), *(docs.folder.resolve() for docs in config.docs))
         self._docs_of: dict[PageFile, Docs] = {}
         self._front_matter: dict[Docs, dict[str, dict[str, Any]]] = {d: {} for d in config.docs}
+        self._indexes = AnswerIndexes(self._survey)
+
+    def _survey(self, component: str) -> None:
+        for page in self._docs_of:
+            with suppress(PageError, RecursionError):
+                source = SourceFile(page.file, self.folders, warn=lambda warning: None)
+                if f"<{component}" in source.read(page.file):
+                    self._read(page, source)
 
     def files(self, only: Sequence[Path] | None = None) -> Iterator[PageFile]:
         suffixes = (".md", ".mdx") if self.config.format else (".md", ".mdx", ".markdown")
@@ -122,7 +132,11 @@ class Docusaurus:
         text = _with_admonitions_as_labels(text)
         if self._is_mdx(file, text, names["frontMatter"]):
             mdx = Mdx(
-                names=names, warn=source.warn, import_text=import_text, import_page=import_page
+                names=names,
+                warn=source.warn,
+                import_text=import_text,
+                import_page=import_page,
+                indexes=self._indexes,
             )
             tree = mdx.parse(text)
         else:

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 from selectolax.lexbor import LexborNode
 
 from bookside_book.document.inline import INLINE
-from bookside_book.document.role_names import declared, identified
+from bookside_book.document.role_names import declared, declared_part, identified
 from bookside_book.document.tree import (
     BREAKS,
     HEADINGS,
@@ -119,7 +119,7 @@ class Converter:
         nodes = self.shown(node, tag, attrs)
         if tag == "a" and (target := self.by_id.get(attrs.get("href", "").removeprefix("#"))):
             self.note_target(target)
-        if not (nodes and attrs and (kind := declared(attrs))):
+        if not (nodes and attrs and (kind := declared(attrs) or _part(tag, attrs))):
             return nodes
         if tag not in ("li", "tr", "td", "th"):
             return [Element("div", nodes, {"data-type": kind})]
@@ -275,6 +275,10 @@ class Converter:
                 yield Element("p", [Element("strong", self.inside(cell))])
             elif words(cell) and not code.is_line_numbers(cell):
                 yield Element("div", self.node(cell))
+
+
+def _part(tag: str, attrs: dict[str, str]) -> str:
+    return declared_part(attrs) if tag in BREAKS or tag in ("p", "ul", "ol") else ""
 
 
 def _note_labels(note: LexborNode) -> list[LexborNode]:

@@ -86,7 +86,7 @@ KRAMDOWN = {
     f"The speed {V}\n\n is *{V}\n\n*, or {V}\n\n.\n\nSo": "The speed $v$ is $v$, or $v$.\n\nSo",
     f"a) {V}\n\nb) {V}\n\nNext.": "a) $v$\n\nb) $v$\n\nNext.",
     f"Write `{V}`.\n\n```\n{V}\n```": f"Write `{V}`.\n\n```\n{V}\n```",
-    "Hot\n:fire: now\n\nKiln\n: oven": "Hot :fire: now\n\n**Kiln**\n\noven",
+    "Hot\n:fire: now\n\nKiln\n: oven": "Hot :fire: now\n\n**Kiln**: oven",
 }
 
 

@@ -283,7 +283,7 @@ SNIPPET = "one\n# --8<-- [start:mid]\ntwo\n# --8<-- [end:mid]\nthree\n"
         ("    indented code", "```\nindented code\n```"),
         ('<div class="grid" markdown>\n- **a**\n</div>', "- **a**"),
         ("[Go](a.md){ .md-button } :material-check: `{ .a }` {x}", "Go `{ .a }` {x}"),
-        ("Term\n:   Meaning.", "**Term**\n\nMeaning."),
+        ("Term\n:   Meaning.", "**Term**: Meaning."),
         ('```\n--8<-- "s.txt"\n```', "```\none\ntwo\nthree\n```"),
         ('--8<-- "s.txt:mid"', "two"),
         ('--8<-- "s.txt:1:1,5"', "one three"),

@@ -1,0 +1,111 @@
+"""Laying a question out so that its options and its key are blocks of their own.
+
+A role is a whole block's, so a key that shared a block with its question would be shown with it.
+"""
+
+import re
+from itertools import pairwise
+
+from bookside_book.document.role_names import OPTION, named
+from bookside_book.document.tree import SOFT_BREAK, Element, Node
+
+_ANSWER = re.compile(r"(?:(?<=\s)|^)[(\[]?((?:Correct )?[^\W\d_]+)[:：]")
+_TICK = re.compile(r"\s*(?:[✓✔✅]\ufe0f?|[(\[]correct(?: answer)?[)\]])\s*", re.I)
+_CROSS = re.compile(r"\s*[✗✘❌]\s*")
+_BOXES = {"[x] ": True, "[ ] ": False}
+_LETTERS = "ABCDEFGH"
+
+
+def split_paragraph(nodes: list[Node], *, in_exercise: bool) -> list[Node]:
+    """The blocks that a paragraph's lines amount to; none if it is rightly one."""
+    lines: list[list[Node]] = [[]]
+    for node in nodes:
+        if node == SOFT_BREAK or (isinstance(node, Element) and node.tag == "br"):
+            lines.append([])
+        lines[-1].append(node)
+    labels = {
+        at: found["letter"]
+        for at, line in enumerate(lines if len(lines) > 1 else [])
+        if (found := OPTION.match(Element("p", line).text().lstrip()))
+    }
+    letters = "".join(labels.values())
+    has_options = len(letters) > 1 and _LETTERS.startswith(
+        letters.upper() if in_exercise else letters
+    )
+    if not (has_options or in_exercise):
+        return []
+    starts = list(labels) if has_options else []
+    runs = [[n for line in lines[a:b] for n in line] for a, b in pairwise([0, *starts, len(lines)])]
+    runs[-1], answer = _before_answer(runs[-1])
+    if not (has_options or answer):
+        return []
+    options: list[Node] = [Element("li", run) for run in runs[1:]]
+    return [Element("p", runs[0]), *[Element("ul", options)] * has_options, Element("p", answer)]
+
+
+def _before_answer(nodes: list[Node]) -> tuple[list[Node], list[Node]]:
+    """Cuts at a label such as "Answer:" that follows some text and is followed by some."""
+    for at, node in enumerate(nodes):
+        if isinstance(node, Element):
+            after = nodes[at + 1] if at + 1 < len(nodes) else ""
+            text = node.text() + (after[:1] if isinstance(after, str) else "")
+            found = _ANSWER.match(text) if node.tag in ("strong", "b", "em", "i") else None
+            cuts = [(nodes[:at], nodes[at:])] if found and _is_answer(found) else []
+        else:
+            cuts = [
+                (
+                    [*nodes[:at], node[: found.start()]],
+                    [_unbracketed(node, found), *nodes[at + 1 :]],
+                )
+                for found in _ANSWER.finditer(node)
+                if _is_answer(found)
+            ]
+        for question, answer in cuts:
+            if Element("p", question).text().strip() and not Element("p", answer).text().strip(
+                " _\n"
+            ).endswith(":"):
+                return question, answer
+    return nodes, []
+
+
+def _is_answer(label: re.Match[str]) -> bool:
+    """In lower case it is part of a sentence: "Explain your answer: why?"."""
+    return not label[1][0].islower() and named(label[1]) == "solution"
+
+
+def _unbracketed(text: str, label: re.Match[str]) -> str:
+    answer = text[label.start(1) :]
+    return re.sub(r"[)\]]\W*$", "", answer) if label.start(1) > label.start() else answer
+
+
+def take_ticks(options: Element) -> Element | None:
+    """Letters a list in which some options are ticked, and gives the ticks as its solution."""
+    items = [item for item in options.children if isinstance(item, Element) and item.tag == "li"]
+    ticked = [_is_ticked(item) for item in items]
+    if not (1 < len(items) <= len(_LETTERS) and any(ticked) and not all(ticked)):
+        return None
+    for letter, item in zip(_LETTERS, items, strict=False):
+        _untick(item)
+        if not OPTION.match(item.text().lstrip()):
+            first = next((n for n in item.children if isinstance(n, Element) or n.strip()), "")
+            holder = first if isinstance(first, Element) and first.tag == "p" else item
+            holder.children.insert(0, f"{letter}. ")
+    options.tag = "ul"
+    key = ", ".join(letter for letter, is_right in zip(_LETTERS, ticked, strict=False) if is_right)
+    return Element("div", [Element("p", [f"Answer: {key}"])], {"class": "solution"})
+
+
+def _is_ticked(item: Element) -> bool:
+    text = item.text(without=("code", "pre", "ul", "ol")).strip()
+    tick = _TICK.search(text)
+    return text.startswith("[x]") or bool(tick and (tick.start() < 4 or tick.end() == len(text)))
+
+
+def _untick(parent: Element) -> None:
+    for at, node in enumerate(parent.children):
+        if isinstance(node, str):
+            parent.children[at] = _CROSS.sub(" ", _TICK.sub(" ", node))
+        elif node.tag == "math" and node.text() in _BOXES:
+            parent.children[at] = ""
+        elif node.tag not in ("code", "pre"):
+            _untick(node)
