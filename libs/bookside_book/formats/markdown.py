@@ -1,7 +1,7 @@
 """Markdown, and the HTML inside it, as a document tree."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from html.parser import HTMLParser
@@ -144,8 +144,9 @@ class _Builder(HTMLParser):
     def read(self, text: str, depth: int) -> None:
         if depth > MAX_NESTING:
             raise _too_deep()
-        events: Iterator[Any] = pyromark.events_with_range(
-            text, options=self.options, broken_link_callback=self.defined_link if depth else None
+        links = self.defined_link if depth else None
+        events = _with_text_joined(
+            pyromark.events_with_range(text, options=self.options, broken_link_callback=links)
         )
         source = text.encode(errors="replace")
         for event, place in events:
@@ -376,6 +377,19 @@ def _element(kind: str, value: Any) -> Element:
     elif kind == "BlockQuote":
         element.tag = "blockquote"
     return element
+
+
+def _with_text_joined(events: Iterable[Any]) -> Iterator[Any]:
+    """The parser ends a run of text at each escape and bracket."""
+    texts: list[str] = []
+    for event, place in events:
+        if isinstance(event, dict) and "Text" in event:
+            texts.append(event["Text"])
+            continue
+        if texts:
+            yield {"Text": "".join(texts)}, place
+            texts = []
+        yield event, place
 
 
 def _text_until_end(events: Iterator[Any]) -> str:
