@@ -1,11 +1,13 @@
 """Progress as a bar in a terminal, and as a line now and then in a log."""
 
 import time
+from functools import partial
 from typing import Self
 
 import click
 from tqdm import tqdm
 
+from bookside_book.formats.registry import scan_progress
 from bookside_cli.terminal import count
 
 LINE_SECONDS = 10
@@ -30,7 +32,9 @@ class Progress:
             self._next_line = time.monotonic() + LINE_SECONDS
 
     def __enter__(self) -> Self:
+        self._scans = scan_progress.set(partial(self.show, "Reading a scan"))
         return self
 
     def __exit__(self, *_: object) -> None:
+        scan_progress.reset(self._scans)
         self._bar.close()

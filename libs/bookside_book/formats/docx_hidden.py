@@ -3,9 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from bookside_book.formats.office import MATH
-
-W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
+from bookside_book.formats.office import MATH, W
 
 _RUNS = (f"{W}r", f"{MATH}r")
 _OFF = ("0", "false", "off")

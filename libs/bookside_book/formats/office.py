@@ -1,6 +1,5 @@
-"""What Word and PowerPoint files share: a zip of XML parts, and Office's notation for maths."""
+"""What Word and PowerPoint files share: a zip of XML parts."""
 
-import re
 import zipfile
 from collections.abc import Mapping
 from io import BytesIO
@@ -17,23 +16,12 @@ MAX_XML_BYTES = 20 * MB
 MAX_PICTURE_BYTES = 30 * MB
 """Pictures are only shown on served pages, so those past this sum are left out."""
 
+A = "{http://schemas.openxmlformats.org/drawingml/2006/main}"
+W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
+MC = "{http://schemas.openxmlformats.org/markup-compatibility/2006}"
 MATH = "{http://schemas.openxmlformats.org/officeDocument/2006/math}"
 
 _OLE = b"\xd0\xcf\x11\xe0"
-# By element: its TeX, with `<name>` for each of its parts.
-_TEX = {
-    "f": r"\frac{<num>}{<den>}",
-    "sSup": "<e>^{<sup>}",
-    "sSub": "<e>_{<sub>}",
-    "sSubSup": "<e>_{<sub>}^{<sup>}",
-    "sPre": "{}_{<sub>}^{<sup>}<e>",
-    "rad": r"\sqrt[<deg>]{<e>}",
-    "nary": "_{<sub>}^{<sup>} <e>",
-    "limLow": "<e>_{<lim>}",
-    "limUpp": "<e>^{<lim>}",
-    "func": "<fName> <e>",
-    "bar": r"\overline{<e>}",
-}
 
 
 def unpack(data: bytes) -> dict[str, bytes]:
@@ -76,41 +64,3 @@ def pack(parts: Mapping[str, bytes]) -> BytesIO:
 
 def parse_xml(part: bytes) -> Any:
     return etree.fromstring(part, etree.XMLParser(resolve_entities=False))
-
-
-def tex(equation: Any) -> str:
-    """An `m:oMath` element as TeX between dollars."""
-    written = re.sub(r"[_^]\{\}|(?<=\\sqrt)\[\]", "", _tex(equation))
-    return f"${written.strip()}$" if written.strip() else ""
-
-
-def _tex(node: Any) -> str:
-    name = str(node.tag).removeprefix(MATH)
-
-    def setting(key: str, default: str) -> str:
-        found = node.find(f"{MATH}{name}Pr/{MATH}{key}")
-        value = default if found is None else found.get(f"{MATH}val", "")
-        return f"\\{value}" if value in ("{", "}") else value
-
-    def each(part: str) -> list[str]:
-        return [_tex(child) for child in node.findall(MATH + part)]
-
-    match name:
-        case "t":
-            return re.sub(r"[{}%$#]", r"\\\g<0>", node.text or "")
-        case "d":
-            return (
-                setting("begChr", "(")
-                + setting("sepChr", "|").join(each("e"))
-                + setting("endChr", ")")
-            )
-        case "acc":
-            return "".join(each("e")) + setting("chr", "\u0302")
-        case "m":
-            return r"\begin{matrix}" + r" \\ ".join(each("mr")) + r"\end{matrix}"
-        case "mr" | "eqArr":
-            return (" & " if name == "mr" else r" \\ ").join(each("e"))
-        case _ if name in _TEX:
-            sign = setting("chr", "∫") if name == "nary" else ""
-            return sign + re.sub(r"<(\w+)>", lambda part: "".join(each(part[1])), _TEX[name])
-    return "".join(map(_tex, node))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
+from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from importlib import import_module
 from pathlib import Path
@@ -13,6 +14,11 @@ from bookside_book.model import PageError
 MB = 1_000_000
 
 Warn = Callable[[str], None]
+
+scan_progress: ContextVar[Callable[[int, int], None]] = ContextVar(
+    "scan_progress", default=lambda done, total: None
+)
+"""Is told the pages done and due of a scan, which alone takes minutes to read."""
 
 # A terminal's colours, control characters, and halves of a character, which no store accepts.
 _UNSTORABLE = re.compile(

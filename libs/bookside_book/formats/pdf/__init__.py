@@ -11,13 +11,19 @@ from pathlib import Path
 from typing import Any
 
 from bookside_book.document.tree import Element
+from bookside_book.formats.losses import warn_of_losses
+from bookside_book.formats.pdf import scans
+from bookside_book.formats.pdf.characters import as_words
+from bookside_book.formats.pdf.formulas import with_placeholders
+from bookside_book.formats.pdf.fractions import with_fractions
 from bookside_book.formats.pdf.furniture import Page, remove_contents, remove_running_heads
 from bookside_book.formats.pdf.headings import Entry, Heading, letters, with_headings
-from bookside_book.formats.pdf.lines import Line, Run, Word, line_of, rows_of, with_drawn_bullet
+from bookside_book.formats.pdf.lines import Box, Line, Run, Word, line_of, rows_of, with_bullet
 from bookside_book.formats.pdf.order import in_reading_order
 from bookside_book.formats.pdf.paragraphs import Typesetting, elements_of
+from bookside_book.formats.pdf.right_to_left import in_logical_order, is_right_to_left, mirrored
 from bookside_book.formats.pdf.tables import take_tables
-from bookside_book.formats.registry import MB, Document, Warn, storable
+from bookside_book.formats.registry import MB, Document, Warn
 from bookside_book.model import PageError
 
 MAX_PAGES = 5000
@@ -26,7 +32,6 @@ MAX_LINES_A_PAGE = 2000
 MAX_MEMORY_BYTES = 1000 * MB
 MAX_SECONDS = 600
 
-_OCR = "add a text layer with an OCR program, such as ocrmypdf"
 _ERRORS = {
     "locked": "it is locked with a password (save a copy without one)",
     "damaged": "it is damaged, or is no PDF file (export it again)",
@@ -41,7 +46,7 @@ def read(data: bytes, warn: Warn) -> Document:
     about = next(records)
     if "error" in about:
         raise PageError(_ERRORS[about["error"]])
-    pages = _pages(records, warn)
+    pages, pictures, notes = _pages(records, data)
     lines = [line for page in pages for line in page.lines]
     body_size = _body_size(lines)
     remove_running_heads(pages, body_size)
@@ -53,6 +58,7 @@ def read(data: bytes, warn: Warn) -> Document:
     items = list(with_headings(lines, [Entry(*entry) for entry in about["outline"]], body_size))
     title = _take_title(items, about["title"], lines)
     tree = Element("div", list(elements_of(items, Typesetting(lines))))
+    warn_of_losses(tree, warn, pictures=pictures, notes=notes)
     # No language: a PDF gives that of the program that made it, whatever is written.
     return Document(tree, title)
 
@@ -81,29 +87,56 @@ def _extract(data: bytes) -> Iterator[dict[str, Any]]:
         yield from map(json.loads, output)
 
 
-def _pages(records: Iterator[dict[str, Any]], warn: Warn) -> list[Page]:
-    pages, unread, total = [], [], 0
+def _pages(records: Iterator[dict[str, Any]], data: bytes) -> tuple[list[Page], int, list[str]]:
+    """The pages, how many pictures they have, and what the author should know of scanned ones."""
+    pages, scanned, crowded, total = [], [], [], 0
+    pictures: dict[int, list[tuple[int, ...]]] = {}
     for number, record in enumerate(records, 1):
         words = [Word(*word) for word in record["words"]]
-        if (total := total + len(words)) > MAX_WORDS:
+        if (total := total + sum(word.spaced for word in words)) > MAX_WORDS:
             raise PageError(f"it has more than {MAX_WORDS:,} words (split it)")
         text = "".join(word.text for word in words)
         # A scan may still have a page number or a scanner's stamp as text.
         is_scan = record["has_picture"] and len(re.findall(r"[^\W\d]", text)) < 3
-        is_chart = len(rows_of(words)) > MAX_LINES_A_PAGE
-        if is_scan or is_chart or len(_NO_LETTER.findall(text)) > len(text) / 3:
-            unread.append(number)
+        if is_scan or len(_NO_LETTER.findall(text)) > len(text) / 3:
+            scanned.append(number)
             words = []
-        words = [word for word in words if storable(word.text)]
-        tables, words = take_tables(words, record["rules"], number)
-        lines = [line_of(with_drawn_bullet(row, record["dots"]), number) for row in rows_of(words)]
-        pages.append(Page(lines + tables, record["box"][1], record["box"][3]))
+        elif len(rows_of(words)) > MAX_LINES_A_PAGE:
+            crowded.append(number)
+            words = []
+        else:
+            pictures[number] = [tuple(map(round, box)) for box in record["pictures"]]
+        pages.append(_page(number, words, record["box"], record["rules"], record["dots"]))
+    if scanned == [1] and len(pages) > 10:  # A book's cover is a picture.
+        scanned = []
+    recognised = []
+    for number, words, box in scans.read(data, scanned):
+        pages[number - 1] = _page(number, words, box, [], [])
+        recognised.append(number)
+    cure = scans.cure(len(scanned))
     if not any(page.lines for page in pages):
-        raise PageError(f"it is scanned, or has no text that can be read ({_OCR})")
-    if unread and not (unread == [1] and len(pages) > 10):  # A book's cover is a picture.
+        raise PageError(f"it is scanned, or has no text that can be read ({cure})")
+    notes = []
+    if unread := sorted({*scanned, *crowded} - {*recognised}):
         shown = ", ".join(map(str, unread[:5])) + (", …" if len(unread) > 5 else "")
-        warn(f"no text can be read on {len(unread)} of its {len(pages)} pages ({shown}); {_OCR}")
-    return pages
+        note = f"no text can be read on {len(unread)} of its {len(pages)} pages ({shown})"
+        notes.append(f"{note}: {cure}" if len(unread) > len(crowded) else note)
+    if recognised:
+        notes.append(f"OCR read {len(recognised)} of its {len(pages)} pages, and may have misread")
+    # What stands in the same place on most pages is a logo or a background.
+    places = Counter(box for boxes in pictures.values() for box in boxes)
+    return pages, sum(n for n in places.values() if n <= max(2, len(pages) / 2)), notes
+
+
+def _page(number: int, words: list[Word], box: Box, rules: list[Box], dots: list[Box]) -> Page:
+    words, rules = with_fractions(as_words(in_logical_order(words)), rules)
+    if is_right_to_left(words):
+        # Seen in a mirror, its columns, tables and lists are laid out as any other page's.
+        words = [word._replace(left=-word.right, right=-word.left) for word in words]
+        rules, dots = mirrored(rules), mirrored(dots)
+    tables, words = take_tables(words, rules, number)
+    lines = [line_of(with_bullet(row, dots), number) for row in rows_of(with_placeholders(words))]
+    return Page(lines + tables, box[1], box[3])
 
 
 def _body_size(lines: Sequence[Line]) -> float:
@@ -131,10 +164,11 @@ def _take_title(items: list[Line | Heading], given: str, lines: Sequence[Line]) 
     if top and (top.level == 0 or top in items[:4]):
         alone = all(heading.level > top.level for heading in headings[1:])
         largest = max(opening, key=lambda line: line.size)
-        stands_out = largest.text in top.text and not any(
-            line.size >= largest.size and line.text not in top.text for line in lines
+        printed = letters(top.text)
+        stands_out = letters(largest.text) in printed and not any(
+            line.size >= largest.size and letters(line.text) not in printed for line in lines
         )
-        if alone or stands_out or letters(top.text) == letters(given):
+        if alone or stands_out or printed == letters(given):
             items.remove(top)
             return top.text
     is_printed = len(letters(given)) > 3 and letters(given) in "".join(

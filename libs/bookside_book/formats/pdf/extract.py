@@ -7,6 +7,7 @@ without end costs one file, and PDFium's memory is given back.
 import ctypes
 import json
 import math
+import re
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -25,6 +26,20 @@ MAX_PATHS = 3000
 RULE_POINTS = 2.5
 DOT_POINTS = 7
 LINE_END_HYPHEN = 2
+# A smaller picture is an icon or an ornament.
+PICTURE_POINTS = 40
+
+MATHS_FACE = re.compile(
+    r"math|symbol|extra|^(?:cm|lm|eu|r?[tp]x|ntx|newtx)(?:b?mi|b?sy|ex)|^ms[ab]m|^mt(?:mi|sy|ex)"
+    r"|-m-|^rsfs|^esint|^stmary|^euclid",
+    re.I,
+)
+RIGHT_TO_LEFT = re.compile(r"[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
+# Each is drawn over or through another character, and only its place says which.
+ACCENTS = {
+    **dict(zip("¨´ˆ˜ˇ˙¯ˉ˘", "\u0308\u0301\u0302\u0303\u030c\u0307\u0304\u0304\u0306", strict=True)),
+    **{mark: mark for mark in "\u0302\u0303\u0304\u0305\u0307\u0308\u0338\u20d7"},
+}
 
 Box = tuple[float, float, float, float]
 
@@ -57,20 +72,27 @@ def _runs(text: Any) -> Iterator[tuple[str, int, int, bool]]:
     """Text with no space or change of style: it, its first and last index, and if a space led."""
     letters, first, spaced, current = "", 0, False, None
     count = raw.FPDFText_CountChars(text)
-    for at in range(count + 1):
-        code = raw.FPDFText_GetUnicode(text, at) if at < count else 32
+    codes = [*(raw.FPDFText_GetUnicode(text, at) for at in range(count)), 32]
+    # PDFium's order cannot be relied on for these scripts, so each letter's and space's place is given.
+    singly = any(0x590 <= code < 0xFF00 and RIGHT_TO_LEFT.match(chr(code)) for code in set(codes))
+    for at, code in enumerate(codes):
         is_hyphen = code == LINE_END_HYPHEN and raw.FPDFText_IsHyphen(text, at) == 1
         letter = "-" if is_hyphen else chr(code) if code <= sys.maxunicode else "\ufffd"
-        owner = None if letter.isspace() else _object_of(text, at)
-        if letters and owner != current:
+        # A glyph that is given no letter has its number in the font, which may be a space's.
+        is_unknown = code < 32 and not is_hyphen and raw.FPDFText_HasUnicodeMapError(text, at) == 1
+        letter = "\ufffd" if is_unknown else letter
+        is_drawn_space = singly and code == 32 and raw.FPDFText_IsGenerated(text, at) == 0
+        owner = None if letter.isspace() and not is_drawn_space else _object_of(text, at)
+        is_alone = (singly and not 0xD800 <= code < 0xE000) or letter in ACCENTS
+        if letters and (owner != current or is_alone):
             yield letters, first, at - 1, spaced
-            letters, spaced = "", False
+            letters, spaced = "", letters == " "
         if owner is None:
             spaced = True
         else:
             first = first if letters else at
             letters += letter
-        current = None if is_hyphen else owner
+        current = None if is_hyphen or is_alone else owner
 
 
 def _words(page: Any) -> tuple[list[list[Any]], int]:
@@ -81,12 +103,23 @@ def _words(page: Any) -> tuple[list[list[Any]], int]:
     for letters, first, last, spaced in _runs(text.raw):
         if (owner := _object_of(text.raw, first)) not in styles:
             styles[owner] = _style(text.raw, first)
+        if MATHS_FACE.search(styles[owner][0]):
+            letters = "".join(
+                "\ufffd" if raw.FPDFText_HasUnicodeMapError(text.raw, at) == 1 else letter
+                for at, letter in enumerate(letters, first)
+            )
         raw.FPDFText_GetCharOrigin(text.raw, first, x, y)
         xs, ys = [x.value], [y.value]
         for end in (first, last):
             raw.FPDFText_GetLooseCharBox(text.raw, end, box)
             xs += box.left, box.right
             ys += box.bottom, box.top
+        if letters in ACCENTS:
+            # It may have no width, and be drawn to one side of its origin.
+            sides = [ctypes.c_double() for _ in range(4)]
+            raw.FPDFText_GetCharBox(text.raw, first, *sides)
+            xs[1:], ys[1:] = [side.value for side in sides[:2]], [side.value for side in sides[2:]]
+            xs[0] = xs[1] if styles[owner][3] == 0 else xs[0]
         turns[styles[owner][3]] += len(letters)
         found.append((letters, xs, ys, spaced, styles[owner]))
     text.close()
@@ -103,9 +136,10 @@ def _words(page: Any) -> tuple[list[list[Any]], int]:
 
 
 def _drawing(page: Any, turn: int) -> dict[str, Any]:
-    """The straight lines and the dots that are drawn on the page, and whether it has a picture."""
+    """The straight lines and the dots that are drawn on the page, and its pictures."""
     rules: list[Box] = []
     dots: list[Box] = []
+    pictures: list[Box] = []
     paths, has_picture = 0, False
     fill, stroke = ctypes.c_int(), ctypes.c_int()
     sides = [ctypes.c_float() for _ in range(4)]
@@ -113,12 +147,20 @@ def _drawing(page: Any, turn: int) -> dict[str, Any]:
         item = raw.FPDFPage_GetObject(page.raw, at)
         kind = raw.FPDFPageObj_GetType(item)
         has_picture |= kind in (raw.FPDF_PAGEOBJ_IMAGE, raw.FPDF_PAGEOBJ_FORM)
-        if kind != raw.FPDF_PAGEOBJ_PATH or (paths := paths + 1) > MAX_PATHS:
+        if kind == raw.FPDF_PAGEOBJ_TEXT or (
+            kind == raw.FPDF_PAGEOBJ_PATH and (paths := paths + 1) > MAX_PATHS
+        ):
             continue
         raw.FPDFPageObj_GetBounds(item, *sides)
-        raw.FPDFPath_GetDrawMode(item, fill, stroke)
         x0, y0, x1, y1 = (side.value for side in sides)
         x0, y0, x1, y1 = _turned((x0, y0, x1, y1), turn)
+        if kind != raw.FPDF_PAGEOBJ_PATH and min(x1 - x0, y1 - y0) > RULE_POINTS:
+            # A form is a figure, unless it wraps the whole page.
+            is_page = kind == raw.FPDF_PAGEOBJ_FORM and raw.FPDFPage_CountObjects(page.raw) < 3
+            if min(x1 - x0, y1 - y0) > PICTURE_POINTS and not is_page:
+                pictures.append((x0, y0, x1, y1))
+            continue
+        raw.FPDFPath_GetDrawMode(item, fill, stroke)
         if min(x1 - x0, y1 - y0) <= RULE_POINTS:
             rules.append((x0, y0, x1, y1))
         elif max(x1 - x0, y1 - y0) <= DOT_POINTS:
@@ -127,7 +169,7 @@ def _drawing(page: Any, turn: int) -> dict[str, Any]:
             rules += (x0, y0, x1, y0), (x0, y1, x1, y1), (x0, y0, x0, y1), (x1, y0, x1, y1)
     if paths > MAX_PATHS:
         rules, dots = [], []
-    return {"rules": rules, "dots": dots, "has_picture": has_picture}
+    return {"rules": rules, "dots": dots, "pictures": pictures, "has_picture": has_picture}
 
 
 def _outline(document: Any) -> Iterator[list[Any]]:
@@ -143,20 +185,25 @@ def _page(document: Any, index: int) -> dict[str, Any]:
     try:
         page = document[index]
     except pdfium.PdfiumError:
-        return {"words": [], "rules": [], "dots": [], "has_picture": True, "box": (0, 0, 1, 1)}
+        nothing: dict[str, Any] = {name: [] for name in ("words", "rules", "dots", "pictures")}
+        return nothing | {"has_picture": True, "box": (0, 0, 1, 1)}
     words, turn = _words(page)
     found = {"words": words, "box": _turned(page.get_bbox(), turn), **_drawing(page, turn)}
     page.close()
     return found
 
 
-def main(max_pages: int, max_memory: int) -> None:
+def limit_memory(max_bytes: int) -> None:
     if sys.platform == "linux":
         import resource
 
         with suppress(ValueError):  # A lower limit is in force.
-            resource.setrlimit(resource.RLIMIT_AS, (max_memory, max_memory))
+            resource.setrlimit(resource.RLIMIT_AS, (max_bytes, max_bytes))
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+
+
+def main(max_pages: int, max_memory: int) -> None:
+    limit_memory(max_memory)
     data = sys.stdin.buffer.read()
     try:
         document = pdfium.PdfDocument(data)

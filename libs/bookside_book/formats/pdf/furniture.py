@@ -1,11 +1,12 @@
 """What is printed on a page but is not its text: running heads, page numbers, the contents."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+from bookside_book.formats.losses import FORMULA
 from bookside_book.formats.pdf.lines import Line
 
 MARGIN = 0.2
@@ -18,6 +19,8 @@ MIN_REPEATS = 3
 MIN_CONTENTS_LINES = 4
 
 _PAGE_NUMBER = re.compile(r"\W*(\d{1,5}|[ivxlc]{1,7})\W*")
+# "7", "- 7 -", "7/12", or "Page 7 of 12" in any language.
+_COUNT = re.compile(r"(?:\W*|\w+ (?=\d+ \w+ \d))(\d{1,5})(?: ?/ ?\d+| \w+ \d+)?[^\w.)]*")
 _CONTENTS_LINE = re.compile(r"(?:[.·…] ?){4} ?(\d{1,5}|[ivxlc]{1,7})$")
 
 
@@ -31,6 +34,7 @@ class Page:
 def remove_running_heads(pages: Sequence[Page], body_size: float) -> None:
     """Removes lines in the margins that repeat, or count the pages, and others in their place."""
     outer = [(line, page) for page in pages for line in _outer_lines(page, body_size)]
+    numbers = _page_numbers(pages)
     repeats = Counter(key for line, _ in outer for key in _keys(line))
     least = max(2, min(MIN_REPEATS, len(pages)))
     running = {
@@ -55,9 +59,24 @@ def remove_running_heads(pages: Sequence[Page], body_size: float) -> None:
     if 2 * sum(len(line.text) for line in running) > sum(
         len(line.text) for page in pages for line in page.lines
     ):
-        return
+        running = set()
     for page in pages:
-        page.lines = [line for line in page.lines if line not in running]
+        page.lines = [line for line in page.lines if line not in running and line not in numbers]
+
+
+def _page_numbers(pages: Sequence[Page]) -> set[Line]:
+    """A page's first or last lines that count the pages, however large or near its text."""
+    counting = defaultdict(set)
+    for page in pages:
+        heights = [line.y for line in page.lines]
+        ends = min(heights, default=0), max(heights, default=0)
+        margin = MARGIN * (page.bottom - page.top)
+        for line in page.lines:
+            is_outer = min(abs(line.y - y) for y in ends) < 1
+            is_in_margin = min(line.y - page.top, page.bottom - line.y) < margin
+            if is_outer and is_in_margin and (found := _COUNT.fullmatch(line.text)):
+                counting[round(line.y), int(found[1]) - line.page].add(line)
+    return {line for lines in counting.values() if len(lines) > 1 for line in lines}
 
 
 def _outer_lines(page: Page, body_size: float) -> Iterator[Line]:
@@ -69,6 +88,8 @@ def _outer_lines(page: Page, body_size: float) -> Iterator[Line]:
         for line, inner in pairwise([*lines, None][:7]):
             assert line
             if abs(line.y - edge) > margin or line.table or line.size > 1.1 * body_size:
+                break
+            if FORMULA in line.text:
                 break
             held.append(line)
             if not inner or abs(inner.y - line.y) > 1.7 * body_size:

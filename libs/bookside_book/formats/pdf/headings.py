@@ -7,8 +7,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from bookside_book.document.inline import joined, spans_of
 from bookside_book.document.role_names import named
-from bookside_book.formats.pdf.lines import BULLET, Line
+from bookside_book.formats.losses import FORMULA
+from bookside_book.formats.pdf.lines import BULLET, Line, Run, nodes_of
 
 LARGER = 1.12
 MAX_HEADING_LINES = 3
@@ -72,10 +74,15 @@ def with_headings(
                 level = listed_level + (line.size < listed_size or not listed_level)
             elif (number := _NUMBERED.match(line.text)) and line.size < LARGER * body_size:
                 level += number[1].count(".")
-            yield Heading(level, " ".join(line.text for line in lines[at : at + count]), line.page)
+            yield Heading(level, _text(lines[at : at + count]), line.page)
         elif not count:
             yield line
         at += count or 1
+
+
+def _text(lines: Sequence[Line]) -> str:
+    runs = (run for line in lines for run in (*line.runs, Run(" ", "")))
+    return joined(spans_of(nodes_of(runs))).plain
 
 
 def letters(text: str) -> str:
@@ -97,7 +104,7 @@ def _listed(lines: list[Line], outline: Sequence[Entry]) -> dict[int, tuple[int,
         title = " ".join(entry.title.split())
         if place := _printed(lines, plain, free, entry):
             start, count = place
-            title = " ".join(line.text for line in lines[start : start + count])
+            title = _text(lines[start : start + count])
             taken.update(range(start, start + count))
             printed += 1
         else:
@@ -169,7 +176,7 @@ def _styled(
                 and not (above.page == line.page and 0 <= line.y - above.y < 1.45 * line.size)
                 and bool(_NUMBERED.match(text) or not only_numbered_bold)
             )
-        is_text = text.endswith((".", ",", ";")) or BULLET.match(text)
+        is_text = text.endswith((".", ",", ";")) or BULLET.match(text) or text.startswith(FORMULA)
         if fits and not is_text and sum(map(str.isalpha, text)) > 1 and end < len(lines):
             yield at, end - at
         at = end

@@ -9,15 +9,20 @@ from statistics import median
 from typing import Literal
 
 from bookside_book.document.tree import Element, Node
+from bookside_book.formats.losses import FORMULA
 from bookside_book.formats.nodes import listing, nested_list, table
 from bookside_book.formats.pdf.headings import Heading
-from bookside_book.formats.pdf.lines import BULLET, Line, Run
+from bookside_book.formats.pdf.lines import BULLET, Line, Run, nodes_of
+from bookside_book.formats.pdf.page_breaks import by_page, with_header
 
 # In ems. Two justified lines can have wide spaces in the same place, but not this wide.
 MIN_COLUMN_GAP = 1.8
 
 _ITEM = re.compile(rf"(?:{BULLET.pattern}) ?(?=\S)|(\d{{1,2}})[.)] ")
 _SENTENCE_END = re.compile(r"[.!?:。！？][\"'”’)\]]*$")
+# With the number that a displayed one may have.
+_DISPLAYED = re.compile(rf"{re.escape(FORMULA)}[ .,;]*(?:\([\w.]{{1,8}}\))?")
+_EQUATION_NUMBER = re.compile(r"\(\d[\w.]{0,7}\)")
 _WORD = re.compile(r"\w+(?:-\w+)*")
 # The arrow that LaTeX prints where it wraps a listing's line.
 _WRAPPED_CODE = re.compile(r" ?(?:←-|←↩|↩)\n *|\n *(?:↪|,→) *")
@@ -64,7 +69,7 @@ class Typesetting:
 
 
 def elements_of(items: Iterable[Line | Heading], setting: Typesetting) -> Iterator[Element]:
-    """Each element has the page on which it starts."""
+    """Each element has the page on which every sentence, item or row of it starts."""
     for is_heading, run in groupby(items, lambda item: isinstance(item, Heading)):
         section = list(run)
         if is_heading:
@@ -74,11 +79,26 @@ def elements_of(items: Iterable[Line | Heading], setting: Typesetting) -> Iterat
                 yield Element(f"h{min(heading.level + 1, 6)}", [heading.text], attrs)
             continue
         blocks = _blocks([line for line in section if isinstance(line, Line)], setting)
-        for (kind, page), same in groupby(blocks, lambda b: (b.kind, b.lines[0].page)):
+        for (kind, page), same in groupby(_by_page(blocks), lambda b: (b.kind, b.lines[0].page)):
             for node in _nodes(kind, list(same), setting):
                 assert isinstance(node, Element)
                 node.attrs["page"] = str(page)
                 yield node
+
+
+def _by_page(blocks: list[Block]) -> list[Block]:
+    """A listing stays whole, since half of one would mislead."""
+    parts: list[Block] = []
+    for block in blocks:
+        if block.kind in ("paragraph", "item"):
+            first, *rest = by_page(block.lines)
+            parts += [Block(block.kind, first), *(Block("paragraph", lines) for lines in rest)]
+        elif block.kind == "table" and parts and parts[-1].kind == "table":
+            parts.append(Block("table", [with_header(block.lines[0], parts[-1].lines[0])]))
+        else:
+            parts.append(block)
+    # The rest of a paragraph follows the footnotes of the page on which it began.
+    return sorted(parts, key=lambda part: part.lines[0].page)
 
 
 def _blocks(lines: list[Line], setting: Typesetting) -> list[Block]:
@@ -88,6 +108,11 @@ def _blocks(lines: list[Line], setting: Typesetting) -> list[Block]:
         block = blocks[-1] if blocks else None
         if line.table:
             blocks.append(Block("table", [line]))
+        elif block and block.kind in ("paragraph", "item") and _runs_through(block, line):
+            # The lines of one display need one placeholder.
+            if block.lines[-1].text == FORMULA and _DISPLAYED.fullmatch(line.text):
+                block.lines.pop()
+            block.lines.append(line)
         elif block and (
             _aligned(block.lines[-1], line)
             if block.kind == "rows"
@@ -105,11 +130,22 @@ def _blocks(lines: list[Line], setting: Typesetting) -> list[Block]:
     return blocks
 
 
+def _runs_through(block: Block, line: Line) -> bool:
+    """A displayed formula is part of the sentence that leads up to it, and that may go on."""
+    above = block.lines[-1]
+    if _DISPLAYED.fullmatch(line.text):
+        return above.page == line.page
+    goes_on = line.text[0].islower() and not (line.code or _ITEM.match(line.text))
+    return goes_on and bool(_DISPLAYED.fullmatch(above.text))
+
+
 def _aligned(above: Line, line: Line) -> bool:
     """Whether two lines are rows of a table that is drawn without lines."""
     return (
         len(above.cells) == len(line.cells) > 1
+        and above.page == line.page
         and not (above.code and line.code)
+        and not (len(line.cells) == 2 and _EQUATION_NUMBER.fullmatch(line.cells[1].text))
         and 0 < line.y - above.y < 3 * line.size
         and max(_widest_gap(above), _widest_gap(line)) > MIN_COLUMN_GAP
         and all(
@@ -187,12 +223,12 @@ def _nodes(kind: str, blocks: list[Block], setting: Typesetting) -> list[Node]:
         if kind == "code":
             nodes.append(listing(_code(block.lines)))
         elif kind == "paragraph":
-            text = _inline(_joined(block.lines, setting))
+            text = nodes_of(_joined(block.lines, setting))
             is_bold = all(line.bold for line in block.lines)
             nodes.append(Element("p", [Element("strong", text)] if is_bold else text))
         else:
             rows = first.table or [[[cell] for cell in line.cells] for line in block.lines]
-            nodes.append(table([_inline(_joined(c, setting)) for c in row] for row in rows))
+            nodes.append(table([nodes_of(_joined(c, setting)) for c in row] for row in rows))
     return nodes
 
 
@@ -206,7 +242,7 @@ def _item(lines: list[Line], margin: float, setting: Typesetting) -> tuple[int, 
     indent = lines[0].left - margin
     # An indent of half a column or more is the next column's margin.
     depth = round(indent / lines[0].size / 1.2) if indent < 8 * lines[0].size else 0
-    return depth, marker[1] or "", _inline(runs)
+    return depth, marker[1] or "", nodes_of(runs)
 
 
 def _joined(lines: Sequence[Line], setting: Typesetting) -> list[Run]:
@@ -221,11 +257,6 @@ def _joined(lines: Sequence[Line], setting: Typesetting) -> list[Run]:
             runs.append(Run(" ", tag if tag == line.runs[0].tag else ""))
         runs += line.runs
     return runs
-
-
-def _inline(runs: Iterable[Run]) -> list[Node]:
-    texts = [(tag, "".join(r.text for r in same)) for tag, same in groupby(runs, lambda r: r.tag)]
-    return [Element(tag, [text]) if tag else text for tag, text in texts]
 
 
 def _code(lines: Sequence[Line]) -> str:

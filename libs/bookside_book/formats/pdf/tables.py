@@ -2,18 +2,16 @@
 
 from bisect import bisect
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from itertools import pairwise
 
-from bookside_book.formats.pdf.lines import Line, Word, line_of, rows_of
+from bookside_book.formats.pdf.formulas import with_placeholders
+from bookside_book.formats.pdf.lines import Box, Line, Word, line_of, rows_of
 
 # Lines this near, in points, touch or are the same line.
 NEAR = 3.0
 # A box with more in it frames a page's text.
 MAX_CELL_WORDS = 150
-
-Box = Sequence[float]
-"""Left, top, right, bottom."""
 
 
 def take_tables(words: list[Word], rules: list[Box], page: int) -> tuple[list[Line], list[Word]]:
@@ -38,15 +36,16 @@ def take_tables(words: list[Word], rules: list[Box], page: int) -> tuple[list[Li
         rows, columns = (sorted({place[axis] for place in cells}) for axis in (0, 1))
         if min(len(rows), len(columns)) < 2 or max(map(len, cells.values())) > MAX_CELL_WORDS:
             continue
-        table = [
-            [[line_of(line, page) for line in rows_of(cells[row, column])] for column in columns]
-            for row in rows
-        ]
+        table = [[_lines(cells[row, column], page) for column in columns] for row in rows]
         size = next(line.size for cell in table[0] for line in cell)
         words = outside
         table = _with_unruled_rows(table)
         tables.append(Line(page, xs[0], xs[-1], ys[0] + size, size, "", [], table=table))
     return tables, words
+
+
+def _lines(cell: list[Word], page: int) -> list[Line]:
+    return [line_of(row, page) for row in rows_of(with_placeholders(cell))]
 
 
 def _with_unruled_rows(table: list[list[list[Line]]]) -> list[list[list[Line]]]:

@@ -9,7 +9,13 @@ from bookside_book.document.blocks import Heading, blocks_of, to_markdown
 from bookside_book.document.notes import place_notes
 from bookside_book.formats.registry import FORMATS
 
-FACES = {"text": "Times-Roman", "bold": "Times-Bold", "code": "Courier"}
+FACES = {
+    "text": "Times-Roman",
+    "bold": "Times-Bold",
+    "code": "Courier",
+    "maths": "CMMI10",
+    "tall": "CMEX10",
+}
 OFFICE = "http://schemas.openxmlformats.org"
 
 

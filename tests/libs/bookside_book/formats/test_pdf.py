@@ -5,12 +5,15 @@ import re
 import textwrap
 import zlib
 from itertools import islice, product
+from pathlib import Path
 
 import pytest
 
 from bookside_book.formats import pdf as reader
 from bookside_book.model import PageError
 from tests.libs.bookside_book.formats.files import SCAN, line, lines, markdown, parse, pdf, rule
+
+pytestmark = pytest.mark.usefixtures("without_ocr")
 
 CLAY = """Clay shrinks as it dries, and again in the kiln. A well-known rule allows for shrink-
 age of an eighth, though porcelain needs more. Stoneware is forgiving, and it is well-
@@ -239,7 +242,13 @@ def test_no_word_is_lost_or_repeated_whatever_the_layout(seed, monkeypatch):
         grid = [(40, y, 400, y) for y in (200, 230, 260)] + [
             (x, 200, x, 260) for x in (40, 99, 400)
         ]
-        page = {"words": words, "rules": rng.choice([[], grid]), "dots": [], "has_picture": False}
+        page = {
+            "words": words,
+            "rules": rng.choice([[], grid]),
+            "dots": [],
+            "pictures": [],
+            "has_picture": False,
+        }
         records.append(page | {"box": (0, 0, 600, 800)})
     drawn = re.findall("[bdfghk]{5}", " ".join(w[0] for page in records for w in page["words"]))
     about = {"title": "", "outline": []}
@@ -248,3 +257,78 @@ def test_no_word_is_lost_or_repeated_whatever_the_layout(seed, monkeypatch):
     assert sorted(re.findall("[bdfghk]{5}", f"{document.title} {markdown(document)}")) == sorted(
         drawn
     )
+
+
+def test_arabic_is_in_reading_order():
+    document = parse(".pdf", Path(__file__).with_name("arabic.pdf").read_bytes())
+    assert document.title == "دورة الماء"
+    assert markdown(document).split("\n\n") == [
+        "تسخن الشمس مياه البحر فيصعد البخار إلى السماء.",
+        "يغلي الماء عند 100 درجة مئوية على سطح البحر.",
+        "تسقط الأمطار خلال فصل الشتاء على الجبال.",
+    ]
+
+
+@pytest.mark.parametrize("number", ["{}", "- {} -", "Page {} of 9"])
+def test_a_syllabus_has_its_lists_and_no_page_numbers(number):
+    first = [
+        *[line(72, 100, "•"), line(90, 100, "Homework")],
+        *[line(100, 114, "o", "code"), line(118, 114, "Read a chapter")],
+        *[line(100, 128, "o"), line(118, 128, "Write a page")],
+        line(
+            72, 730, "Each week we all meet in the studio or, if the weather is bad, we use Zoom,"
+        ),
+        line(300, 744, number.format(7), size=12),
+    ]
+    second = [line(72, 730, "led by Sam."), line(300, 744, number.format(8), size=12)]
+    assert markdown(parse(".pdf", pdf(first, second))).split("\n\n") == [
+        "- Homework\n  - Read a chapter\n  - Write a page",
+        "Each week we all meet in the studio or, if the weather is bad, we use Zoom, led by Sam.",
+    ]
+
+
+def test_each_sentence_lies_in_a_block_of_the_page_on_which_it_starts():
+    rng = random.Random(28)
+    words = ["kiln", "glaze", "clay", "shelf", "cone", "wheel", "slip", "trims", "fires", "dries"]
+    sentences = [f"Pot{n} {' '.join(rng.choices(words, k=rng.randint(3, 60)))}." for n in range(40)]
+    for marker in ("", "• "):
+        rows = textwrap.wrap(marker + " ".join(sentences), 80)
+        pages = ["\n".join(rows[at : at + 3]) for at in range(0, len(rows), 3)]
+        tree = parse(".pdf", pdf(*(lines(72, 300, page) for page in pages))).tree
+        found = [
+            (sentence, int(block.attrs["page"]))
+            for block in tree.children
+            for sentence in re.split(r"(?<=\.) ", block.text().strip())
+        ]
+        starts = [n for n, page in enumerate(pages, 1) for _ in range(page.count("Pot"))]
+        assert found == list(zip(sentences, starts, strict=True))
+
+
+def test_a_table_that_goes_on_overleaf_keeps_its_header_and_each_row_its_page():
+    def page(*rows):
+        grid = [rule(72, y, 372, y) for y in (300, 320, 340)]
+        grid += [rule(x, 300, x, 340) for x in (72, 150, 372)]
+        for y, (one, other, face) in zip((314, 334), rows, strict=True):
+            grid += [line(76, y, one, face), line(154, y, other, face)]
+        return grid
+
+    data = pdf(
+        page(("Week", "Topic", "bold"), ("1", "Clay", "text")),
+        page(("2", "Glaze", "text"), ("3", "Kilns", "text")),
+    )
+    tables = [(table.attrs["page"], table.text()) for table in parse(".pdf", data).tree.children]
+    assert tables == [("1", "WeekTopic1Clay"), ("2", "WeekTopic2Glaze3Kilns")]
+
+
+def test_a_power_in_a_heading_is_kept():
+    heading = [line(72, 80, "Up to 10", "bold", 20), line(147, 72, "6", "bold", 13)]
+    assert parse(".pdf", pdf([*heading, *lines(72, 120, CLAY)])).title == "Up to 10^6"
+
+
+def test_pictures_are_counted_but_not_a_logo_on_every_page():
+    def picture(x):
+        return SCAN.replace("600 0 0 800 0 0", f"90 0 0 90 {x} 99")
+
+    warnings, page = [], [*lines(72, 300, CLAY), picture(0)]
+    parse(".pdf", pdf(page, [*page, picture(100), picture(200)], page), warnings)
+    assert warnings == ["2 pictures cannot be read"]
