@@ -4,8 +4,8 @@
 
 A sentence is one that `pdftotext` prints with at least six words, a capital at its start and a
 full stop at its end. It is kept if its letters and digits are in the passages, in the same order
-with nothing between them. Its link is right if its passage's is to the page that prints it; of
-those that run over a page, the first. Growth is measured on 100 evenly spaced pages, once and ten times over.
+with nothing between them. A sentence's link is right if it is to the page on which the sentence
+starts. Growth is measured on 100 evenly spaced pages, once and ten times over.
 Needs poppler-utils.
 """
 
@@ -14,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 import unicodedata
+from collections import Counter
 from pathlib import Path
 
 import click
@@ -83,8 +84,14 @@ def cost(pdf, pages):
     "--misses", is_flag=True, help="Print each sentence that is not kept, or is mislinked."
 )
 @click.option("--growth/--no-growth", default=True, help="Read 100 and 1,000 pages too.")
-def main(pdf, misses, growth):
+@click.option("--transcript", type=click.File(), help="For a scan: count this text's words instead.")
+def main(pdf, misses, growth, transcript):
     passages = read_book(pdf, count_tokens=lambda text: len(text.split())).passages
+    if transcript:
+        texts = transcript.read(), " ".join(kept_text(passages))
+        printed, read = (Counter(re.findall(r"\w+", text.casefold())) for text in texts)
+        print(f"kept {(printed & read).total() / printed.total():.1%} of {printed.total():,} words")
+        return
     kept, sentences = letters("".join(kept_text(passages))), list(sentences_of(pdf))
     lost = [sentence for sentence in sentences if letters(sentence) not in kept]
     if misses:

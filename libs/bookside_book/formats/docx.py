@@ -1,7 +1,10 @@
 """Word documents, as they read with every change accepted and without comments or hidden text."""
 
+import gc
 import re
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import mammoth
@@ -42,6 +45,19 @@ _STYLE_MAP = "\n".join(
 )  # fmt: skip
 
 
+@contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """mammoth makes millions of objects, and sweeping them as they pile up outgrows the reading."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_without_garbage_collection()
 def read(data: bytes, warn: Warn) -> Document:
     parts = office.unpack(data)
     sheets = [

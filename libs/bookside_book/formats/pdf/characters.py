@@ -60,6 +60,9 @@ def _spelled(words: list[Word]) -> Iterator[Word]:
         # LaTeX's slides take their bullets from a font of arrows and triangles.
         if text == UNKNOWN and word.face.startswith("MSAM") and _starts_line(before, word):
             text = "•"
+        # It draws the arrow that marks a listing's wrapped line in two parts.
+        if text == UNKNOWN and before and before.text == "←":
+            text = "↩"
         if storable(text):
             yield word._replace(text=text)
 

@@ -73,7 +73,7 @@ def _runs(text: Any) -> Iterator[tuple[str, int, int, bool]]:
     letters, first, spaced, current = "", 0, False, None
     count = raw.FPDFText_CountChars(text)
     codes = [*(raw.FPDFText_GetUnicode(text, at) for at in range(count)), 32]
-    # PDFium's order cannot be relied on for these scripts, so each letter's and space's place is given.
+    # PDFium's order cannot be relied on for these scripts, so each character's place is given.
     singly = any(0x590 <= code < 0xFF00 and RIGHT_TO_LEFT.match(chr(code)) for code in set(codes))
     for at, code in enumerate(codes):
         is_hyphen = code == LINE_END_HYPHEN and raw.FPDFText_IsHyphen(text, at) == 1
@@ -81,12 +81,11 @@ def _runs(text: Any) -> Iterator[tuple[str, int, int, bool]]:
         # A glyph that is given no letter has its number in the font, which may be a space's.
         is_unknown = code < 32 and not is_hyphen and raw.FPDFText_HasUnicodeMapError(text, at) == 1
         letter = "\ufffd" if is_unknown else letter
-        is_drawn_space = singly and code == 32 and raw.FPDFText_IsGenerated(text, at) == 0
-        owner = None if letter.isspace() and not is_drawn_space else _object_of(text, at)
+        owner = None if letter.isspace() else _object_of(text, at)
         is_alone = (singly and not 0xD800 <= code < 0xE000) or letter in ACCENTS
         if letters and (owner != current or is_alone):
             yield letters, first, at - 1, spaced
-            letters, spaced = "", letters == " "
+            letters, spaced = "", False
         if owner is None:
             spaced = True
         else:

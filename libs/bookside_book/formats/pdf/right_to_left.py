@@ -8,7 +8,7 @@ from bookside_book.formats.pdf.extract import RIGHT_TO_LEFT
 from bookside_book.formats.pdf.lines import Box, Word, gap_between, rows_of
 
 # In ems. The letters of a word are nearer than this.
-SPACE, WIDE_SPACE = 0.14, 0.7
+SPACE = 0.14
 
 _OPENING, _CLOSING = "([{«", ")]}»"
 _MIRRORED = str.maketrans(_OPENING + _CLOSING, _CLOSING + _OPENING)
@@ -26,25 +26,18 @@ def mirrored(boxes: list[Box]) -> list[Box]:
 def in_logical_order(letters: list[Word]) -> list[Word]:
     """On a page with such a script, each letter comes as a word of its own."""
     if not any(RIGHT_TO_LEFT.match(letter.text) for letter in letters):
-        return [letter for letter in letters if letter.text != " "]
+        return letters
     page_is_rtl = is_right_to_left(letters)
     ordered: list[Word] = []
     for row in rows_of(letters):
         has_script = any(RIGHT_TO_LEFT.match(letter.text) for letter in row)
         ordered += _row(row, page_is_rtl or is_right_to_left(row)) if has_script else row
-    return [letter for letter in ordered if letter.text != " "]
+    return ordered
 
 
 def _row(row: list[Word], is_rtl: bool) -> Iterator[Word]:
-    drawn = sorted(_glyphs(row), key=lambda glyph: glyph.left + glyph.right, reverse=is_rtl)
-    # A vowel mark can shrink its letter's box, so gaps count for less where spaces are drawn.
-    least = WIDE_SPACE if any(glyph.text == " " for glyph in drawn) else SPACE
-    glyphs = [glyph for glyph in drawn if glyph.text != " "]
-    spaced = [
-        not before or before.text == " " or gap_between(before, glyph) > least
-        for before, glyph in zip([None, *drawn], drawn, strict=False)
-        if glyph.text != " "
-    ]
+    glyphs = sorted(_glyphs(row), key=lambda glyph: glyph.left + glyph.right, reverse=is_rtl)
+    spaced = [True, *(gap_between(*pair) > SPACE for pair in pairwise(glyphs))]
     against = _against(glyphs, spaced, is_rtl)
     order: list[int] = []
     for is_against, run in groupby(range(len(glyphs)), against.__getitem__):
@@ -69,7 +62,7 @@ def _glyphs(row: list[Word]) -> list[Word]:
     glyphs: list[Word] = []
     marks = [letter for letter in row if unicodedata.combining(letter.text[0])]
     bases = (letter for letter in row if not unicodedata.combining(letter.text[0]))
-    for _, same in groupby(bases, lambda letter: (letter.left, letter.right, letter.text == " ")):
+    for _, same in groupby(bases, lambda letter: (letter.left, letter.right)):
         first, *rest = same
         text = first.text + "".join(letter.text for letter in rest)
         # An alef joins no letter after it, so it can only end a ligature.
@@ -79,10 +72,9 @@ def _glyphs(row: list[Word]) -> list[Word]:
         glyphs.append(
             first._replace(text=unicodedata.normalize("NFKC", text) if is_shaped else text)
         )
-    lettered = [at for at, glyph in enumerate(glyphs) if glyph.text != " "]
-    for mark in marks if lettered else ():
+    for mark in marks if glyphs else ():
         middle = mark.left + mark.right
-        at = min(lettered, key=lambda n: abs(glyphs[n].left + glyphs[n].right - middle))
+        at = min(range(len(glyphs)), key=lambda n: abs(glyphs[n].left + glyphs[n].right - middle))
         glyphs[at] = glyphs[at]._replace(text=glyphs[at].text + mark.text)
     return glyphs
 

@@ -16,6 +16,7 @@ from starlette.types import Receive, Scope, Send
 
 from bookside_gateway.site import rendering
 from bookside_gateway.site.links import Edited
+from bookside_gateway.site.page_pictures import Pictures, SolvedPdf, pdf_to_draw
 
 WIDGET_TAG = b'<script defer src="/widget.js"></script>'
 HEADERS = {"Cache-Control": "no-cache", "Content-Security-Policy": "frame-ancestors 'self'"}
@@ -32,6 +33,7 @@ class Site:
     def __init__(self) -> None:
         self._listed: dict[str, Path | bytes] = {}
         self._base = "/"
+        self._pictures = Pictures()
 
     def publish(self, listed: Mapping[str, Path | bytes], base: str) -> None:
         """Serves these and nothing else: by path, a file as it is, or a page that was rendered."""
@@ -42,12 +44,31 @@ class Site:
         self._base = base
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        response = await asyncio.to_thread(self._respond, Request(scope))
+        request = Request(scope)
+        # The raw path, since the gateway takes the last slash off any path under /api/.
+        path = normalize("NFC", unquote(scope["raw_path"].decode("latin-1")))
+        item = self._listed.get(path)
+        is_pdf = isinstance(item, SolvedPdf) or (
+            isinstance(item, Path) and item.suffix.lower() == ".pdf"
+        )
+        if item and is_pdf and "page" in request.query_params and request.method in ("GET", "HEAD"):
+            response = await self._picture(item, request)
+        else:
+            response = await asyncio.to_thread(self._respond, path, request)
         await response(scope, receive, send)
 
-    def _respond(self, request: Request) -> Response:
-        # The raw path, since the gateway takes the last slash off any path under /api/.
-        path = normalize("NFC", unquote(request.scope["raw_path"].decode("latin-1")))
+    async def _picture(self, item: Path | bytes, request: Request) -> Response:
+        page, mark = request.query_params["page"], request.query_params.get("mark", "")
+        if not re.fullmatch(r"[1-9][0-9]{0,5}", page):
+            raise HTTPException(422, "page must be a number, from 1.")
+        pdf = await asyncio.to_thread(pdf_to_draw, item, int(page))
+        picture = await self._pictures.get(pdf, int(page), mark) if pdf else None
+        if not picture:
+            raise HTTPException(404, "There is no picture of that page.")
+        headers = HEADERS | {"ETag": _etag(picture)}
+        return _unless_cached(Response(picture, 200, headers, "image/png"), request)
+
+    def _respond(self, path: str, request: Request) -> Response:
         if request.method not in ("GET", "HEAD"):
             raise HTTPException(404, "Not Found")
         # A service worker would see every request of its origin, and so the admin token.

@@ -10,6 +10,7 @@ from bookside_book.document.role_names import identified
 from bookside_book.model import OutlineEntry, ShownPage
 from bookside_book.sites.inventory import is_web_file, kind_of
 from bookside_gateway.site.copies import Copies, Listing, unread_page
+from bookside_gateway.site.page_pictures import SolvedPdf
 from bookside_gateway.site.rendering import Renderer
 
 # What a browser shows by itself is served as it is.
@@ -36,7 +37,9 @@ class Pages:
         renderer = Renderer(book, hide_solutions=hide_solutions)
 
         def render(file: Path) -> bytes:
-            return renderer.page(pages[file], file, with_home=len(book.served) > 1)
+            html = renderer.page(pages[file], file, with_home=len(book.served) > 1)
+            is_pdf = pages[file].format == "PDF"
+            return SolvedPdf.of(html, file, pages[file].tree) if is_pdf else html
 
         listed: Listing = {}
         for path, file in book.served.items():

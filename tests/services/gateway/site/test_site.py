@@ -6,10 +6,9 @@ import pytest
 
 from bookside_book import read_book
 from bookside_book.model import Rule
-from bookside_gateway.site.app import WIDGET_TAG, Site
+from bookside_gateway.site.app import WIDGET_TAG
 from bookside_gateway.site.pages import Pages
 from tests.libs.bookside_book.formats import files
-from tests.services.gateway import rig
 
 PAGE = (
     "<!doctype html><title>{0}</title><body><main><h1>{0}</h1><p>All about {0}.</p></main></body>"
@@ -31,23 +30,6 @@ def write(folder, contents):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
     return folder
-
-
-@pytest.fixture
-def serving(tmp_path, backends):
-    def serving(folder, *, hide_solutions=False, **options):
-        pages, site = Pages(), Site()
-        book = read_book(
-            folder, count_tokens=lambda t: len(t.split()), on_page=pages.add, **options
-        )
-        site.publish(pages.listing(book, hide_solutions=hide_solutions), book.base)
-        nowhere = f"unix:{tmp_path}/nothing"
-        wiring = {"logger_addr": nowhere, "answerer_addr": nowhere}
-        # It says whether the book needs an access code.
-        wiring["retriever_addr"] = backends.retriever
-        return book, rig.gateway(site=site, data_dir=tmp_path / "gateway", **wiring)
-
-    return serving
 
 
 async def status_of_raw(http, path):
