@@ -84,7 +84,9 @@ def cost(pdf, pages):
     "--misses", is_flag=True, help="Print each sentence that is not kept, or is mislinked."
 )
 @click.option("--growth/--no-growth", default=True, help="Read 100 and 1,000 pages too.")
-@click.option("--transcript", type=click.File(), help="For a scan: count this text's words instead.")
+@click.option(
+    "--transcript", type=click.File(), help="For a scan: count this text's words instead."
+)
 def main(pdf, misses, growth, transcript):
     passages = read_book(pdf, count_tokens=lambda text: len(text.split())).passages
     if transcript:

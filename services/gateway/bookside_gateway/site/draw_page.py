@@ -84,7 +84,11 @@ def main(file: str, number: int) -> None:
     for at in _marked(text, sys.stdin.buffer.read().decode()):
         box = left, bottom, right, top = text.get_charbox(at, loose=True)
         # The space and punctuation between two letters of a line are marked too.
-        if last and abs(last[1] - bottom) < (top - bottom) / 2 and abs(last[0] - left) < 3 * (top - bottom):
+        if (
+            last
+            and abs(last[1] - bottom) < (top - bottom) / 2
+            and abs(last[0] - left) < 3 * (top - bottom)
+        ):
             left, right = min(left, last[0]), max(right, last[2])
         xs, ys = zip(place(left, top), place(right, bottom), strict=True)
         pen.rectangle((min(xs), min(ys), max(xs), max(ys)), YELLOW)
