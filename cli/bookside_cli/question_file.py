@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from bookside.errors import BooksideError
+from bookside_book.formats.decoding import text_of
+from bookside_book.model import PageError
 
 MAX_BYTES = 10_000_000
 # Each field, under the names that people give its column.
@@ -109,7 +111,7 @@ def read_questions(path: Path) -> list[Question]:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise ValueError(f"it is over {MAX_BYTES // 10**6} MB; split it")
-        text = path.read_text("utf-8-sig")
+        text = text_of(path.read_bytes())
         is_json = text.lstrip().startswith("{") or path.suffix.lower().startswith(".json")
         rows = list(_json_rows(text) if is_json else _csv_rows(text))
         if not rows:
@@ -117,9 +119,7 @@ def read_questions(path: Path) -> list[Question]:
         if not any(row.keys() & {"page", "text"} for _, row in rows):
             raise ValueError('no line has `page` or `text`; write "page": null to expect a decline')
         return [_question(line, row) for line, row in rows]
-    except UnicodeDecodeError:
-        raise BooksideError(f"{path} is not UTF-8; save it as UTF-8 (or CSV UTF-8)") from None
     except OSError as error:
         raise BooksideError(f"cannot read {path}: {error.strerror}; check the path") from None
-    except ValueError as error:
+    except (PageError, ValueError) as error:
         raise BooksideError(f"{path}: {error}") from None

@@ -23,6 +23,8 @@ JSONL = (
     [
         CSV,
         JSONL,
+        CSV.encode("cp1252"),
+        CSV.encode("utf-16"),
         "\ufeff" + CSV.replace("\n", "\r\n"),
         "\ufeff" + JSONL.replace("\n", "\r\n\r\n").strip(),
         "sep=;\nMy questions;;\n\nQuestion;Expected page;Text;Notes\n"
@@ -34,14 +36,14 @@ JSONL = (
 )
 def test_a_file_reads_the_same_however_it_was_saved(tmp_path, text):
     path = tmp_path / "questions"
-    path.write_bytes(text.encode())
+    path.write_bytes(text if isinstance(text, bytes) else text.encode())
     assert [(q.question, q.pages, q.texts) for q in read_questions(path)] == WANTED
 
 
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
-        (CSV.encode("cp1252"), "not UTF-8"),
+        (bytes(range(256)), "not UTF-8"),
         (b"", "no row names the columns"),
         (b"question,chapter\nWhy?,a.md", "no row names the columns"),
         (b"question,page\n", "no questions"),

@@ -244,6 +244,7 @@ class _Marker:
         name = " ".join(filter(identified, classes.split())) or box.attrs.get("data-type") or role
         part = declared_part(box.attrs)
         self.scopes.append(_Scope("box", role, name, part, is_aside, is_example=is_example))
+        self.scopes[-1].label = box.attrs.get("data-tie", "")
 
     def close(self) -> None:
         boxes = [at for at, scope in enumerate(self.scopes) if scope.kind == "box"]

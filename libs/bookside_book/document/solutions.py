@@ -74,6 +74,7 @@ class _Page:
         self.headings: list[Heading] = []
         self.seen: set[Question] = set()
         self.by_mark: dict[Mark, Question] = {}
+        self.by_label: dict[str, Question] = {}
         self.last: Question | None = None
         # The exercises since the last answer key, and how many of them have no solution yet.
         self.by_number: dict[str, list[Question]] = defaultdict(list)
@@ -88,7 +89,7 @@ class _Page:
             self.by_number[question.number].append(question)
             self.unsolved[question.group] += 1
             if question.mark:
-                self.by_mark[question.mark] = question
+                self.by_mark[question.mark] = self.by_label[question.mark.label] = question
 
     def tie(self, answer: Answer, question: Question) -> None:
         self.unsolved[question.group] -= not question.answers
@@ -103,10 +104,13 @@ class _Page:
         entries = _entries(run, name)
         host = self.host(first)
         near = host or _followed(before)
-        if near and self.is_own(near, run, name, entries, is_nested=bool(host)):
-            whole = Answer(run)
-            self.tie(whole, near)
-            entries = [whole]
+        if mark and mark.label:
+            entries = [Answer(run)]
+            if question := self.by_label.get(mark.label):
+                self.tie(entries[0], question)
+        elif near and self.is_own(near, run, name, entries, is_nested=bool(host)):
+            entries = [Answer(run)]
+            self.tie(entries[0], near)
         elif not _ELSEWHERE.search(name):
             self.by_numbers(entries, first, above)
         for item in run:

@@ -171,7 +171,7 @@ def _own_entry(block: Block) -> Block:
 def _is_entry(entry: Block) -> bool:
     """Definition lists also lay out options, fields, dates and questions."""
     term, meaning = entry.spans[0], joined(entry.spans[2:]).plain
-    is_whole = len(meaning) >= _MIN_MEANING_CHARS and not meaning.endswith(":")
+    is_whole = len(meaning) >= _MIN_MEANING_CHARS and not re.search("^(?:is|are) |:$", meaning)
     return is_whole and not entry.is_link and "`" not in term.markdown and _is_term(term.plain)
 
 

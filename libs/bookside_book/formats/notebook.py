@@ -9,17 +9,21 @@ from typing import Any
 import nbformat
 
 from bookside_book.document.roles import role_of_name
-from bookside_book.document.tree import Element, Node, code_cell, label
+from bookside_book.document.tree import Element, Node, code_cell
 from bookside_book.formats import quarto
 from bookside_book.formats.front_matter import split_front_matter
+from bookside_book.formats.html import parse_fragment
 from bookside_book.formats.markdown import parse_markdown
 from bookside_book.formats.maths import with_dollar_maths
+from bookside_book.formats.myst import looks_like_myst, parse_myst
 from bookside_book.formats.nodes import give_anchors, in_role, listing, picture
 from bookside_book.formats.registry import MB, Document, Warn, decode, storable
 from bookside_book.model import PageError
 
 MAX_OUTPUT_LINES = 15
 MAX_OUTPUT_CHARACTERS = 1000
+MAX_OUTPUT_ROWS = 50
+MAX_HTML_CHARACTERS = 200_000
 MAX_SOURCE_CHARACTERS = 2 * MB
 PICTURES = ("image/png", "image/jpeg", "image/gif")
 
@@ -27,10 +31,6 @@ PICTURES = ("image/png", "image/jpeg", "image/gif")
 _SOLUTION_MARK = re.compile(r"(?:#|<!--|=== ) *(?:BEGIN (?:SOLUTION|HIDDEN TESTS)|SOLUTION)\b")
 _ENVIRONMENT = re.compile(r"\$\$[^$]*\$\$|^\\begin\{(\w+\*?)\}[^$]{0,3000}?\\end\{\1\}", re.M)
 _OBJECT = re.compile(r"\[?<.*>\]?", re.S)
-_DIRECTIVE = re.compile(r"\{([\w-]+)\} *(.*)")
-# Quarto's chunks are fenced as Jupyter Book's directives are.
-_CHUNK_LANGUAGES = ("python", "r", "julia", "bash", "sql", "ojs", "dot")
-_DIRECTIVE_OPTIONS = re.compile(r"\A(?::[\w-]+:.*\n|---\n(?:.*\n)*?---\n)+")
 
 
 def read(data: bytes, warn: Warn) -> Document:
@@ -59,7 +59,7 @@ def read(data: bytes, warn: Warn) -> Document:
             continue
         nodes: list[Node] = []
         if cell.cell_type == "markdown":
-            nodes = _markdown(source, cell.get("attachments") or {})
+            nodes = _markdown(source, cell.get("attachments") or {}, warn)
         elif cell.cell_type == "code" and not quarto.is_off(options, "include"):
             if code.strip() and not ("remove-input" in tags or quarto.is_off(options, "echo")):
                 nodes.append(listing(code, str(language).lower()))
@@ -80,16 +80,14 @@ def _role(cell: Mapping[str, Any], source: str, tags: set[str]) -> str:
     return "exercise" if "exercise" in roles else ""
 
 
-def _markdown(source: str, attachments: Mapping[str, Any]) -> list[Node]:
-    tree = parse_markdown(_with_maths(source))
+def _markdown(source: str, attachments: Mapping[str, Any], warn: Warn) -> list[Node]:
+    text = _with_maths(source)
+    tree = parse_myst(text, warn) if looks_like_myst(text) else parse_markdown(text)
     for element in tree.descendants():
         if element.tag == "img":
             attached = attachments.get(element.attrs.get("src", "").removeprefix("attachment:"), {})
             if found := _picture(attached):
                 element.attrs["src"] = found.attrs["src"]
-        elif element.tag == "pre" and (name := _DIRECTIVE.match(element.attrs.get("info", ""))):
-            element.children = _directive(name[1], name[2], element.text())
-            element.tag, element.attrs = "div", {}
     return tree.children
 
 
@@ -100,24 +98,8 @@ def _with_maths(source: str) -> str:
     return with_dollar_maths(source)
 
 
-def _directive(name: str, argument: str, body: str) -> list[Node]:
-    """Jupyter Book writes notes, exercises and figures as fences."""
-    body = _DIRECTIVE_OPTIONS.sub("", body)
-    if name == "math":
-        return [Element("p", [Element("math", [f"$${body.strip()}$$"])])]
-    if name in _CHUNK_LANGUAGES:
-        return [listing(body, name)]
-    if name.startswith("code") or name in ("mermaid", "raw", "eval-rst"):
-        return [listing(body, argument)]
-    content = parse_markdown(_with_maths(body)).children
-    if name in ("figure", "image"):
-        return in_role("caption", content)
-    role = role_of_name(name) or role_of_name(argument)
-    return in_role(role, [label(argument or name.title()), *content])
-
-
 def _outputs(outputs: list[Mapping[str, Any]]) -> Iterator[Node]:
-    printed, pictures = "", []
+    printed, shown = "", list[Node]()
     for output in outputs:
         data = output.get("data", {})
         if output["output_type"] == "error":
@@ -125,15 +107,28 @@ def _outputs(outputs: list[Mapping[str, Any]]) -> Iterator[Node]:
         elif output["output_type"] == "stream" and output.get("name") != "stderr":
             printed += output["text"]
         elif found := _picture(data):
-            pictures.append(Element("p", [found]))
+            shown.append(Element("p", [found]))
         elif (text := data.get("text/plain", "")) and not _OBJECT.fullmatch(text):
             printed += f"{text}\n"
+        elif "text/html" in data:
+            shown.append(_html_output(data["text/html"]))
+        elif text := data.get("text/markdown") or data.get("text/latex"):
+            shown += parse_markdown(_with_maths(storable(text[:MAX_HTML_CHARACTERS]))).children
     # A progress bar draws each of its states over the last.
     lines = [line.rstrip().rpartition("\r")[2] for line in printed.strip("\n").split("\n")]
     if whole := storable("\n".join(lines)):
         short = "\n".join(whole.split("\n")[:MAX_OUTPUT_LINES])[:MAX_OUTPUT_CHARACTERS]
         yield listing(short if short == whole else f"{short}\n…", "output")
-    yield from pictures
+    yield from shown
+
+
+def _html_output(html: str) -> Element:
+    tree = parse_fragment(storable(html[:MAX_HTML_CHARACTERS]))
+    for table in [element for element in tree.descendants() if element.tag == "table"]:
+        rows = [at for at, row in enumerate(table.children) if isinstance(row, Element)]
+        if len(rows) > MAX_OUTPUT_ROWS:
+            table.children[rows[MAX_OUTPUT_ROWS] :] = [Element("tr", [Element("td", ["…"])])]
+    return tree
 
 
 def _picture(bundle: Mapping[str, Any]) -> Element | None:

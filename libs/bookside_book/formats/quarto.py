@@ -8,12 +8,13 @@ from pyromark import Options
 
 from bookside_book.document.roles import role_of_name
 from bookside_book.document.tree import HEADINGS, MAX_NESTING, Element, Node, code_cell, label
+from bookside_book.formats.decoding import text_of
 from bookside_book.formats.fences import Fences
 from bookside_book.formats.front_matter import split_front_matter
 from bookside_book.formats.markdown import COMMON, parse_markdown
 from bookside_book.formats.maths import with_dollar_maths
 from bookside_book.formats.nodes import give_anchors, in_role, joined_text, listing
-from bookside_book.formats.registry import Document, Warn, decode
+from bookside_book.formats.registry import Document, Warn, storable
 from bookside_book.model import PageError
 
 _OPTIONS = COMMON | Options.ENABLE_HEADING_ATTRIBUTES | Options.ENABLE_DEFINITION_LIST
@@ -42,7 +43,7 @@ _REWRITES = [
 
 
 def read(data: bytes, warn: Warn) -> Document:
-    front_matter, text = split_front_matter(decode(data), warn)
+    front_matter, text = split_front_matter(storable(text_of(data).replace("\f", "\n")), warn)
     tree = parse_markdown(_with_fenced_divs(with_dollar_maths(text), warn), options=_OPTIONS)
     give_anchors(tree, _pandoc_anchor)
     titles = {e.attrs["id"]: e.text().strip() for e in tree.descendants() if e.tag in HEADINGS}

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from itertools import groupby, pairwise
 
 from bookside_book.document.tree import Element, Node
+from bookside_book.formats.decoding import text_of
 from bookside_book.formats.nodes import give_anchors, listing, nested_list
-from bookside_book.formats.registry import Document, Warn, decode
+from bookside_book.formats.registry import Document, Warn, storable
 
 MAX_HEADING_CHARACTERS = 60
 # Shorter lines were ended by their author, not wrapped by an editor.
@@ -26,7 +27,10 @@ _COUNTED = re.compile(r" *([^\d#]{0,12}(?:\d+\.)*)(\d{1,3})(?!\.?\d)")
 
 
 def read(data: bytes, warn: Warn) -> Document:
-    text = "\n".join(line.rstrip() for line in decode(data).expandtabs(4).split("\n"))
+    text = "\n".join(
+        line.rstrip()
+        for line in storable(text_of(data).replace("\f", "\n")).expandtabs(4).split("\n")
+    )
     text = _UNDERLINED.sub(lambda m: f"\n{'#' if m[2] in '=*' else '##'} {m[1]}\n", text)
     blocks = [block.split("\n") for block in re.split(r"\n{2,}", text.strip("\n")) if block]
     margins: Counter[int] = Counter()

@@ -28,6 +28,9 @@ from bookside_book.sites.site import Flags, Page, PageFile, Site
 
 _CONFIG_NAMES = (*docusaurus_config.CONFIG_NAMES, *mkdocs.CONFIG_NAMES, "book.toml")
 _PRIVATE = re.compile(r"(?:^|/)_")
+_GENERATORS_OWN = re.compile(
+    r"(?:^|/)_(?:drafts|layouts|includes|templates|site|build|book|freeze|extensions|static|sources)/"
+)
 # Markdown that a build may carry along, and that is no book.
 _NOTICE = re.compile(r"(?:^|/)(?:licen[sc]e|notice|readme|changelog|contributing)[^/]*$", re.I)
 _ADD = "add --all-files to read them"
@@ -182,11 +185,15 @@ class Chooser:
                 self.warn(
                     f"{file} is not read; if this is that site, give {folder} to get its addresses"
                 )
-        # Of a generator's own folders, such as `_layouts`, there is nothing to report.
         for path in [path for path in files if _PRIVATE.search(path)]:
-            if kind_of(path) != "HTML":
-                self.skips.add(path, "its name or its folder's starts with _")
-            del files[path]
+            if kind_of(path) == "HTML":
+                del files[path]  # Of a generator's templates there is nothing to report.
+            elif _GENERATORS_OWN.search(path):
+                self.skips.add(path, "a generator's draft, template or output")
+                del files[path]
+            elif not self.flags.all_files:
+                self.skips.add(path, f"its name or its folder's starts with _ ({_ADD})")
+                del files[path]
         docs = "docs/" if (root / "docs").is_dir() else ""
         has_markdown = any(kind_of(path) == "Markdown" and path.startswith(docs) for path in files)
         stems = {_stem(path) for path in files if kind_of(path) == "HTML"}
@@ -223,7 +230,8 @@ class Chooser:
                     else name
                 )
                 (markdown if kind == "Markdown" else others)[name] = file
-        published = published_pages(root, list(filter(_is_source, files)))
+        sources = [path for path in files if _is_source(path) and not _PRIVATE.search(path)]
+        published = published_pages(root, sources)
         self.loose.update(file for path, file in files.items() if path not in published)
         return Folder(root, self.flags, markdown, others)
 

@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 from urllib.parse import quote
 
@@ -23,7 +24,14 @@ from bookside_book.formats.registry import FORMATS
 from bookside_book.model import BookError, PageError
 from bookside_book.sites.built import SUFFIXES, BuiltSite
 from bookside_book.sites.choose import BESIDE_A_SITE, Chooser, WithDocuments
-from bookside_book.sites.fetching import AGENT, SILENCE_SECONDS, TOO_LARGE, Fetcher, Reply
+from bookside_book.sites.fetching import (
+    AGENT,
+    SILENCE_SECONDS,
+    TOO_LARGE,
+    Fetcher,
+    Reply,
+    Unreachable,
+)
 from bookside_book.sites.inventory import EXCLUDED, kind_of
 from bookside_book.sites.site import Site
 
@@ -61,11 +69,12 @@ def fetched_site(
         yield crawl.site(folder)
 
 
-def _parsed(link: str, on: httpx.URL | None = None) -> httpx.URL | None:
-    """Without its query, which on a book's site makes no other page but can make endless ones."""
+def _parsed(link: str, on: httpx.URL | None = None, *, query: bool = False) -> httpx.URL | None:
+    """A query makes no other page of a book but can make endless ones. A sitemap may need it."""
     try:
         url = on.join(link.strip()) if on else httpx.URL(link.strip())
-        return url.copy_with(raw_path=url.raw_path.partition(b"?")[0], fragment=None)
+        path = url.raw_path if query else url.raw_path.partition(b"?")[0]
+        return url.copy_with(raw_path=path, fragment=None)
     except (httpx.InvalidURL, ValueError):
         return None
 
@@ -77,6 +86,7 @@ class _Crawl:
         folder, _, name = start.path.rpartition("/")
         self.base = f"{folder}/" if kind_of(name) or not name else f"{start.path}/"
         self.robots = Protego.parse("")
+        self.sitemap_failed = False
         self.seen: set[str] = set()
         self.waiting: deque[httpx.URL] = deque()
         self.pages: dict[str, Path] = {}
@@ -105,6 +115,7 @@ class _Crawl:
         self.waiting.append(self.start)
         listed = [] if _is_document(self.start) else self.sitemap()
         self.add(listed)
+        follows_links = self.sitemap_failed or _are_roots(listed)
         done = 0
         with ThreadPoolExecutor(AT_ONCE) as pool:
             while self.waiting:
@@ -112,7 +123,7 @@ class _Crawl:
                 batch = [self.waiting.popleft() for _ in range(size)]
                 time.sleep(delay)
                 for url, reply in zip(batch, pool.map(self.fetch, batch), strict=True):
-                    self.take(url, reply, follows_links=not listed)
+                    self.take(url, reply, follows_links=follows_links)
                 done += size
                 progress(done, done + len(self.waiting))
         if stale := self.fetcher.stale:
@@ -121,8 +132,8 @@ class _Crawl:
 
     def text_at(self, url: httpx.URL | None) -> str:
         """A file about the site, or nothing if the site has none."""
-        for _ in range(_MAX_REDIRECTS):
-            if not url or not self.is_own(url):
+        for hop in range(_MAX_REDIRECTS + 1):
+            if not url or not (self.is_own(url) or (hop and _is_robots(url))):
                 break
             reply = self.fetcher.get(str(url), most=MAX_BYTES)
             if reply.status == 200:
@@ -130,18 +141,31 @@ class _Crawl:
                 with suppress(zlib.error):
                     data = zlib.decompressobj(wbits=31).decompress(data, MAX_BYTES) or data
                 return data.decode("utf-8-sig", "replace")
-            url = _parsed(reply.location, url) if reply.location else None
+            url = _parsed(reply.location, url, query=True) if reply.location else None
         return ""
+
+    def sitemap_at(self, url: httpx.URL | None) -> str:
+        try:
+            return self.text_at(url) if url and self.robots.can_fetch(str(url), AGENT) else ""
+        except Unreachable:
+            self.sitemap_failed = True
+            self.chooser.warn(f"{url} could not be fetched, so the site's links are followed")
+            return ""
 
     def sitemap(self) -> list[httpx.URL]:
         own = f"{self.origin}{quote(self.base)}sitemap.xml"
         for given in (own, *self.robots.sitemaps, "/sitemap.xml"):
-            maps, pages = [_parsed(given, self.start)], list[httpx.URL]()
+            maps, pages = [_parsed(given, self.start, query=True)], list[httpx.URL]()
             for url in maps:
-                text = self.text_at(url) if url and self.robots.can_fetch(str(url), AGENT) else ""
+                text = self.sitemap_at(url)
+                is_index = "<sitemapindex" in text
                 places = re.findall(r"<loc>\s*(?:<!\[CDATA\[)?([^<\s\]]+)", text)
-                found = [u for place in places if (u := _parsed(html.unescape(place), url))]
-                if "<sitemapindex" not in text:
+                found = [
+                    u
+                    for place in places
+                    if (u := _parsed(html.unescape(place), url, query=is_index))
+                ]
+                if not is_index:
                     pages += filter(self.is_inside, found)
                 elif len(maps) + len(found) <= _MAX_SITEMAPS:
                     maps += [u for u in found if u not in maps]
@@ -207,7 +231,7 @@ class _Crawl:
             self.documents[name] = file
         else:
             path = name if name.lower().endswith(SUFFIXES) else posixpath.join(name, "index.html")
-            if says_noindex(reply.robots):
+            if says_noindex(reply.robots, AGENT):
                 self.chooser.skips.add(path, "marked noindex")
             elif path not in self.pages:
                 self.pages[path], self.addresses[path] = file, name
@@ -225,6 +249,19 @@ class _Crawl:
         site = WithDocuments(built, self.documents)
         site.kind = f"the site at {self.start}"
         return site
+
+
+def _is_robots(url: httpx.URL) -> bool:
+    """The one file that a redirect may lead to on another origin."""
+    is_web = url.scheme in ("http", "https") and not (url.userinfo or url.query)
+    return is_web and url.path.endswith("/robots.txt")
+
+
+def _are_roots(listed: list[httpx.URL]) -> bool:
+    """Whether a sitemap lists only folders with nothing in them, such as a site's versions."""
+    paths = sorted({url.path for url in listed})
+    is_nested = any(after.startswith(path) for path, after in pairwise(paths))
+    return not is_nested and all(path.endswith("/") for path in paths)
 
 
 def _is_document(url: httpx.URL) -> bool:

@@ -17,6 +17,7 @@ from bookside_book.formats.front_matter import split_front_matter
 from bookside_book.formats.javascript import Value
 from bookside_book.formats.markdown import parse_markdown
 from bookside_book.formats.mdx import Mdx, looks_like_mdx
+from bookside_book.formats.myst import looks_like_myst, parse_myst
 from bookside_book.formats.nodes import Repeats
 from bookside_book.formats.quiz_props import AnswerIndexes
 from bookside_book.model import OutlineEntry, PageError
@@ -129,8 +130,11 @@ class Docusaurus:
             names: dict[str, Value] = {"frontMatter": front_matter, "props": props}
             return self._parse(text, locate(path), source, names, depth + 1)
 
-        text = _with_admonitions_as_labels(text)
-        if self._is_mdx(file, text, names["frontMatter"]):
+        is_myst = not self.config.format and file.suffix.lower() != ".mdx" and looks_like_myst(text)
+        text = text if is_myst else _with_admonitions_as_labels(text)
+        if is_myst:
+            tree = parse_myst(text, source.warn)
+        elif self._is_mdx(file, text, names["frontMatter"]):
             mdx = Mdx(
                 names=names,
                 warn=source.warn,

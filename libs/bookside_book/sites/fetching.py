@@ -28,12 +28,16 @@ class Reply:
     status: int
     location: str = ""
     robots: str = ""
-    """Its X-Robots-Tag."""
+    """Its X-Robots-Tag headers, one on each line."""
     etag: str = ""
     modified: str = ""
 
 
 TOO_LARGE = Reply(413)
+
+
+class Unreachable(BookError):
+    """An address keeps failing, and no copy of it is kept."""
 
 
 class _Failed(Exception):
@@ -69,7 +73,7 @@ class Fetcher:
                 if pause is not None:
                     time.sleep(max(pause, error.retry_after))
         if not kept:
-            raise BookError(
+            raise Unreachable(
                 f"{url}: {cause}; nothing was indexed, so try again, or leave it out with --exclude"
             )
         self.stale[url] = cause
@@ -97,10 +101,10 @@ class Fetcher:
                 media_type = given.get("content-type", "").partition(";")[0].strip().lower()
                 reply = Reply(
                     415 if status == 200 and not media_type.startswith(types) else status,
-                    *(
-                        given.get(name, "")
-                        for name in ("location", "x-robots-tag", "etag", "last-modified")
-                    ),
+                    given.get("location", ""),
+                    "\n".join(given.get_list("x-robots-tag")),
+                    given.get("etag", ""),
+                    given.get("last-modified", ""),
                 )
                 body = self._body(response, most) if reply.status == 200 else b""
         except httpx.HTTPError as error:

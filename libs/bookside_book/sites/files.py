@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from bookside_book.formats.registry import utf8
+from bookside_book.formats.decoding import text_of
 from bookside_book.model import BookError, PageError
 
 MAX_PAGE_BYTES = 2_000_000
@@ -69,13 +69,13 @@ def read_bytes(file: Path, folders: tuple[Path, ...], most: int) -> bytes:
 
 
 def read_text(file: Path) -> str:
-    """A UTF-8 file with plain newlines, or a PageError that says what is wrong with it."""
+    """A text file with plain newlines, or a PageError that says what is wrong with it."""
     try:
         if not file.is_file():
             raise PageError("there is no such file")
         if file.stat().st_size > MAX_PAGE_BYTES:
             raise PageError(f"it is larger than {MAX_PAGE_BYTES // 10**6} MB (split it)")
-        return re.sub(r"\r\n?", "\n", utf8(file.read_bytes()))
+        return text_of(file.read_bytes())
     except OSError as error:
         raise PageError(f"it cannot be read ({error.strerror})") from None
 

@@ -94,7 +94,8 @@ class Folder:
             name = f"{path.parent}/".removeprefix("./")
         else:
             name = str(path.with_name("index") if is_index(file_path) else path)
-        address = pattern.replace("{path}", name)
+        # Jekyll publishes a collection without its folder's underscore.
+        address = pattern.replace("{path}", re.sub(r"^_(?=[^/]*/)", "", name))
         return re.sub("/+", "/", address if pattern.startswith("/") else self.base + address)
 
     def outline(self, paths: Sequence[str]) -> Sequence[OutlineEntry]:

@@ -89,7 +89,7 @@ def is_furniture(node: LexborNode, tag: str, attrs: dict[str, str], *, is_marked
         ):
             return node.css_first("h1") is None
         return _is_permalink(node, attrs) or _says_so(node, attrs) or _is_step(node, attrs)
-    if attrs and _says_so(node, attrs):
+    if (attrs and _says_so(node, attrs)) or (tag == "p" and _is_row_of_steps(node)):
         return True
     if tag in ("ul", "ol", "dl", "div", "aside", "section", "details", "table"):
         called = f"{attrs.get('class', '')} {attrs.get('id', '')}".lower()
@@ -101,6 +101,13 @@ def is_furniture(node: LexborNode, tag: str, attrs: dict[str, str], *, is_marked
             is_list = node.css_first("h1, pre") is None and is_mostly_links(node)
             return is_list and bool(is_named or not _is_in_text(node))
     return False
+
+
+def _is_row_of_steps(paragraph: LexborNode) -> bool:
+    """Texinfo's "Next: …, Previous: …, Up: …", in which each link has a label and no more."""
+    if paragraph.css_first("a[accesskey][rel]") is None:
+        return False
+    return not re.search(r"\w", re.sub(r"\w+ ?:", "", paragraph.text(deep=False)))
 
 
 def _is_in_text(node: LexborNode) -> bool:

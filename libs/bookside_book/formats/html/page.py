@@ -118,5 +118,15 @@ class HtmlPage:
             headings[0].tag = "h1"
 
 
-def says_noindex(directives: str) -> bool:
-    return not {"noindex", "none"}.isdisjoint(re.split(r"[\s,]+", directives.lower()))
+def says_noindex(directives: str, agent: str = "") -> bool:
+    """A crawler's name, as in `googlebot: noindex`, holds for the rest of its line."""
+    for line in directives.lower().splitlines():
+        applies = True
+        for name, value in re.findall(r"(?:([\w-]+) *: *)?([^\s,]+)", line):
+            if name.startswith(("max-", "unavailable")):
+                continue
+            if name and not name.isdecimal():
+                applies = name in ("robots", agent.lower())
+            if applies and value in ("noindex", "none"):
+                return True
+    return False

@@ -185,3 +185,12 @@ def test_a_components_heading_does_not_take_over_the_section(tmp_path):
     (passage,) = read(tmp_path, {"a.html": html}).passages
     assert passage.trail == ("T", "Kilns")
     assert passage.content == "**Goals**\n\nLearn.\n\nKilns are hot."
+
+
+def test_texinfos_rows_of_links_are_no_text(tmp_path):
+    steps = (
+        '<div class="header"><p>Next: <a href="#b" accesskey="n" rel="next">Glaze</a>, Up:'
+        ' <a href="#Top" accesskey="u" rel="up">Pots</a> [<a href="#c">Contents</a>]</p></div>'
+    )
+    text = '<p>Next: read <a href="#b" accesskey="n" rel="next">this</a> twice.</p>'
+    assert content(read(tmp_path, {"a.html": steps + text})) == "Next: read this twice."

@@ -97,3 +97,10 @@ def test_a_broken_notebook_gives_the_reason(text, reason):
 def test_a_chunk_in_a_markdown_cell_is_code():
     document = parse(".ipynb", notebook(prose("```{python}\n# Scale it\nx = 2*3*4\n```")))
     assert markdown(document) == "```python\n# Scale it\nx = 2*3*4\n```"
+
+
+def test_html_output_is_read_where_the_text_only_names_an_object():
+    html = "<script>draw()</script><table><tr><th>Port<th>Range" + "<tr><td>Saltby<td>2 m" * 99
+    output = result(text_html=html, text_plain="<IPython.core.display.HTML object>")
+    rows = markdown(parse(".ipynb", notebook(code("", output)))).split("\n")
+    assert rows == ["| Port | Range |", "| --- | --- |", *["| Saltby | 2 m |"] * 49, "| … |"]

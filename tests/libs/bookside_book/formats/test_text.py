@@ -5,6 +5,7 @@ import pytest
 from bookside_book.document.tree import HEADINGS
 from bookside_book.formats.registry import FORMATS
 from bookside_book.model import PageError
+from tests.libs.bookside_book.books import content, read
 from tests.libs.bookside_book.formats.files import markdown, parse
 
 WRAPPED = "Work that is handed in late loses a tenth of its mark, from\nMonday on."
@@ -60,10 +61,16 @@ def test_numbered_steps_are_told_from_numbered_headings(blocks, headings):
     assert "|".join(e.text() for e in tree.descendants() if e.tag in HEADINGS) == headings
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
-def test_another_encoding_is_refused(encoding):
+@pytest.mark.parametrize("name", ["a.txt", "a.md", "a.qmd"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "cp1252", "utf-16", "utf-16-le"])
+@pytest.mark.parametrize("text", ["Café.", "Le four coûte 3 € — c’est « très » cher, à 900 °C."])
+def test_text_reads_the_same_in_the_encodings_of_windows(tmp_path, name, encoding, text):
+    assert content(read(tmp_path, {name: f"{text}\r\n".encode(encoding)})) == text
+
+
+def test_another_encoding_is_refused():
     with pytest.raises(PageError, match="save it as UTF-8"):
-        parse(".txt", ("Café" if encoding == "cp1252" else "Cafe").encode(encoding))
+        parse(".txt", "Глина обжигается в печи при высокой температуре.".encode("cp1251"))
 
 
 @pytest.mark.parametrize("suffix", FORMATS)

@@ -127,7 +127,7 @@ def test_flags_override_the_config(tmp_path, files):
         ({"mkdocs.yml": "INHERIT: mkdocs.yml"}, {}, "loop"),
         ({"book.toml": "[book"}, {}, "book.toml: it is not valid TOML"),
         ({"versions.json": "{"}, {}, "versions.json: it is not a JSON list"),
-        ({JS: "// é".encode("latin-1")}, {}, "not UTF-8"),
+        ({JS: bytes(range(256))}, {}, "not UTF-8"),
         ({}, {"site_url": "example.org"}, "--site-url 'example.org' is not a web address"),
         ({}, {"max_tokens": 5}, "at least 16"),
     ],

@@ -205,3 +205,57 @@ def test_documents_are_read_when_named_or_asked_for(serve):
 def test_a_wrong_address_is_named(serve, reply, cause):
     with pytest.raises(BookError, match=cause):
         serve({"/book/": reply}).read()
+
+
+def sitemap(server, *paths, tag="urlset"):
+    return f"<{tag}>{''.join(f'<loc>{server.origin}{path}</loc>' for path in paths)}</{tag}>"
+
+
+def test_a_sitemap_of_versions_alone_is_not_the_whole_site(serve):
+    server = serve(chapters())
+    server.replies["/sitemap.xml"] = sitemap(server, "/book/", "/old/")
+    assert server.read().summary.pages == 6
+
+
+def test_a_sitemap_may_come_in_pages(serve):
+    server = serve(chapters() | {"/book/": page("Home.")})
+    maps = ["/sitemap.xml?page=1", "/sitemap.xml?page=2"]
+    server.replies |= {
+        "/sitemap.xml": sitemap(server, *maps, tag="sitemapindex"),
+        maps[0]: sitemap(server, "/book/a.html"),
+        maps[1]: sitemap(server, "/book/b.html"),
+    }
+    assert sorted(urls(server.read())) == ["/book/", "/book/a.html", "/book/b.html"]
+
+
+@pytest.mark.parametrize("failing", ["/sitemap.xml", "/2.xml"])
+def test_links_stand_in_for_a_sitemap_that_fails(serve, failing):
+    server = serve(chapters())
+    server.replies |= {
+        "/sitemap.xml": sitemap(server, "/1.xml", "/2.xml", tag="sitemapindex"),
+        "/1.xml": sitemap(server, "/book/a.html"),
+    } | {failing: 500}
+    book = server.read()
+    assert (book.summary.pages, failing in book.warnings[0]) == (6, True)
+
+
+@pytest.mark.parametrize(
+    ("header", "is_read"),
+    [
+        ("googlebot: noindex", True),
+        ("googlebot: nofollow, noindex", True),
+        ("max-image-preview: none", True),
+        ("max-snippet: 20, noindex", False),
+        ("googlebot: nofollow, Bookside: none", False),
+    ],
+)
+def test_noindex_for_another_crawler_is_not_for_bookside(serve, header, is_read):
+    server = serve(chapters() | {"/book/a.html": (200, {"X-Robots-Tag": header}, page("A."))})
+    assert ("/book/a.html" in urls(server.read())) == is_read
+
+
+@pytest.mark.parametrize(("path", "is_obeyed"), [("/robots.txt", True), ("/other", False)])
+def test_robots_may_redirect_to_another_origins(serve, path, is_obeyed):
+    other = serve({path: "User-agent: *\nDisallow: /book/a"})
+    server = serve(chapters() | {"/robots.txt": moved(other.origin + path)})
+    assert ("/book/a.html" not in urls(server.read())) == is_obeyed == bool(other.asked)

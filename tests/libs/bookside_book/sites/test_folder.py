@@ -145,3 +145,11 @@ def test_a_folder_with_versions_and_no_config_keeps_every_version(tmp_path, all_
     files |= {"versions.json": '["2", "1"]', "docs/a.md": "To come."}
     book = read(tmp_path, files, all_files=all_files)
     assert (urls(book), skipped(book)) == (["/docs/a", "/docs/1/a", "/docs/next/a"], {})
+
+
+def test_all_files_reads_a_jekyll_collection_but_no_draft_or_answers(tmp_path):
+    names = ["index.md", "_2020/shell.md", "_drafts/next.md", "_2020/exam-answers.md"]
+    files = {"_config.yml": "", **dict.fromkeys(names, "Text.")}
+    assert "--all-files" in skipped(read(tmp_path, files))["_2020/shell.md"]
+    book = read(tmp_path, files, all_files=True, page_url="/{path}/")
+    assert sorted(urls(book)) == ["/", "/2020/shell/"]
