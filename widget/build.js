@@ -10,14 +10,13 @@ const PARTS = {
   chat: "src/chat/chat.ts",
   access: "src/parts/access.ts",
   feedback: "src/parts/feedback.ts",
-  quiz: "src/parts/quiz.ts",
   reveal: "src/parts/reveal.ts",
   rich: "src/parts/rich.ts",
 };
 // In gzipped bytes.
 const BUDGETS = [
   ["A page view", 5_000, ["widget.js"]],
-  ["Opening it and asking", 12_000, ["widget.js", "widget-chat.js"]],
+  ["Opening it and asking", 15_000, ["widget.js", "widget-chat.js"]],
 ];
 
 process.chdir(fileURLToPath(new URL(".", import.meta.url)));

@@ -108,7 +108,12 @@ class Chat:
 
     def follow(self, section, turn=-1):
         turn = self.host.locator(".turn").nth(turn)
-        turn.locator(".sources").get_by_role("link", name=section).click()
+        turn.locator(".place, .sources a").filter(has_text=section).first.click()
+
+
+def paste(chat, text):
+    chat.page.evaluate("text => navigator.clipboard.writeText(text)", text)
+    chat.box.press("ControlOrMeta+v")
 
 
 def select(locator):

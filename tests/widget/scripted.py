@@ -5,6 +5,7 @@ It serves the real widget and renders with the real renderer.
 
 import asyncio
 import json
+import re
 import socket
 import threading
 import uuid
@@ -15,19 +16,23 @@ from fastapi import FastAPI, Request, Response
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import StreamingResponse
 
+from bookside.v1.answerer_pb2 import Answer
+from bookside.v1.common_pb2 import OUTCOME_ANSWERED
 from bookside_gateway.rendering import blocks
 from bookside_gateway.rendering.reply import for_widget
 from bookside_gateway.routes import static
 
-SOURCE = {
-    "title": "Chapter 1: Lidar",
-    "section_title": "Range",
-    "url": "/lidar.html#range",
-    "content": "It sees 12 metres.",
-    "supporting_text": "It sees 12 metres.",
+RANGE = {"title": "Lidar › Range", "url": "/lidar.html#range"}
+QUOTATION = {
+    "heading": "Range",
+    "text": "**It sees 12 metres.** Glass hides from it.",
+    "context": "It spins.\n\n**It sees 12 metres.** Glass hides from it. Rain blurs it.",
+    "marks": [1],
+    "url": RANGE["url"],
+    "key_text": "It sees 12 metres.",
 }
-NEAR = {"title": "Lidar › Range", "url": "/lidar.html#range", "excerpt": "It sees 12 metres."}
-QUIZ = "That’s right.\n\n**Fill in the gap**\n\nIt sees ＿＿＿＿＿ metres. [1]"
+AUTHORS = {"id": "1", "question": "Does it cost $& more?", "answer": "See [this](/lidar.html)."}
+CONFLICT = {"sentence": "It sees `9` miles.", "book_text": "It sees 12 metres.", "section": RANGE}
 MAKEFILE = "all:\n\tcc -o a a.c  # home = [1]"
 RICH = f"""Call create_subscription with `angles[1]`. [1]
 
@@ -56,23 +61,27 @@ def event(name, data):
     return f"event: {name}\ndata: {json.dumps(data, ensure_ascii=False)}\n\n".encode()
 
 
-def done(markdown="It sees 12 metres. [1]", sources=(SOURCE,), **fields):
-    reply = {
-        "answer": markdown,
-        "sources": sources,
-        "suggestions": [],
-        "unsupported": [],
-        "follow_ups": [],
-        "request_type": "question",
-        "by_author": False,
-        "query_id": str(uuid.uuid4()),
-    }
-    return event("done", for_widget(reply | fields, language="en", site_url=""))
+def source(text="It sees 12 metres.", **fields):
+    passage = {"title": "Chapter 1: Lidar", "section_title": "Range", "url": RANGE["url"]}
+    return {"passage": passage | {"content": text} | fields, "supporting_text": text}
+
+
+def done(*parts, sources=(source(),), **fields):  # noqa: B008
+    """The last event. A part that is a string is a model's text."""
+    typed = [{"model_text": part} if isinstance(part, str) else part for part in parts]
+    typed = typed or [{"model_text": "It sees 12 metres. [1]"}]
+    answer = Answer(parts=typed, sources=sources, **{"outcome": OUTCOME_ANSWERED} | fields)
+    return event("done", for_widget(answer, str(uuid.uuid4()), language="en", site_url=""))
+
+
+def near_miss():
+    parts = {"notice": "Not sure."}, {"quotation": QUOTATION | {"marks": []}}
+    return done(*parts, sources=[], suggestions=[RANGE], missing=["radar", "price"])
 
 
 class Scripted:
-    """Each of `replies` is a Response, or a list of steps: text to stream as a delta, bytes to
-    send as they are, or a threading.Event to wait for. With none left, it sends `done()`."""
+    """Each of `replies` is a Response, or a list of steps: text to stream word by word, bytes
+    to send as they are, or a threading.Event to wait for. With none left, it sends `done()`."""
 
     def __init__(self, url):
         self.url = url
@@ -94,7 +103,9 @@ class Scripted:
         try:
             for step in steps:
                 if isinstance(step, str):
-                    yield event("delta", {"text": step} | draft.add(step))
+                    for word in re.findall(r"\s*\S+|\s+", step):
+                        if delta := draft.add(word):
+                            yield event("delta", delta)
                 elif isinstance(step, bytes):
                     yield step
                 else:

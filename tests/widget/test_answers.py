@@ -6,7 +6,16 @@ from urllib.parse import unquote
 from playwright.sync_api import expect
 
 from tests.widget.reader import PHONE, PLAIN_HOST, expect_highlight, select
-from tests.widget.scripted import MAKEFILE, NEAR, RICH, SOURCE, done
+from tests.widget.scripted import (
+    AUTHORS,
+    CONFLICT,
+    MAKEFILE,
+    QUOTATION,
+    RICH,
+    done,
+    near_miss,
+    source,
+)
 
 
 def test_an_answer_shows_as_it_streams_and_is_replaced_by_the_final_one(visit, fake):
@@ -27,10 +36,10 @@ def test_an_answer_shows_as_it_streams_and_is_replaced_by_the_final_one(visit, f
 def test_an_event_may_be_split_inside_a_character(visit, fake):
     whole, rest = done("距離は12メートル[1]"), threading.Event()
     cut = whole.index("距".encode()) + 1
-    fake.replies = [["…", b": keep-alive\n\n" + whole[:cut], rest, whole[cut:]]]
+    fake.replies = [["… …", b": keep-alive\n\n" + whole[:cut], rest, whole[cut:]]]
     chat = visit().open()
     chat.send("?")
-    expect(chat.answer).to_have_text("…")
+    expect(chat.answer).to_have_text("… …")
     rest.set()
     expect(chat.answer).to_have_text("距離は12メートル1")
 
@@ -59,8 +68,8 @@ def test_markup_in_an_answer_a_title_or_a_selection_stays_text(visit, fake):
     answer = (
         f"{markup} [a](javascript:ran=1) ![alt]({fake.url}/y.png) [1]\n\n<script>ran=1</script>"
     )
-    source = SOURCE | {"title": markup, "section_title": markup + "!", "url": "javascript:ran=1"}
-    fake.replies = [[answer, done(answer, [source])]]
+    cited = source(title=markup, section_title=markup + "!", url="javascript:ran=1")
+    fake.replies = [[answer, done(answer, sources=[cited])]]
     chat = visit(f"<p>{markup.replace('<', '&lt;')}</p>", tag=f"data-title='{markup}'")
     requests = []
     chat.page.on("request", lambda request: requests.append(request.url))
@@ -77,9 +86,9 @@ def test_markup_in_an_answer_a_title_or_a_selection_stays_text(visit, fake):
 
 def test_each_mark_opens_its_own_source_at_the_supporting_sentence(visit, fake):
     sentence = "A best-effort link, & 100% of it."
-    second = SOURCE | {"url": "/top.html", "supporting_text": sentence}
-    third = SOURCE | {"url": "/notes.pdf#page=3"}
-    fake.replies = [[done("A [2]. B [1][3]. C [7]", [SOURCE, second, third])]]
+    second = source(sentence, url="/top.html")
+    third = source(url="/notes.pdf#page=3")
+    fake.replies = [[done("A [2]. B [1][3]. C [7]", sources=[source(), second, third])]]
     chat = visit(tag='data-site-url="https://book.example.org"').open()
     chat.ask()
     two, one, three = (a.get_attribute("href") for a in chat.answer.get_by_role("link").all())
@@ -100,10 +109,8 @@ def test_a_sentence_is_found_across_markup_maths_and_other_punctuation(visit, fa
         r"The restoring force is \theta times the weight of it.": "The restoring .* of it.",
         "距離は十二メートルです。": "距離は十二メートルです。",
     }
-    sources = [
-        SOURCE | {"url": f"/lidar.html#{n}", "supporting_text": s} for n, s in enumerate(cases)
-    ]
-    fake.replies = [[done("A [1]. B [2]. C [3].", sources)]]
+    sources = [source(text, url=f"/lidar.html#{n}") for n, text in enumerate(cases)]
+    fake.replies = [[done("A [1]. B [2]. C [3].", sources=sources)]]
     chat = visit(body).open()
     chat.ask()
     for n, shown in enumerate(cases.values()):
@@ -111,24 +118,58 @@ def test_a_sentence_is_found_across_markup_maths_and_other_punctuation(visit, fa
         expect_highlight(chat.page, shown)
 
 
-def test_an_answers_parts_look_like_what_they_are(visit, fake):
-    answer = "**From “Range”**\n\nIt sees 12 metres. [1] It costs `9` euros."
+def test_a_quotation_opens_in_place_and_its_heading_leads_to_the_key_sentence(visit, fake):
+    fake.replies = [[done({"quotation": QUOTATION})]]
+    chat = visit().open()
+    chat.ask()
+    quoted = chat.answer.get_by_role("blockquote")
+    expect(quoted).to_have_text("It sees 12 metres. Glass hides from it.")
+    expect(quoted.locator("strong")).to_have_text(QUOTATION["key_text"])
+    expect(chat.host.get_by_role("link")).to_have_text(["Range Chapter 1: Lidar"])
+    expect(chat.status).not_to_contain_text("Rain")
+    chat.button("Show more").click()
+    expect(quoted).to_contain_text("Rain blurs it.")
+    expect(chat.button("Show less")).to_have_attribute("aria-expanded", "true")
+    chat.button("Show less").click()
+    expect(quoted).not_to_contain_text("Rain")
+    chat.follow("Range")
+    expect_highlight(chat.page, QUOTATION["key_text"])
+
+
+def test_a_near_miss_and_the_authors_answer_say_what_they_are(visit, fake):
+    fake.replies = [[near_miss()], [done({"quotation": QUOTATION}, author_answer=AUTHORS)]]
+    chat = visit().open()
+    chat.ask()
+    expect(chat.answer.locator(".quiet")).to_have_text("Not in these passages: radar, price")
+    expect(chat.host.get_by_role("link")).to_have_count(1)
+    chat.ask()
+    framed = chat.answer.locator(".author")
+    expect(framed).to_contain_text(f"The author's answer to “{AUTHORS['question']}”")
+    expect(chat.answer.get_by_role("blockquote")).to_be_visible()
+    framed.get_by_role("link").click()
+    chat.page.wait_for_url("**/lidar.html")
+
+
+def test_a_written_answer_has_three_labels(visit, fake):
+    own = "Think of a bat."
+    text = f"It spins. [1] {own} {CONFLICT['sentence']}"
     fake.replies = [
-        [done(answer, unsupported=["It costs `9` euros."])],
-        [done("Not sure.", [], suggestions=[NEAR])],
+        [done(text, {"notice": "Cut short."}, unsupported=[own], conflicts=[CONFLICT])],
+        [done(own, sources=[], unsupported=[own])],
     ]
     chat = visit().open()
     chat.ask()
-    plain = chat.answer.evaluate("element => getComputedStyle(element).color")
-    expect(chat.answer.locator(".label")).not_to_have_css("color", plain)
-    doubted = chat.answer.locator(".unsupported")
-    expect(doubted).to_have_text(["It costs", "9", "euros."])
-    expect(doubted.first).to_have_css("text-decoration-style", "dotted")
-    expect(chat.host.get_by_text("does not back the underlined")).to_be_visible()
+    expect(chat.answer.locator("a.mark")).to_have_count(1)
+    expect(chat.answer.locator(".conflict")).to_have_text(["It sees", "9", "miles."])
+    expect(chat.answer.locator(".quiet")).to_contain_text("no mark are the tutor's own")
+    expect(chat.answer.locator(".aside")).to_have_text("Cut short.")
+    warning = chat.answer.get_by_role("note")
+    expect(warning).to_contain_text("the book says otherwise")
+    expect(warning.get_by_role("blockquote")).to_have_text(CONFLICT["book_text"])
+    warning.get_by_role("link").click()
+    expect_highlight(chat.page, CONFLICT["book_text"])
     chat.ask()
-    expect(chat.answer.get_by_role("blockquote")).to_have_text(NEAR["excerpt"])
-    chat.follow("Range")
-    expect_highlight(chat.page, NEAR["excerpt"])
+    expect(chat.answer.locator(".quiet")).to_contain_text("cites nothing from the book")
 
 
 def test_a_long_answer_is_shown_from_its_start(visit, fake):

@@ -1,5 +1,6 @@
-"""The build's two gates, and the plugin's options."""
+"""The build's two gates, the order of imports, and the plugin's options."""
 
+import graphlib
 import json
 import random
 import re
@@ -46,6 +47,21 @@ def test_the_scripts_english_is_what_was_translated():
     assert sorted((key, json.loads(text)) for key, text in words) == sorted(
         translation("en").widget.items()
     )
+
+
+def test_no_modules_import_each_other_in_a_circle_even_for_types():
+    modules = [*ROOT.glob("widget/src/**/*.ts"), *ROOT.glob("widget/page/*.ts")]
+    relative = re.compile(r'\b(?:from|import)\s*\(?"(\.[^"]+)(?<!\.css)"')
+    imports = {
+        module.resolve(): {
+            (module.parent / f"{name}.ts").resolve()
+            for name in relative.findall(module.read_text("utf-8"))
+        }
+        for module in modules
+    }
+    assert any(imports.values())
+    # A circle raises an error that lists its files.
+    assert set(graphlib.TopologicalSorter(imports).static_order()) == set(imports)
 
 
 def plugin(options):

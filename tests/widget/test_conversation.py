@@ -7,8 +7,9 @@ import pytest
 from fastapi import Response
 from playwright.sync_api import expect
 
-from tests.widget.reader import PHONE, PLAIN_HOST, select
-from tests.widget.scripted import event
+from bookside.v1.common_pb2 import REQUEST_TYPE_SUMMARY
+from tests.widget.reader import PHONE, PLAIN_HOST, paste, select
+from tests.widget.scripted import done, event
 
 FIRST = "Lidar is a sensor that measures distance with laser light."
 
@@ -141,8 +142,8 @@ def test_an_answer_cut_off_by_a_reload_or_a_new_chat_leaves_the_chat_usable(visi
     [
         (Response("<h1>Bad Gateway</h1>", 502), "waking up"),
         pytest.param(Response(status_code=500), "Something went wrong", marks=pytest.mark.slow),
-        (["Unchecked", event("error", {"error": "x", "detail": "y"})], "Something went wrong"),
-        (["Unchecked"], "Something went wrong"),
+        (["Not checked", event("error", {"error": "x", "detail": "y"})], "Something went wrong"),
+        (["Not checked"], "Something went wrong"),
         (None, "You are offline"),
     ],
     ids=["502", "500", "error event", "cut stream", "offline"],
@@ -218,6 +219,91 @@ def test_a_question_that_is_too_long_stays_in_the_box(visit):
     expect(chat.host.get_by_role("alert")).to_contain_text("2000 characters")
     expect(chat.box).to_have_value("x" * 2001)
     chat.ask("😀" * 2000)
+
+
+def test_a_button_sends_what_it_means_on_every_attempt(visit, fake):
+    offer = {"label": "Sum it up", "type": REQUEST_TYPE_SUMMARY, "target": "/lidar.html"}
+    fake.replies = [[done(offers=[offer])], Response(status_code=500), Response(status_code=500)]
+    chat = visit().open()
+    chat.ask()
+    chat.button("Sum it up").click()
+    with chat.page.expect_response("**/stream*"):
+        chat.button("Try again").click()
+    expect(chat.box).to_have_value("Sum it up")
+    with chat.answering():
+        chat.box.press("Enter")
+    chat.ask("Sum it up")
+    meant = {"request_type": "summary", "target": "/lidar.html"}
+    assert [query.get("offer") for query in fake.queries] == [None, meant, meant, meant, None]
+    assert {query["question"] for query in fake.queries[1:]} == {"Sum it up"}
+
+
+def test_a_long_paste_becomes_an_attachment_that_a_failure_does_not_lose(visit, fake):
+    code = "  if a < b:\n\tgo()\n\n  stop()"
+    fake.replies = [Response(status_code=500)]
+    chat = visit().open()
+    attached = chat.host.locator(".attachment")
+    paste(chat, "Why does\nit stop?")
+    expect(chat.box).to_have_value("Why does\nit stop?")
+    paste(chat, "😀" * 10_000)
+    expect(attached).to_be_visible()
+    paste(chat, code)
+    expect(chat.host.get_by_role("alert")).to_contain_text("10000 characters")
+    expect(attached).to_have_text("😀" * 10_000)
+    chat.button("Remove pasted text").click()
+    expect(attached).to_be_hidden()
+
+    paste(chat, code.replace("\n", "\r\n") + "\r\n")
+    chat.page.reload()
+    chat.box.press("Enter")
+    expect(chat.notice).to_contain_text("Something went wrong")
+    expect(attached).to_be_visible()
+    with chat.answering():
+        chat.button("Try again").click()
+    expect(attached).to_be_hidden()
+    assert chat.questions.locator("pre").text_content() == code
+    chat.ask("Thanks")
+    assert [query.get("attachment") for query in fake.queries] == [code, code, None]
+
+
+def test_code_in_a_readers_message_is_shown_as_code(visit, fake):
+    message = "Is `a*b*c` or ``x`y`` *so*?\n```py\n<b>\n  1\n```\nAnd ` this?\n```\nopen"
+    chat = visit().open()
+    chat.ask(message)
+    assert chat.questions.locator("code").all_text_contents() == ["a*b*c", "x`y"]
+    assert chat.questions.locator("pre").all_text_contents() == ["<b>\n  1", "open"]
+    expect(chat.questions).to_contain_text("*so*?")
+    expect(chat.questions).to_contain_text("And ` this?")
+    assert fake.queries[0]["question"] == message
+
+
+def test_a_selected_formula_is_sent_as_its_tex_once(visit, fake):
+    tex = r"\frac{v^{2}}{\sqrt{g}}"
+    mathml = "<mfrac><msup><mi>v</mi> <mn>2</mn></msup><msqrt><mi>g</mi></msqrt></mfrac>"
+    annotation = f'<annotation encoding="application/x-tex">{tex}</annotation>'
+    formulas = [
+        f'<span class="katex"><span class="katex-mathml"><math><semantics><mi>?</mi>{annotation}'
+        '</semantics></math></span><span class="katex-html"><b>g</b><b>v</b>2</span></span>',
+        '<mjx-container><mjx-math><b></b></mjx-math><mjx-assistive-mml style="user-select:none">'
+        f"<math>{mathml}</math></mjx-assistive-mml></mjx-container>",
+        '<span id="MathJax-Element-1-Frame"><b>gv2</b></span>'
+        f'<script type="math/tex" id="MathJax-Element-1">{tex}</script>',
+        f'<math alttext="{tex}"><mi>?</mi></math>',
+        f'<math><semantics>{mathml}<annotation encoding="Star">a</annotation></semantics></math>',
+    ]
+    chat = visit("".join(f"<p>So {formula} is far.</p>" for formula in formulas)).open()
+
+    def expect_selected(locator, text):
+        select(locator)
+        chat.button("Ask about this").click()
+        assert chat.chip.text_content() == text
+
+    for paragraph in chat.page.locator("main p").all():
+        expect_selected(paragraph, f"So ${tex}$ is far.")
+        expect_selected(paragraph.locator("b, mi").last, f"${tex}$")
+    expect_selected(chat.page.locator("main"), "\n\n".join([f"So ${tex}$ is far."] * 5))
+    chat.ask("Explain this")
+    assert fake.queries[0]["selected_text"].count(tex) == 5
 
 
 def test_a_rating_that_did_not_arrive_is_not_shown_as_given(visit):

@@ -8,8 +8,8 @@ from fastapi import Response
 from playwright.sync_api import expect
 
 from bookside.languages import translation
-from tests.widget.reader import DARK, LIGHT, PHONE, select, violations
-from tests.widget.scripted import NEAR, QUIZ, RICH, done
+from tests.widget.reader import DARK, LIGHT, PHONE, paste, select, violations
+from tests.widget.scripted import AUTHORS, CONFLICT, QUOTATION, RICH, done, near_miss
 
 RED = re.compile(r"^lch\(3[56]\.")  # #aa0000
 OPEN = {"Access-Control-Allow-Origin": "*"}
@@ -138,14 +138,15 @@ def test_a_keyboard_is_enough_and_focus_comes_back(visit, device):
     ids=["light", "dark phone", "right to left in a pale colour"],
 )
 def test_axe_finds_nothing_in_any_state(visit, fake, tag, html, device):
+    sections = {"links": [{"title": "Range", "url": "/a", "sentence": "Far."}, {"title": "…"}]}
     fake.replies = [
-        [done(RICH, by_author=True, unsupported=["Second"])],
-        [done("No.", [], suggestions=[NEAR])],
-        [done(QUIZ, request_type="quiz", follow_ups=["Next question"])],
+        [done(RICH, {"notice": "Cut."}, unsupported=["Second"], conflicts=[CONFLICT])],
+        [near_miss()],
+        [done({"quotation": QUOTATION}, {"sections": sections}, author_answer=AUTHORS)],
         Response(status_code=503),
     ]
     # Tall enough for every turn, since axe cannot judge the contrast of what is scrolled away.
-    device = device | {"viewport": {"width": 375 if device else 1280, "height": 1900}}
+    device = device | {"viewport": {"width": 375 if device else 1280, "height": 2400}}
     chat = visit(tag=f'{tag} data-questions="One?"', html=html, reduced_motion="reduce", **device)
     chat.page.route("**/api/feedback", lambda route: route.fulfill(json={}, headers=OPEN))
     expect(chat.launcher).to_be_visible()
@@ -158,10 +159,11 @@ def test_axe_finds_nothing_in_any_state(visit, fake, tag, html, device):
     for _ in range(3):
         chat.ask()
     chat.host.locator(".unhelpful").last.click()
-    for part in (".why", ".quiz input", ".copy"):
+    for part in (".why", ".copy"):
         expect(chat.host.locator(part).first).to_be_visible()
     assert violations(chat.page) == []
-    chat.send("Why?")
+    paste(chat, "x = 1\n" * 30)
+    chat.send("Why `x`?")
     expect(chat.host.locator(".retry")).to_be_visible()
     assert violations(chat.page) == []
 
@@ -174,14 +176,17 @@ def test_axe_finds_nothing_in_any_state(visit, fake, tag, html, device):
         ({"tag": 'data-lang="en"', "locale": "es"}, "en"),
     ],
 )
-def test_the_words_are_in_the_readers_language_and_quotations_in_the_books(visit, options, code):
+def test_the_words_are_in_the_readers_language_and_quotations_in_the_books(
+    visit, fake, options, code
+):
+    fake.replies = [[done({"quotation": QUOTATION})]]
     chat, words = visit(**options), translation(code)
     chat.button(words.widget["title"]).click()
     expect(chat.box).to_have_attribute("placeholder", words.widget["placeholder"])
     chat.ask()
     expect(chat.button(words.widget["helpful"])).to_have_css("direction", words.direction)
     expect(chat.host.locator(f".privacy:lang({code})")).to_have_text(words.widget["privacy"])
-    expect(chat.answer.locator("p:lang(en)")).to_have_css("direction", "ltr")
+    expect(chat.answer.locator("p:lang(en)").first).to_have_css("direction", "ltr")
 
 
 def test_nothing_moves_for_a_reader_who_asks_for_reduced_motion(visit, fake):

@@ -108,7 +108,7 @@ def test_a_reader_types_follows_sources_goes_back_and_changes_the_theme(read, na
     page.evaluate("window.cached = true")
     chat.follow("Installing the simulator", turn=0)
     expect_highlight(page, book.IN_TAB)
-    expect(chat.host.locator(".sources").first).to_be_in_viewport()
+    expect(chat.host.locator(".place").first).to_be_in_viewport()
     expect(chat.questions.last).not_to_be_in_viewport()
     chat.ask("What is resonance?")
     page.go_back(wait_until="commit")
@@ -164,26 +164,6 @@ def test_maths_code_and_a_figure_look_as_in_the_book_and_load_only_then(read):
     assert violations(chat.page) == []
 
 
-def test_a_quiz_takes_its_answer_in_the_gap_and_gives_nothing_away(read):
-    chat = read("mdbook").open()
-    chat.button("Quiz me on this page").click()
-    card = chat.host.locator(".quiz").last
-    attempt = card.get_by_role("textbox", name="Your answer")
-    expect(attempt).to_be_focused()
-    expect(chat.host.get_by_role("link")).to_have_count(0)
-    terms = {"each metre": "stiffness", "loss of energy": "damping", "frequency": "resonance"}
-    right = next(term for words, term in terms.items() if words in card.inner_text())
-    for word, verdict, score in ((right, "right", "1/1"), ("banana", "wrong", "1/2")):
-        attempt.fill(word)
-        with chat.answering():
-            attempt.press("Enter")
-        expect(chat.answer.locator(f".verdict.{verdict}")).to_be_in_viewport()
-        expect(card).to_contain_text(score)
-    with chat.answering():
-        chat.button("Show the answer").click()
-    expect(chat.questions.last).to_have_text("Show the answer")
-
-
 def test_an_mdbook_in_a_folder_that_it_does_not_know_of_has_working_links(site, new_page, tmp_path):
     shutil.copytree(site("mdbook")[1], tmp_path / "book")
     with hosted(tmp_path) as origin:
@@ -230,8 +210,8 @@ def test_the_authors_answer_is_set_apart(read, tutor):
     chat = read("sphinx").open()
     chat.ask(written["question"])
     expect(chat.answer).to_contain_text("third of May")
-    expect(chat.answer.locator(".label")).to_have_count(1)
-    expect(chat.answer).to_have_css("border-top-style", "solid")
+    expect(chat.answer.locator(".label")).to_have_text("The author's answer")
+    expect(chat.answer.locator(".author")).to_have_css("border-top-style", "solid")
 
 
 def test_the_front_page_shows_the_sites_figure_and_maths(new_page, tutor):
@@ -253,7 +233,7 @@ def test_the_main_path_in_firefox(site, fake, plain_site, tmp_path):
         browser.wait_for("$('mfrac').getBoundingClientRect().height > 25 && $('img').naturalWidth")
         browser.type(f"How do I install the simulator on Windows?{ENTER}")
         browser.wait_for("!!$('.turn:nth-child(2) .thumbs')")
-        browser.click("$('.turn:last-child .sources a')")
+        browser.click("$('.turn:last-child').querySelector('.place')")
         assert browser.wait_for(f"({HIGHLIGHTED})()") == book.IN_TAB
 
         # Firefox fails a request before it tells the page that the reader is leaving.

@@ -1,10 +1,10 @@
 /** The book's front page: its outline and its text beside the chat, since it may have no site. */
 import { type Block, build } from "../src/blocks";
-import type { Source } from "../src/chat/api";
 import { addressOf, isPdf } from "../src/chat/links";
 import { button, fill, h } from "../src/dom";
 import { find, highlight } from "../src/find";
 import { dress } from "../src/parts/rich";
+import type { Source } from "../src/reply";
 import { CHAT, PAGE, RICH, translationFor, wordsOf } from "../src/words";
 
 interface Entry {

@@ -3,18 +3,11 @@
  * hour after an upgrade and then load the new parts, so add to this, and rename nothing.
  */
 import type * as dom from "./dom";
-import type { Excerpt } from "./launcher/selection";
-import type { State } from "./store";
+import type { Excerpt, State } from "./store";
 import type { Translation, Words } from "./words";
 
-export interface Parts {
-  chat: typeof import("./chat/chat");
-  access: typeof import("./parts/access");
-  feedback: typeof import("./parts/feedback");
-  quiz: typeof import("./parts/quiz");
-  reveal: typeof import("./parts/reveal");
-  rich: typeof import("./parts/rich");
-}
+/** As in build.js. */
+export type PartName = "chat" | "access" | "feedback" | "reveal" | "rich";
 
 export interface Shell {
   host: HTMLElement;
@@ -30,9 +23,9 @@ export interface Shell {
   dom: typeof dom;
   save(): void;
   words<Word extends string>(english: Record<Word, string>): Words<Word>;
-  /** Loads a part, and adds its styles. */
-  part<Name extends keyof Parts>(name: Name): Promise<Parts[Name]>;
+  /** Loads a part, and adds its styles. The caller gives its type, since every part imports this. */
+  part<Module>(name: PartName): Promise<Module>;
   /** Takes the text that is selected on the page, if any. */
-  takeSelection(): Excerpt | undefined;
+  takeSelection(): (Excerpt & { range?: Range }) | undefined;
   placeOf(element: Element): Excerpt;
 }

@@ -1,11 +1,24 @@
 /** The conversation, kept for as long as the browser tab. */
-import type { Reply, Source } from "./chat/api";
-import type { Excerpt } from "./launcher/selection";
+import type { Offer, Reply, Source } from "./reply";
 import type { Word } from "./words";
 
-export interface Turn extends Partial<Reply> {
+/** Where in the book the reader is, and what they selected there. */
+export interface Excerpt {
+  text?: string;
+  chapter: string;
+  module?: string;
+}
+
+export interface Message {
   question: string;
+  /** The button that was pressed, whose label is the question. */
+  offer?: Offer;
   excerpt?: Excerpt;
+  /** Pasted code, or a log. */
+  attachment?: string;
+}
+
+export interface Turn extends Message, Partial<Reply> {
   /** Set from the start, so that a turn cut off by leaving the page reads as stopped. */
   problem?: Word;
   helpful?: boolean;
@@ -18,6 +31,7 @@ export interface State {
   open?: boolean;
   wide?: boolean;
   excerpt?: Excerpt;
+  attachment?: string;
   /** When the rate limit lifts, in milliseconds since the epoch. */
   until?: number;
   /** Where the reader has scrolled the conversation to since the last question. */
@@ -27,7 +41,7 @@ export interface State {
 }
 
 /** The number is the format's version. */
-const KEY = "bookside.2:";
+const KEY = "bookside.3:";
 const MAX_TURNS = 50;
 
 export function load(gateway: string): State | undefined {

@@ -14,6 +14,8 @@ export const CHAT = {
   placeholder: "Ask a question…",
   explain: "Explain this",
   remove: "Remove selection",
+  detach: "Remove pasted text",
+  attached: "The pasted text will go with your question.",
   send: "Send",
   stop: "Stop",
   retry: "Try again",
@@ -24,7 +26,14 @@ export const CHAT = {
   unhelpful: "Not helpful",
   sources: "Sources",
   nearest: "Nearest sections",
-  unsupported: "The book does not back the underlined text.",
+  more: "Show more",
+  less: "Show less",
+  lacks: "Not in these passages: {n}",
+  author: "The author's answer",
+  similar: "The author's answer to “{n}”",
+  unsupported: "Sentences with no mark are the tutor's own, not the book's.",
+  uncited: "This answer is the tutor's own. It cites nothing from the book.",
+  conflict: "Careful: the book says otherwise.",
   waiting: "Looking in the book…",
   thinking: "Thinking…",
   waking: "The tutor is waking up…",
@@ -35,6 +44,8 @@ export const CHAT = {
   limited: "Too many questions at once. You can ask again in {n} s.",
   ready: "You can ask again now.",
   long: "That is too long. A question can have {n} characters.",
+  oversize:
+    "That was not added: pasted text can have {n} characters in all. Paste only the part that matters.",
   failed: "Something went wrong. Your question is still here.",
 };
 
@@ -42,12 +53,6 @@ export const RICH = {
   copy: "Copy code",
   copied: "Copied",
   output: "Output",
-};
-
-export const QUIZ = {
-  attempt: "Your answer",
-  check: "Check",
-  score: "Right so far: {n}",
 };
 
 export const FEEDBACK = {
@@ -121,4 +126,4 @@ export const wordsOf =
       translation[word] ||
       english[word] ||
       LAUNCHER[word as "title"]
-    ).replace("{n}", `${n}`);
+    ).replace("{n}", () => `${n}`);

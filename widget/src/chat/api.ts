@@ -1,31 +1,10 @@
 /** Calls to the gateway. */
 import type { Block } from "../blocks";
+import type * as Access from "../parts/access";
+import type { Reply } from "../reply";
 import type { Shell } from "../shell";
+import { loadToken } from "../token";
 import type { Word } from "../words";
-
-export interface Source {
-  url: string;
-  title: string;
-  /** The page's title, where it is not the section's. */
-  page: string;
-  /** What to highlight. */
-  text: string;
-  /** As much of that as a browser's own text fragment can find. */
-  fragment?: string;
-  /** Shared by the sources of one section. A suggestion has none. */
-  number?: number;
-}
-
-export interface Reply {
-  blocks: Block[];
-  /** Null for the source of an open quiz question. */
-  sources: (Source | null)[];
-  suggestions: Source[];
-  follow_ups: string[];
-  query_id: string;
-  /** The type of request, or `author`. */
-  kind: string;
-}
 
 /** Why there is no reply, and for how many seconds not to ask again. */
 export interface Failure {
@@ -37,8 +16,6 @@ export interface Failure {
 const SILENCE_MS = 30_000;
 const [RETRIES, LONGEST_RETRY_SECONDS] = [3, 30];
 
-export const tokenKey = (shell: Shell) => `bookside.token:${shell.gateway}`;
-
 const inTime = <T>(promise: Promise<T>) =>
   Promise.race([promise, new Promise<T>((_, reject) => setTimeout(reject, SILENCE_MS))]);
 
@@ -49,11 +26,7 @@ export async function call(
   body?: object,
   signal?: AbortSignal,
 ): Promise<Response> {
-  try {
-    shell.token ??= localStorage[tokenKey(shell)];
-  } catch {
-    // Storage is blocked.
-  }
+  shell.token ??= loadToken(shell.gateway);
   const { token, gateway } = shell;
   const response = await inTime(
     fetch(new URL(`api/${route}`, gateway), {
@@ -64,13 +37,13 @@ export async function call(
     }),
   );
   if (response.status != 401) return response;
-  await (await shell.part("access")).signIn(shell, token, signal);
+  await (await shell.part<typeof Access>("access")).signIn(shell, token, signal);
   return call(shell, route, body, signal);
 }
 
 export async function ask(
   shell: Shell,
-  query: Record<string, string | undefined>,
+  query: Record<string, unknown>,
   signal: AbortSignal,
   onWait: (word: Word) => void,
   onDraft: (keep: number, blocks: Block[]) => void,

@@ -1,14 +1,23 @@
 /** The panel, and the box in which the reader types. */
 import { BOOK, CLOSE, NEW, SEND, STOP, WIDEN } from "../icons";
-import { MAX_CHARACTERS } from "../launcher/selection";
+import { MAX_CHARACTERS, shortened } from "../launcher/selection";
+import type * as Feedback from "../parts/feedback";
+import type * as Reveal from "../parts/reveal";
+import type { Source } from "../reply";
 import type { Shell } from "../shell";
-import type { Turn } from "../store";
+import type { Message, Turn } from "../store";
 import { CHAT, type Words } from "../words";
-import type { Source } from "./api";
 import { conversation } from "./conversation";
 import { docking } from "./dock";
+import { withTex } from "./tex";
 
 export { default as styles } from "./panel.css";
+
+/** A paste of this many lines is code or a log, more likely than a question. */
+const ATTACHED_LINES = 3;
+const MAX_ATTACHMENT = 10_000;
+
+const lengthOf = (text: string) => [...text].length;
 
 export function chat(shell: Shell) {
   const { host, root, state, launcher, dom } = shell;
@@ -24,7 +33,7 @@ export function chat(shell: Shell) {
 
   const status = h("div", { class: "status", role: "status" });
   /** Tells the page at `/`, which shows passages in place. False if it has dealt with the event. */
-  const tell = (type: string, detail?: Source | null) =>
+  const tell = (type: string, detail?: Source) =>
     host.dispatchEvent(new CustomEvent(`bookside-${type}`, { detail, cancelable: true }));
 
   const talk = conversation({
@@ -44,13 +53,13 @@ export function chat(shell: Shell) {
       if (floating && phone.matches) toggle(false);
       if (link.origin != location.origin) return;
       event.preventDefault();
-      shell.part("reveal").then(
+      shell.part<typeof Reveal>("reveal").then(
         (part) => part.go(shell, source, link.href),
         () => location.assign(link.href),
       );
     },
     rate: (turn, helpful, thumbs) =>
-      shell.part("feedback").then(
+      shell.part<typeof Feedback>("feedback").then(
         (part) => part.rate(shell, words, turn, helpful, thumbs),
         () => fill(hint, words("unreachable")),
       ),
@@ -59,18 +68,22 @@ export function chat(shell: Shell) {
   const box = h("textarea", { rows: "1", dir: "auto", enterkeyhint: "send", "aria-label": name });
   const hint = h("div", { class: "hint", role: "alert" });
   const quote = h("q", { dir: "auto" });
-  const unquote = iconButton("", words("remove"), CLOSE, () => {
-    state.excerpt = undefined;
-    changed();
-    box.focus();
-  });
-  const chip = h("div", { class: "chip" }, quote, unquote);
+  const pasted = h("pre", { tabindex: "0" });
+  const remover = (word: "remove" | "detach", what: "excerpt" | "attachment") =>
+    iconButton("", words(word), CLOSE, () => {
+      state[what] = undefined;
+      fill(hint);
+      changed();
+      box.focus();
+    });
+  const chip = h("div", { class: "chip" }, quote, remover("remove", "excerpt"));
+  const attached = h("div", { class: "attachment" }, pasted, remover("detach", "attachment"));
   const sender = iconButton("send", words("send"), SEND, submit);
   const stopper = iconButton("send stop", words("stop"), STOP, () => (talk.stop(), box.focus()));
   const restart = iconButton("", words("new"), NEW, () => {
     talk.stop();
     state.turns = [];
-    state.session = state.excerpt = state.until = state.scroll = undefined;
+    state.session = state.excerpt = state.attachment = state.until = state.scroll = undefined;
     talk.redraw();
     changed();
     tell("answer");
@@ -98,7 +111,7 @@ export function chat(shell: Shell) {
       ),
       talk.log,
       hint,
-      h("div", { class: "composer" }, chip, box, sender, stopper),
+      h("div", { class: "composer" }, chip, attached, box, sender, stopper),
       h("small", { class: "privacy", dir: "auto" }, words("privacy")),
       status,
     ),
@@ -106,16 +119,18 @@ export function chat(shell: Shell) {
   const dock = docking(shell, panel);
 
   function draw() {
-    const { draft, excerpt } = state;
+    const { draft, excerpt, attachment } = state;
     if (box.value != draft) box.value = draft;
-    box.placeholder = words(excerpt ? "explain" : "placeholder");
+    box.placeholder = words(excerpt || attachment ? "explain" : "placeholder");
     box.style.height = "0";
     box.style.height = `${box.scrollHeight}px`;
     chip.hidden = !excerpt;
     fill(quote, excerpt?.text);
+    attached.hidden = !attachment;
+    fill(pasted, attachment);
     sender.hidden = talk.busy();
     stopper.hidden = !talk.busy();
-    sender.disabled = !(draft.trim() || excerpt) || talk.secondsLeft() > 0;
+    sender.disabled = !(draft.trim() || excerpt || attachment) || talk.secondsLeft() > 0;
     restart.hidden = !state.turns.length;
   }
 
@@ -144,7 +159,11 @@ export function chat(shell: Shell) {
   }
 
   function keepSelection() {
-    state.excerpt = shell.takeSelection() ?? state.excerpt;
+    const taken = shell.takeSelection();
+    if (taken) {
+      const { range, ...excerpt } = taken;
+      state.excerpt = { ...excerpt, text: shortened((range && withTex(range)) || excerpt.text!) };
+    }
     changed();
   }
 
@@ -163,32 +182,51 @@ export function chat(shell: Shell) {
   }
 
   function submit() {
-    const question = state.draft.trim() || (state.excerpt ? words("explain") : "");
-    if ([...question].length > MAX_CHARACTERS) fill(hint, words("long", MAX_CHARACTERS));
-    else if (question) send(question);
+    const { draft, excerpt, attachment } = state;
+    const question = draft.trim() || (excerpt || attachment ? words("explain") : "");
+    const last = state.turns.at(-1);
+    // A button's request that failed has put its label in the box.
+    const offer = last?.problem && last.question == question ? last.offer : undefined;
+    if (lengthOf(question) > MAX_CHARACTERS) fill(hint, words("long", MAX_CHARACTERS));
+    else if (question) send({ question, offer, excerpt, attachment });
   }
 
-  async function send(question: string, retried?: Turn) {
+  async function send(message: Message, again?: boolean) {
     if (talk.busy() || talk.secondsLeft()) return;
     const last = state.turns.at(-1);
-    const excerpt = retried?.excerpt ?? state.excerpt ?? shell.placeOf(host);
-    const turn: Turn = { question, excerpt };
+    const { question, offer, attachment, excerpt = shell.placeOf(host) } = message;
+    const turn: Turn = { question, offer, excerpt, attachment };
     // A question that failed gives way to its next attempt, whether or not it was edited.
-    if (last?.problem && (retried || last.problem != "stopped")) state.turns.pop();
+    if (last?.problem && (again || last.problem != "stopped")) state.turns.pop();
     if (state.draft.trim() == question) state.draft = "";
     if (state.excerpt?.text == excerpt.text) state.excerpt = undefined;
+    if (state.attachment == attachment) state.attachment = undefined;
     fill(hint);
     // The button that was pressed is about to go. By touch, the box would raise the keyboard.
     (byTouch() ? panel : box).focus({ preventScroll: true });
     await talk.run(turn);
-    if (!turn.problem) turn.kind == "quiz" || tell("answer", turn.sources![0]);
+    if (!turn.problem) tell("answer", turn.sources![0]);
     else if (turn.problem != "stopped" && !state.draft) {
       state.draft = question;
       if (excerpt.text) state.excerpt ??= excerpt;
+      state.attachment ??= attachment;
       changed();
     }
   }
 
+  box.onpaste = (event) => {
+    const text = event.clipboardData!.getData("text").replace(/\r\n?/g, "\n").trimEnd();
+    const lines = text.split("\n").filter((line) => line.trim());
+    if (lines.length < ATTACHED_LINES && lengthOf(text) <= MAX_CHARACTERS) return;
+    event.preventDefault();
+    // Code and then its error message are often pasted one after the other.
+    const whole = state.attachment ? `${state.attachment}\n\n${text}` : text;
+    const fits = whole.length <= 2 * MAX_ATTACHMENT && lengthOf(whole) <= MAX_ATTACHMENT;
+    if (fits) state.attachment = whole;
+    fill(hint, !fits && words("oversize", MAX_ATTACHMENT));
+    fill(status, fits && words("attached"));
+    changed();
+  };
   box.oninput = () => {
     state.draft = box.value;
     fill(hint);

@@ -1,6 +1,8 @@
 /** The list of turns: asking, streaming, failing and trying again. */
 import { BOOK, RETRY } from "../icons";
-import type { Turn } from "../store";
+import type * as Rich from "../parts/rich";
+import type { Offer } from "../reply";
+import type { Message, Turn } from "../store";
 import type { Word } from "../words";
 import { ask, call } from "./api";
 import { type Actions, answerOf, views } from "./turn";
@@ -9,6 +11,8 @@ import { type Actions, answerOf, views } from "./turn";
 const WAKING_MS = 6000;
 
 export interface Context extends Actions {
+  /** With `again`, in place of the last turn, which failed or was stopped. */
+  send(message: Message, again?: boolean): void;
   announce(text: string): void;
   /** Called whenever the state, or being busy, has changed. */
   changed(): void;
@@ -33,8 +37,10 @@ export function conversation(context: Context) {
   let following = true;
 
   const secondsLeft = () => Math.max(0, Math.ceil(((state.until ?? 0) - Date.now()) / 1000));
-  const messages = (name: string, texts: string[]) =>
-    texts.map((text) => button(name, () => send(text), h("bdi", {}, text)));
+  const buttons = (name: string, offers: Offer[] = []) =>
+    offers.map((offer) =>
+      button(name, () => send({ question: offer.label, offer }), h("bdi", {}, offer.label)),
+    );
 
   /** Brings the last question to the top, so that a long answer is read from its start. */
   function scroll() {
@@ -47,15 +53,11 @@ export function conversation(context: Context) {
 
   /** Loads what only some answers need. Without it they can still be read. */
   function enrich() {
-    for (const [name, needing] of [
-      ["rich", "pre,math,figure,table,blockquote:not(.near),.caution,[data-kind=author]"],
-      ["quiz", "[data-kind=quiz]"],
-    ] as const)
-      if (log.querySelector(needing))
-        shell.part(name).then(
-          (part) => (part.enrich(log, context), scroll()),
-          () => {},
-        );
+    if (log.querySelector("pre,math,figure,table"))
+      shell.part<typeof Rich>("rich").then(
+        (part) => (part.enrich(log, shell), scroll()),
+        () => {},
+      );
     scroll();
   }
 
@@ -71,12 +73,17 @@ export function conversation(context: Context) {
       page: shell.placeOf(host).chapter,
       language: shell.translation.lang ?? "en",
     });
-    view.append(...messages("starter", own));
+    view.append(
+      ...buttons(
+        "starter",
+        own.map((label) => ({ label })),
+      ),
+    );
     fill(log, view);
     try {
       const { page, book } = await (await call(shell, `book/offers?${query}`)).json();
-      // The author's own starters stand in for all but the summary and the quiz.
-      view.append(...messages("starter", own[0] ? page.slice(0, 2) : [...page, ...book]));
+      // The author's own starters stand in for all but the page's summary.
+      view.append(...buttons("starter", own[0] ? page.slice(0, 1) : [...page, ...book]));
     } catch {
       // The reader can still type.
     }
@@ -86,7 +93,7 @@ export function conversation(context: Context) {
   function finish(turn: Turn) {
     const view = log.lastElementChild!;
     const text = h("span");
-    const retry = button("retry", () => send(turn.question, turn), icon(RETRY), words("retry"));
+    const retry = button("retry", () => send(turn, true), icon(RETRY), words("retry"));
     const tick = () => {
       const wait = secondsLeft();
       const lifted = turn.problem == "limited" && !wait;
@@ -99,7 +106,7 @@ export function conversation(context: Context) {
       tick();
       fill(notice, text, retry);
       view.append(notice);
-    } else view.append(h("div", { class: "next" }, ...messages("pill", turn.follow_ups!)));
+    } else view.append(h("div", { class: "next" }, ...buttons("pill", turn.offers)));
     enrich();
   }
 
@@ -117,10 +124,12 @@ export function conversation(context: Context) {
   async function run(turn: Turn) {
     const controller = new AbortController();
     const { signal } = controller;
-    const { question, excerpt } = turn;
+    const { question, offer, excerpt, attachment } = turn;
     const blocks = (turn.blocks = []) as NonNullable<Turn["blocks"]>;
     const query = {
       question,
+      offer: offer?.request_type && { request_type: offer.request_type, target: offer.target },
+      attachment,
       session_id: (state.session ??= newSession()),
       selected_text: excerpt?.text,
       chapter_context: excerpt?.chapter,

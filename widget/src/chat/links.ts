@@ -1,5 +1,5 @@
 /** Where a source is on the site. */
-import type { Source } from "./api";
+import type { Source } from "../reply";
 
 /**
  * The folder that the book is hosted in, if it was indexed without it: one that holds this page,
@@ -21,7 +21,7 @@ export function addressOf(source: Source, site?: string) {
     site || location.href,
   );
   if (!protocol.startsWith("http")) return "#";
-  const sentence = source.fragment?.trim().replace(/\s+/g, " ");
+  const sentence = source.text.trim().replace(/\s+/g, " ");
   if (!sentence || isPdf(source)) return href;
   return `${href}${hash ? "" : "#"}:~:text=${encodeURIComponent(sentence).replaceAll("-", "%2D")}`;
 }

@@ -1,17 +1,16 @@
 /** How a question and its answer look. */
 import { type Block, build } from "../blocks";
-import type { Child } from "../dom";
 import { THUMB } from "../icons";
+import type { Source } from "../reply";
 import type { Shell } from "../shell";
 import type { Turn } from "../store";
-import type { Words } from "../words";
-import type { Source } from "./api";
+import type { Word, Words } from "../words";
 import { addressOf, isPdf } from "./links";
+import { withCode } from "./question";
 
 export interface Actions {
   shell: Shell;
   words: Words;
-  send(question: string, retried?: Turn): void;
   follow(source: Source, event: MouseEvent): void;
   rate(turn: Turn, helpful: boolean, thumbs: HTMLElement): Promise<void>;
 }
@@ -19,21 +18,21 @@ export interface Actions {
 export const answerOf = (view: Element) => view.querySelector<HTMLElement>(".prose")!;
 
 export function views({ shell, words, follow, rate }: Actions) {
-  const { h, iconButton } = shell.dom;
+  const { fill, h, iconButton } = shell.dom;
 
-  function link(source: Source, ...children: Child[]) {
-    const element = h("a", { href: addressOf(source, shell.host.dataset.siteUrl) }, ...children);
+  function link(source: Source, element: HTMLAnchorElement) {
+    element.href = addressOf(source, shell.host.dataset.siteUrl);
     // A browser's PDF viewer has no room for the chat.
     if (isPdf(source)) element.target = "_blank";
     element.onclick = (event) => follow(source, event);
     return element;
   }
 
-  const prose = (blocks: Block[], sources: Turn["sources"] = []) =>
+  const prose = (blocks: Block[], sources: Source[] = []) =>
     blocks.map((block) =>
       build(block, (n) => {
         const source = sources[n - 1];
-        const mark = source ? link(source, `${source.number}`) : h("span", {}, `${n}`);
+        const mark = source ? link(source, h("a", {}, `${source.number}`)) : h("span", {}, `${n}`);
         mark.className = "mark";
         if (source)
           mark.setAttribute("aria-label", `${source.number}: ${(mark.title = source.title)}`);
@@ -41,19 +40,49 @@ export function views({ shell, words, follow, rate }: Actions) {
       }),
     );
 
-  function sections(label: string, sources: Turn["sources"] = []) {
-    const rows = sources.map(
-      (source, index) =>
-        source &&
-        !sources.slice(0, index).some((other) => source.number && other?.number == source.number) &&
-        link(
-          source,
+  /** The button follows a quotation's two forms: as it was quoted, and with its context. */
+  function expandable(button: HTMLElement) {
+    const long = button.previousElementSibling as HTMLElement;
+    const short = long.previousElementSibling as HTMLElement;
+    const show = (open: boolean) => {
+      long.hidden = !(short.hidden = open);
+      button.setAttribute("aria-expanded", `${open}`);
+      fill(button, words(open ? "less" : "more"));
+    };
+    button.onclick = () => {
+      show(!short.hidden);
+      // Closing a long one would leave the reader far below it.
+      if (long.hidden) button.parentElement!.scrollIntoView({ block: "nearest" });
+    };
+    show(false);
+  }
+
+  function answerView({ blocks = [], sources, links = [], query_id }: Turn) {
+    const answer = h("div", { class: "prose" }, ...prose(blocks, sources));
+    const each = (selector: string) => answer.querySelectorAll<HTMLAnchorElement>(selector);
+    // Only a finished reply's blocks say their direction.
+    if (!query_id) answer.dir = "auto";
+    for (const anchor of each("[data-link]")) link(links[+anchor.dataset.link!]!, anchor);
+    for (const label of each("[data-word]"))
+      fill(label, words(label.dataset.word as Word, label.dataset.n));
+    each(".more").forEach(expandable);
+    return answer;
+  }
+
+  function sections(label: string, sources: Source[] = []) {
+    const rows = sources.map((source) =>
+      link(
+        source,
+        h(
+          "a",
+          {},
           !!source.number && h("span", { class: "mark" }, `${source.number}`),
           h("span", { dir: "auto" }, source.title, " ", h("small", {}, source.page)),
         ),
+      ),
     );
     const attributes = { class: "sources", role: "group", "aria-label": label };
-    return rows.some(Boolean) && h("div", attributes, h("small", {}, label), ...rows);
+    return rows[0] && h("div", attributes, h("small", {}, label), ...rows);
   }
 
   function thumbs(turn: Turn) {
@@ -68,21 +97,19 @@ export function views({ shell, words, follow, rate }: Actions) {
   }
 
   function turnView(turn: Turn) {
-    const { question, excerpt, blocks = [], sources, suggestions, query_id, kind = "" } = turn;
-    const answer = h("div", { class: "prose", dir: "auto" }, ...prose(blocks, sources));
+    const { question, excerpt, attachment, listed, suggestions, query_id } = turn;
     return h(
       "div",
-      { class: "turn", "data-kind": kind },
+      { class: "turn" },
       h(
         "div",
         { class: "question" },
         excerpt?.text && h("q", { dir: "auto" }, excerpt.text),
-        h("div", { dir: "auto" }, question),
+        attachment && h("pre", { tabindex: "0" }, attachment),
+        h("div", { dir: "auto" }, ...prose(withCode(question))),
       ),
-      answer,
-      answer.querySelector(".unsupported") &&
-        h("small", { class: "caution" }, words("unsupported")),
-      kind != "quiz" && sections(words("sources"), sources),
+      answerView(turn),
+      sections(words("sources"), listed),
       sections(words("nearest"), suggestions),
       query_id && thumbs(turn),
     );

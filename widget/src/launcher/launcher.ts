@@ -1,7 +1,9 @@
 /** What every page view has: the button, the shortcut, and the offer to ask about a selection. */
+import type * as Chat from "../chat/chat";
 import { addStyles, button, byTouch, fill, h, icon, iconButton } from "../dom";
 import { CHAT } from "../icons";
-import type { Parts, Shell } from "../shell";
+import type * as Reveal from "../parts/reveal";
+import type { Shell } from "../shell";
 import { load, save } from "../store";
 import { LAUNCHER, translationFor, wordsOf } from "../words";
 import { keepClear } from "./clearance";
@@ -20,7 +22,7 @@ export async function start(host: HTMLElement, shadow: ShadowRoot, gateway: stri
   const state = load(gateway) ?? { turns: [], draft: "" };
   const parts: Record<string, Promise<any> | undefined> = {};
   let failures = 0;
-  let chat: ReturnType<Parts["chat"]["chat"]> | undefined;
+  let chat: ReturnType<typeof Chat.chat> | undefined;
 
   const launcher = iconButton("launcher", title || words("title"), CHAT, open);
   const trouble = h("div", { class: "trouble", role: "alert" });
@@ -64,7 +66,9 @@ export async function start(host: HTMLElement, shadow: ShadowRoot, gateway: stri
     fill(trouble);
     launcher.classList.add("busy");
     const rest = !chat && translation.lang && translationFor(host, gateway);
-    const part = await shell.part("chat").catch(() => fill(trouble, words("unreachable")));
+    const part = await shell
+      .part<typeof Chat>("chat")
+      .catch(() => fill(trouble, words("unreachable")));
     Object.assign(translation, await rest);
     launcher.classList.remove("busy");
     return (chat ??= part?.chat(shell));
@@ -76,7 +80,7 @@ export async function start(host: HTMLElement, shadow: ShadowRoot, gateway: stri
 
   async function restore() {
     if (state.open || !floating || chat) (await loadChat())?.layout();
-    if (state.target) (await shell.part("reveal").catch(() => {}))?.arrive(shell);
+    if (state.target) (await shell.part<typeof Reveal>("reveal").catch(() => {}))?.arrive(shell);
   }
 
   launcher.title += " (Alt+A)";

@@ -1,14 +1,14 @@
 /** "Ask about this": a button beside the text that the reader selects. */
 import { button, byTouch, icon } from "../dom";
+import { formulasIn } from "../formulas";
 import { CHAT } from "../icons";
-
-export interface Excerpt {
-  text?: string;
-  chapter: string;
-  module?: string;
-}
+import type { Excerpt } from "../store";
 
 export const MAX_CHARACTERS = 2000;
+
+/** A character is at most two UTF-16 units. */
+export const shortened = (text: string) =>
+  [...text.slice(0, 2 * MAX_CHARACTERS)].slice(0, MAX_CHARACTERS).join("");
 
 export function placeOf(element: Element): Excerpt {
   const nearest = (name: string) => element.closest(`[${name}]`)?.getAttribute(name) ?? undefined;
@@ -19,7 +19,7 @@ export function placeOf(element: Element): Excerpt {
 export function offerSelections(host: HTMLElement, label: string, onAsk: () => void) {
   const offer = button("offer", onAsk, icon(CHAT), label);
   let range: Range | undefined;
-  let excerpt: Excerpt | undefined;
+  let excerpt: (Excerpt & { range: Range }) | undefined;
   let dragging = false;
   let tabbed = false;
 
@@ -38,16 +38,17 @@ export function offerSelections(host: HTMLElement, label: string, onAsk: () => v
 
   function read() {
     const selection = getSelection()!;
-    // A character is at most two UTF-16 units.
-    const text = `${selection}`.trim().slice(0, 2 * MAX_CHARACTERS);
-    range = text && selection.rangeCount ? selection.getRangeAt(0) : undefined;
+    const text = `${selection}`.trim();
+    range = selection.rangeCount ? selection.getRangeAt(0) : undefined;
     const start = range?.startContainer;
     const element = start instanceof Element ? start : start?.parentElement;
     // A selection in a form field or in a shadow root shows as a collapsed range outside it.
     const onPage = element && !range!.collapsed && element.getRootNode() == document;
-    excerpt = onPage
-      ? { ...placeOf(element), text: [...text].slice(0, MAX_CHARACTERS).join("") }
-      : undefined;
+    // A formula may be drawn with no text at all.
+    excerpt =
+      onPage && (text || formulasIn(range!)[0])
+        ? { ...placeOf(element), text: shortened(text), range: range!.cloneRange() }
+        : undefined;
     tabbed = false;
     place();
   }

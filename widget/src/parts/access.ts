@@ -1,6 +1,6 @@
 /** Asking once for a private book's access code. Only the token that it buys is kept. */
-import { tokenKey } from "../chat/api";
 import type { Shell } from "../shell";
+import { saveToken } from "../token";
 import { ACCESS, LAUNCHER } from "../words";
 import { form } from "./form";
 
@@ -19,13 +19,7 @@ export async function signIn(shell: Shell, refused?: string, signal?: AbortSigna
 }
 
 function keep(shell: Shell, token: string) {
-  shell.token = token;
-  try {
-    if (token) localStorage[tokenKey(shell)] = token;
-    else delete localStorage[tokenKey(shell)];
-  } catch {
-    // Storage is blocked: the token lasts as long as the page.
-  }
+  saveToken(shell.gateway, (shell.token = token));
 }
 
 function askForCode(shell: Shell) {

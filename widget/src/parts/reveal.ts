@@ -2,8 +2,8 @@
  * Following a source on this site. A browser's own text fragment takes the first match on the page,
  * opens no tab, and may match the chat's copy of the sentence, so this does the work instead.
  */
-import type { Source } from "../chat/api";
 import { find, highlight } from "../find";
+import type { Source } from "../reply";
 import type { Shell } from "../shell";
 
 /** A site's own scripts may redraw the page, or scroll it, for a while after it has loaded. */

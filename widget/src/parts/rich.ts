@@ -7,6 +7,12 @@ import { RICH, type Words } from "../words";
 
 export { default as styles } from "./rich.css";
 
+/** A formula that scrolls sideways needs focus. One in a closed quotation has no size as yet. */
+const formulaSizes = new ResizeObserver((entries) => {
+  for (const { target } of entries)
+    if (target.scrollWidth > target.clientWidth) (target as HTMLElement).tabIndex = 0;
+});
+
 async function copy(text: string, near: HTMLElement) {
   try {
     await navigator.clipboard.writeText(text);
@@ -47,7 +53,7 @@ export function dress(
   for (const listing of within.querySelectorAll<HTMLElement>(":not(.code) > pre"))
     frame(listing, words);
   for (const formula of within.querySelectorAll<HTMLElement>("math[display=block]"))
-    if (formula.scrollWidth > formula.clientWidth) formula.tabIndex = 0;
+    formulaSizes.observe(formula);
   for (const picture of within.querySelectorAll<HTMLImageElement>("img:not([src])")) {
     // The site may lack it, or forbid it.
     picture.onerror = () => {
@@ -59,9 +65,9 @@ export function dress(
   }
 }
 
-export function enrich(log: Element, { shell }: { shell: Shell }) {
+export function enrich(log: Element, shell: Shell) {
   const site = shell.host.dataset.siteUrl;
-  const sources = shell.state.turns.flatMap((turn) => turn.sources?.[0] ?? []);
+  const sources = shell.state.turns.flatMap((turn) => turn.sources?.[0] ?? turn.links?.[0] ?? []);
   const folder = (!site && sources.map(folderOf).find(Boolean)) || "";
   dress(log, shell.words(RICH), (path) => new URL(folder + path, site || location.href).href);
 }

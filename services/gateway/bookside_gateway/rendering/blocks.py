@@ -27,14 +27,19 @@ TAGS = {
 MAX_DEPTH = 24
 # While an answer streams its sources are unknown, so any short number may be a mark.
 ANY_MARK = 99
+# A browser takes `//a` and `/\a` for another host.
+_SITE_PATH = re.compile(r"/(?![/\\])\S+")
 
 
-def render(markdown: str, *, marks: int = 0, typeset: bool = False) -> list[Node]:
+def render(
+    markdown: str, *, marks: int = 0, typeset: bool = False, site_links: bool = False
+) -> list[Node]:
     """The top-level blocks of `markdown`, in which `[1]` to `[marks]` are citation marks.
 
-    With `typeset`, maths is MathML and code has colours. A picture is only its description.
+    With `typeset`, maths is MathML and code has colours. With `site_links`, a link to a path on
+    the book's site is kept. A picture is only its description.
     """
-    blocks = _parse(markdown, marks=marks, typeset=typeset)
+    blocks = _parse(markdown, marks=marks, typeset=typeset, site_links=site_links)
     return _coloured(blocks) if typeset else blocks
 
 
@@ -43,18 +48,20 @@ def render_passage(markdown: str, site_url: str) -> list[Node]:
     return _coloured(_parse(markdown, marks=0, typeset=True, site_url=site_url))
 
 
-def with_maths(text: str, markdown: str) -> list[Node]:
-    """Plain text that was taken from `markdown`, with the formulas that it holds typeset again."""
-    events = map(_split, pyromark.events(markdown, options=OPTIONS))
-    formulas = {tex.strip() for kind, tex in events if kind in ("InlineMath", "DisplayMath")}
-    # A formula with no markup in it, such as `a`, could as well be a word.
-    known = sorted(filter(re.compile(r"[\\^_=]").search, formulas), key=len, reverse=True)
-    pattern = "|".join(r"\s+".join(map(re.escape, tex.split())) for tex in known)
-    pieces = re.split(f"({pattern})", text) if known else [text]
-    return [maths.typeset(p, display=False) if n % 2 else p for n, p in enumerate(pieces) if p]
+def web_link(address: str) -> list[Any] | None:
+    """An empty link to another site; None for anything but a web address."""
+    is_web = re.match(r"https?://", address, re.IGNORECASE)
+    return ["a", {"href": address, "target": "_blank", "rel": "noreferrer"}] if is_web else None
 
 
-def _parse(markdown: str, *, marks: int, typeset: bool, site_url: str | None = None) -> list[Node]:
+def _parse(
+    markdown: str,
+    *,
+    marks: int,
+    typeset: bool,
+    site_url: str | None = None,
+    site_links: bool = False,
+) -> list[Node]:
     blocks: list[Any] = []
     parents = [blocks]
     in_head = False
@@ -70,6 +77,8 @@ def _parse(markdown: str, *, marks: int, typeset: bool, site_url: str | None = N
                     node = _listing(detail)
                 elif name == "Image" and site_url is not None:
                     node = _picture(detail["dest_url"], site_url)
+                elif name == "Link" and site_links and _SITE_PATH.fullmatch(detail["dest_url"]):
+                    node = ["a", {"href": detail["dest_url"]}]
                 if node and len(parents) < MAX_DEPTH:
                     parent.append(node)
                     parent = node
@@ -104,15 +113,22 @@ def _parse(markdown: str, *, marks: int, typeset: bool, site_url: str | None = N
 
 
 class StreamedBlocks:
-    """An answer that is still streaming. Its code gets colours only when it is done."""
+    """An answer that is still streaming. Its code gets colours only when it is done.
+
+    Nothing is shown of the first piece until a second comes. A reply that no model writes is one
+    piece, the Markdown of parts that are about to be shown in their own form.
+    """
 
     def __init__(self) -> None:
         self._text = ""
         self._blocks: list[Node] = []
 
-    def add(self, text: str) -> dict[str, Any]:
+    def add(self, text: str) -> dict[str, Any] | None:
         """What `text` changes: the widget keeps its first `keep` blocks and appends `blocks`."""
+        is_first = not self._text
         self._text += text
+        if is_first:
+            return None
         before = self._blocks
         self._blocks = _parse(self._text, marks=ANY_MARK, typeset=True)
         keep = 0
@@ -132,8 +148,8 @@ def _element(name: str, detail: Any) -> list[Any] | None:
     """None keeps the children alone: an image's description, the label of a link with no host."""
     if name == "List":
         return ["ul", {}] if detail is None else ["ol", {"start": str(detail)}]
-    if name == "Link" and re.match(r"https?://", detail["dest_url"], re.IGNORECASE):
-        return ["a", {"href": detail["dest_url"], "target": "_blank", "rel": "noreferrer"}]
+    if name == "Link":
+        return web_link(detail["dest_url"])
     return [TAGS[name], {}] if name in TAGS else None
 
 
@@ -151,7 +167,7 @@ def _coloured(blocks: list[Node]) -> list[Node]:
 def _picture(address: str, site_url: str) -> list[Any] | None:
     """None for another site's picture, which would tell that site who reads."""
     path = address.removeprefix(site_url.rstrip("/"))
-    return ["img", {"data-src": path}] if re.fullmatch(r"/(?![/\\])[^\s]+", path) else None
+    return ["img", {"data-src": path}] if _SITE_PATH.fullmatch(path) else None
 
 
 def _mark(pieces: list[Node], marks: int) -> int | None:

@@ -4,7 +4,7 @@ import html
 import re
 from contextlib import suppress
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 from xml.etree import ElementTree
 
 from bookside_gateway.rendering.tree import Node
@@ -36,7 +36,10 @@ def typeset(tex: str, *, display: bool) -> Node:
     """A `math` element; or the source as code, if it cannot be set."""
     if (mathml := _mathml(tex, display) if len(tex) <= MAX_CHARACTERS else None) is not None:
         with suppress(RecursionError):
-            return _node(mathml, MAX_DEPTH)
+            formula = _node(mathml, MAX_DEPTH)
+            # What the widget sends when a reader selects the formula.
+            formula[1]["alttext"] = tex.strip()
+            return formula
     return ["code", {"class": "tex"}, tex.strip()]
 
 
@@ -67,7 +70,7 @@ def _character(entity: re.Match[str]) -> str:
     return html.escape(html.unescape(entity[0]))
 
 
-def _node(element: ElementTree.Element, levels: int) -> Node:
+def _node(element: ElementTree.Element, levels: int) -> list[Any]:
     if not levels:
         raise RecursionError
     attributes = {name: value for name, value in element.items() if name not in _LEFT_OUT}

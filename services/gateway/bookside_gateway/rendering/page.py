@@ -6,8 +6,7 @@ from typing import Any
 
 from bookside.v1.common_pb2 import ROLE_SOLUTION, Passage
 from bookside_gateway.rendering import blocks
-from bookside_gateway.rendering.reply import direction
-from bookside_gateway.rendering.tree import Node, text_of
+from bookside_gateway.rendering.tree import Node, direction, text_of
 
 # A longer page, such as a whole textbook in one PDF, is read in parts.
 PART_PASSAGES = 120

@@ -1,38 +1,51 @@
 """What the widget needs of each source: its number, the text to highlight, and its figures."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import NotRequired, TypedDict
 
-from bookside.languages import letters
+from bookside.v1.common_pb2 import Citation, Source
 from bookside_gateway.rendering import blocks
-from bookside_gateway.rendering.tree import Node, elements, text_of
-from bookside_gateway.schemas.replies import Source, Suggestion
+from bookside_gateway.rendering.tree import Node, elements
 
 MAX_FIGURES = 2
 # An answer with more sources than this ranges over a page, and no one figure belongs to it.
 MAX_SOURCES_WITH_FIGURES = 3
 
 
-def links(sources: Sequence[Source], answer: str) -> list[dict[str, Any]]:
+class Link(TypedDict):
+    """A place in the book, as `Source` in the widget's reply.ts."""
+
+    url: str
+    title: str
+    page: str
+    text: str
+    number: NotRequired[int]
+
+
+def numbered(sources: Sequence[Source]) -> list[Link]:
     """One for each source. Those of one section share a number, and keep their own text."""
     numbers: dict[tuple[str, str], int] = {}
-    return [
-        {
-            "number": numbers.setdefault(_section(s), len(numbers) + 1),
-            "url": s["url"],
-            "title": s["section_title"] or s["title"],
-            "page": s["title"] if s["section_title"] not in ("", s["title"]) else "",
-            "text": _cited_row(s, answer) or s["supporting_text"],
-            # A browser's own text fragment cannot run from one cell to the next.
-            "fragment": s["supporting_text"],
-        }
-        for s in sources
-    ]
+    links: list[Link] = []
+    for source in sources:
+        passage = source.passage
+        title = passage.section_title or passage.title
+        # A PDF's section can run over several pages.
+        key = passage.url.partition("#page=")[0], title
+        links.append(
+            {
+                "number": numbers.setdefault(key, len(numbers) + 1),
+                "url": passage.url,
+                "title": title,
+                "page": passage.title if passage.title != title else "",
+                "text": source.supporting_text,
+            }
+        )
+    return links
 
 
-def nearest(suggestion: Suggestion) -> dict[str, Any]:
-    page, _, title = suggestion["title"].rpartition(" › ")
-    return {"url": suggestion["url"], "title": title, "page": page, "text": suggestion["excerpt"]}
+def section(citation: Citation) -> Link:
+    page, _, title = citation.title.rpartition(" › ")
+    return {"url": citation.url, "title": title, "page": page, "text": citation.excerpt}
 
 
 def figures(sources: Sequence[Source], site_url: str) -> list[Node]:
@@ -42,32 +55,10 @@ def figures(sources: Sequence[Source], site_url: str) -> list[Node]:
     found = {
         picture[1]["data-src"]: picture
         for source in sources
-        if "![" in source["content"]
-        for picture in elements(blocks.render_passage(source["content"], site_url), "img")
+        if "![" in source.passage.content
+        for picture in elements(blocks.render_passage(source.passage.content, site_url), "img")
     }
     return [
         ["figure", {}, picture, ["figcaption", {"aria-hidden": "true"}, picture[1]["alt"]]]
         for picture in list(found.values())[:MAX_FIGURES]
     ]
-
-
-def _section(source: Source) -> tuple[str, str]:
-    """A PDF's section can run over several pages."""
-    return source["url"].partition("#page=")[0], source["section_title"]
-
-
-def _cited_row(source: Source, answer: str) -> str:
-    """If a table's cell backs the answer, its row; for a header, the row most like the answer."""
-    cell = letters(source["supporting_text"])
-    if not cell or "|" not in source["content"]:
-        return ""
-    said = letters(answer)
-    for table in elements(blocks.render(source["content"]), "table"):
-        header, *rows = ([text_of(each) for each in row[2:]] for row in elements([table], "tr"))
-        holding = [row for row in rows if cell in map(letters, row)]
-        if rows and (holding or cell in map(letters, header)):
-            best = max(
-                holding or rows, key=lambda row: sum(len(c) for c in row if letters(c) in said)
-            )
-            return " ".join(best)
-    return ""

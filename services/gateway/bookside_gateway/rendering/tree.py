@@ -4,6 +4,8 @@ A tree, unlike HTML, is never parsed by the browser: text stays text, and only t
 package names can appear.
 """
 
+import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any, TypeAlias
 
@@ -25,3 +27,9 @@ def elements(nodes: Iterable[Node], tag: str) -> list[list[Any]]:
 
 def text_of(*nodes: Node) -> str:
     return "".join(node for node in walk(nodes) if isinstance(node, str))
+
+
+def direction(text: str) -> str:
+    """That of most of its letters. A browser goes by the first, which may be a Latin term's."""
+    kinds = Counter(map(unicodedata.bidirectional, text))
+    return "rtl" if kinds["R"] + kinds["AL"] > kinds["L"] / 2 else "ltr"

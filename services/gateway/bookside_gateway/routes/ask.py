@@ -1,11 +1,9 @@
 """The routes that ask and search."""
 
 import asyncio
-from contextlib import suppress
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
-from starlette.exceptions import HTTPException
 
 from bookside.v1 import search_pb2
 from bookside.v1.answerer_pb2 import Answer
@@ -48,15 +46,11 @@ def router(tutor: Tutor, guide: Guide) -> APIRouter:
         async with while_connected(request):
             return await tutor.take_turn(asked, reader)
 
-    async def as_shown(reply: replies.QueryReply) -> dict[str, Any]:
-        book, near = await guide.last_known(), ""
-        if reply["suggestions"] and reply["suggestions"][0]["excerpt"]:
-            # The turn is recorded by now, and without this only a formula is left as its source.
-            with suppress(HTTPException):
-                passages = await tutor.book.passages(reply["suggestions"][0]["url"])
-                near = "\n\n".join(passage.content for passage in passages)
+    async def as_shown(turn: Turn, answer: Answer) -> dict[str, Any]:
+        book = await guide.last_known()
+        language = book.language or "en"
         return await asyncio.to_thread(
-            for_widget, reply, language=book.language or "en", site_url=book.site_url, near=near
+            for_widget, answer, turn.query_id, language=language, site_url=book.site_url
         )
 
     @routes.post("/chat", response_model=replies.ChatReply)
@@ -77,18 +71,18 @@ def router(tutor: Tutor, guide: Guide) -> APIRouter:
         The text of the `delta` events is provisional. `done` carries the whole `/api/query`
         reply, whose `answer` replaces it. `error` carries the usual error object.
         """
-        # The widget's private form, which adds blocks that are ready to show.
+        # The widget's private form, whose events carry blocks that are ready to show.
         draft = StreamedBlocks() if request.query_params.get("widget") == "2" else None
 
         async def produce(stream: EventStream) -> Any:
             async def say(text: str) -> None:
                 await stream.open()
-                if text:
-                    await stream.event("delta", {"text": text} | (draft.add(text) if draft else {}))
+                if text and (delta := draft.add(text) if draft else {"text": text}):
+                    await stream.event("delta", delta)
 
             page_at = guide.page_at if draft else None
-            reply = replies.query_reply(*await take_turn(body, request, say=say, page_at=page_at))
-            return await as_shown(reply) if draft else reply
+            turn, answer = await take_turn(body, request, say=say, page_at=page_at)
+            return await as_shown(turn, answer) if draft else replies.query_reply(turn, answer)
 
         return EventStream(produce)
 

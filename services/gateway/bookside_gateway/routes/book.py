@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Annotated
 
+import grpc
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import Field
 from starlette.exceptions import HTTPException
@@ -50,7 +51,7 @@ def book_routes(tutor: Tutor, guide: Guide) -> APIRouter:
         """Read the book's title, language and outline, and some questions to start with."""
         await tutor.rates.admit_request(address_of(request))
         described, starters = await guide.describe(), []
-        with suppress(HTTPException):
+        with suppress(HTTPException, grpc.aio.AioRpcError):
             starters = await guide.offers()
         reply: BookReply = {
             "title": described.title,
@@ -63,11 +64,11 @@ def book_routes(tutor: Tutor, guide: Guide) -> APIRouter:
 
     @routes.get("/api/book/offers", include_in_schema=False)
     async def offers(request: Request, page: Page = "", language: Page = "") -> Response:
-        """What the widget opens with: messages for that page, or else the book's starters."""
+        """What the widget opens with: offers for that page, or else the book's starters."""
         await tutor.rates.admit_request(address_of(request))
         own = await guide.offers(await guide.page_at(page), language) if page else []
         others = [] if own else await guide.offers("", language)
-        return json_response({"page": [o.label for o in own], "book": [o.label for o in others]})
+        return json_response({"page": replies.offers(own), "book": replies.offers(others)})
 
     @routes.get("/page/read", include_in_schema=False)
     async def read(request: Request, page: Page) -> Response:

@@ -74,13 +74,16 @@ def test_only_known_tags_and_web_links_appear(pieces):
 @given(markdown)
 def test_a_drafts_changes_add_up_to_the_whole(pieces):
     draft, shown = StreamedBlocks(), []
-    for piece in pieces:
+    whole = StreamedBlocks()
+    assert draft.add("So ") is whole.add("So ") is None
+    for piece in ["", *pieces]:
         change = draft.add(piece)
         shown[change["keep"] :] = change["blocks"]
-    assert shown == StreamedBlocks().add("".join(pieces))["blocks"]
+    assert shown == whole.add("".join(pieces))["blocks"]
 
 
 def test_a_draft_does_not_resend_finished_blocks():
     draft = StreamedBlocks()
-    draft.add("One.\n\nTw")
+    draft.add("One.")
+    draft.add("\n\nTw")
     assert draft.add("o.") == {"keep": 1, "blocks": [["p", {}, "Two."]]}

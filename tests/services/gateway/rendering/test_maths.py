@@ -26,7 +26,7 @@ PIECES += [r"\href{javascript:a}", r"\color{red}", r"\begin{matrix}", r"\end{mat
 )
 def test_tex_as_books_write_it_is_typeset(tex, tag, text):
     formula = typeset(tex, display=True)
-    assert formula[:2] == ["math", {"display": "block"}]
+    assert formula[:2] == ["math", {"display": "block", "alttext": tex}]
     assert elements([formula], tag)
     assert text_of(formula) == text
 

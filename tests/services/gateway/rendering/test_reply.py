@@ -1,13 +1,11 @@
-"""A reply as the widget shows it, and a page as the front page does."""
+"""A reply as the widget shows it."""
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bookside.languages import say
-from bookside.languages.phrases import translated
-from bookside.v1.common_pb2 import ROLE_SOLUTION, Passage
-from bookside_gateway.rendering.page import PART_PASSAGES, part_of, sections
+from bookside.v1.answerer_pb2 import Answer
+from bookside.v1.common_pb2 import OUTCOME_ANSWERED, OUTCOME_SMALL_TALK
 from bookside_gateway.rendering.reply import for_widget
 from bookside_gateway.rendering.tree import elements, text_of, walk
 from tests.services.gateway.rendering.test_blocks import markdown
@@ -17,15 +15,30 @@ TABLE = "| World | Gravity |\n|---|---|\n| Earth | 9.8 |\n| Mars | 3.7 |\n| Merc
 SENTENCES = ["One is **bold** here.", "Then `a | b` and $x^2$ follow.", "Same.", "距離です。"]
 
 
-def source(content="Text.", supporting_text="", url="/a#b"):
-    names = {"title": "Page", "section_title": "Section", "url": url}
-    return names | {"content": content, "supporting_text": supporting_text}
+def source(content="Text.", url="/a#b"):
+    return {
+        "passage": {"title": "Page", "section_title": "Section", "url": url, "content": content}
+    }
 
 
-def shown(answer, *sources, language="en", near="", **fields):
-    reply = {"answer": answer, "sources": sources, "request_type": "question", "query_id": "1"}
-    reply |= {"by_author": False, "suggestions": [], "unsupported": [], "follow_ups": []}
-    return for_widget(reply | fields, language=language, site_url=SITE, near=near)
+def quotation(text="**Key.** More.", **fields):
+    own = {"heading": "Section", "url": "/a#b", "key_text": "Key.", "marks": [1]}
+    return {"quotation": own | {"text": text} | fields}
+
+
+def conflict(sentence):
+    return {"sentence": sentence, "book_text": "Not *so*.", "section": {"title": "C", "url": "/c"}}
+
+
+def shown(parts, *sources, language="en", **fields):
+    """`parts` may be a model's text."""
+    parts = [{"model_text": parts}] if isinstance(parts, str) else parts
+    answer = Answer(parts=parts, sources=sources, **fields)
+    return for_widget(answer, "1", language=language, site_url=SITE)
+
+
+def styles(reply):
+    return [block[1].get("data-word") or block[1].get("class") for block in reply["blocks"]]
 
 
 def of_class(reply, name):
@@ -38,20 +51,7 @@ def test_sources_of_one_section_share_a_number_that_is_not_repeated(urls):
     reply = shown("A [1][2] [3]. B [2].", *(source(url=url) for url in (*urls, "/c")))
     assert [each["number"] for each in reply["sources"]] == [1, 1, 2]
     assert [node for node in walk(reply["blocks"]) if isinstance(node, int)] == [1, 3, 2]
-
-
-@pytest.mark.parametrize(
-    ("cell", "answer", "row"),
-    [
-        ("Mars", "It is 3.7.", "Mars 3.7"),
-        ("3.7", "On Mercury it is 3.7.", "Mercury 3.7"),
-        ("Gravity", "The gravity of Earth is 9.8.", "Earth 9.8"),
-        ("Before it.", "Mars has 3.7.", "Before it."),
-    ],
-)
-def test_a_cell_that_backs_an_answer_highlights_its_row(cell, answer, row):
-    [link] = shown(answer, source(f"Before it.\n\n{TABLE}", cell))["sources"]
-    assert link["text"] == row
+    assert [each["url"] for each in reply["listed"]] == [urls[0], "/c"]
 
 
 @pytest.mark.parametrize(
@@ -73,98 +73,113 @@ def test_only_a_cited_picture_of_the_books_site_is_shown(address, path):
     assert pictures == ([{"data-src": path, "alt": "A bob"}] if path else [])
 
 
-@given(st.lists(st.sampled_from(SENTENCES), min_size=1, max_size=4, unique=True), st.data())
-def test_unsupported_sentences_are_marked_and_no_text_changes(sentences, data):
-    doubted = [each for each in sentences if data.draw(st.booleans())]
-    answer = " ".join(f"{each} [1]" for each in sentences)
-    reply = shown(answer, source(), unsupported=doubted)
-    assert text_of(*reply["blocks"]) == text_of(*shown(answer, source())["blocks"])
-    expected = "".join(text_of(*shown(each)["blocks"]) for each in doubted)
-    assert "".join(of_class(reply, "unsupported")) == expected
+def test_a_quotation_links_its_section_which_is_then_not_listed():
+    parts = [quotation(r"**Key** \[2] [1] $x^2$", context="All."), {"model_text": "So. [2]"}]
+    reply = shown(parts, source(), source(url="/c"), missing=["radar", "price"])
+    lacks, [_, _, heading, short, long, _], _ = reply["blocks"]
+    assert (lacks[1]["data-word"], lacks[1]["data-n"]) == ("lacks", "radar, price")
+    assert [text_of(each) for each in (heading, short, long)] == [
+        "Section Page",
+        "Key [2] [1] x2",
+        "All.",
+    ]
+    link = reply["links"][int(heading[1]["data-link"])]
+    assert link == {"url": "/a#b", "title": "Section", "page": "Page", "text": "Key."}
+    assert [each["url"] for each in reply["listed"]] == ["/c"]
 
 
-def test_an_unsupported_row_or_listing_is_marked():
-    code = "```python\nx = 1\n```"
-    reply = shown(f"{TABLE}\n\n{code}", unsupported=["| Mars | 3.7 |", code])
-    assert of_class(reply, "unsupported") == ["Mars", "3.7", "x = 1\n"]
-
-
-@pytest.mark.parametrize("code", sorted(translated()))
-def test_a_quiz_has_a_verdict_and_a_card_without_its_source(code):
-    answer = "\n\n".join(
-        [
-            say("The book has “{words}”.", code, words="mass"),
-            "The mass is heavy. [1]",
-            f"**{say('Fill in the gap', code)}**",
-            "A ＿＿＿＿＿ swings. [2]",
-        ]
-    )
-    secret = source("![A bob](/bob.png) A bob swings.", "A bob swings.", url="/a#bob")
-    reply = shown(answer, source(), secret, request_type="quiz")
-    assert len(of_class(reply, "verdict wrong")) == len(of_class(reply, "gap")) == 1
-    assert of_class(reply, "quiz")[0].strip().endswith("swings.")
-    assert reply["sources"][0] and "bob" not in str(reply)
-
-
-@given(markdown, st.sampled_from(["question", "quiz"]))
-def test_any_markdown_can_be_shown(pieces, kind):
-    text = "".join(pieces)
-    near = {"title": "", "url": "/", "excerpt": text}
-    fields = {"request_type": kind, "unsupported": pieces, "suggestions": [near]}
-    reply = shown(text, source(text, "a"), near=text, **fields)
-    assert all(reply["sources"][n - 1] for n in walk(reply["blocks"]) if isinstance(n, int))
-
-
-def test_a_models_quiz_question_is_a_card_too():
-    answer = "Yes, it is heavy. [1]\n\nWhat swings? [2]"
-    reply = shown(answer, source(), source(url="/c"), request_type="quiz")
-    assert (of_class(reply, "quiz"), reply["sources"][1]) == (["What swings? "], None)
+def test_a_near_miss_suggests_only_what_it_does_not_quote():
+    suggestions = [{"title": "Page › Section", "url": "/a#b"}, {"title": "Other", "url": "/c"}]
+    reply = shown([{"notice": "Not *sure*."}, quotation(marks=[])], suggestions=suggestions)
+    assert styles(reply) == ["lead", "quotation near"]
+    assert of_class(reply, "lead") == ["Not *sure*."]
+    assert of_class(reply, "place") == ["Section Page"]
+    assert [each["title"] for each in reply["suggestions"]] == ["Other"]
 
 
 def test_a_quotation_has_the_books_language_and_its_own_direction():
-    quoted = "Lidar הוא חיישן שמודד מרחק באמצעות אור."
-    reply = shown(
-        f"**From the book**\n\n{quoted} [1]\n\nAsk me more.", source(quoted), language="he"
+    parts = [{"notice": "From the book"}, quotation("Lidar הוא חיישן שמודד מרחק באמצעות אור.")]
+    reply = shown(parts, source(), language="he")
+    assert reply["blocks"][0][1] == {"class": "lead", "dir": "ltr"}
+    assert elements(reply["blocks"], "blockquote")[0][1] == {"dir": "rtl", "lang": "he"}
+
+
+def test_sections_are_a_nested_list_of_links():
+    links = [
+        {"title": "Part"},
+        {"title": "A", "url": "/a#b", "mark": 1, "sentence": "It is *a*.", "depth": 1},
+        {"title": "B", "url": "/b", "depth": 1},
+        {"title": "C", "url": "/c"},
+    ]
+    reply = shown([{"sections": {"links": links}}], source())
+    outer, inner = elements(reply["blocks"], "ul")
+    assert [text_of(item) for item in outer[2:]] == ["PartAIt is a.B", "C"]
+    assert [text_of(item) for item in inner[2:]] == ["AIt is a.", "B"]
+    assert ([link["url"] for link in reply["links"]], reply["listed"]) == (["/a#b", "/b", "/c"], [])
+
+
+@pytest.mark.parametrize(
+    ("is_own_wording", "by_author", "word"),
+    [(True, True, "author"), (False, True, "similar"), (False, False, "similar")],
+)
+def test_the_authors_answer_is_shown_once_and_under_its_question(is_own_wording, by_author, word):
+    written = {"id": "1", "question": "Why?", "answer": "[A](/d) [B](//e) [1]", "url": "/f"}
+    written["is_own_wording"] = is_own_wording
+    parts = [{"author_text": written} if by_author else quotation()]
+    similar = None if is_own_wording else written
+    reply = shown(parts, source(), by_author=by_author, author_answer=similar)
+    assert of_class(reply, "author") == ["A B [1]/f"]
+    label = reply["blocks"][0][2][1]
+    assert (label["data-word"], label.get("data-n")) == (word, None if is_own_wording else "Why?")
+    assert [link["url"] for link in reply["links"][-2:]] == ["/d", "/f"]
+
+
+@pytest.mark.parametrize(
+    ("sources", "fields", "lines"),
+    [
+        ([source()], {}, []),
+        ([source()], {"unsupported": ["Mine."]}, ["unsupported"]),
+        ([], {"unsupported": ["Mine."]}, ["uncited"]),
+        ([], {}, ["uncited"]),
+        ([], {"outcome": OUTCOME_SMALL_TALK}, []),
+    ],
+)
+def test_one_line_says_what_is_the_tutors_own(sources, fields, lines):
+    parts = [{"model_text": "Mine."}, {"notice": "Cut short."}]
+    reply = shown(parts, *sources, **{"outcome": OUTCOME_ANSWERED} | fields)
+    assert reply["blocks"][0] == ["p", {"dir": "ltr"}, "Mine."]
+    assert styles(reply)[1:] == ["aside", *lines]
+
+
+@given(st.lists(st.sampled_from(SENTENCES), min_size=1, max_size=4, unique=True), st.data())
+def test_conflicts_are_marked_and_warned_of_and_no_text_changes(sentences, data):
+    wrong = [each for each in sentences if data.draw(st.booleans())]
+    answer = " ".join(f"{each} [1]" for each in sentences) + "\n\nThe end."
+    reply = shown(answer, source(), conflicts=list(map(conflict, wrong)))
+    assert styles(reply) == [None, *["warning"] * len(wrong), None]
+    assert text_of(reply["blocks"][0]) == text_of(shown(answer, source())["blocks"][0])
+    expected = "".join(text_of(*shown(each)["blocks"]) for each in wrong)
+    assert "".join(of_class(reply, "conflict")) == expected
+    assert [(link["url"], link["text"]) for link in reply["links"]] == [("/c", "Not so.")] * len(
+        wrong
     )
-    assert [block[1] for block in reply["blocks"]] == [
-        {"dir": "ltr", "class": "label"},
-        {"dir": "rtl", "lang": "he"},
-        {"dir": "ltr"},
-    ]
 
 
-def test_a_near_miss_has_its_maths_typeset_again():
-    near = {"title": "Page › Section", "url": "/a#b", "excerpt": r"For a mass, F = m \cdot a"}
-    reply = shown("Not sure.", suggestions=[near], near="For $a$ mass,\n\n$$\nF = m\n\\cdot a\n$$")
-    [[_, _, words, formula]] = elements(reply["blocks"], "blockquote")
-    assert (words, formula[0]) == ("For a mass, ", "math")
+def test_a_row_or_a_listing_can_conflict_and_no_warning_is_lost():
+    code = "```python\nx = 1\n```"
+    wrong = ["| Mars | 3.7 |", code, "Not in the text."]
+    reply = shown(f"{TABLE}\n\n{code}", conflicts=list(map(conflict, wrong)))
+    assert of_class(reply, "conflict") == ["Mars", "3.7", "x = 1\n"]
+    assert len(of_class(reply, "warning")) == 3
 
 
-def test_a_page_has_its_headings_whole_listings_and_folded_solutions():
-    part = {"url": "/a#c", "trail": ["Page", "Bare", "Code"]}
-    passages = [
-        Passage(url="/a", trail=["Page"], content="Opening."),
-        Passage(**part, content="```c\na;\n```", ends_in_listing=True),
-        Passage(**part, content="```c\nb;\n```", starts_in_listing=True),
-        Passage(**part, content="Forty-two.", role=ROLE_SOLUTION),
-    ]
-    _, second = sections(passages, SITE)
-    assert [(block[0], text_of(block)) for block in second[2:]] == [
-        ("h3", "Bare"),
-        ("h4", "Code"),
-        ("pre", "a;\nb;\n"),
-        ("details", "Forty-two."),
-    ]
-
-
-def test_a_long_page_is_read_in_parts_that_lead_to_each_other_and_lose_nothing():
-    passages = [
-        Passage(url=f"/a.pdf#page={n // 7}", content=f"{n}.5 ") for n in range(3 * PART_PASSAGES)
-    ]
-    parts = [part_of(passages, "/a.pdf", SITE)]
-    while following := parts[-1]["next"]:
-        parts.append(part_of(passages, following["url"], SITE))
-    assert len(parts) == 3
-    assert part_of(passages, parts[2]["previous"]["url"], SITE) == parts[1]
-    read = "".join(text_of(*part["blocks"]) for part in parts)
-    assert read == "".join(passage.content.strip() for passage in passages)
+@given(markdown, st.lists(st.integers(0, 3), max_size=4))
+def test_any_markdown_can_be_shown_in_any_part(pieces, depths):
+    text = "".join(pieces)
+    links = [{"title": text, "url": "/", "sentence": text, "depth": depth} for depth in depths]
+    parts = [{"model_text": text}, quotation(text, context=text), {"sections": {"links": links}}]
+    parts.append({"author_text": {"answer": text, "url": text}})
+    reply = shown(parts, source(text), conflicts=list(map(conflict, pieces[:3])))
+    assert {n for n in walk(reply["blocks"]) if isinstance(n, int)} <= {1}
+    for anchor in elements(reply["blocks"], "a"):
+        assert "data-link" in anchor[1] or anchor[1]["href"].startswith("http")

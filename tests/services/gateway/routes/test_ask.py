@@ -29,8 +29,12 @@ async def test_chat_answers_with_a_link_for_each_mark(api):
         "url": LIDAR_RANGE,
         "chapter_id": "module-2-sensing/chapter-1",
     }
-    assert reply.pop("follow_ups")
+    assert reply["offers"]
+    assert [offer["label"] for offer in reply.pop("offers")] == reply.pop("follow_ups")
     assert reply == {
+        "author_answer": None,
+        "conflicts": [],
+        "missing": [],
         "answered": True,
         "tokens_used": 0,
         "suggestions": [],

@@ -4,21 +4,27 @@ import asyncio
 
 import pytest
 
-from bookside.v1.common_pb2 import OutlineEntry
+from bookside.v1.answerer_pb2 import ListOffersResponse
+from bookside.v1.common_pb2 import REQUEST_TYPE_SUMMARY, OutlineEntry
 from bookside_gateway.routes.book import _numbered
-from tests.services.gateway.rig import assert_error
+from tests.services.gateway.rig import PacedAnswerer, assert_error
 
 LIDAR = "/docs/module-2-sensing/chapter-1-lidar"
 
 
+async def press(api, offer):
+    return (await api.ask(offer["label"], offer=offer)).json()
+
+
 async def test_the_book_has_a_title_an_outline_and_starters_that_it_answers(api):
     book = (await api.get("/api/book")).json()
-    assert (set(book), book["language"]) == ({"title", "language", "outline", "starters"}, "en")
+    assert set(book) == {"title", "language", "outline", "starters", "offers"}
+    assert book["language"] == "en"
     assert book["title"]
     pages = [page for part in book["outline"] for page in part["children"]]
     [lidar] = [page for page in pages if page["url"].startswith(LIDAR)]
     assert lidar == {"title": "Chapter 1: Lidar", "url": lidar["url"], "children": []}
-    replies = [(await api.ask(starter)).json() for starter in book["starters"]]
+    replies = [await press(api, offer) for offer in book["offers"]]
     assert all(reply["answered"] for reply in replies)
     assert len({reply["sources"][0]["file_path"] for reply in replies}) >= 3
 
@@ -41,35 +47,36 @@ def test_an_outline_shows_each_number_once(number, title, shown):
 
 async def test_a_pages_offers_are_answered_from_that_page(api):
     offers = (await api.get("/api/book/offers", params={"page": LIDAR})).json()["page"]
-    replies = [(await api.ask(offer, chapter_context=LIDAR)).json() for offer in offers]
-    assert [reply["request_type"] for reply in replies[:2]] == ["summary", "quiz"]
+    replies = [await press(api, offer) for offer in offers]
+    assert [reply["request_type"] for reply in replies] == ["summary", "explain", "explain"]
     assert [reply["sources"][0]["url"].startswith(LIDAR) for reply in replies] == [True] * 3
 
 
 async def test_a_page_that_is_not_the_books_is_offered_the_starters(api):
-    starters = (await api.get("/api/book")).json()["starters"]
+    starters = (await api.get("/api/book")).json()["offers"]
     for page in ("", "/blog/news", "\0"):
         offers = await api.get("/api/book/offers", params={"page": page, "language": "../x"})
         assert offers.json() == {"page": [], "book": starters}
     assert_error(await api.get("/page/read", params={"page": "/blog/news"}), 404)
 
 
-async def test_readers_share_one_check_which_spends_no_tokens(start_gateway, paced):
-    http = await start_gateway()
-    replies = await asyncio.gather(*(http.get("/api/book") for _ in range(5)))
-    await http.get("/api/book")
-    assert len({reply.text for reply in replies}) == 1
-    asked = [request.question.query for request in paced.requests]
-    assert len(asked) == len(set(asked)) > 0
-    assert all(request.quote_only for request in paced.requests)
+async def test_readers_share_one_call_and_get_the_outline_even_if_it_fails(start_gateway):
+    calls = []
 
+    class Answerer(PacedAnswerer):
+        async def ListOffers(self, request, context):
+            calls.append(request)
+            if len(calls) == 1:
+                raise RuntimeError("down")
+            return ListOffersResponse(offers=[{"label": "Go", "type": REQUEST_TYPE_SUMMARY}])
 
-async def test_with_no_answerer_the_outline_is_given_and_starters_come_later(start_gateway, paced):
-    paced.failures = [RuntimeError("down")]
-    http = await start_gateway()
-    book = (await http.get("/api/book")).json()
-    assert book["outline"] and book["starters"] == []
-    assert (await http.get("/api/book")).json()["starters"]
+    async with Answerer().running() as address:
+        http = await start_gateway(answerer_addr=address)
+        book = (await http.get("/api/book")).json()
+        assert book["outline"] and book["starters"] == []
+        replies = await asyncio.gather(*(http.get("/api/book") for _ in range(5)))
+    assert [reply.json()["starters"] for reply in replies] == [["Go"]] * 5
+    assert len(calls) == 2
 
 
 async def test_only_the_books_description_is_public(api):

@@ -1,0 +1,37 @@
+"""A page as the front page shows it."""
+
+from bookside.v1.common_pb2 import ROLE_SOLUTION, Passage
+from bookside_gateway.rendering.page import PART_PASSAGES, part_of, sections
+from bookside_gateway.rendering.tree import text_of
+
+SITE = "https://book.example.org"
+
+
+def test_a_page_has_its_headings_whole_listings_and_folded_solutions():
+    part = {"url": "/a#c", "trail": ["Page", "Bare", "Code"]}
+    passages = [
+        Passage(url="/a", trail=["Page"], content="Opening."),
+        Passage(**part, content="```c\na;\n```", ends_in_listing=True),
+        Passage(**part, content="```c\nb;\n```", starts_in_listing=True),
+        Passage(**part, content="Forty-two.", role=ROLE_SOLUTION),
+    ]
+    _, second = sections(passages, SITE)
+    assert [(block[0], text_of(block)) for block in second[2:]] == [
+        ("h3", "Bare"),
+        ("h4", "Code"),
+        ("pre", "a;\nb;\n"),
+        ("details", "Forty-two."),
+    ]
+
+
+def test_a_long_page_is_read_in_parts_that_lead_to_each_other_and_lose_nothing():
+    passages = [
+        Passage(url=f"/a.pdf#page={n // 7}", content=f"{n}.5 ") for n in range(3 * PART_PASSAGES)
+    ]
+    parts = [part_of(passages, "/a.pdf", SITE)]
+    while following := parts[-1]["next"]:
+        parts.append(part_of(passages, following["url"], SITE))
+    assert len(parts) == 3
+    assert part_of(passages, parts[2]["previous"]["url"], SITE) == parts[1]
+    read = "".join(text_of(*part["blocks"]) for part in parts)
+    assert read == "".join(passage.content.strip() for passage in passages)
