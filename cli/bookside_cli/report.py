@@ -101,7 +101,10 @@ def _lines(report: Any) -> Iterator[str]:
     yield f"Tokens     {totals['tokens']:,}"
 
     gaps = report["gaps"]
-    yield from _section("What the book lacks", [_gap(gap) for gap in gaps if gap["declined"]])
+    lacking = [_gap(gap) for gap in gaps if gap["declined"] and not gap["covered"]]
+    yield from _section("What the book lacks", lacking)
+    if covered := [_gap(gap) for gap in gaps if gap["covered"]]:
+        yield from _section("Declined, though the book comes close", covered)
     yield from _section("Answers voted down", [_gap(gap) for gap in gaps if not gap["declined"]])
     yield from _section("Comments", list(map(_comment, report["comments"])))
     popular = [_counted(each["count"], each["question"]) for each in report["popular_questions"]]

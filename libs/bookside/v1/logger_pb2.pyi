@@ -9,6 +9,7 @@ from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -19,6 +20,34 @@ else:
     from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
 
 DESCRIPTOR: _descriptor.FileDescriptor
+
+class _Placement:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _PlacementEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Placement.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    PLACEMENT_UNSPECIFIED: _Placement.ValueType  # 0
+    """The reply had none."""
+    PLACEMENT_ALONE: _Placement.ValueType  # 1
+    """It was the whole reply."""
+    PLACEMENT_BESIDE: _Placement.ValueType  # 2
+    """It was to a similar question, and came beside the book's."""
+    PLACEMENT_LEADING: _Placement.ValueType  # 3
+    """It was to a similar question, and led the reply, since the book had none."""
+
+class Placement(_Placement, metaclass=_PlacementEnumTypeWrapper):
+    """Where the author's answer stood in a reply."""
+
+PLACEMENT_UNSPECIFIED: Placement.ValueType  # 0
+"""The reply had none."""
+PLACEMENT_ALONE: Placement.ValueType  # 1
+"""It was the whole reply."""
+PLACEMENT_BESIDE: Placement.ValueType  # 2
+"""It was to a similar question, and came beside the book's."""
+PLACEMENT_LEADING: Placement.ValueType  # 3
+"""It was to a similar question, and led the reply, since the book had none."""
+Global___Placement: _TypeAlias = Placement  # noqa: Y015
 
 @_typing.final
 class Turn(_message.Message):
@@ -51,6 +80,9 @@ class Turn(_message.Message):
     STANDALONE_QUESTION_FIELD_NUMBER: _builtins.int
     AUTHOR_ANSWER_ID_FIELD_NUMBER: _builtins.int
     ATTACHMENT_FIELD_NUMBER: _builtins.int
+    AUTHOR_ANSWER_PLACEMENT_FIELD_NUMBER: _builtins.int
+    NEAR_MISS_FIELD_NUMBER: _builtins.int
+    PRESSED_OFFER_FIELD_NUMBER: _builtins.int
     query_id: _builtins.str
     """The turn's UUID."""
     session_id: _builtins.str
@@ -89,6 +121,12 @@ class Turn(_message.Message):
     """The id of the author's answer that the reader got, if any."""
     attachment: _builtins.str
     """Code or a log that the reader pasted beside the question."""
+    author_answer_placement: Global___Placement.ValueType
+    """Where that author's answer stood in the reply."""
+    near_miss: _builtins.bool
+    """Whether it was declined with quotations of the closest that the book comes."""
+    pressed_offer: _builtins.bool
+    """Whether the reader pressed a button, whose label is the question."""
     @_builtins.property
     def asked_at(self) -> _timestamp_pb2.Timestamp:
         """When the question arrived."""
@@ -141,10 +179,13 @@ class Turn(_message.Message):
         standalone_question: _builtins.str = ...,
         author_answer_id: _builtins.str = ...,
         attachment: _builtins.str = ...,
+        author_answer_placement: Global___Placement.ValueType = ...,
+        near_miss: _builtins.bool = ...,
+        pressed_offer: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["asked_at", b"asked_at", "nearest_section", b"nearest_section", "question_vector", b"question_vector", "usage", b"usage"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "answer_id", b"answer_id", "asked_at", b"asked_at", "attachment", b"attachment", "author_answer_id", b"author_answer_id", "chapter_context", b"chapter_context", "citations", b"citations", "confidence", b"confidence", "embedding_model", b"embedding_model", "metadata_json", b"metadata_json", "nearest_section", b"nearest_section", "outcome", b"outcome", "query_id", b"query_id", "question", b"question", "question_vector", b"question_vector", "request_type", b"request_type", "response_time_ms", b"response_time_ms", "retrieved", b"retrieved", "selected_text", b"selected_text", "session_id", b"session_id", "standalone_question", b"standalone_question", "status_code", b"status_code", "usage", b"usage", "user_agent", b"user_agent", "user_id", b"user_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "answer_id", b"answer_id", "asked_at", b"asked_at", "attachment", b"attachment", "author_answer_id", b"author_answer_id", "author_answer_placement", b"author_answer_placement", "chapter_context", b"chapter_context", "citations", b"citations", "confidence", b"confidence", "embedding_model", b"embedding_model", "metadata_json", b"metadata_json", "near_miss", b"near_miss", "nearest_section", b"nearest_section", "outcome", b"outcome", "pressed_offer", b"pressed_offer", "query_id", b"query_id", "question", b"question", "question_vector", b"question_vector", "request_type", b"request_type", "response_time_ms", b"response_time_ms", "retrieved", b"retrieved", "selected_text", b"selected_text", "session_id", b"session_id", "standalone_question", b"standalone_question", "status_code", b"status_code", "usage", b"usage", "user_agent", b"user_agent", "user_id", b"user_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -255,6 +296,7 @@ class GetSessionResponse(_message.Message):
 
     MESSAGES_FIELD_NUMBER: _builtins.int
     TURNS_FIELD_NUMBER: _builtins.int
+    AUTHOR_ANSWER_IDS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def messages(self) -> _containers.RepeatedCompositeFieldContainer[Global___Message]:
         """Its messages: the last 1,000 at most."""
@@ -263,15 +305,20 @@ class GetSessionResponse(_message.Message):
     def turns(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.PastTurn]:
         """Its latest turns that were answered or declined."""
 
+    @_builtins.property
+    def author_answer_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The ids of the author's answers that those turns got."""
+
     def __init__(
         self,
         *,
         messages: _abc.Iterable[Global___Message] | None = ...,
         turns: _abc.Iterable[_common_pb2.PastTurn] | None = ...,
+        author_answer_ids: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["messages", b"messages", "turns", b"turns"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["author_answer_ids", b"author_answer_ids", "messages", b"messages", "turns", b"turns"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -656,12 +703,15 @@ class Gap(_message.Message):
     COUNT_FIELD_NUMBER: _builtins.int
     WORDINGS_FIELD_NUMBER: _builtins.int
     TURNS_FIELD_NUMBER: _builtins.int
+    COVERED_FIELD_NUMBER: _builtins.int
     declined: _builtins.int
     """How many were declined."""
     downvoted: _builtins.int
     """How many were voted down."""
     count: _builtins.int
     """How many turns it holds. A declined question that was voted down counts once."""
+    covered: _builtins.bool
+    """Whether at least half of the declined were near misses, so that the book has the subject."""
     @_builtins.property
     def examples(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """A few of their wordings, the commonest first."""
@@ -693,10 +743,11 @@ class Gap(_message.Message):
         count: _builtins.int = ...,
         wordings: _abc.Iterable[Global___Wording] | None = ...,
         turns: Global___TurnFilter | None = ...,
+        covered: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["nearest_section", b"nearest_section", "turns", b"turns"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["comments", b"comments", "count", b"count", "declined", b"declined", "downvoted", b"downvoted", "examples", b"examples", "nearest_section", b"nearest_section", "turns", b"turns", "wordings", b"wordings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["comments", b"comments", "count", b"count", "covered", b"covered", "declined", b"declined", "downvoted", b"downvoted", "examples", b"examples", "nearest_section", b"nearest_section", "turns", b"turns", "wordings", b"wordings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -778,6 +829,12 @@ class Wording(_message.Message):
     STANDALONE_QUESTION_FIELD_NUMBER: _builtins.int
     QUERY_ID_FIELD_NUMBER: _builtins.int
     BY_AUTHOR_FIELD_NUMBER: _builtins.int
+    REQUEST_TYPE_FIELD_NUMBER: _builtins.int
+    HAS_CONTEXT_FIELD_NUMBER: _builtins.int
+    PRESSED_OFFER_FIELD_NUMBER: _builtins.int
+    VECTOR_FIELD_NUMBER: _builtins.int
+    EMBEDDING_MODEL_FIELD_NUMBER: _builtins.int
+    IS_FOLLOW_UP_FIELD_NUMBER: _builtins.int
     question: _builtins.str
     """The question, as it was last typed."""
     count: _builtins.int
@@ -790,6 +847,18 @@ class Wording(_message.Message):
     """The latest of its turns."""
     by_author: _builtins.bool
     """Whether that turn got an author's answer."""
+    request_type: _common_pb2.RequestType.ValueType
+    """What that turn was taken to ask for."""
+    has_context: _builtins.bool
+    """Whether it came with a selection or an attachment."""
+    pressed_offer: _builtins.bool
+    """Whether it is the label of a button that the reader pressed."""
+    vector: _builtins.bytes
+    """The embedding that its search made, as little-endian 16-bit floats; may be empty."""
+    embedding_model: _builtins.str
+    """The model that made `vector`."""
+    is_follow_up: _builtins.bool
+    """Whether it leans on earlier turns for its subject. Only the matcher reads it."""
     def __init__(
         self,
         *,
@@ -799,10 +868,16 @@ class Wording(_message.Message):
         standalone_question: _builtins.str = ...,
         query_id: _builtins.str = ...,
         by_author: _builtins.bool = ...,
+        request_type: _common_pb2.RequestType.ValueType = ...,
+        has_context: _builtins.bool = ...,
+        pressed_offer: _builtins.bool = ...,
+        vector: _builtins.bytes = ...,
+        embedding_model: _builtins.str = ...,
+        is_follow_up: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["by_author", b"by_author", "count", b"count", "key", b"key", "query_id", b"query_id", "question", b"question", "standalone_question", b"standalone_question"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["by_author", b"by_author", "count", b"count", "embedding_model", b"embedding_model", "has_context", b"has_context", "is_follow_up", b"is_follow_up", "key", b"key", "pressed_offer", b"pressed_offer", "query_id", b"query_id", "question", b"question", "request_type", b"request_type", "standalone_question", b"standalone_question", "vector", b"vector"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -831,6 +906,7 @@ class LoggedTurn(_message.Message):
     RESPONSE_TIME_MS_FIELD_NUMBER: _builtins.int
     TOKENS_USED_FIELD_NUMBER: _builtins.int
     ATTACHMENT_FIELD_NUMBER: _builtins.int
+    AUTHOR_ANSWER_PLACEMENT_FIELD_NUMBER: _builtins.int
     query_id: _builtins.str
     """The turn's UUID."""
     question: _builtins.str
@@ -859,6 +935,8 @@ class LoggedTurn(_message.Message):
     """Tokens that a language model read and wrote."""
     attachment: _builtins.str
     """Code or a log that the reader pasted beside the question."""
+    author_answer_placement: Global___Placement.ValueType
+    """Where the author's answer stood in the reply."""
     @_builtins.property
     def asked_at(self) -> _timestamp_pb2.Timestamp:
         """When the question arrived."""
@@ -891,10 +969,11 @@ class LoggedTurn(_message.Message):
         response_time_ms: _builtins.int = ...,
         tokens_used: _builtins.int = ...,
         attachment: _builtins.str = ...,
+        author_answer_placement: Global___Placement.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_helpful", b"_helpful", "asked_at", b"asked_at", "helpful", b"helpful", "nearest_section", b"nearest_section"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_helpful", b"_helpful", "answer", b"answer", "asked_at", b"asked_at", "attachment", b"attachment", "author_answer_id", b"author_answer_id", "citations", b"citations", "comment", b"comment", "helpful", b"helpful", "nearest_section", b"nearest_section", "outcome", b"outcome", "page", b"page", "query_id", b"query_id", "question", b"question", "request_type", b"request_type", "response_time_ms", b"response_time_ms", "selected_text", b"selected_text", "standalone_question", b"standalone_question", "tokens_used", b"tokens_used"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_helpful", b"_helpful", "answer", b"answer", "asked_at", b"asked_at", "attachment", b"attachment", "author_answer_id", b"author_answer_id", "author_answer_placement", b"author_answer_placement", "citations", b"citations", "comment", b"comment", "helpful", b"helpful", "nearest_section", b"nearest_section", "outcome", b"outcome", "page", b"page", "query_id", b"query_id", "question", b"question", "request_type", b"request_type", "response_time_ms", b"response_time_ms", "selected_text", b"selected_text", "standalone_question", b"standalone_question", "tokens_used", b"tokens_used"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__helpful: _TypeAlias = _typing.Literal["helpful"]  # noqa: Y015
     _WhichOneofArgType__helpful: _TypeAlias = _typing.Literal["_helpful", b"_helpful"]  # noqa: Y015
@@ -918,6 +997,7 @@ class TurnFilter(_message.Message):
     SECTION_FIELD_NUMBER: _builtins.int
     AUTHOR_ANSWER_ID_FIELD_NUMBER: _builtins.int
     MIN_MS_FIELD_NUMBER: _builtins.int
+    QUERY_ID_FIELD_NUMBER: _builtins.int
     kind: _builtins.str
     """`questions` (all but small talk), `answered`, `declined`, `failed`, `abandoned`, `voted`,
     `upvoted`, `downvoted`, `commented`, `used_tokens`, or `active` (its session is).
@@ -936,6 +1016,8 @@ class TurnFilter(_message.Message):
     """The id of an author's answer that the reader got."""
     min_ms: _builtins.int
     """The least response time of an answered or declined question, in milliseconds."""
+    query_id: _builtins.str
+    """The UUID of one turn."""
     @_builtins.property
     def cites(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """Keys of a section that the answer cites."""
@@ -957,10 +1039,11 @@ class TurnFilter(_message.Message):
         section: _abc.Iterable[_builtins.int] | None = ...,
         author_answer_id: _builtins.str = ...,
         min_ms: _builtins.int | None = ...,
+        query_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_gap", b"_gap", "_min_ms", b"_min_ms", "_wording", b"_wording", "gap", b"gap", "min_ms", b"min_ms", "wording", b"wording"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_gap", b"_gap", "_min_ms", b"_min_ms", "_wording", b"_wording", "author_answer_id", b"author_answer_id", "cites", b"cites", "gap", b"gap", "kind", b"kind", "min_ms", b"min_ms", "section", b"section", "since", b"since", "until", b"until", "wording", b"wording", "words", b"words"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_gap", b"_gap", "_min_ms", b"_min_ms", "_wording", b"_wording", "author_answer_id", b"author_answer_id", "cites", b"cites", "gap", b"gap", "kind", b"kind", "min_ms", b"min_ms", "query_id", b"query_id", "section", b"section", "since", b"since", "until", b"until", "wording", b"wording", "words", b"words"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__gap: _TypeAlias = _typing.Literal["gap"]  # noqa: Y015
     _WhichOneofArgType__gap: _TypeAlias = _typing.Literal["_gap", b"_gap"]  # noqa: Y015
@@ -1101,12 +1184,19 @@ class ListWordingsRequest(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    FILTER_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def filter(self) -> Global___TurnFilter:
+        """Which turns; all, if it is absent. Its `words` are not read."""
+
     def __init__(
         self,
+        *,
+        filter: Global___TurnFilter | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["filter", b"filter"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["filter", b"filter"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1121,7 +1211,7 @@ class ListWordingsResponse(_message.Message):
     WORDINGS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def wordings(self) -> _containers.RepeatedCompositeFieldContainer[Global___Wording]:
-        """The 1,000 commonest among the last 10,000 turns, commonest first."""
+        """The 1,000 commonest among the last 10,000 such turns, commonest first."""
 
     def __init__(
         self,
@@ -1138,7 +1228,7 @@ Global___ListWordingsResponse: _TypeAlias = ListWordingsResponse  # noqa: Y015
 
 @_typing.final
 class AuthorAnswer(_message.Message):
-    """An answer that the author wrote, to be given in place of the book's."""
+    """An answer that the author wrote."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -1148,6 +1238,7 @@ class AuthorAnswer(_message.Message):
     ANSWER_FIELD_NUMBER: _builtins.int
     URL_FIELD_NUMBER: _builtins.int
     UPDATED_AT_FIELD_NUMBER: _builtins.int
+    EXCLUDED_WORDINGS_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Its UUID."""
     question: _builtins.str
@@ -1164,6 +1255,10 @@ class AuthorAnswer(_message.Message):
     def updated_at(self) -> _timestamp_pb2.Timestamp:
         """When it was last saved."""
 
+    @_builtins.property
+    def excluded_wordings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Questions that it must not be given to, however similar."""
+
     def __init__(
         self,
         *,
@@ -1173,10 +1268,11 @@ class AuthorAnswer(_message.Message):
         answer: _builtins.str = ...,
         url: _builtins.str = ...,
         updated_at: _timestamp_pb2.Timestamp | None = ...,
+        excluded_wordings: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["updated_at", b"updated_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "id", b"id", "other_wordings", b"other_wordings", "question", b"question", "updated_at", b"updated_at", "url", b"url"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "excluded_wordings", b"excluded_wordings", "id", b"id", "other_wordings", b"other_wordings", "question", b"question", "updated_at", b"updated_at", "url", b"url"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1240,21 +1336,27 @@ class PutAuthorAnswerRequest(_message.Message):
 
     ANSWER_FIELD_NUMBER: _builtins.int
     MUST_EXIST_FIELD_NUMBER: _builtins.int
+    IF_UPDATED_AT_FIELD_NUMBER: _builtins.int
     must_exist: _builtins.bool
     """Reply NOT_FOUND unless an answer with its id is stored."""
     @_builtins.property
     def answer(self) -> Global___AuthorAnswer:
         """The answer."""
 
+    @_builtins.property
+    def if_updated_at(self) -> _timestamp_pb2.Timestamp:
+        """The `updated_at` of the answer that was edited. If it was saved since, nothing is stored."""
+
     def __init__(
         self,
         *,
         answer: Global___AuthorAnswer | None = ...,
         must_exist: _builtins.bool = ...,
+        if_updated_at: _timestamp_pb2.Timestamp | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "if_updated_at", b"if_updated_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "must_exist", b"must_exist"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "if_updated_at", b"if_updated_at", "must_exist", b"must_exist"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1262,11 +1364,14 @@ Global___PutAuthorAnswerRequest: _TypeAlias = PutAuthorAnswerRequest  # noqa: Y0
 
 @_typing.final
 class PutAuthorAnswerResponse(_message.Message):
-    """The answer is committed."""
+    """What is now stored."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     ANSWER_FIELD_NUMBER: _builtins.int
+    CONFLICT_FIELD_NUMBER: _builtins.int
+    conflict: _builtins.bool
+    """Whether `answer` is another's later save, which was kept in place of the one sent."""
     @_builtins.property
     def answer(self) -> Global___AuthorAnswer:
         """The answer as stored."""
@@ -1275,10 +1380,11 @@ class PutAuthorAnswerResponse(_message.Message):
         self,
         *,
         answer: Global___AuthorAnswer | None = ...,
+        conflict: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "conflict", b"conflict"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -25,17 +25,17 @@ _sym_db = _symbol_database.Default()
 from bookside.v1 import logger_pb2 as bookside_dot_v1_dot_logger__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19\x62ookside/v1/matcher.proto\x12\x0b\x62ookside.v1\x1a\x18\x62ookside/v1/logger.proto\"M\n\x0cMatchRequest\x12*\n\x07\x61nswers\x18\x01 \x03(\x0b\x32\x19.bookside.v1.AuthorAnswer\x12\x11\n\tquestions\x18\x02 \x03(\t\"#\n\rMatchResponse\x12\x12\n\nanswer_ids\x18\x01 \x03(\t2P\n\x0eMatcherService\x12>\n\x05Match\x12\x19.bookside.v1.MatchRequest\x1a\x1a.bookside.v1.MatchResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19\x62ookside/v1/matcher.proto\x12\x0b\x62ookside.v1\x1a\x18\x62ookside/v1/logger.proto\"\xad\x01\n\x0cMatchRequest\x12*\n\x07\x61nswers\x18\x01 \x03(\x0b\x32\x19.bookside.v1.AuthorAnswer\x12\x11\n\tquestions\x18\x02 \x03(\t\x12#\n\x05\x61sked\x18\x03 \x03(\x0b\x32\x14.bookside.v1.Wording\x12\x0f\n\x07version\x18\x04 \x01(\t\x12\x19\n\x11recent_answer_ids\x18\x05 \x03(\t\x12\r\n\x05quick\x18\x06 \x01(\x08\"i\n\rMatchResponse\x12\x12\n\nanswer_ids\x18\x01 \x03(\t\x12\x16\n\x0eis_own_wording\x18\x02 \x03(\x08\x12\x15\n\rneeds_answers\x18\x03 \x01(\x08\x12\x15\n\rembedder_down\x18\x04 \x01(\x08\x32P\n\x0eMatcherService\x12>\n\x05Match\x12\x19.bookside.v1.MatchRequest\x1a\x1a.bookside.v1.MatchResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'bookside.v1.matcher_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_MATCHREQUEST']._serialized_start=68
-  _globals['_MATCHREQUEST']._serialized_end=145
-  _globals['_MATCHRESPONSE']._serialized_start=147
-  _globals['_MATCHRESPONSE']._serialized_end=182
-  _globals['_MATCHERSERVICE']._serialized_start=184
-  _globals['_MATCHERSERVICE']._serialized_end=264
+  _globals['_MATCHREQUEST']._serialized_start=69
+  _globals['_MATCHREQUEST']._serialized_end=242
+  _globals['_MATCHRESPONSE']._serialized_start=244
+  _globals['_MATCHRESPONSE']._serialized_end=349
+  _globals['_MATCHERSERVICE']._serialized_start=351
+  _globals['_MATCHERSERVICE']._serialized_end=431
 # @@protoc_insertion_point(module_scope)

@@ -21,29 +21,53 @@ DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
 class MatchRequest(_message.Message):
-    """Questions, and the answers that might take them."""
+    """At most 100 questions, and the answers that might take them."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     ANSWERS_FIELD_NUMBER: _builtins.int
     QUESTIONS_FIELD_NUMBER: _builtins.int
+    ASKED_FIELD_NUMBER: _builtins.int
+    VERSION_FIELD_NUMBER: _builtins.int
+    RECENT_ANSWER_IDS_FIELD_NUMBER: _builtins.int
+    QUICK_FIELD_NUMBER: _builtins.int
+    version: _builtins.str
+    """Names `answers`, so that later calls can send it in their place."""
+    quick: _builtins.bool
+    """A reader is waiting. Of the wordings that have no vector yet, as after a restart, only the few
+    that share most words with the question are embedded and compared.
+    """
     @_builtins.property
     def answers(self) -> _containers.RepeatedCompositeFieldContainer[_logger_pb2.AuthorAnswer]:
-        """The author's answers."""
+        """The author's answers. Only their ids and wordings are read."""
 
     @_builtins.property
     def questions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """At most 100 messages as readers typed them; a follow-up needs its subject added."""
+        """Questions of which only the words are known. They count before those in `asked`."""
+
+    @_builtins.property
+    def asked(self) -> _containers.RepeatedCompositeFieldContainer[_logger_pb2.Wording]:
+        """Questions with what their searches made of them."""
+
+    @_builtins.property
+    def recent_answer_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The ids of the answers that the conversation has just had. A follow-up gets none of them as
+        a similar answer.
+        """
 
     def __init__(
         self,
         *,
         answers: _abc.Iterable[_logger_pb2.AuthorAnswer] | None = ...,
         questions: _abc.Iterable[_builtins.str] | None = ...,
+        asked: _abc.Iterable[_logger_pb2.Wording] | None = ...,
+        version: _builtins.str = ...,
+        recent_answer_ids: _abc.Iterable[_builtins.str] | None = ...,
+        quick: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["answers", b"answers", "questions", b"questions"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answers", b"answers", "asked", b"asked", "questions", b"questions", "quick", b"quick", "recent_answer_ids", b"recent_answer_ids", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -56,18 +80,32 @@ class MatchResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     ANSWER_IDS_FIELD_NUMBER: _builtins.int
+    IS_OWN_WORDING_FIELD_NUMBER: _builtins.int
+    NEEDS_ANSWERS_FIELD_NUMBER: _builtins.int
+    EMBEDDER_DOWN_FIELD_NUMBER: _builtins.int
+    needs_answers: _builtins.bool
+    """This replica does not know `version`, and matched nothing. Call again with `answers`."""
+    embedder_down: _builtins.bool
+    """The embedder is down, so only words were compared, and not meanings."""
     @_builtins.property
     def answer_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """For each question, in order, an answer's id; empty if none takes it."""
+
+    @_builtins.property
+    def is_own_wording(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bool]:
+        """For each question, whether it is one of that answer's own wordings, and not merely similar."""
 
     def __init__(
         self,
         *,
         answer_ids: _abc.Iterable[_builtins.str] | None = ...,
+        is_own_wording: _abc.Iterable[_builtins.bool] | None = ...,
+        needs_answers: _builtins.bool = ...,
+        embedder_down: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer_ids", b"answer_ids"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer_ids", b"answer_ids", "embedder_down", b"embedder_down", "is_own_wording", b"is_own_wording", "needs_answers", b"needs_answers"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

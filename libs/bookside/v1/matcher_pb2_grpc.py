@@ -47,7 +47,7 @@ class MatcherServiceServicer:
     """
 
     def Match(self, request, context):
-        """Finds, for each question, the author's answer that was written for it, if there is one.
+        """Finds, for each question, the author's answer to it or to a similar one, if there is one.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

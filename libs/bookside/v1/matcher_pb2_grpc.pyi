@@ -34,7 +34,7 @@ class MatcherServiceStub:
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> MatcherServiceAsyncStub: ...
     Match: _grpc.UnaryUnaryMultiCallable[_matcher_pb2.MatchRequest, _matcher_pb2.MatchResponse]
-    """Finds, for each question, the author's answer that was written for it, if there is one."""
+    """Finds, for each question, the author's answer to it or to a similar one, if there is one."""
 
 @_typing.type_check_only
 class MatcherServiceAsyncStub(MatcherServiceStub):
@@ -42,7 +42,7 @@ class MatcherServiceAsyncStub(MatcherServiceStub):
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     Match: _aio.UnaryUnaryMultiCallable[_matcher_pb2.MatchRequest, _matcher_pb2.MatchResponse]  # type: ignore[assignment]
-    """Finds, for each question, the author's answer that was written for it, if there is one."""
+    """Finds, for each question, the author's answer to it or to a similar one, if there is one."""
 
 class MatcherServiceServicer(metaclass=_abc_1.ABCMeta):
     """Served at the retriever's address. Stores nothing, so every call may be retried."""
@@ -53,6 +53,6 @@ class MatcherServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _matcher_pb2.MatchRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_matcher_pb2.MatchResponse, _abc.Awaitable[_matcher_pb2.MatchResponse]]:
-        """Finds, for each question, the author's answer that was written for it, if there is one."""
+        """Finds, for each question, the author's answer to it or to a similar one, if there is one."""
 
 def add_MatcherServiceServicer_to_server(servicer: MatcherServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -2,15 +2,23 @@
 
 from collections.abc import Sequence
 
+from bookside.limits import MAX_ANSWER_CHARACTERS
 from bookside.v1.answerer_pb2 import Answer, AnswerRequest, AuthorText
 from bookside.v1.common_pb2 import OUTCOME_ANSWERED, OUTCOME_DECLINED, Passage
 from bookside_answerer.reply import Reply
+
+# For the heading's own words, in any language, and the markup round it and the link.
+LABEL_ROOM = 70
 
 
 def authors_reply(asked: AnswerRequest, linked: Sequence[Passage]) -> Answer:
     """`linked` are the passages of the section that it links to, if that is in the book."""
     reply, written = Reply(asked.found), AuthorText()
     written.CopyFrom(asked.author_text)
+    # The longest answer and link leave no room for a long question, which escapes can double.
+    room = (MAX_ANSWER_CHARACTERS - len(written.answer) - len(written.url) - LABEL_ROOM) // 2
+    if len(written.question) > room:
+        written.question = written.question[: max(room, 0)] + "…"
     if written.url.startswith("/"):
         # The site may have pages that are not in the book.
         written.mark = reply.cite(

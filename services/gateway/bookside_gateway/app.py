@@ -67,7 +67,7 @@ async def open_app(
         counters = await enter(open_counters(valkey_url))
         logger = LoggerServiceStub(optional["logger"])
         book, recorder = Book(RetrieverServiceStub(retriever)), await enter(open_recorder(settings))
-        written = AuthorAnswers(logger, MatcherServiceStub(retriever), book, recorder.delivery)
+        written = AuthorAnswers(logger, MatcherServiceStub(retriever), recorder.delivery)
         tutor = Tutor(
             book=book,
             answerer=AnswererServiceStub(optional["answerer"]),
@@ -95,7 +95,9 @@ async def open_app(
         guide, app = Guide(book, tutor.answerer), _new_app()
 
         # These check a token of their own, or give out nothing of the book.
-        records = Records(logger, RetrieverServiceStub(retriever), delivery, written)
+        records = Records(
+            logger, RetrieverServiceStub(retriever), tutor.answerer, delivery, written
+        )
         admin = admin_routes(records, settings.admin_token, shares_origin=site is not None)
         app.include_router(admin, responses=API_ERRORS, dependencies=limited)
         updates = ingest.router(RetrieverServiceStub(retriever), settings)

@@ -1,24 +1,22 @@
-"""The answers that the author wrote: this gateway's copy of them, and giving one to a reader."""
+"""The answers that the author wrote: this gateway's copy of them, and calls to the matcher."""
 
 import asyncio
 import logging
 import math
 import time
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import grpc
 
 from bookside.errors import OverloadedError
-from bookside.languages import say
-from bookside.v1.answerer_pb2 import Answer, AuthorText
-from bookside.v1.common_pb2 import OUTCOME_ANSWERED, Passage
+from bookside.v1.answerer_pb2 import AuthorText
 from bookside.v1.logger_pb2 import AuthorAnswer, ListAuthorAnswersRequest, Turn, Wording
-from bookside.v1.matcher_pb2 import MatchRequest
-from bookside.v1.search_pb2 import SearchResponse
-from bookside.wordings import normalise
+from bookside.v1.matcher_pb2 import MatchRequest, MatchResponse
+from bookside.v1.search_pb2 import INTENT_FOLLOW_UP, SearchRequest, SearchResponse
+from bookside.wordings import half_floats
 from bookside_gateway.recording.delivery import BUSY, BUSY_SECONDS, Delivery
-from bookside_gateway.turn.book import Book
 
 if TYPE_CHECKING:
     from bookside.v1.logger_pb2_grpc import LoggerServiceAsyncStub
@@ -26,14 +24,18 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-# In the text itself, so that every client shows it and a stored conversation keeps it.
-LABEL = "The author's answer"
 # The longest that a change made through another gateway goes unseen.
 FRESH_SECONDS = 1.0
 # As long as a search may take.
 TURN_MATCH_SECONDS = 20.0
 BATCH_MATCH_SECONDS = 60.0
 BATCH = 100
+
+
+@dataclass(frozen=True)
+class Match:
+    answer: AuthorAnswer
+    is_own_wording: bool
 
 
 class AuthorAnswers:
@@ -43,10 +45,9 @@ class AuthorAnswers:
         self,
         logger: "LoggerServiceAsyncStub",
         matcher: "MatcherServiceAsyncStub",
-        book: Book,
         delivery: Delivery,
     ) -> None:
-        self._logger, self._matcher, self._book, self._delivery = logger, matcher, book, delivery
+        self._logger, self._matcher, self._delivery = logger, matcher, delivery
         self._answers: list[AuthorAnswer] = []
         self._version = ""
         self._asked_at = self._current_at = -math.inf
@@ -88,7 +89,9 @@ class AuthorAnswers:
         finally:
             self._refreshing = None
 
-    async def written_for(self, turn: Turn, found: SearchResponse) -> AuthorText | None:
+    async def written_for(
+        self, turn: Turn, masked: SearchRequest, found: SearchResponse, recent_ids: Sequence[str]
+    ) -> AuthorText | None:
         """The author's answer to a turn's question, or to one like it."""
         if self._refreshing:
             await asyncio.wait([self._refreshing])
@@ -96,69 +99,75 @@ class AuthorAnswers:
             raise OverloadedError("the logger is too busy to list the author's answers")
         if not (answers := self._answers):
             return None
-        # The second is what gets embedded, and so must be masked.
-        asked = Wording(question=turn.question, standalone_question=found.standalone_query)
+        asked = Wording(
+            question=turn.question,
+            # Only this may be embedded, so only this need be masked.
+            standalone_question=found.standalone_query or masked.query,
+            request_type=found.request.type,
+            has_context=bool(turn.selected_text or turn.attachment),
+            pressed_offer=turn.pressed_offer,
+            vector=half_floats(found.query_vector.values),
+            embedding_model=found.embedding_model,
+            is_follow_up=found.intent == INTENT_FOLLOW_UP,
+        )
+        request = MatchRequest(
+            asked=[asked], version=self._version, recent_answer_ids=recent_ids, quick=True
+        )
         try:
-            (chosen,) = await self.match([asked], answers, seconds=TURN_MATCH_SECONDS)
+            (match,) = _matches(await self._call(request, answers, TURN_MATCH_SECONDS), answers)
         except grpc.aio.AioRpcError as error:
             if error.code() in BUSY:
                 raise OverloadedError("the retriever is too busy to match a question") from None
             log.warning("the author's answers were not matched (%s)", error.code().name)
             return None
-        if chosen is None:
-            return None
-        return AuthorText(
-            id=chosen.id,
-            question=chosen.question,
-            answer=chosen.answer,
-            url=chosen.url,
-            is_own_wording=normalise(turn.question) in _wordings(chosen),
-        )
+        return author_text(match.answer, is_own_wording=match.is_own_wording) if match else None
 
     async def match(
-        self,
-        asked: Sequence[Wording],
-        answers: Sequence[AuthorAnswer],
-        *,
-        seconds: float = BATCH_MATCH_SECONDS,
-    ) -> list[AuthorAnswer | None]:
-        """The answer that takes each question. One asked in the author's words needs no model."""
-        exact = {wording: answer for answer in reversed(answers) for wording in _wordings(answer)}
-        texts = [each.standalone_question or each.question for each in asked]
-        chosen = [
-            exact.get(normalise(each.question)) or exact.get(normalise(text))
-            for each, text in zip(asked, texts, strict=True)
-        ]
-        by_id = {answer.id: answer for answer in answers}
-        rest = [place for place, answer in enumerate(chosen) if answer is None] if answers else []
-        for start in range(0, len(rest), BATCH):
-            places = rest[start : start + BATCH]
-            request = MatchRequest(answers=answers, questions=[texts[place] for place in places])
+        self, asked: Sequence[Wording], draft: AuthorAnswer | None = None
+    ) -> tuple[list[Match | None], bool]:
+        """The answer that takes each question, and whether the embedder was down.
+
+        A `draft` is tried as if it had been saved.
+        """
+        answers, version = await self.load(), self._version
+        if draft:
+            answers = [draft, *(each for each in answers if each.id != draft.id)]
+            version = ""
+        if not answers:
+            return [None] * len(asked), False
+        matches, embedder_down = [], False
+        for start in range(0, len(asked), BATCH):
+            request = MatchRequest(asked=asked[start : start + BATCH], version=version)
+            reply = await self._call(request, answers, BATCH_MATCH_SECONDS)
+            matches += _matches(reply, answers)
+            embedder_down |= reply.embedder_down
+        return matches, embedder_down
+
+    async def _call(
+        self, request: MatchRequest, answers: Sequence[AuthorAnswer], seconds: float
+    ) -> MatchResponse:
+        """The wordings are sent only to a replica that lacks their version."""
+        if request.version:
             reply = await self._matcher.Match(request, timeout=seconds)
-            for place, answer_id in zip(places, reply.answer_ids, strict=True):
-                chosen[place] = by_id.get(answer_id)
-        return chosen
-
-    async def linked_passage(self, written: AuthorAnswer) -> Passage | None:
-        """The start of the section that an answer links to, if that is in the book."""
-        passages = await self._book.passages(written.url) if written.url.startswith("/") else ()
-        return passages[0] if passages else None
+            if not reply.needs_answers:
+                return reply
+        request.answers.extend(answers)
+        for each in request.answers:
+            each.ClearField("answer")
+        return await self._matcher.Match(request, timeout=seconds)
 
 
-def compose(written: AuthorAnswer, linked: Passage | None, language: str) -> Answer:
-    """What a reader gets: the label, the author's text, and its link."""
-    text = f"**{say(LABEL, language)}**\n\n{written.answer}"
-    answer = Answer(text=text, outcome=OUTCOME_ANSWERED, confidence=1)
-    if written.url.startswith("/"):
-        # The site may have pages that are not in the book.
-        source = answer.sources.add(passage=linked or Passage(id=written.id, title=written.url))
-        source.passage.url = written.url
-        # After a listing or a table, the mark would become a part of it.
-        answer.text += "\n\n[1]" if written.answer.endswith(("```", "~~~", "|")) else " [1]"
-    elif written.url:
-        answer.text += f"\n\n<{written.url}>"
-    return answer
+def author_text(written: AuthorAnswer, *, is_own_wording: bool) -> AuthorText:
+    return AuthorText(
+        id=written.id,
+        question=written.question,
+        answer=written.answer,
+        url=written.url,
+        is_own_wording=is_own_wording,
+    )
 
 
-def _wordings(written: AuthorAnswer) -> set[str]:
-    return set(map(normalise, [written.question, *written.other_wordings])) - {""}
+def _matches(reply: MatchResponse, answers: Sequence[AuthorAnswer]) -> list[Match | None]:
+    by_id = {answer.id: answer for answer in answers}
+    found = zip(reply.answer_ids, reply.is_own_wording, strict=True)
+    return [Match(by_id[id_], is_own) if id_ else None for id_, is_own in found]

@@ -6,8 +6,13 @@ from datetime import UTC, datetime
 import sqlalchemy as sa
 
 from bookside.errors import InvalidInputError, NotFoundError
-from bookside.v1.logger_pb2 import AuthorAnswer, ListAuthorAnswersResponse
-from bookside.wordings import normalise
+from bookside.v1.logger_pb2 import (
+    AuthorAnswer,
+    ListAuthorAnswersResponse,
+    PutAuthorAnswerRequest,
+    PutAuthorAnswerResponse,
+)
+from bookside.wordings import without_punctuation
 from bookside_logger import tables
 from bookside_logger.rows import parse_id
 from bookside_logger.tables import author_answers
@@ -17,7 +22,8 @@ MAX_ANSWERS = 1000
 MAX_BYTES = 2_000_000
 UNKNOWN = "No such answer. It may have been deleted."
 
-_FIELDS = author_answers.c["id", "question", "other_wordings", "answer", "url", "updated_at"]
+_WRITTEN = ("question", "other_wordings", "excluded_wordings", "answer", "url")
+_FIELDS = author_answers.c[("id", *_WRITTEN, "updated_at")]
 _ALL = sa.select(*_FIELDS).order_by(author_answers.c.created_at.desc(), author_answers.c.id)
 _SAVES = sa.select(*author_answers.c["id", "updated_at"]).order_by(author_answers.c.id)
 
@@ -29,27 +35,38 @@ def list_all(connection: sa.Connection, known_version: str) -> ListAuthorAnswers
     return ListAuthorAnswersResponse(answers=answers, version=version)
 
 
-def put(connection: sa.Connection, answer: AuthorAnswer, *, must_exist: bool) -> AuthorAnswer:
+def put(connection: sa.Connection, request: PutAuthorAnswerRequest) -> PutAuthorAnswerResponse:
     """Needs the exclusive lock, so that two replicas cannot both add an answer to one question."""
+    answer = request.answer
     answer_id, now = parse_id(answer.id), datetime.now(UTC)
     if not (answer.question.strip() and answer.answer.strip()):
         raise InvalidInputError("an answer needs a question and a text")
     stored = _read(connection)
     others = [each for each in stored if each.id != answer_id]
-    if must_exist and len(others) == len(stored):
+    current = next((each for each in stored if each.id == answer_id), None)
+    if request.must_exist and not current:
         raise NotFoundError(UNKNOWN)
+    if (
+        current
+        and request.HasField("if_updated_at")
+        and request.if_updated_at != current.updated_at
+    ):
+        # A retry finds its own save, which is no conflict.
+        differs = any(getattr(current, name) != getattr(answer, name) for name in _WRITTEN)
+        return PutAuthorAnswerResponse(answer=current, conflict=differs)
     if len(others) >= MAX_ANSWERS or sum(a.ByteSize() for a in [answer, *others]) > MAX_BYTES:
         raise InvalidInputError(
             f"There is room for {MAX_ANSWERS:,} answers and {MAX_BYTES / 1e6:g} MB of their text. "
             "Move some into the book, and delete them here."
         )
-    taken = {normalise(text) for each in others for text in (each.question, *each.other_wordings)}
+    taken = {without_punctuation(text) for a in others for text in (a.question, *a.other_wordings)}
     for text in (answer.question, *answer.other_wordings):
-        if normalise(text) in taken:
+        if without_punctuation(text) in taken:
             raise InvalidInputError(f"“{text[:200]}” already has an answer. Edit that one.")
     values = {
         "question": answer.question,
         "other_wordings": list(answer.other_wordings),
+        "excluded_wordings": list(answer.excluded_wordings),
         "answer": answer.answer,
         "url": answer.url or None,
         "updated_at": now,
@@ -60,7 +77,7 @@ def put(connection: sa.Connection, answer: AuthorAnswer, *, must_exist: bool) ->
         .on_conflict_do_update(index_elements=["id"], set_=values)
     )
     saved = connection.execute(_ALL.where(author_answers.c.id == answer_id)).one()
-    return AuthorAnswer(**saved._mapping)
+    return PutAuthorAnswerResponse(answer=AuthorAnswer(**saved._mapping))
 
 
 def delete(connection: sa.Connection, answer_id: str) -> None:

@@ -19,7 +19,7 @@ _LIVE = sa.and_(
 )
 _TURNS = (
     sa.select(*logs.c["question", "answer", "retrieved", "selected_text", "request_type"])
-    .add_columns(logs.c.attachment)
+    .add_columns(logs.c.attachment, logs.c.author_answer_id)
     .join_from(sessions, logs)
     .where(_LIVE, (logs.c.outcome == "answered") | (logs.c.outcome == "declined"))
     .order_by(logs.c.timestamp.desc())
@@ -36,8 +36,8 @@ _MESSAGES = (
 
 def recent_turns(connection: sa.Connection, session_id: str, limit: int) -> GetSessionResponse:
     keys = {"session_id": session_id, "now": datetime.now(UTC), "limit": limit}
-    turns = []
-    for row in connection.execute(_TURNS, keys):
+    turns, rows = [], connection.execute(_TURNS, keys).all()
+    for row in rows:
         cited = sorted((found["mark"], found["id"]) for found in row.retrieved if found["cited"])
         turns.append(
             PastTurn(
@@ -49,7 +49,8 @@ def recent_turns(connection: sa.Connection, session_id: str, limit: int) -> GetS
                 request_type=request_type_named(row.request_type),
             )
         )
-    return GetSessionResponse(turns=reversed(turns))
+    given = filter(None, (row.author_answer_id for row in rows))
+    return GetSessionResponse(turns=reversed(turns), author_answer_ids=given)
 
 
 def transcript(connection: sa.Connection, session_id: str) -> GetSessionResponse:

@@ -110,6 +110,8 @@ def conditions(
         yield ANSWERED & DOWNVOTED & ABOUT_A_SUBJECT & first_cited(dialect).in_(wanted.section[:])
     if wanted.cites:
         yield _cites(wanted.cites, dialect)
+    if wanted.query_id:
+        yield logs.c.query_id == parse_id(wanted.query_id)
     if wanted.author_answer_id:
         yield logs.c.author_answer_id == parse_id(wanted.author_answer_id)
     if wanted.HasField("min_ms"):

@@ -43,8 +43,8 @@ class Unserved:
     downvoted: int
     section: Citation | None
     comments: list[str]
-    model: str | None
-    vector: bytes | None
+    near_miss: bool
+    """Whether the latest of them was one."""
 
     @property
     def key(self) -> int:
@@ -95,15 +95,15 @@ class Gaps:
 
 def by_meaning(declined: Sequence[Unserved], similarity: float) -> list[Group]:
     """Only vectors of one model are compared; a wording with none stands alone."""
-    groups = [[each] for each in declined if not each.vector]
-    by_model: dict[tuple[str | None, int], Group] = {}
+    groups = [[each] for each in declined if not each.wording.vector]
+    by_model: dict[tuple[str, int], Group] = {}
     for each in declined:
-        if each.vector:
-            by_model.setdefault((each.model, len(each.vector)), []).append(each)
+        if vector := each.wording.vector:
+            by_model.setdefault((each.wording.embedding_model, len(vector)), []).append(each)
     for alike in by_model.values():
         from bookside_logger.clustering import cluster_packed  # loads numpy and networkx
 
-        clusters = cluster_packed([each.vector or b"" for each in alike], similarity)
+        clusters = cluster_packed([each.wording.vector for each in alike], similarity)
         groups += [[alike[i] for i in members] for members in clusters]
     return groups
 
@@ -137,7 +137,7 @@ def _unserved(
     comments: dict[WordingKey, list[str]] = {}
     for key, second, comment in connection.execute(commented):
         comments.setdefault((key, second), []).append(comment)
-    more = logs.c["embedding_model", "question_vector", "nearest_section", "citations"]
+    more = logs.c["near_miss", "nearest_section", "citations"]
     found = []
     for row in commonest(connection, which, MAX_WORDINGS, second_key, *more):
         section = next(iter(row.citations), None) if cited else row.nearest_section
@@ -148,8 +148,7 @@ def _unserved(
                 downvoted=row.downvoted,
                 section=pages.current(Citation(**section)) if section else None,
                 comments=comments.get((row.question_key, row.second_key), []),
-                model=row.embedding_model,
-                vector=row.question_vector,
+                near_miss=bool(row.near_miss),
             )
         )
     return found
@@ -172,6 +171,7 @@ def _gap(group: Group, turns: pb.TurnFilter, *, declined: bool) -> pb.Gap:
         nearest_section=sections[nearest.most_common(1)[0][0]] if nearest else None,
         comments=list(comments)[:COMMENTS],
         turns=turns,
+        covered=2 * sum(each.wording.count for each in group if each.near_miss) >= asked.total(),
     )
     # Equal counts keep the group's order, which has the most typical first.
     for key, count in asked.most_common(EXAMPLES):

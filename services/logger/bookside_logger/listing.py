@@ -1,6 +1,6 @@
 """Turns as the author reads them. Nothing that names a reader or a session is selected."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from datetime import UTC, datetime, timedelta
 from itertools import accumulate, takewhile
 from typing import Any, TypeVar
@@ -35,10 +35,13 @@ TURNS = sa.select(
     *logs.c["query_id", "question", "standalone_question", "selected_text", "attachment", "page"],
     *logs.c["request_type", "answer", "outcome", "citations", "nearest_section"],
     *logs.c["author_answer_id", "helpful", "response_time_ms", "tokens_used"],
+    logs.c.author_answer_placement,
 ).order_by(logs.c.timestamp.desc(), logs.c.query_id.desc())
-WORDING_COLUMNS = logs.c[
-    "question", "question_key", "standalone_question", "query_id", "author_answer_id"
-]
+WORDING_COLUMNS = (
+    *logs.c["question", "question_key", "standalone_question", "query_id", "author_answer_id"],
+    *logs.c["request_type", "pressed_offer", "question_vector", "embedding_model"],
+    (logs.c.selected_text.is_not(None) | logs.c.attachment.is_not(None)).label("has_context"),
+)
 
 
 def page_of_turns(
@@ -79,15 +82,20 @@ def one_turn(connection: sa.Connection, query_id: str) -> pb.GetTurnResponse:
     return pb.GetTurnResponse(turn=turn, earlier=reversed(others))
 
 
-def recent_wordings(connection: sa.Connection) -> pb.ListWordingsResponse:
+def recent_wordings(
+    connection: sa.Connection, wanted: pb.TurnFilter, gap: Collection[WordingKey] | None
+) -> pb.ListWordingsResponse:
+    which = filters.conditions(wanted, gap, connection.dialect.name)
     latest = sa.select(*WORDING_COLUMNS, logs.c.standalone_key).order_by(logs.c.timestamp.desc())
     wordings: dict[tuple[int, int | None], pb.Wording] = {}
-    for row in connection.execute(latest.where(filters.NOT_DELETED).limit(RECENT_TURNS)):
+    for row in connection.execute(latest.where(*which, filters.NOT_DELETED).limit(RECENT_TURNS)):
         if (key := (row.question_key, row.standalone_key)) not in wordings:
             wordings[key] = wording(row, 0)
         wordings[key].count += 1
     commonest = sorted(wordings.values(), key=lambda each: -each.count)
-    return pb.ListWordingsResponse(wordings=that_fit(commonest[:RECENT_WORDINGS]))
+    del commonest[RECENT_WORDINGS:]
+    drop_vectors(commonest, sum(each.ByteSize() for each in commonest) - MAX_BYTES)
+    return pb.ListWordingsResponse(wordings=that_fit(commonest))
 
 
 def logged_turn(row: sa.Row[*tuple[Any, ...]]) -> pb.LoggedTurn:
@@ -95,6 +103,10 @@ def logged_turn(row: sa.Row[*tuple[Any, ...]]) -> pb.LoggedTurn:
         "outcome": f"OUTCOME_{row.outcome.upper()}",
         "request_type": request_type_named(row.request_type),
     }
+    if row.author_answer_id:
+        # Release 1.1 stored no placement, and gave the author's answer only alone.
+        placement = row.author_answer_placement or "alone"
+        enums["author_answer_placement"] = f"PLACEMENT_{placement.upper()}"
     return pb.LoggedTurn(**row._asdict() | enums)
 
 
@@ -107,7 +119,20 @@ def wording(row: sa.Row[*tuple[Any, ...]], count: int) -> pb.Wording:
         standalone_question=row.standalone_question,
         query_id=row.query_id,
         by_author=row.author_answer_id is not None,
+        request_type=request_type_named(row.request_type),
+        has_context=row.has_context,
+        pressed_offer=row.pressed_offer,
+        vector=row.question_vector,
+        embedding_model=row.embedding_model,
     )
+
+
+def drop_vectors(wordings: Sequence[pb.Wording], excess: int) -> None:
+    """Save `excess` bytes, from the last wording back. The matcher can make a vector again."""
+    for each in reversed(wordings):
+        if excess > 0:
+            excess -= len(each.vector)
+            each.ClearField("vector")
 
 
 def that_fit(messages: Iterable[M], room: int = MAX_BYTES) -> list[M]:

@@ -47,7 +47,10 @@ def summarise(connection: sa.Connection, period: Period, pages: Pages) -> pb.Rep
 
 
 def add_gaps(summary: pb.ReportResponse, gaps: list[pb.Gap]) -> None:
-    summary.gaps.extend(listing.that_fit(gaps, MAX_BYTES - summary.ByteSize()))
+    room = MAX_BYTES - summary.ByteSize()
+    wordings = [wording for gap in gaps for wording in gap.wordings]
+    listing.drop_vectors(wordings, sum(gap.ByteSize() for gap in gaps) - room)
+    summary.gaps.extend(listing.that_fit(gaps, room))
 
 
 def tokens_used(connection: sa.Connection, since: datetime) -> int:

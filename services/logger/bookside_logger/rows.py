@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import struct
 import uuid
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -15,8 +14,8 @@ from bookside.errors import InvalidInputError
 from bookside.limits import MAX_ANSWER_CHARACTERS
 from bookside.request_types import REQUEST_TYPES, name_of, type_named
 from bookside.v1.common_pb2 import Citation, Outcome, RequestType
-from bookside.v1.logger_pb2 import Turn
-from bookside.wordings import normalise
+from bookside.v1.logger_pb2 import Placement, Turn
+from bookside.wordings import half_floats, normalise
 from bookside_logger.tables import EXPIRES_AFTER
 
 Row = dict[str, Any]
@@ -27,6 +26,9 @@ MAX_ATTACHMENT = 20_000
 # Postgres limits the size of an index entry.
 MAX_COUNTED_CITATIONS = 100
 KNOWN_TYPES = set(map(type_named, REQUEST_TYPES))
+PLACEMENTS = {
+    number: name.removeprefix("PLACEMENT_").lower() for name, number in Placement.items() if number
+}
 OUTCOMES = {
     number: name.removeprefix("OUTCOME_").lower() for name, number in Outcome.items() if number
 }
@@ -118,7 +120,7 @@ def rows_of(turn: Turn, now: datetime) -> TurnRows:
         "nearest_section": _citation(turn.nearest_section) if turn.nearest_section.url else None,
         "metadata": metadata,
         "embedding_model": clean(turn.embedding_model) or None,
-        "question_vector": _half_floats(list(turn.question_vector.values)),
+        "question_vector": half_floats(turn.question_vector.values) or None,
         "selected_text": clean(turn.selected_text, MAX_ANSWER_CHARACTERS) or None,
         "attachment": clean(turn.attachment, MAX_ATTACHMENT) or None,
         "page": session["chapter_context"],
@@ -126,6 +128,9 @@ def rows_of(turn: Turn, now: datetime) -> TurnRows:
         "standalone_question": standalone or None,
         "standalone_key": question_key(standalone) if standalone else None,
         "author_answer_id": parse_id(turn.author_answer_id) if turn.author_answer_id else None,
+        "author_answer_placement": PLACEMENTS.get(turn.author_answer_placement),
+        "near_miss": turn.near_miss,
+        "pressed_offer": turn.pressed_offer,
     }
     return TurnRows(session, messages, log)
 
@@ -172,13 +177,6 @@ def _score(value: float) -> float:
 
 def _citation(citation: Citation) -> Row:
     return {name: clean(getattr(citation, name), 2000) for name in ("title", "url", "chapter_id")}
-
-
-def _half_floats(values: list[float]) -> bytes | None:
-    try:
-        return struct.pack(f"<{len(values)}e", *values) or None
-    except OverflowError:
-        return None
 
 
 def _metadata(text: str) -> Any:

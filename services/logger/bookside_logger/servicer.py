@@ -90,7 +90,11 @@ class Servicer(LoggerServiceServicer):
     async def ListWordings(
         self, request: pb.ListWordingsRequest, _: Any
     ) -> pb.ListWordingsResponse:
-        return await self._database.long_read(listing.recent_wordings)
+        wanted = request.filter
+        gap = await self._gaps.members(wanted) if wanted.HasField("gap") else None
+        return await self._database.long_read(
+            partial(listing.recent_wordings, wanted=wanted, gap=gap)
+        )
 
     async def ListAuthorAnswers(
         self, request: pb.ListAuthorAnswersRequest, _: Any
@@ -102,8 +106,8 @@ class Servicer(LoggerServiceServicer):
     async def PutAuthorAnswer(
         self, request: pb.PutAuthorAnswerRequest, _: Any
     ) -> pb.PutAuthorAnswerResponse:
-        put = partial(author_answers.put, answer=request.answer, must_exist=request.must_exist)
-        return pb.PutAuthorAnswerResponse(answer=await self._database.write(put, exclusive=True))
+        put = partial(author_answers.put, request=request)
+        return await self._database.write(put, exclusive=True)
 
     async def DeleteAuthorAnswer(
         self, request: pb.DeleteAuthorAnswerRequest, _: Any

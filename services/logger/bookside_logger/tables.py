@@ -102,6 +102,10 @@ logs = Table(
     # Outlasts `session_id`, so that a reader can delete the words for as long as they are kept.
     Column("session_hash", sa.LargeBinary),
     Column("attachment", sa.Text),
+    # These three are null in the turns of releases 1.0 and 1.1.
+    Column("author_answer_placement", sa.Text),
+    Column("near_miss", sa.Boolean),
+    Column("pressed_offer", sa.Boolean),
     CheckConstraint(
         "outcome IN ('answered', 'declined', 'small_talk', 'failed', 'abandoned')",
         name="known_outcome",
@@ -146,6 +150,7 @@ author_answers = Table(
     Column("url", sa.Text),
     Column("created_at", TIME, nullable=False),
     Column("updated_at", TIME, nullable=False),
+    Column("excluded_wordings", JSON),
 )
 
 # Votes whose turn is still in some gateway's outbox.

@@ -22,6 +22,14 @@ def backends(tmp_path_factory, sample_index, embedder_addr):
         yield SimpleNamespace(retriever=retriever.addr, logger=logger.addr, data_dir=data_dir)
 
 
+@pytest.fixture(scope="session")
+def real_answerer(backends):
+    """The address of an answerer that quotes the sample book, to use in place of `paced`."""
+    env = {"BOOKSIDE_RETRIEVER_ADDR": backends.retriever}
+    with stack.run("answerer", backends.data_dir, env=env) as answerer:
+        yield answerer.addr
+
+
 @pytest.fixture
 async def public_again(backends):
     """The shared book would remember a test's access code."""

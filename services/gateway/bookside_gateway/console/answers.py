@@ -6,10 +6,10 @@ from typing import Annotated
 from urllib.parse import quote
 from uuid import UUID
 
-from pydantic import Field, field_validator
+from pydantic import AwareDatetime, Field, field_validator
 
 from bookside.v1 import logger_pb2 as pb
-from bookside.wordings import normalise
+from bookside.wordings import without_punctuation
 from bookside_gateway.console.links import Part
 from bookside_gateway.schemas.fields import Body, Text
 
@@ -18,6 +18,7 @@ MAX_TEXT = 9000
 MAX_URL = 900
 MAX_QUESTION = 2000
 MAX_WORDINGS = 20
+MAX_EXCLUDED = 100
 # A browser reads `//host` and `/\host` as another site, and first drops tabs and line breaks.
 ADDRESS = re.compile(r"/(?![/\\\t\n\r])|https?://[^/\s]", re.IGNORECASE)
 
@@ -28,6 +29,11 @@ class Draft(Body):
     question: str = Field(min_length=1, max_length=MAX_QUESTION)
     other_wordings: list[Annotated[Text, Field(max_length=MAX_QUESTION)]] = Field(
         [], max_length=MAX_WORDINGS, description="Other ways to ask it, which it must also take."
+    )
+    excluded_wordings: list[Annotated[Text, Field(max_length=MAX_QUESTION)]] | None = Field(
+        None,
+        max_length=MAX_EXCLUDED,
+        description="Questions that it is not for. If absent, those that were saved are kept.",
     )
     answer: str = Field("", max_length=MAX_TEXT, description="Markdown.")
     url: str | None = Field(
@@ -46,12 +52,18 @@ class Draft(Body):
         return url
 
     def message(self, answer_id: UUID) -> pb.AuthorAnswer:
-        others = {normalise(text): text for text in self.other_wordings}
-        repeats = ("", normalise(self.question))
+        seen = {"", without_punctuation(self.question)}
+
+        def unseen(texts: list[str]) -> list[str]:
+            new = {key: text for text in texts if (key := without_punctuation(text)) not in seen}
+            seen.update(new)
+            return list(new.values())
+
         return pb.AuthorAnswer(
             id=str(answer_id),
             question=self.question,
-            other_wordings=[text for key, text in others.items() if key not in repeats],
+            other_wordings=unseen(self.other_wordings),
+            excluded_wordings=unseen(self.excluded_wordings or []),
             answer=self.answer,
             url=self.url or "",
         )
@@ -59,6 +71,11 @@ class Draft(Body):
 
 class NewAnswer(Draft):
     answer: str = Field(min_length=1, max_length=MAX_TEXT, description="Markdown.")
+    updated_at: AwareDatetime | None = Field(
+        None,
+        description="That of the answer which was edited. If it has been saved since, the reply "
+        "is 409 and nothing changes.",
+    )
 
 
 class PreviewRequest(Draft):
@@ -69,6 +86,7 @@ class AuthorAnswer(Part):
     id: UUID
     question: str
     other_wordings: list[str]
+    excluded_wordings: list[str]
     answer: str
     url: str | None
     updated_at: datetime
@@ -82,6 +100,7 @@ class TakenQuestion(Part):
     question: str
     count: int = Field(description="How often it was asked.")
     query_id: UUID = Field(description="The latest turn that asked it.")
+    alone: bool = Field(description="Whether it is an own wording, and not merely similar.")
 
 
 class Preview(Part):
@@ -94,18 +113,8 @@ def answer_of(stored: pb.AuthorAnswer) -> AuthorAnswer:
         id=UUID(stored.id),
         question=stored.question,
         other_wordings=list(stored.other_wordings),
+        excluded_wordings=list(stored.excluded_wordings),
         answer=stored.answer,
         url=stored.url or None,
         updated_at=stored.updated_at.ToDatetime(UTC),
     )
-
-
-def as_markdown(answers: list[AuthorAnswer]) -> str:
-    """A page that could go into the book, oldest answer first."""
-    blocks = ["# Questions and answers"]
-    for each in reversed(answers):
-        # A question often began as a reader's, and must not become markup on the site.
-        heading = re.sub(r"[\\`*_\[\]<>{}#&$~|]", r"\\\g<0>", " ".join(each.question.split()))
-        blocks += [f"## {heading}", each.answer]
-        blocks += [f"[Read more](<{each.url}>)"] if each.url else []
-    return "\n\n".join(blocks) + "\n"

@@ -11,16 +11,17 @@ from bookside_gateway.console.answers import (
     NewAnswer,
     Preview,
     PreviewRequest,
-    as_markdown,
 )
+from bookside_gateway.console.export import as_markdown
 from bookside_gateway.console.queries import ReportQuery, TurnQuery
 from bookside_gateway.console.records import Records
 from bookside_gateway.console.report import Report, as_csv
 from bookside_gateway.console.turns import Turns, WholeTurn, eval_row
-from bookside_gateway.http.errors import documented
+from bookside_gateway.http.errors import Failure, documented
 from bookside_gateway.schemas.fields import Text
 
 UNKNOWN = documented(404)
+CONFLICT = UNKNOWN | {409: {"model": Failure, "description": "It has been saved since."}}
 Expected = Annotated[Text | None, Query(max_length=2000)]
 
 
@@ -61,6 +62,11 @@ def api_routes(records: Records) -> APIRouter:
         row = eval_row(turn, page=page or "", text=text or "")
         return _file(row, f"question-{query_id.hex[:8]}.jsonl", "application/jsonl")
 
+    @router.post("/turns/{query_id}/not-this-question", responses=CONFLICT)
+    async def exclude_question(query_id: UUID) -> AuthorAnswer:
+        """Stop giving the turn's question the author's answer that it got, or would get now."""
+        return await records.exclude(await records.turn(query_id, None))
+
     @router.get("/answers", response_model=AuthorAnswerList, responses=_also("text/markdown"))
     async def list_answers(format: Literal["json", "markdown"] = "json") -> Any:
         """The answers that the author wrote. As Markdown, they are a page for the book."""
@@ -71,7 +77,7 @@ def api_routes(records: Records) -> APIRouter:
 
     @router.post("/answers", status_code=201)
     async def add_answer(written: NewAnswer) -> AuthorAnswer:
-        """Save an answer. From now on readers who ask its question, in any wording, get it."""
+        """Save an answer. It is given alone for its wordings, and with the book's for others."""
         return await records.save(written)
 
     @router.post("/answers/preview")
@@ -84,7 +90,7 @@ def api_routes(records: Records) -> APIRouter:
         """One of the author's answers."""
         return await records.answer(id)
 
-    @router.put("/answers/{id}", responses=UNKNOWN)
+    @router.put("/answers/{id}", responses=CONFLICT)
     async def replace_answer(id: UUID, written: NewAnswer) -> AuthorAnswer:
         """Replace an answer."""
         return await records.save(written, id)

@@ -72,9 +72,12 @@ class Gap(Part):
     count: int
     declined: int
     downvoted: int = Field(description="Declined questions can be voted down too.")
-    examples: list[str] = Field(description="The commonest first.")
+    examples: list[str] = Field(description="The commonest, then any that an answer misses.")
     wordings: list[Wording] = Field(description="More about each of `examples`.")
-    answered: bool = Field(description="Whether the author has since written its answer.")
+    answered: bool = Field(description="Whether the author's answers now take all its wordings.")
+    covered: bool = Field(
+        description="Whether the book has the subject: at least half were declined as near misses."
+    )
     comments: list[str]
     nearest_section: Link | None
     turns: TurnsQuery
@@ -188,15 +191,14 @@ def _gap(gap: pb.Gap, turns: Callable[..., str], answered_by: Mapping[str, str])
         )
         for each in gap.wordings
     ]
-    taken = [bool(each.author_answer_id) for each in wordings]
     return Gap(
         count=gap.count,
         declined=gap.declined,
         downvoted=gap.downvoted,
         examples=list(gap.examples),
         wordings=wordings,
-        # A section's down-voted answers may be to quite different questions.
-        answered=taken[0] or 2 * sum(taken) >= len(taken) if gap.declined else all(taken),
+        answered=all(each.author_answer_id for each in wordings),
+        covered=gap.covered,
         comments=list(map(mask_session_ids, gap.comments)),
         nearest_section=Link.model_validate(gap.nearest_section)
         if gap.HasField("nearest_section")
@@ -226,7 +228,7 @@ def _rows(report: Report) -> Iterator[dict[str, Any]]:
     for rank, gap in enumerate(report.gaps, 1):
         numbers = gap.model_dump(include={"count", "declined", "downvoted"})
         first = {"table": "gap", "rank": rank, "text": gap.examples[0]}
-        first["value"] = "answered" if gap.answered else None
+        first["value"] = "answered" if gap.answered else "covered" if gap.covered else None
         yield first | numbers | linked(gap.nearest_section)
         yield from ({"table": "gap_example", "rank": rank, "text": t} for t in gap.examples[1:])
         yield from ({"table": "gap_comment", "rank": rank, "text": t} for t in gap.comments)

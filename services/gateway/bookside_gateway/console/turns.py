@@ -31,6 +31,10 @@ class Turn(Part):
     sources: list[Link] = Field(description="Mark `[n]` in the answer is the nth.")
     nearest_section: Link | None
     author_answer_id: UUID | None = Field(description="Set if the reader got the author's answer.")
+    author_answer_placement: Literal["alone", "beside", "leading"] | None = Field(
+        description="`alone` for one of its own wordings. For a similar question, `beside` the "
+        "book's answer, or `leading` the reply where the book had none."
+    )
     helpful: bool | None = Field(description="The reader's vote.")
     comment: str | None
     response_time_ms: int
@@ -53,6 +57,7 @@ class WholeTurn(Turn):
 
 
 def turn_of(logged: pb.LoggedTurn, pages: Pages) -> Turn:
+    placement = pb.Placement.Name(logged.author_answer_placement).removeprefix("PLACEMENT_").lower()
     nearest = logged.nearest_section
     return Turn.model_validate(
         {
@@ -69,6 +74,7 @@ def turn_of(logged: pb.LoggedTurn, pages: Pages) -> Turn:
             "sources": [pages.current(link) for link in logged.citations],
             "nearest_section": pages.current(nearest) if nearest.url else None,
             "author_answer_id": logged.author_answer_id or None,
+            "author_answer_placement": placement if logged.author_answer_placement else None,
             "helpful": logged.helpful if logged.HasField("helpful") else None,
             # Release 1.0 stored comments with any session id that they held.
             "comment": mask_session_ids(logged.comment) or None,

@@ -12,8 +12,13 @@ from google.protobuf.message import DecodeError
 
 from bookside.errors import OverloadedError
 from bookside.rpc.client import connect
-from bookside.v1.common_pb2 import PastTurn
-from bookside.v1.logger_pb2 import GetSessionRequest, RecordTurnRequest, TokensUsedRequest, Turn
+from bookside.v1.logger_pb2 import (
+    GetSessionRequest,
+    GetSessionResponse,
+    RecordTurnRequest,
+    TokensUsedRequest,
+    Turn,
+)
 from bookside.v1.logger_pb2_grpc import LoggerServiceStub
 from bookside_gateway.recording.delivery import BUSY_SECONDS, Delivery
 from bookside_gateway.recording.masking import masked
@@ -36,15 +41,15 @@ class Recorder:
         self._outbox = outbox
         self.delivery = delivery
 
-    async def history(self, session_id: str) -> list[PastTurn]:
+    async def history(self, session_id: str) -> GetSessionResponse:
         """The session's last few turns, oldest first; none if the logger is down."""
         if self.delivery.down:
-            return []
+            return GetSessionResponse()
         if session_id in self.delivery.held_back:
             raise OverloadedError("the logger has yet to take the session's last turn")
         request = GetSessionRequest(session_id=session_id, recent_turns=HISTORY_TURNS)
         reply = await self.delivery.read(self._logger.GetSession(request, timeout=BUSY_SECONDS))
-        return list(reply.turns) if reply else []
+        return reply or GetSessionResponse()
 
     async def record(self, turn: Turn) -> None:
         """Return when the masked turn is in the database or the outbox."""

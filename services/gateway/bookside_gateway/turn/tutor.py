@@ -14,9 +14,16 @@ from bookside.citations import cite
 from bookside.request_types import type_named
 from bookside.rpc import context
 from bookside.tracing import OpenSpan
-from bookside.v1.answerer_pb2 import Answer, AnswerRequest
-from bookside.v1.common_pb2 import OUTCOME_ABANDONED, OUTCOME_FAILED, Outcome
-from bookside.v1.logger_pb2 import RetrievedPassage, Turn
+from bookside.v1.answerer_pb2 import Answer, AnswerRequest, AuthorText
+from bookside.v1.common_pb2 import OUTCOME_ABANDONED, OUTCOME_DECLINED, OUTCOME_FAILED, Outcome
+from bookside.v1.logger_pb2 import (
+    PLACEMENT_ALONE,
+    PLACEMENT_BESIDE,
+    PLACEMENT_LEADING,
+    GetSessionResponse,
+    RetrievedPassage,
+    Turn,
+)
 from bookside.v1.search_pb2 import INTENT_NEW_TOPIC, SearchRequest, SearchResponse
 from bookside_gateway import metrics
 from bookside_gateway.author_answers import AuthorAnswers
@@ -128,13 +135,16 @@ class Tutor:
         async with self.admission.search(asked.question):
             if reader.page_at and turn.chapter_context:
                 turn.chapter_context = await reader.page_at(turn.chapter_context)
+            past = GetSessionResponse()
+            if asked.session_id:
+                past = await self.recorder.history(turn.session_id)
             question = SearchRequest(
                 query=mask_own_id(asked.question, turn.session_id),
                 module_filter=asked.module_filter or "",
                 chapter_context=turn.chapter_context,
                 selected_text=mask_own_id(turn.selected_text, turn.session_id),
                 attachment=mask_own_id(turn.attachment, turn.session_id),
-                history=await self.recorder.history(turn.session_id) if asked.session_id else (),
+                history=past.turns,
             )
             if offer := asked.offer:
                 question.offer.type, question.offer.target = (
@@ -145,15 +155,17 @@ class Tutor:
             found = await self.book.search(question)
             _note_search(turn, found)
             # Matching runs the models too, so it counts against the limit on searches.
-            written = await self.author_answers.written_for(turn, found)
+            written = await self.author_answers.written_for(
+                turn, question, found, past.author_answer_ids
+            )
         quote_only = await self.budget.is_spent()
         request = AnswerRequest(
             question=question, found=found, quote_only=quote_only, author_text=written
         )
         await reader.say("")
         answer = await fetch_answer(self.answerer, request, meter.say, cut=turn.usage)
-        if written and (answer.by_author or answer.HasField("author_answer")):
-            turn.author_answer_id = written.id
+        if written:
+            _note_author_answer(turn, answer, written)
         _note_answer(turn, answer)
         return answer
 
@@ -182,6 +194,7 @@ def _begin(asked: QueryRequest, reader: Reader) -> Turn:
         question=asked.question,
         selected_text=asked.selected_text or "",
         attachment=asked.attachment or "",
+        pressed_offer=asked.offer is not None,
         user_id=asked.user_id or "",
         chapter_context=asked.chapter_context or "",
         user_agent=clean(reader.user_agent[:MAX_USER_AGENT]),
@@ -204,10 +217,21 @@ def _note_search(turn: Turn, found: SearchResponse) -> None:
         turn.embedding_model = found.embedding_model
 
 
+def _note_author_answer(turn: Turn, answer: Answer, written: AuthorText) -> None:
+    if answer.HasField("author_answer"):
+        turn.author_answer_placement = PLACEMENT_LEADING if answer.by_author else PLACEMENT_BESIDE
+    elif answer.by_author:
+        turn.author_answer_placement = PLACEMENT_ALONE
+    if turn.author_answer_placement:
+        turn.author_answer_id = written.id
+
+
 def _note_answer(turn: Turn, answer: Answer) -> None:
     turn.outcome, turn.status_code = answer.outcome, 200
     turn.request_type = answer.request_type or turn.request_type
     turn.answer = "" if answer.outcome == OUTCOME_FAILED else answer.text
+    quotes = any(part.HasField("quotation") for part in answer.parts)
+    turn.near_miss = quotes and answer.outcome == OUTCOME_DECLINED
     turn.confidence = score(answer.confidence)
     turn.usage.input += answer.usage.input
     turn.usage.output += answer.usage.output

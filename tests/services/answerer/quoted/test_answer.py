@@ -4,6 +4,7 @@ import re
 
 import grpc
 import pytest
+from bookside_answerer.quoted.quiz_items import exercises
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
@@ -30,7 +31,6 @@ from bookside.v1.search_pb2 import (
 )
 from bookside_answerer.quoted.answer import quoted_answer
 from bookside_answerer.quoted.excerpts import excerpts
-from bookside_answerer.quoted.quiz_items import exercises
 
 ENGLISH = language("en")
 FILLER = " ".join(f"Shelf {n} holds some spare cables and a few screws." for n in range(14))

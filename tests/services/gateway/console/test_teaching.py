@@ -75,7 +75,8 @@ def test_from_a_thumbs_down_to_a_corrected_answer(settings, indexed_data_dir, tm
             page.get_by_label("Your answer", exact=True).fill(RIGHT)
             page.get_by_label("Where to read more").fill(SECTION)
             expect(page.locator("#preview strong").last).to_have_text("12 m", timeout=60_000)
-            assert set(page.locator("#takes a").all_inner_texts()) == {QUESTION, REWORDED}
+            assert page.locator("#alone a").all_inner_texts() == [QUESTION]
+            assert REWORDED in page.locator("#beside a").all_inner_texts()
             check(page)
 
         # The server stops with the answer unsaved, and comes back with a new token and address.
@@ -93,8 +94,10 @@ def test_from_a_thumbs_down_to_a_corrected_answer(settings, indexed_data_dir, tm
             expect(page.get_by_role("status")).to_contain_text("now get your answer")
             check(page)
 
-            right = post(served, "/api/query", question="how far away can a lidar see things?")
-            assert right["answer"] == f"**The author's answer**\n\n{RIGHT} [1]"
+            similar = post(served, "/api/query", question="how far away can a lidar see things?")
+            assert similar["author_answer"] == {"question": QUESTION, "answer": RIGHT}
+            right = post(served, "/api/query", question=QUESTION)
+            assert right["answer"] == f"**The author's answer**\n\n{RIGHT}\n\n[1]"
             assert right["by_author"] and right["answered"]
             assert [source["url"] for source in right["sources"]] == [f"/v2{SECTION}"]
 
@@ -116,3 +119,68 @@ def test_from_a_thumbs_down_to_a_corrected_answer(settings, indexed_data_dir, tm
             expect(page.locator("main")).to_contain_text("You have written none yet")
             assert not post(served, "/api/query", question=QUESTION)["by_author"]
         assert errors == []
+
+
+def test_a_wrong_match_is_undone_and_no_edit_is_lost(indexed_data_dir, embedder_addr):
+    env = {"BOOKSIDE_EMBEDDER_ADDR": embedder_addr, "BOOKSIDE_ADMIN_TOKEN": "t"}
+    tuning, danger = "How do I tune a PID loop?", "Is it dangerous to tune a PID loop?"
+    site = ["--site-url", "https://book.example"]
+    with (
+        chromium() as browser,
+        stack.serve(stack.SAMPLE_BOOK, indexed_data_dir, *site, env=env) as served,
+    ):
+        laptop, phone = browser.new_page(), browser.new_page(viewport=PHONE["viewport"])
+
+        def press(page, name, role="link"):
+            page.get_by_role(role, name=name, exact=True).click()
+
+        def field(page):
+            return page.get_by_label("Your answer", exact=True)
+
+        def save(page, text):
+            field(page).fill(text)
+            press(page, "Save", "button")
+
+        for page in (laptop, phone):
+            page.set_default_timeout(60_000)
+            page.emulate_media(reduced_motion="reduce")
+        laptop.goto(f"{served.url}/admin?view=write#token=t")
+        laptop.get_by_label("Question", exact=True).fill(tuning)
+        save(laptop, "Raise kp. See [Lidar](/docs/lidar).")
+        expect(laptop.get_by_role("status")).to_contain_text("Saved", timeout=60_000)
+        link = laptop.get_by_role("link", name="Lidar")
+        expect(link).to_have_attribute("href", "https://book.example/docs/lidar")
+        assert post(served, "/api/query", question=danger)["author_answer"]
+
+        # An edit is abandoned, and another is saved by way of a turn.
+        press(laptop, "Edit")
+        field(laptop).fill("Abandoned")
+        press(laptop, "Conversations")
+        expect(laptop.locator("#turns .tag")).to_have_text("Yours beside the book's")
+        press(laptop, danger)
+        press(laptop, "Edit your answer")
+        expect(laptop.locator("#restored")).to_be_visible()
+        save(laptop, "Saved")
+        press(laptop, "Edit")
+        expect(field(laptop)).to_have_value("Saved")
+
+        phone.goto(f"{served.url}/admin?view=answers#token=t")
+        press(phone, "Edit")
+        expect(field(phone)).to_have_value("Saved")
+        save(laptop, "From the laptop")
+        expect(laptop.get_by_role("status")).to_contain_text("Saved")
+        save(phone, "From the phone")
+        expect(phone.locator("#conflict")).to_be_visible(timeout=60_000)
+        expect(phone.locator("#conflict")).to_contain_text("From the laptop")
+        expect(field(phone)).to_have_value("From the phone")
+        check(phone)
+        press(phone, "Save", "button")
+        expect(phone.locator("article")).to_contain_text("From the phone")
+
+        press(phone, "Conversations")
+        press(phone, danger)
+        expect(phone.get_by_role("link", name="Write the right answer")).to_be_visible()
+        check(phone)
+        press(phone, "Not this question", "button")
+        expect(phone.get_by_role("status")).to_contain_text("no longer gets")
+        assert not post(served, "/api/query", question=danger)["author_answer"]

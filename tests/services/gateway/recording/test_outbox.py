@@ -57,6 +57,10 @@ def leave(settings, *records):
             assert outbox.put("RecordTurn", data, max_bytes=1e9)
 
 
+async def history(kept, session_id):
+    return list((await kept.history(session_id)).turns)
+
+
 def on_disk(settings):
     return b"".join(path.read_bytes() for path in (settings.data_dir / "outbox").iterdir())
 
@@ -65,7 +69,7 @@ async def test_turns_wait_masked_and_are_replayed_when_the_logger_returns(settin
     session_id = new_id()
     async with open_recorder(settings) as kept:
         for n in range(100):
-            assert await kept.history(session_id) == []
+            assert await history(kept, session_id) == []
             await kept.record(turn(f"zebra {n} ana@example.org", session_id=session_id))
         await until(lambda: metric("bookside_outbox_depth") == 100)
         assert b"zebra" in on_disk(settings) and b"ana@" not in on_disk(settings)
@@ -73,8 +77,8 @@ async def test_turns_wait_masked_and_are_replayed_when_the_logger_returns(settin
         async with real_logger(settings) as logger:
             await until(lambda: metric("bookside_outbox_depth") == 0)
             assert len(await logger.rows(logs)) == 100
-            history = await until(lambda: kept.history(session_id))
-    assert [past.question for past in history] == [f"zebra {n} [email]" for n in range(95, 100)]
+            turns = await until(lambda: history(kept, session_id))
+    assert [past.question for past in turns] == [f"zebra {n} [email]" for n in range(95, 100)]
     assert b"zebra" not in on_disk(settings)
 
 
@@ -92,7 +96,7 @@ async def test_only_the_first_reader_waits_for_a_logger_that_hangs(settings, mon
         open_recorder(settings) as kept,
     ):
         for _ in range(10):
-            assert await kept.history(new_id()) == []
+            assert await history(kept, new_id()) == []
             await kept.record(turn())
         # The first reader's call, and the replay's probe.
         assert calls.count("GetSessionRequest") <= 1 and calls.count("RecordTurnRequest") <= 1
@@ -112,11 +116,11 @@ async def test_a_hang_is_not_forgotten_while_the_outbox_is_empty(settings, monke
         return GetSessionResponse(turns=[{"question": "earlier"}])
 
     async with scripted_logger(settings, GetSession=read), open_recorder(settings) as kept:
-        assert await kept.history(new_id()) == []
+        assert await history(kept, new_id()) == []
         await until(lambda: len(calls) > 2 or not kept.delivery.down)
         assert kept.delivery.down
         back.set()
-        assert await until(lambda: kept.history(new_id()))
+        assert await until(lambda: history(kept, new_id()))
 
 
 async def test_writes_that_hang_are_an_outage_though_reads_are_answered(settings, monkeypatch):
@@ -135,7 +139,7 @@ async def test_writes_that_hang_are_an_outage_though_reads_are_answered(settings
     ):
         recording = asyncio.create_task(kept.record(turn()))
         while not recording.done():
-            await kept.history(new_id())
+            await history(kept, new_id())
             await asyncio.sleep(0.02)
         assert kept.delivery.down and not kept.delivery.held_back
     assert waiting(settings) == 1
@@ -150,9 +154,9 @@ async def test_a_slow_call_is_waited_for_while_others_are_answered(settings, mon
         return GetSessionResponse(turns=[{"question": "earlier"}])
 
     async with scripted_logger(settings, GetSession=read), open_recorder(settings) as kept:
-        reading = asyncio.create_task(kept.history(mine))
+        reading = asyncio.create_task(history(kept, mine))
         while not reading.done():
-            assert await kept.history(new_id())
+            assert await history(kept, new_id())
     assert [past.question for past in reading.result()] == ["earlier"]
 
 
@@ -174,11 +178,11 @@ async def test_a_follow_up_is_refused_until_a_busy_logger_has_the_turn_before(se
     ):
         await kept.record(turn("earlier", session_id=mine))
         with pytest.raises(OverloadedError):
-            await kept.history(mine)
-        assert await kept.history(new_id())
+            await history(kept, mine)
+        assert await history(kept, new_id())
         busy = False
         await until(lambda: not kept.delivery.depth)
-        assert [past.question for past in await kept.history(mine)] == ["earlier"]
+        assert [past.question for past in await history(kept, mine)] == ["earlier"]
 
 
 async def test_a_turn_is_stored_though_its_caller_is_cancelled_or_out_of_time(settings):

@@ -43,13 +43,14 @@ async def test_a_slow_logger_costs_neither_history_nor_the_authors_answer(
 
     monkeypatch.setattr(Database, "_guarded", slowly)
     http, mine = await start(), session()
-    assert (await http.ask(HOURS["question"], session_id=mine)).json()["by_author"]
+    await http.ask(HOURS["question"], session_id=mine)
+    assert paced.requests[-1].author_text.is_own_wording
     await http.ask(session_id=mine)
     assert [past.question for past in paced.requests[-1].question.history] == [HOURS["question"]]
 
 
 @pytest.mark.parametrize("read", [(conversations, "recent_turns"), (stored_answers, "list_all")])
-async def test_a_read_that_the_logger_refuses_has_the_turn_refused(start, monkeypatch, read):
+async def test_a_read_that_the_logger_refuses_has_the_turn_refused(start, paced, monkeypatch, read):
     def busy(*_, **__):
         raise OverloadedError("busy")
 
@@ -57,7 +58,8 @@ async def test_a_read_that_the_logger_refuses_has_the_turn_refused(start, monkey
     with monkeypatch.context() as patched:
         patched.setattr(*read, busy)
         assert_error(await http.ask(HOURS["question"], session_id=session()), 503, "busy")
-    assert (await http.ask(HOURS["question"], session_id=session())).json()["by_author"]
+    await http.ask(HOURS["question"], session_id=session())
+    assert paced.requests[-1].author_text.is_own_wording
 
 
 async def test_a_match_that_runs_out_of_time_has_the_turn_refused(start, monkeypatch):
@@ -75,7 +77,5 @@ async def test_a_page_that_cannot_be_looked_up_has_the_turn_refused(start, paced
 
     assert (await from_a_folder()).is_success
     assert paced.requests[-1].question.chapter_context == PAGE
-    assert (await http.ask(HOURS["question"])).json()["sources"][0]["title"] == "Chapter 1: Lidar"
     monkeypatch.setattr(Book, "page", refuse)
     assert_error(await from_a_folder(), 503, "busy")
-    assert_error(await http.ask(HOURS["question"]), 503, "busy")

@@ -1,93 +1,120 @@
-"""Which answer takes a question, by the real embedding model and the sample book."""
+"""Which answer takes a question, by the real embedding model."""
 
 from types import SimpleNamespace
 
 import grpc
 import pytest
 
-from bookside.errors import InvalidInputError, UnavailableError
+from bookside.errors import InvalidInputError
+from bookside.request_types import type_named
 from bookside.rpc.client import connect
 from bookside.settings import Settings
+from bookside.v1.embedder_pb2 import EmbedRequest
 from bookside.v1.embedder_pb2_grpc import EmbedderServiceStub
 from bookside.v1.matcher_pb2 import MatchRequest
-from bookside_retriever.matching import servicer
-from bookside_retriever.matching.servicer import Matcher
-from bookside_retriever.settings import RetrieverSettings
-from bookside_retriever.store.opening import open_store
-from bookside_retriever.understanding.training import Classifiers
+from bookside.wordings import half_floats
+from bookside_retriever.matching.servicer import BATCH, Matcher
 
 ANSWERS = [
-    {"id": "lidar", "question": "What is lidar?", "answer": "It measures distance with light."},
-    {"id": "due", "question": "When is assignment 2 due?", "answer": "Friday."},
-    {"id": "mac", "question": "How do I install ROS 2 on a Mac?", "answer": "Use Docker."},
+    {"id": "lidar", "question": "What is lidar?"},
+    {
+        "id": "due",
+        "question": "When is the essay due?",
+        "excluded_wordings": ["When is the essay marked?"],
+    },
     {"id": "lab", "question": "Where is the lab?", "other_wordings": ["Can I borrow a robot?"]},
 ]
-TAKEN_BY = {
-    "can u explain lidar to me": "lidar",
-    "I have an exam on Monday. What is a lidar? Thanks!": "lidar",
-    "What is sonar?": "",
-    "quiz me on lidar": "",
-    "Why does lidar fail on glass?": "",
-    "whats the deadline for assignment 2": "due",
-    "When is assignment 3 due?": "",
-    "installing ros2 on macos": "mac",
-    "How do I create a ROS 2 publisher?": "",
-    "is it possible to borrow one of the robots": "lab",
-    "When is the lab?": "",
-    "How do I install ROS 2 on Windows?": "",
-    "What is the lab?": "",
-    "hello": "",
-    "???": "",
-}
+NONE = ("", False)
 
 
 @pytest.fixture
-def small_cache(monkeypatch):
-    monkeypatch.setattr(servicer, "MAX_CACHED", 5)  # less than one request needs
-
-
-@pytest.fixture
-async def matching(indexed_data_dir, embedder_addr):
+async def matching(embedder_addr):
     """A matcher whose calls to the embedder are noted, and whose replies can be changed."""
-    async with (
-        open_store(RetrieverSettings(_env_file=None, data_dir=indexed_data_dir)) as store,
-        connect("embedder", Settings(_env_file=None, embedder_addr=embedder_addr)) as channel,
-    ):
+    async with connect(
+        "embedder", Settings(_env_file=None, embedder_addr=embedder_addr)
+    ) as channel:
         real = EmbedderServiceStub(channel)
-        rig = SimpleNamespace(embedded=[], change=lambda reply: None)
+        rig = SimpleNamespace(embedded=[], change=lambda reply: None, real=real)
 
         async def embed(request, **options):
             rig.embedded += request.texts
             rig.change(reply := await real.Embed(request, **options))
             return reply
 
-        matcher = Matcher(store, SimpleNamespace(Embed=embed), Classifiers(real))
+        matcher = Matcher(SimpleNamespace(Embed=embed))
+        rig.call = lambda **fields: matcher.Match(MatchRequest(**fields), None)
 
-        async def match(*questions):
-            request = MatchRequest(answers=ANSWERS, questions=questions)
-            return list((await matcher.Match(request, None)).answer_ids)
+        async def match(question, recent=(), **known):
+            asked = [{"question": question, **known}]
+            reply = await rig.call(answers=ANSWERS, asked=asked, recent_answer_ids=recent)
+            return reply.answer_ids[0], reply.is_own_wording[0]
 
         rig.match = match
         yield rig
 
 
-async def test_rewordings_are_taken_and_neighbours_are_not(small_cache, matching):
-    assert dict(zip(TAKEN_BY, await matching.match(*TAKEN_BY), strict=True)) == TAKEN_BY
+@pytest.mark.parametrize(
+    ("question", "known", "expected"),
+    [
+        ("what  is, LIDAR", {}, ("lidar", True)),
+        ("can i borrow a robot", {"request_type": type_named("small_talk")}, ("lab", True)),
+        ("can u explain lidar to me", {}, ("lidar", False)),
+        ("where's our lab", {"request_type": type_named("locate")}, ("lab", False)),
+        ("What is it?", {"standalone_question": "What is lidar?"}, ("lidar", False)),
+        ("What is lidar?", {"has_context": True}, ("lidar", False)),
+        ("What is lidar?", {"pressed_offer": True}, NONE),
+        *(
+            ("lidar", {"request_type": type_named(t)}, NONE)
+            for t in ("summary", "small_talk", "quiz")
+        ),
+        ("what is a lidar", {"recent": ["lidar"]}, ("lidar", False)),
+        ("what is a lidar", {"recent": ["lidar"], "is_follow_up": True}, NONE),
+        ("whats the deadline for the essay", {}, ("due", False)),
+        ("when is the essay marked", {}, NONE),
+        ("When will the essay be marked?", {}, NONE),
+        ("How do I bake bread?", {}, NONE),
+        ("???", {}, NONE),
+    ],
+)
+async def test_only_an_own_wording_is_more_than_similar(matching, question, known, expected):
+    assert await matching.match(question, **known) == expected
+
+
+async def test_answers_are_sent_once_for_each_version(matching):
+    asked = {"questions": ["What is lidar?"], "version": "1"}
+    assert (await matching.call(**asked)).needs_answers
+    await matching.call(answers=ANSWERS, **asked)
+    assert (await matching.call(**asked)).answer_ids == ["lidar"]
+    assert (await matching.call(**asked | {"version": "2"})).needs_answers
     with pytest.raises(InvalidInputError):
         await matching.match(" ")
 
 
-async def test_the_authors_questions_are_embedded_once_for_each_model(matching):
+async def test_nothing_is_embedded_twice_by_one_model(matching):
     def another_model(reply):
         reply.model = "another"
 
+    question = "explain lidar"
+    made = await matching.real.Embed(EmbedRequest(texts=[question]))
+    known = {"vector": half_floats(made.vectors[0].values), "embedding_model": made.model}
+    for change, times in [(matching.change, 1), (matching.change, 1), (another_model, 2)]:
+        matching.change = change
+        assert await matching.match(question, **known) == ("lidar", False)
+        assert matching.embedded.count("Where is the lab?") == times
+        assert matching.embedded.count(question) == times - 1
+
+
+async def test_a_reader_waits_for_one_batch_however_many_wordings_are_new(matching):
+    many = [{"id": str(n), "question": f"What is in chapter {n}?"} for n in range(900)]
+    asked = {"questions": ["what is a lidar"], "quick": True}
+    assert (await matching.call(answers=many + ANSWERS, **asked)).answer_ids == ["lidar"]
+    assert len(matching.embedded) <= BATCH + 2
+
+
+async def test_own_wordings_match_while_the_embedder_is_down(matching):
     def down(_):
         raise grpc.aio.AioRpcError(grpc.StatusCode.UNAVAILABLE, None, None)
 
-    for change, times in [(matching.change, 1), (matching.change, 1), (another_model, 2)]:
-        matching.change = change
-        assert await matching.match("How do I bake bread?") == [""]
-        assert matching.embedded.count("Where is the lab?") == times
     matching.change = down
-    with pytest.raises(UnavailableError):
-        await matching.match("How do I bake bread?")
+    reply = await matching.call(answers=ANSWERS, questions=["what is lidar", "explain lidar"])
+    assert (reply.answer_ids, reply.embedder_down) == (["lidar", ""], True)

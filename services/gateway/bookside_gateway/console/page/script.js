@@ -9,7 +9,7 @@
   // The token outlasts a reload in the tab's history, since any later page of this origin could
   // read its storage. A served page can share a history entry too, so beside one nothing is kept.
   const remembers = !("sharesOrigin" in document.body.dataset);
-  // Unsaved answers by address, so that leaving the editor and coming back loses nothing.
+  // Unsaved answers, so that leaving the editor and coming back, by any link, loses nothing.
   const drafts = new Map();
   let token = "";
   let shown = null;
@@ -47,7 +47,7 @@
       setDoor(true);
       if (wasIn) throw new Error("The admin token has changed, as it does at a restart. Sign in again.");
     }
-    throw new Error(detail ?? UNREACHABLE);
+    throw Object.assign(new Error(detail ?? UNREACHABLE), { status: reply.status });
   }
 
   async function attempt(action) {
@@ -113,18 +113,32 @@
 
   function written(form) {
     const fields = Object.fromEntries(new FormData(form));
-    const other_wordings = fields.other_wordings.split("\n").filter((line) => line.trim());
-    return { ...fields, other_wordings, id: form.dataset.id };
+    for (const name of ["other_wordings", "excluded_wordings"]) {
+      fields[name] = fields[name].split("\n").filter((line) => line.trim());
+    }
+    return { ...fields, id: form.dataset.id, updated_at: form.dataset.updatedAt };
+  }
+
+  const draftKey = (form) => form?.dataset.id || form?.dataset.turn;
+
+  function keepDraft(form) {
+    drafts.set(draftKey(form), { fields: [...new FormData(form)], updatedAt: form.dataset.updatedAt });
   }
 
   function openEditor(form) {
-    for (const [name, value] of drafts.get(shown) ?? []) form.elements[name].value = value;
+    const draft = drafts.get(draftKey(form));
+    for (const [name, value] of draft?.fields ?? []) form.elements[name].value = value;
+    byId("restored").hidden = !draft;
     form.elements[form.elements.question.value ? "answer" : "question"].focus({ preventScroll: true });
+    if (draft && draft.updatedAt !== form.dataset.updatedAt) {
+      byId("conflict").hidden = false;
+      byId("conflict").focus();
+    }
     preview(form);
   }
 
   function edited(form) {
-    drafts.set(shown, [...new FormData(form)]);
+    keepDraft(form);
     clearTimeout(previewTimer);
     previewTimer = setTimeout(preview, PREVIEW_MS, form);
   }
@@ -155,9 +169,17 @@
     await attempt(async () => {
       const { id } = form.dataset;
       const [route, method] = id ? [`api/admin/answers/${id}`, "PUT"] : ["api/admin/answers", "POST"];
-      const saved = await (await call(route, method, written(form))).json();
-      form.dataset.id = saved.id;
-      drafts.delete(shown);
+      keepDraft(form);
+      let saved;
+      try {
+        saved = await (await call(route, method, written(form))).json();
+      } catch (error) {
+        if (error.status !== 409) throw error;
+        // The editor opens again, with what was saved meanwhile above the draft.
+        return load(shown, "stay");
+      }
+      drafts.delete(draftKey(form));
+      Object.assign(form.dataset, { id: saved.id, updatedAt: saved.updated_at });
       await load(`?view=answers&saved=${saved.id}`, "replace");
     });
     saving = false;
@@ -203,6 +225,11 @@
         await call(dataset.delete, "DELETE");
         await load("?view=answers", "replace");
       });
+    } else if (dataset.post) {
+      attempt(async () => {
+        await call(dataset.post, "POST");
+        await load(shown, "stay");
+      });
     } else if (dataset.wording) {
       const { form } = target;
       const field = form.elements.other_wordings;
@@ -211,14 +238,14 @@
       target.remove();
       edited(form);
     } else if ("cancel" in dataset) {
-      drafts.delete(shown);
+      drafts.delete(draftKey(target.form));
       if (history.state?.inside) history.back();
       else show("?view=answers", "replace");
     }
   });
 
   addEventListener("input", ({ target }) => target.form?.id === "write" && edited(target.form));
-  addEventListener("beforeunload", (event) => drafts.has(shown) && event.preventDefault());
+  addEventListener("beforeunload", (event) => drafts.has(draftKey(byId("write"))) && event.preventDefault());
   addEventListener("popstate", () => {
     if (location.pathname !== PATH) return location.reload();
     setToken(token);

@@ -1,6 +1,7 @@
 """The Jinja environment. The style and script are inline, and allowed by their hashes."""
 
 import re
+from functools import partial
 from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -53,7 +54,10 @@ templates = Environment(
     lstrip_blocks=True,
 )
 templates.globals.update(
-    style=Markup(STYLE), script=Markup(SCRIPT), blocks=render, query_string=query_string
+    style=Markup(STYLE),
+    script=Markup(SCRIPT),
+    blocks=partial(render, site_links=True),
+    query_string=query_string,
 )
 templates.filters.update(
     number=lambda n: f"{n:,.0f}",

@@ -2,11 +2,10 @@
 
 import re
 import time
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, Literal, TypeVar
-from uuid import UUID, uuid4
+from uuid import UUID
 
 from fastapi.exceptions import RequestValidationError
 from pydantic import ValidationError
@@ -14,8 +13,7 @@ from starlette.datastructures import QueryParams
 from starlette.exceptions import HTTPException
 
 from bookside.v1.retriever_pb2 import RetrieverServiceDescribeResponse as Book
-from bookside.wordings import normalise
-from bookside_gateway.author_answers import compose
+from bookside.wordings import without_punctuation
 from bookside_gateway.console import answers
 from bookside_gateway.console.page.charts import chart
 from bookside_gateway.console.page.templates import POLICY, excerpt, templates
@@ -81,17 +79,13 @@ class Views:
         return self._render("report", book, report=report, today=today, **charts)
 
     async def preview(self, written: answers.PreviewRequest) -> str:
-        book, draft, linked = await self.records.book(), written.message(uuid4()), None
-        with suppress(HTTPException):
-            linked = await self.records.author_answers.linked_passage(draft)
-        reply = compose(draft, linked, book.language if book else "")
+        book = await self.records.book()
+        replies = await self.records.replies(written, book) if written.answer else []
         try:
             preview, problem = await self.records.preview(written), ""
         except HTTPException as error:
             preview, problem = None, error.detail
-        sources = [source.passage for source in reply.sources]
-        shown = {"text": reply.text if written.answer else "", "sources": sources}
-        return self._render("preview", book, preview=preview, problem=problem, **shown)
+        return self._render("preview", book, preview=preview, problem=problem, replies=replies)
 
     async def _turns(self, query: TurnQuery, book: Book | None) -> str:
         deadline = time.monotonic() + SEARCH_SECONDS
@@ -105,14 +99,24 @@ class Views:
 
     async def _turn(self, query_id: UUID, book: Book | None) -> str:
         turn = await self.records.turn(query_id, book)
-        written = await self.records.answer_for(turn)
+        match = await self.records.match_for(turn)
+        given = next(
+            (a for a in await self.records.answers() if a.id == turn.author_answer_id), None
+        )
         # What a right answer should hold, as far as that is known.
         expected = {"page": "", "text": ""}
-        if written:
-            expected["text"] = " ".join(excerpt(written.answer).split()[:EXPECTED_WORDS]).strip("…")
+        if match and match.is_own_wording:
+            words = excerpt(match.answer.answer).split()[:EXPECTED_WORDS]
+            expected["text"] = " ".join(words).strip("…")
         elif turn.sources:
             expected["page"] = turn.sources[0].url.partition("#")[0]
-        return self._render("turn", book, turn=turn, written=written, expected=expected)
+        is_its_question = (
+            match
+            and match.is_own_wording
+            and (without_punctuation(turn.question) == without_punctuation(match.answer.question))
+        )
+        shown = {"match": match, "given": given, "is_its_question": is_its_question}
+        return self._render("turn", book, turn=turn, expected=expected, **shown)
 
     async def _editor(self, place: Place, gap: TurnQuery, book: Book | None) -> str:
         written = await self.records.answer(place.edit) if place.edit else None
@@ -122,10 +126,10 @@ class Views:
             in_gap = gap.gap is not None or gap.section
             for each in [turn, *((await self.records.turns(gap, book)).turns if in_gap else ())]:
                 text = " ".join((each.standalone_question or each.question).split())
-                related.setdefault(normalise(text), text)
+                related.setdefault(without_punctuation(text), text)
         question = written.question if written else next(iter(related.values()), "")
         for known in (question, *(written.other_wordings if written else ())):
-            related.pop(normalise(known), None)
+            related.pop(without_punctuation(known), None)
         return self._render(
             "write",
             book,

@@ -1,20 +1,32 @@
-"""A turn's attachment, and a hash of its session's id, by which it can always be deleted."""
+"""More of what a turn asked and got, and the questions that an author's answer is not for.
+
+Also a hash of each turn's session id, by which it can be deleted after the session has expired.
+"""
 
 import hashlib
 import uuid
 
 import sqlalchemy as sa
 from alembic import op
+from sqlalchemy.dialects import postgresql
 
 revision = "3"
 down_revision = "2"
 
 ID = sa.Uuid(as_uuid=False).with_variant(sa.String(36), "sqlite")
+JSON = sa.JSON(none_as_null=True).with_variant(postgresql.JSONB(none_as_null=True), "postgresql")
 
 
 def upgrade() -> None:
-    op.add_column("query_logs", sa.Column("session_hash", sa.LargeBinary))
-    op.add_column("query_logs", sa.Column("attachment", sa.Text))
+    for column in (
+        sa.Column("session_hash", sa.LargeBinary),
+        sa.Column("attachment", sa.Text),
+        sa.Column("author_answer_placement", sa.Text),
+        sa.Column("near_miss", sa.Boolean),
+        sa.Column("pressed_offer", sa.Boolean),
+    ):
+        op.add_column("query_logs", column)
+    op.add_column("author_answers", sa.Column("excluded_wordings", JSON))
 
     logs = sa.table(
         "query_logs", sa.column("session_id", ID), sa.column("session_hash", sa.LargeBinary)
