@@ -22,6 +22,8 @@ FIELDS = {
     "history": "history",
     "selected_text": "selected text",
 }
+# What is copied from a chat comes between these.
+_FENCE = re.compile(r"\A\s*```\w*$|^```\s*\Z", re.M)
 Row = tuple[int, dict[str, Any]]
 
 
@@ -111,7 +113,7 @@ def read_questions(path: Path) -> list[Question]:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise ValueError(f"it is over {MAX_BYTES // 10**6} MB; split it")
-        text = text_of(path.read_bytes())
+        text = _FENCE.sub("", text_of(path.read_bytes()).replace("\xa0", " "))
         is_json = text.lstrip().startswith("{") or path.suffix.lower().startswith(".json")
         rows = list(_json_rows(text) if is_json else _csv_rows(text))
         if not rows:

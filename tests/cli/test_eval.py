@@ -25,6 +25,7 @@ JSONL = (
         JSONL,
         CSV.encode("cp1252"),
         CSV.encode("utf-16"),
+        f"```csv\n{CSV}```\n".replace("12 ", "12\xa0"),
         "\ufeff" + CSV.replace("\n", "\r\n"),
         "\ufeff" + JSONL.replace("\n", "\r\n\r\n").strip(),
         "sep=;\nMy questions;;\n\nQuestion;Expected page;Text;Notes\n"

@@ -48,7 +48,7 @@ def _wording(question: Question) -> str:
 
 
 def _described(question: Question, exercise_id: str) -> dict[Question | Answer, Exercise]:
-    choice = choice_in(question.items, " ".join(question.names[-1:] + question.headings[-1:]))
+    choice = choice_in(question.asked, " ".join(question.names[-1:] + question.headings[-1:]))
     key = key_of(choice, [i for a in question.answers for i in a.items]) if choice else None
     asked = Exercise(exercise_id)
     if choice and (choice.is_evident or key is not None):

@@ -23,7 +23,8 @@ _CHOOSES = re.compile(
 )
 _ORDERS = re.compile(r"\b(?:order|rank|match|sort|arrange|each|all that apply)\b", re.I)
 _LEAD = re.compile(
-    r"\W*(?:the )?(?:(?:correct|right|best) )?(?:answer|option|choice) (?:is:?|(?=\(?[A-H]\b))\s*",
+    r"\W*(?:explanation\W+)?(?:the )?(?:(?:correct|right|best) )?"
+    r"(?:answer|option|choice) (?:is:?|(?=\(?[A-H]\b))\s*",
     re.I,
 )
 _LABEL = re.compile(r"[^:：.\n]{1,40}(?:[:：.]\s*|$)")

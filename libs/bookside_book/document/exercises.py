@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from bookside_book.document.blocks import Block, Heading, Item, paragraph
 from bookside_book.document.choices import choice_in, key_of
@@ -22,6 +23,14 @@ def find_questions(items: list[Item]) -> list[Item]:
     """Gives each item of an exercise its `task`. What leads up to several exercises gets none."""
     _mark_unnamed_choices(items)
     units = _units(items)
+    # What stands round an exercise's box introduces it, even if it has a numbered list.
+    boxed = {
+        outer
+        for item in items
+        if isinstance(item, Block) and not item.list_item
+        for outer, inner in pairwise(_chain(item))
+        if inner in units and inner.kind == "box"
+    }
     own: dict[Mark, Question] = {}
     groups: dict[Mark | None, _Group] = {}
     headings: list[Heading] = []
@@ -34,7 +43,8 @@ def find_questions(items: list[Item]) -> list[Item]:
             unit = next((mark for mark in chain if mark in units), None)
             if unit is None:
                 mark = chain[-1] if chain else None
-                groups.setdefault(mark, _Group(mark)).add(item, before, items[at + 1 : at + 12])
+                if mark not in boxed:
+                    groups.setdefault(mark, _Group(mark)).add(item, before, items[at + 1 : at + 12])
             elif unit in own:
                 own[unit].add(item)
             else:

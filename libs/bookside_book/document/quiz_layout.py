@@ -82,17 +82,63 @@ def take_ticks(options: Element) -> Element | None:
     """Letters a list in which some options are ticked, and gives the ticks as its solution."""
     items = [item for item in options.children if isinstance(item, Element) and item.tag == "li"]
     ticked = [_is_ticked(item) for item in items]
-    if not (1 < len(items) <= len(_LETTERS) and any(ticked) and not all(ticked)):
+    if not (1 < len(items) <= len(_LETTERS) and any(ticked)):
         return None
     for letter, item in zip(_LETTERS, items, strict=False):
         _untick(item)
         if not OPTION.match(item.text().lstrip()):
             first = next((n for n in item.children if isinstance(n, Element) or n.strip()), "")
             holder = first if isinstance(first, Element) and first.tag == "p" else item
+            if holder.text(without=("pre",)).strip() == letter:
+                holder.children = [n for n in holder.children if isinstance(n, Element)]
             holder.children.insert(0, f"{letter}. ")
     options.tag = "ul"
     key = ", ".join(letter for letter, is_right in zip(_LETTERS, ticked, strict=False) if is_right)
-    return Element("div", [Element("p", [f"Answer: {key}"])], {"class": "solution"})
+    return Element("p", [f"Answer: {key}"])
+
+
+def _is_task_list(block: Element) -> bool:
+    return block.tag == "ul" and block.text().lstrip()[:3] in ("[x]", "[ ]")
+
+
+def is_options(block: Element) -> bool:
+    """Whether it opens with a question's first option."""
+    if block.tag not in ("p", "ul"):
+        return False
+    first = OPTION.match(block.text().lstrip())
+    return _is_task_list(block) or bool(first and first["letter"] == "A" and block.tag == "ul")
+
+
+def with_options_whole(blocks: list[Element]) -> list[Element]:
+    """Code that is not indented under its option parts a task list into several."""
+    whole: list[Element] = []
+    at = 0
+    while at < len(blocks):
+        whole.append(options := blocks[at])
+        end = at = at + 1
+        while _is_task_list(options) and len(options.children) < len(_LETTERS):
+            while end < len(blocks) and _is_exhibit(blocks[end]):
+                end += 1
+            goes_on = end < len(blocks) and _is_task_list(blocks[end])
+            if isinstance(last := options.children[-1], Element) and (
+                goes_on or options.attrs.get("data-parted")
+            ):
+                last.children += blocks[at:end]
+                at = end
+            if not goes_on:
+                break
+            options.attrs["data-parted"] = "true"
+            options.children += blocks[end].children
+            end = at = end + 1
+    return whole
+
+
+def _is_exhibit(block: Element) -> bool:
+    parts = [node for node in block.children if isinstance(node, Element) or node.strip()]
+    is_shown = all(
+        isinstance(node, Element) and node.tag in ("img", "code", "br") for node in parts
+    )
+    return block.tag == "pre" or (block.tag == "p" and is_shown)
 
 
 def _is_ticked(item: Element) -> bool:
@@ -104,7 +150,9 @@ def _is_ticked(item: Element) -> bool:
 def _untick(parent: Element) -> None:
     for at, node in enumerate(parent.children):
         if isinstance(node, str):
-            parent.children[at] = _CROSS.sub(" ", _TICK.sub(" ", node))
+            parent.children[at] = _CROSS.sub(" ", _TICK.sub(" ", node)) * (
+                node.strip() not in ("[x]", "[ ]")
+            )
         elif node.tag == "math" and node.text() in _BOXES:
             parent.children[at] = ""
         elif node.tag not in ("code", "pre"):

@@ -44,7 +44,9 @@ _PATTERNS: dict[Named, str] = {
         rf"(?:{_EXERCISE}|problems|questions|(?:problem|question|challenge|chapter)(?= \d)).*"
         rf"|{_KIND}(?:{_EXERCISE}|problem|challenge|lab)(?: {_NUMBER})?\W+(?:{_SOLUTION})"
     ),
-    "solution": rf"{_SHOW}(?:{_SOLUTION})(?: (?:and|&) (?:explanation|discussion)s?)?",
+    "solution": (
+        rf"{_SHOW}(?:{_SOLUTION})(?: correct[aeo]| (?:and|&) (?:explanation|discussion)s?)?"
+    ),
     "hint": rf"{_SHOW}(?:hints?|hinweise?|pistas?|indices?|提示|ヒント)",
     "exercise": rf"{_KIND}(?:{_EXERCISE})(?: (?:and|&|with) \w+| for .+)?",
     "task": rf"(?:mini[- ]|bonus )?(?:{_TASK})",

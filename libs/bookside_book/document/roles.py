@@ -5,11 +5,15 @@ label, and holds until that box, section or labelled run ends.
 """
 
 import re
-from dataclasses import dataclass, field
 from itertools import groupby
 
 from bookside_book.document.inline import is_inline
-from bookside_book.document.quiz_layout import split_paragraph, take_ticks
+from bookside_book.document.quiz_layout import (
+    is_options,
+    split_paragraph,
+    take_ticks,
+    with_options_whole,
+)
 from bookside_book.document.role_names import (
     FAULTS,
     OPTION,
@@ -20,23 +24,19 @@ from bookside_book.document.role_names import (
     identified,
     is_continuation,
     named,
+    names_several,
     without_continuation,
 )
-from bookside_book.document.tree import HEADINGS, UNSEEN, Element, Mark, Node
+from bookside_book.document.scopes import Scope, unmark_coursework
+from bookside_book.document.tree import HEADINGS, UNSEEN, Element, Node
 
 _LABEL = re.compile(r"\w+(?: [\d.]{0,9}\d)?\.(?= )|[^:：]{1,60}[:：]")
 _MAX_SCOPES = 200
+_ASKED = ("exercise", "task")
 _ITEM_NUMBER = re.compile(r"(\d{1,3})[.)]\s")
 _KEY = re.compile(r"[^:：]+[:：]\s*\(?[A-H](?:[.)]|$)")
+_EXPLAINS = re.compile(r"Explanation\W|(?:The )?(?:[Cc]orrect|[Rr]ight) (?:answer|option) is")
 _QUIZ = re.compile(r"[?？]|__|quiz|question|choice|\bq\d", re.I)
-_SYLLABUS = re.compile(r"syllabus|course (?:outline|information|policies)", re.I)
-# A syllabus uses these names to say how the work is set and marked.
-_COURSEWORK = re.compile(r"homework|quiz|problem set|worksheet", re.I)
-_SETS_TASK = re.compile(
-    r"[?？=$]|__|(?:^|[.:] )\W*(?:write|solve|prove|show|find|calculate|compute|explain|describe"
-    r"|implement|create|build|draw|derive|design|compare|list|name|define|give|make|use|try)\b",
-    re.I,
-)
 _NUMBERED_PART = re.compile(r"(?:chapter|section|lesson|unit) \d|\d+(?:[.-]\d+)*\W*$", re.I)
 
 
@@ -59,7 +59,7 @@ def mark_roles(page: Element, title: str, *, is_solution: bool = False) -> None:
         if name == "solution" and any(_is_answered(h.text()) for h in headings):
             name = "answer key"
         if name in ("exercise", "answer key") and not marker.scopes:
-            marker.scopes.append(_Scope("heading", marker.role_for(name), text))
+            marker.scopes.append(Scope("heading", marker.role_for(name), text))
     if is_solution or marker.role == "solution":
         # No box or heading ends this, as one might end a scope.
         page.children = [Element("div", page.children)]
@@ -67,7 +67,7 @@ def mark_roles(page: Element, title: str, *, is_solution: bool = False) -> None:
             element.attrs["role"] = "solution"
     else:
         marker.walk(page)
-        marker.unmark_coursework(is_syllabus=any(map(_SYLLABUS.search, titles)))
+        unmark_coursework(marker.named, titles)
 
 
 def _is_answered(heading: str) -> bool:
@@ -81,28 +81,13 @@ def _label_name(text: str) -> Named:
     return "" if name == "task" and not any(map(str.isdigit, text)) else name
 
 
-@dataclass(eq=False)
-class _Scope(Mark):
-    level: int = 0
-    is_empty: bool = True
-    is_brief: bool = False
-    """An exercise that starts on its label's line ends at the next plain paragraph."""
-    number: int = 0
-    """That of the last numbered item that it held."""
-    leaves: list[Element] = field(default_factory=list)
-    is_solved: bool = False
-    has_steps: bool = False
-    is_example: bool = False
-    """A worked example, whose problem and solution are the book's teaching."""
-
-
 class _Marker:
     def __init__(self, title: str) -> None:
-        self.scopes: list[_Scope] = []
+        self.scopes: list[Scope] = []
         self.trail: dict[int, str] = {0: title}
         self.exercise_level: int | None = None
         """The level of the section that last held an exercise, until another subject begins."""
-        self.named: list[_Scope] = []
+        self.named: list[Scope] = []
         """The exercises that a heading or a label began."""
         self.last_text = ""
         self.number = 0
@@ -128,77 +113,73 @@ class _Marker:
     def walk(self, parent: Element) -> None:
         children: list[Node] = []
         for inline, group in groupby(parent.children, is_inline):
-            nodes = list(group)
             if inline:
-                run = Element("p", nodes)
-                self.number_begins(_ITEM_NUMBER.match(run.text().lstrip()) if self.role else None)
-                in_exercise = self.role == "exercise" or (
-                    not self.role and self.begins_exercise(run)
-                )
-                if self.role != "solution" and (
-                    blocks := split_paragraph(nodes, in_exercise=in_exercise)
-                ):
-                    self.walk(run := Element("div", blocks))
-                    children.append(run)
-                    continue
-                self.paragraph(run)
-                children += [run] if run.attrs or run.marks else nodes
+                children += self.running_text(list(group))
                 continue
-            children += nodes
-            for node in nodes:
-                assert isinstance(node, Element)
-                if node.tag == "ol":
-                    self.number_begins(re.match(r"(\d{1,3})$", node.attrs.get("start", "1")))
-                if node.tag in ("ul", "ol") and self.is_quiz() and (key := take_ticks(node)):
-                    node.children, node.tag = [Element("ul", node.children), key], "div"
-                self.block(node)
-                if node.tag == "ol" and parent.tag != "li":
-                    self.list_ends(node)
+            blocks = with_options_whole([node for node in group if isinstance(node, Element)])
+            children += blocks
+            for at, block in enumerate(blocks):
+                following = (b for b in blocks[at + 1 : at + 4] if b.tag not in ("pre", "hr"))
+                if block.tag == "p" and self.is_answering() and is_options(next(following, block)):
+                    self.scopes.pop()  # The next question ends the answer before it.
+                if block.tag in ("ul", "ol"):
+                    self.listed(block, is_nested=parent.tag == "li")
+                else:
+                    self.block(block)
         parent.children = children
 
-    def begins_exercise(self, paragraph: Element) -> bool:
-        found = _LABEL.match(paragraph.text().lstrip())
-        return bool(found) and _label_name(found[0] if found else "") in ("exercise", "task")
+    def running_text(self, nodes: list[Node]) -> list[Node]:
+        run = Element("p", nodes)
+        text = run.text().lstrip()
+        if number := _ITEM_NUMBER.match(text):
+            self.number_begins(int(number[1]))
+        label = _LABEL.match(text)
+        is_asked = self.role == "exercise" or _label_name(label[0] if label else "") in _ASKED
+        if self.role != "solution" and (blocks := split_paragraph(nodes, in_exercise=is_asked)):
+            self.walk(run := Element("div", blocks))
+            return [run]
+        self.paragraph(run)
+        return [run] if run.attrs or run.marks else nodes
+
+    def listed(self, items: Element, *, is_nested: bool) -> None:
+        start = items.attrs.get("start", "1")[:3]
+        is_counted = items.tag == "ol" and not is_nested and start.isdecimal()
+        more = sum(isinstance(n, Element) and n.tag == "li" for n in items.children) - 1
+        if is_counted:
+            self.number_begins(int(start))
+        if self.is_quiz() and (key := take_ticks(items)):
+            items.children, items.tag = [Element("ul", items.children), key], "div"
+            self.walk(items)
+            return
+        self.block(items)
+        if is_counted and self.role == "exercise":
+            self.number += more
+        elif is_counted and self.scopes:
+            self.scopes[-1].number += more
+
+    def is_answering(self) -> bool:
+        """Whether a label such as "Answer:" is in force, with nothing to say where it ends."""
+        last = self.scopes[-1] if self.scopes else None
+        if not last or last.kind != "label":
+            return False
+        return last.is_hint or (last.role == "solution" and not names_several(last.name))
 
     def is_quiz(self) -> bool:
         """Whether ticks in a list would mark right answers, and not steps that are done."""
         names = " ".join(scope.name for scope in self.scopes if scope.role)
         return self.role == "exercise" and bool(_QUIZ.search(f"{names} {self.last_text}"))
 
-    def number_begins(self, found: re.Match[str] | None) -> None:
+    def number_begins(self, number: int) -> None:
         """The next question of a numbered series ends the answer or hint that stands before it."""
-        number, last = int(found[1]) if found else 0, self.scopes[-1] if self.scopes else None
-        if number and last and last.kind == "label" and (last.role == "solution" or last.is_hint):
-            if number == self.number + 1 and number != last.number + 1:
+        if self.is_answering():
+            answer = self.scopes[-1]
+            if number == self.number + 1 != answer.number + 1:
                 self.scopes.pop()
-            last.number = number
-        if number and self.role == "exercise":
+            answer.number = number
+        if self.role == "exercise":
             self.number = number
             for scope in self.scopes:
                 scope.has_steps = True
-
-    def list_ends(self, numbered: Element) -> None:
-        more = sum(isinstance(n, Element) and n.tag == "li" for n in numbered.children) - 1
-        if self.role == "exercise" and (start := numbered.attrs.get("start", "1")[:3]).isdecimal():
-            self.number = int(start) + more
-        elif self.scopes:
-            self.scopes[-1].number += more
-
-    def unmark_coursework(self, *, is_syllabus: bool) -> None:
-        """ "Homework" over what sets no task and has no solution is ordinary text."""
-        for scope in self.named:
-            if not (is_syllabus or _COURSEWORK.search(scope.name)) or scope.is_solved:
-                continue
-            has_task = scope.has_steps or any(
-                leaf.tag == "pre"
-                or (leaf.marks[-1].role and leaf.marks[-1] is not scope)
-                or _SETS_TASK.search(leaf.text())
-                for leaf in scope.leaves
-            )
-            for leaf in scope.leaves if is_syllabus or not has_task else ():
-                leaf.marks = tuple(mark for mark in leaf.marks if mark is not scope)
-                if not any(mark.role and not mark.is_hint for mark in leaf.marks):
-                    leaf.attrs.pop("role", None)
 
     def block(self, element: Element) -> None:
         tag, attrs = element.tag, element.attrs
@@ -243,7 +224,7 @@ class _Marker:
         classes = f"{box.attrs.get('class', '')} {box.attrs.get('data-opens', '')}"
         name = " ".join(filter(identified, classes.split())) or box.attrs.get("data-type") or role
         part = declared_part(box.attrs)
-        self.scopes.append(_Scope("box", role, name, part, is_aside, is_example=is_example))
+        self.scopes.append(Scope("box", role, name, part, is_aside, is_example=is_example))
         self.scopes[-1].label = box.attrs.get("data-tie", "")
 
     def close(self) -> None:
@@ -256,7 +237,7 @@ class _Marker:
                 s for s in inner if is_wrapper and (s.is_empty or s.kind == "heading")
             ]
 
-    def title_of(self) -> _Scope | None:
+    def title_of(self) -> Scope | None:
         """The aside that has just begun, if one has."""
         asides = (s for s in reversed(self.scopes) if s.is_aside and s.is_empty)
         return next(asides, None)
@@ -285,17 +266,18 @@ class _Marker:
         role = self.role_for(name)
         self.trail[level] = text
         if role:
-            self.begin(_Scope("heading", role, text, is_hint=name == "hint", level=level), heading)
+            self.begin(Scope("heading", role, text, is_hint=name == "hint", level=level), heading)
         else:
             self.leaf(heading)
 
-    def begin(self, scope: _Scope, title: Element) -> None:
+    def begin(self, scope: Scope, title: Element) -> None:
         is_empty = scope.is_empty
         self.scopes.append(scope)
         self.leaf(title, scope.role)
         scope.is_empty = is_empty
         if scope.role == "exercise":
             self.named.append(scope)
+            self.number = self.number if scope.is_hint else 0
 
     def goes_on(self, heading: Element, level: int) -> bool:
         """Whether it heads more of the section before it, as a slide's title may."""
@@ -311,17 +293,13 @@ class _Marker:
         if not text and not any(element.tag == "img" for element in paragraph.descendants()):
             return
         first = shown[0]
-        if (
-            self.follows_options
-            and not self.role
-            and _KEY.match(text)
-            and named(text) == "solution"
-        ):
-            self.begin(_Scope("label", "solution", text, is_empty=False, is_brief=True), paragraph)
+        if self.tells_key(text):
+            scope = Scope("label", "solution", "solution", is_empty=False, is_brief=not self.role)
+            self.begin(scope, paragraph)
             self.follows_options = False
             return
         self.follows_options = bool(
-            (option := OPTION.match(text)) and option["letter"] in "BCDEFGH"
+            (option := OPTION.match(text)) and option["letter"] in "BCDEFGHbcdefgh"
         )
         if paragraph.tag != "p" or (self.title_of() and len(shown) == 1 and len(text) < 80):
             self.label(paragraph, text)
@@ -331,6 +309,14 @@ class _Marker:
             self.label(paragraph, found[0], has_body=found.end() < len(text))
         else:
             self.label(paragraph, "")
+
+    def tells_key(self, text: str) -> bool:
+        """Whether it answers the options above it, though it is under no name for a solution."""
+        if not self.follows_options or self.role == "solution":
+            return False
+        if self.role:
+            return bool(_EXPLAINS.match(text))
+        return bool(_KEY.match(text)) and named(text) == "solution"
 
     def label(self, element: Element, text: str, *, has_body: bool = False) -> None:
         aside = self.title_of()
@@ -347,7 +333,7 @@ class _Marker:
                     self.scopes.pop()
         role = self.role_for(name, is_boxed=bool(aside))
         if role and not aside:
-            scope = _Scope("label", role, text, is_hint=name == "hint", is_empty=not has_body)
+            scope = Scope("label", role, text, is_hint=name == "hint", is_empty=not has_body)
             scope.is_brief = has_body and role == "exercise"
             self.begin(scope, element)
             return
@@ -375,9 +361,8 @@ class _Marker:
         element.marks = tuple(s for s in self.scopes if s.role or s.part or s.is_aside)
         if role == "solution" and self.named and self.exercise_level is not None:
             self.named[-1].is_solved = True
-        self.last_text = (
-            element.text() if role == "exercise" and element.tag != "pre" else self.last_text
-        )
+        if role == "exercise" and element.tag != "pre":
+            self.last_text = element.text()
         if role:
             element.attrs["role"] = role
         if role == "exercise":

@@ -72,7 +72,6 @@ class _Page:
     def __init__(self, title: str) -> None:
         self.title = title
         self.headings: list[Heading] = []
-        self.seen: set[Question] = set()
         self.by_mark: dict[Mark, Question] = {}
         self.by_label: dict[str, Question] = {}
         self.last: Question | None = None
@@ -83,8 +82,10 @@ class _Page:
     def passed(self, item: Item) -> None:
         if isinstance(item, Heading):
             self.headings = [*(h for h in self.headings if h.level < item.level), item]
-        if isinstance(question := item.task, Question) and question not in self.seen:
-            self.seen.add(question)
+        if not isinstance(question := item.task, Question) or question.answers:
+            return
+        question.asked.append(item)
+        if len(question.asked) == 1:
             self.last = question
             self.by_number[question.number].append(question)
             self.unsolved[question.group] += 1

@@ -21,6 +21,9 @@ class Question:
     headings: list[str] = field(default_factory=list)
     """Those in force where it starts."""
     asks: bool = False
+    """Whether it holds a question, and so is no mere lead-in."""
+    asked: list["Item"] = field(default_factory=list)
+    """Those of its items that come before its solution."""
     answers: list["Answer"] = field(default_factory=list)
 
     def add(self, item: "Item") -> None:

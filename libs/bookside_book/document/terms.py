@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import accumulate, pairwise
+from itertools import accumulate, pairwise, takewhile
 
 from bookside_book.document.blocks import Block, Definition, Heading, Item
 from bookside_book.document.inline import SENTENCE_END, Span, between, joined, text_span
@@ -37,6 +37,7 @@ _INTERFACE = re.compile(
     r"|(?:field|page|option|section|column) (?:that|where|in|on))s?\b",
     re.I,
 )
+_INSTRUCTS = re.compile(r"^(?:is|are|specif\w+) |:$|\byour?\b", re.I)
 _SEE = re.compile(r": see\b", re.I)
 # Just before "is called", these stand for what another sentence said.
 _VAGUE = re.compile(r"\b(?:(?:this|these|such an?)(?: \w+){0,2}|it|they|which|what|and)\s*$")
@@ -103,7 +104,17 @@ def _meaning_under(heading: Heading, items: Sequence[Item], at: int) -> list[Blo
         is_bold = block.spans[0].mark and _own_entry(block).is_entry
         if is_bold or block.is_label or block.kind == "table" or first.text.endswith(":"):
             return []
-    return [first]
+    rest = (items[n] for n in range(at + 1, len(items)))
+    same = takewhile(
+        lambda b: (
+            _is_prose(b)
+            and isinstance(b, Block)
+            and b.meaning is first.meaning
+            and not b.containers
+        ),
+        rest,
+    )
+    return [first, *(b for b in same if isinstance(b, Block))]
 
 
 def _meaning_after(term: Block, items: Sequence[Item], at: int) -> list[Block]:
@@ -157,7 +168,7 @@ def _own_entry(block: Block) -> Block:
         end += len(aside[0]) if (aside := re.match(r" \([^()]{1,40}\)(?=[: ])", text[end:])) else 0
         if found := _SEPARATOR.match(text, end) or re.compile(r"\. ").match(text, end):
             start = found.end()
-    elif found := _PLAIN_ENTRY.match(text):
+    elif not block.meaning and (found := _PLAIN_ENTRY.match(text)) and _is_term(found[1]):
         end, start = found.end(1), found.end()
     term = text[:end]
     if not start or not text[start:].strip() or len(term.split()) > _MAX_ENTRY_WORDS:
@@ -171,14 +182,14 @@ def _own_entry(block: Block) -> Block:
 def _is_entry(entry: Block) -> bool:
     """Definition lists also lay out options, fields, dates and questions."""
     term, meaning = entry.spans[0], joined(entry.spans[2:]).plain
-    is_whole = len(meaning) >= _MIN_MEANING_CHARS and not re.search("^(?:is|are) |:$", meaning)
+    is_whole = len(meaning) >= _MIN_MEANING_CHARS and not _INSTRUCTS.search(meaning)
     return is_whole and not entry.is_link and "`" not in term.markdown and _is_term(term.plain)
 
 
 def _is_term(text: str) -> bool:
     is_words = re.fullmatch(r"[^\W\d_](?:[^\W_]|[ '’/\u0900-\u097f-])+(?: \(\w+\))?", text)
     is_short = len(text.split()) <= _MAX_TERM_WORDS + text.count(" of ")
-    is_numbered = re.search(r"^\w+ \d+$", text)
+    is_numbered = re.search(r"^\w+[ -]\d+\b|^[A-Z]{7,}$", text)
     return bool(
         is_words and is_short and not (is_numbered or _NO_TERM.fullmatch(text) or named(text))
     )

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+from bookside_book.document.tree import Node
 from bookside_book.formats.fences import Fences
 
 _ATTRIBUTE = re.compile(r"""([.#])([^\W\d][\w:-]*+)|([\w:-]++)=("[^"\n]*"|'[^'\n]*')|(toc)\b""")
@@ -37,6 +38,18 @@ def attributes(written: str) -> dict[str, str]:
         else:
             found[key or "id"] = name or value[1:-1]
     return found
+
+
+def apply(node: Node, attrs: dict[str, str]) -> None:
+    """Gives an element the attributes of its list."""
+    if isinstance(node, str):
+        return
+    node.attrs = attrs | node.attrs
+    classes = attrs.get("class", "").split()
+    if "toc" in classes and node.tag in ("ul", "ol"):
+        node.children = []
+    elif node.tag == "pre" and classes and not node.attrs.get("info"):
+        node.attrs["info"] = classes[0].removeprefix("language-")
 
 
 def as_commonmark(text: str) -> str:

@@ -28,7 +28,7 @@ from bookside_book.document.tree import (
 )
 from bookside_book.formats import kramdown
 from bookside_book.formats.html.maths import parse_mathml
-from bookside_book.formats.markup import apply_markup, kind_of, referred_to_as
+from bookside_book.formats.markup import apply_markup, kind_of, targets_in
 from bookside_book.formats.set_aside import SetAside
 from bookside_book.model import PageError
 
@@ -105,19 +105,8 @@ def parse_markdown(
     builder = _Builder(text, options, embedded, indented_code, aside)
     builder.read(text, 0)
     tree = builder.stack[0]
-    apply_markup(tree, dict(_targets(tree)))
+    apply_markup(tree, dict(targets_in(tree)))
     return tree
-
-
-def _targets(tree: Element) -> Iterator[tuple[str, str]]:
-    for element in tree.descendants():
-        if name := element.attrs.get("id") or element.attrs.get("data-id"):
-            tag = (
-                "figure" if "figure" in element.attrs.get("data-opens", "").split() else element.tag
-            )
-            inside = (e for e in element.children if isinstance(e, Element) and e.tag == "caption")
-            title = element if tag in HEADINGS else next(inside, Element("p"))
-            yield name, referred_to_as(tag, element.attrs, title.text())
 
 
 class _Builder(HTMLParser):
@@ -323,7 +312,7 @@ class _Builder(HTMLParser):
             else:
                 last = self.stack[-1].children[-1:]
                 is_span = last and isinstance(last[0], Element)
-                _give(last[0] if is_span else self.stack[-1], kramdown.attributes(text))
+                kramdown.apply(last[0] if is_span else self.stack[-1], kramdown.attributes(text))
 
     def handle_comment(self, data: str) -> None:
         if data.startswith(kramdown.BEFORE):
@@ -331,24 +320,12 @@ class _Builder(HTMLParser):
         elif data.startswith(kramdown.AFTER):
             near = self.stack[-1].children[:-6:-1]
             blocks = (n for n in near if isinstance(n, Element) and (n.tag != "hr" or n.markdown))
-            _give(next(blocks, ""), kramdown.attributes(self.aside.restored(data)))
+            kramdown.apply(next(blocks, ""), kramdown.attributes(self.aside.restored(data)))
         if self.stack[-1].tag in HEADINGS and (found := _ID_COMMENT.fullmatch(data)):
             self.stack[-1].attrs["comment"] = found[1][1:]
 
 
 _BARE = {"HardBreak": "br", "Rule": "hr"}
-
-
-def _give(node: Node, attrs: dict[str, str]) -> None:
-    """Applies a kramdown attribute list."""
-    if isinstance(node, str):
-        return
-    node.attrs = attrs | node.attrs
-    classes = attrs.get("class", "").split()
-    if "toc" in classes and node.tag in ("ul", "ol"):
-        node.children = []
-    elif node.tag == "pre" and classes and not node.attrs.get("info"):
-        node.attrs["info"] = classes[0].removeprefix("language-")
 
 
 def _is_markup(tag: str, written: str) -> bool:

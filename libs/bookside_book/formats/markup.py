@@ -4,7 +4,7 @@ The readers of both keep `data-type` on the elements named here, and list what e
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from bookside_book.document.inline import is_inline
 from bookside_book.document.tree import HEADINGS, Element, Node
@@ -32,6 +32,17 @@ def referred_to_as(tag: str, attrs: Mapping[str, str], title: str = "") -> str:
     if kind in _REFERRED:
         return f"the {kind} {quoted}".strip()
     return quoted if tag in HEADINGS else ""
+
+
+def targets_in(tree: Element) -> Iterator[tuple[str, str]]:
+    for element in tree.descendants():
+        if name := element.attrs.get("id") or element.attrs.get("data-id"):
+            tag = (
+                "figure" if "figure" in element.attrs.get("data-opens", "").split() else element.tag
+            )
+            inside = (e for e in element.children if isinstance(e, Element) and e.tag == "caption")
+            title = element if tag in HEADINGS else next(inside, Element("p"))
+            yield name, referred_to_as(tag, element.attrs, title.text())
 
 
 def apply_markup(parent: Element, targets: Mapping[str, str], *, in_equation: bool = False) -> None:

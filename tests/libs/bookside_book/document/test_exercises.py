@@ -51,6 +51,8 @@ PAGES = [
     "### Exercise 1\nQa\n### Exercise 2\nQb\n\n**Answers**\n\n1. Sa\n2. Sb",
     "## Quiz 1\n1. Qa\n2. Qb\n### Answers\n1. Sa\n2. Sb\n"
     "## Quiz 2\n1. Qc\n2. Qd\n### Answers\n2. Sd",
+    "## Quiz\nQa?\n- [x] Qa\n- [ ] Qa\n\nSa\n\nQb?\n- [ ] Qb\n- [x] Qb",
+    "## Exercises\nQx, where\n1. Qx\n2. Qx\n\n" + box("exercise", "Qa"),
     # In doubt, none.
     "## Exercises\n1. Qa\n2. Qb\n## Answers\nSx and Sx",
     "## Exercises\n1. Qa\n2. Qb\n## Solution\nSx",
@@ -163,6 +165,9 @@ CHOICES = {
     f'## Quiz\n{ASK}\n<ol type="A"><li>Bisque<li><code>Glaze</code><li>Raku</ol>\n\nAnswer: C': 2,
     QUIZ + "Hint: it shines.\n\n" + details("The correct answer is **B**. It melts glass."): 1,
     QUIZ + details("(B) Glaze"): 1,
+    QUIZ + details("B") + "Read on.": 1,
+    f"#### Q1. {ASK}\n- [ ] Bisque\n- [x] `Glaze`\n- [ ] Raku\n\nIt is, because it melts.": 1,
+    QUIZ + "**Explanation:**\nThe correct answer is c) Raku, because of its flame.": 2,
     QUIZ: None,
     f"## Quiz\n{ASK}\n\n- [x] Bisque\n- [x] `Glaze`\n- [ ] Raku": None,
     **{
@@ -220,6 +225,11 @@ def test_lettered_parts_are_not_options(tmp_path, rest):
     assert choice(book_of(tmp_path, [f"## Exercise\nTake a pot.\n\n{rest}"])) == ("", (), None)
 
 
+def test_options_may_be_code_that_is_not_indented(tmp_path):
+    page = f"## Quiz\n{ASK}\n- [ ] A\n\n```\ndry()\n```\n- [x] B\n\n```\nfire()\n```"
+    assert choice(book_of(tmp_path, [page])) == (ASK, ("```\ndry()\n```", "```\nfire()\n```"), 1)
+
+
 def quiz(answer, options='["Bisque", "Glaze", "Raku"]'):
     return f'<Quiz explanation="because" question="{ASK}" {answer} options={{{options}}} />'
 
@@ -262,3 +272,17 @@ def test_the_retriever_is_sent_the_new_fields(tmp_path):
     assert entry.definitions == [
         common_pb2.Definition(term="Kiln", text="**Kiln**: an oven", is_entry=True)
     ]
+
+
+LINES = sorted({line for page in [*PAGES, *CHOICES] for line in page.split("\n")})
+LINES += ["## Glossary", ": x", "**b**", "<dl><dt>", "<dd>", "| |", "![](a)", "-", "1.", "A)", "**"]
+
+
+@settings(derandomize=True, max_examples=150, deadline=None)
+@given(st.lists(st.tuples(st.sampled_from(LINES), st.sampled_from(["\n", "\n\n"])), max_size=20))
+def test_whatever_the_page_a_solution_has_an_exercise_and_a_key_an_option(tmp_path_factory, lines):
+    page = "Text.\n\n" + "".join(map("".join, lines))
+    passages = [p for p in book_of(tmp_path_factory.mktemp("book"), [page]).passages if p.exercise]
+    asked = {p.exercise.id: p.exercise for p in passages if p.role == Role.EXERCISE}
+    for passage in passages:
+        assert passage.exercise.key in (None, *range(len(asked[passage.exercise.id].options)))

@@ -23,7 +23,7 @@ PAGES = [
     "# L\n## Clay\nTEXT TEXT\n## Summary\nSUM\n### Clay\nSUM\n## Exercises\nTASK",
     "# fire()\n## Summary\nTEXT\n## Parameters\nTEXT",
     "TEXT\n\n<details><summary>More</summary>TEXT</details>\n\n**Summary**: TEXT",
-    "## Summary statistics\nTEXT\n## Objectives of a microscope\nTEXT",
+    "## Summary statistics\nTEXT\n## keypoints\nTEXT\n## Objectives of a microscope\nTEXT",
     ":::tip Key points\nSUM\n\nSUM\n:::\nTEXT\n::: objectives\n- AIM\n:::\nTEXT",
     "## Exercise 1\n**Objectives**\n\n- TASK",
     "## Lernziele\n- AIM\n## Ton\nTEXT\n## 本章小结\nSUM\n## Glosario\n**GLOSS**: GLOSS",
