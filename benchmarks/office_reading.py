@@ -2,10 +2,10 @@
 
     python -m benchmarks.office_reading
 
-Each file is made at one size and at ten times that, and the least of three readings counts.
+A file is read ten times, and one of ten times its size once. The better of two such rounds counts.
 """
 
-import os
+import resource
 from copy import deepcopy
 from io import BytesIO
 
@@ -69,17 +69,24 @@ CASES = [
 ]
 
 
-def seconds(suffix, data):
+def cpu_seconds():
     """With those of the process that extracts a PDF's text."""
-    before = sum(os.times()[:4])
-    files.parse(suffix, data)
-    return sum(os.times()[:4]) - before
+    both = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    return sum(usage.ru_utime + usage.ru_stime for usage in both)
+
+
+def seconds(suffix, data, times):
+    before = cpu_seconds()
+    for _ in range(times):
+        files.parse(suffix, data)
+    return (cpu_seconds() - before) / times
 
 
 def main():
     for name, suffix, size, make in CASES:
-        made = make(size), make(10 * size)
-        small, large = (min(seconds(suffix, data) for _ in range(3)) for data in made)
+        made = (make(size), 10), (make(10 * size), 1)
+        rounds = [[seconds(suffix, data, times) for data, times in made] for _ in range(2)]
+        small, large = map(min, zip(*rounds, strict=True))
         print(f"{name}: {size:,} in {small:.2f} s, ten times as many in {large / small:.1f}x that")
 
 

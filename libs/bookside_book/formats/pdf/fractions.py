@@ -1,4 +1,4 @@
-"""Fractions and roots, which are known by their bars, as TeX."""
+"""Fractions, roots and overlines, which are known by their bars, as TeX."""
 
 import re
 from bisect import bisect_left
@@ -35,7 +35,7 @@ def with_fractions(words: list[Word], rules: list[Box]) -> tuple[list[Word], lis
         y = (bar[1] + bar[3]) / 2
         band = heights[bisect_left(heights, (y - reach,)) : bisect_left(heights, (y + reach,))]
         near = {at: kept[at] for _, at in sorted(band, key=lambda item: item[1]) if at in kept}
-        found = _root(bar, y, near) or _fraction(bar, y, near)
+        found = _root(bar, y, near) or _fraction(bar, y, near) or _overline(bar, y, near)
         if found and not any(_touches(bar, upright) for upright in uprights):
             members, word = found
             for at in members:
@@ -130,6 +130,19 @@ def _root(bar: Box, y: float, near: dict[int, Word]) -> tuple[list[int], Word] |
             word = Word(text, sign.left, bar[2], base.y, base.size, TEX, False, sign.spaced)
             return [at, *members], word
     return None
+
+
+def _overline(bar: Box, y: float, near: dict[int, Word]) -> tuple[list[int], Word] | None:
+    members = _part(bar, y, near, 1)
+    words = [near[at] for at in members]
+    if not any(map(is_maths, words)):
+        return None
+    base = max(words, key=lambda word: word.size)
+    margin = max(words[0].left - bar[0], bar[2] - max(word.right for word in words))
+    if margin > OVERHANG * base.size or base.y - y > base.size:
+        return None
+    text = rf"\overline{{{inside}}}" if (inside := _tex(words)) else UNKNOWN
+    return members, Word(text, bar[0], bar[2], base.y, base.size, TEX, False, words[0].spaced)
 
 
 def _tex(words: Sequence[Word]) -> str:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import shlex
 import subprocess
 import sys
 import threading
@@ -12,6 +13,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from statistics import median
 from typing import Any
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
 
 from platformdirs import user_cache_path
 
@@ -48,14 +51,19 @@ def _install_command() -> str:
     origin: dict[str, Any] = {}
     with suppress(metadata.PackageNotFoundError):
         origin = json.loads(metadata.distribution("bookside").read_text("direct_url.json") or "{}")
-    if "url" not in origin:
-        return 'pip install ".[ocr]"'
+    url = origin.get("url", ".")
     if vcs := origin.get("vcs_info"):
-        return f'pip install "bookside[ocr] @ {vcs["vcs"]}+{origin["url"]}@{vcs["commit_id"]}"'
-    editable = "-e " * bool(origin.get("dir_info", {}).get("editable"))
+        wanted = f'"bookside[ocr] @ {vcs["vcs"]}+{url}@{vcs["commit_id"]}"'
+    elif "archive_info" in origin:
+        wanted = f'"bookside[ocr] @ {url}"'
+    else:
+        editable = "-e " * bool(origin.get("dir_info", {}).get("editable"))
+        wanted = f'{editable}"{url2pathname(urlsplit(url).path)}[ocr]"'
+    python = shlex.quote(sys.executable)
     # An environment that uv made has no pip.
-    pip = "pip" if find_spec("pip") else "uv pip"
-    return f'{pip} install {editable}"bookside[ocr] @ {origin["url"]}"'
+    if find_spec("pip"):
+        return f"{python} -m pip install {wanted}"
+    return f"uv pip install --python {python} {wanted}"
 
 
 def read(data: bytes, numbers: list[int]) -> Iterator[tuple[int, list[Word], Box]]:

@@ -25,6 +25,7 @@ OVER_R = [small(133, 296, "v"), small(136.5, 293.5, "2", 5), rule(133, 297.5, 13
         ([*OVER_R, small(135, 303.5, "r")], r"$\frac{v^{2}}{r}$"),
         ([line(133, 300, "x"), small(138, 296, "2"), line(142, 300, "y")], "x^2 y"),
         ([line(133, 300, "¯"), line(132.5, 300, "x")], "x̄"),
+        ([rule(133, 294, 138, 294), line(133, 300, "y", "maths")], r"$\overline{y}$"),
         ([HALF[0], HALF[2]], "[formula]"),
         (
             [line(133, 300, "e", "maths"), small(139, 296, "x"), small(143, 293, "2", 5)],
@@ -32,7 +33,7 @@ OVER_R = [small(133, 296, "v"), small(136.5, 293.5, "2", 5), rule(133, 297.5, 13
         ),
         ([line(133, 292, "X", "tall"), small(143, 303, "i"), line(147, 300, "x")], "[formula]"),
     ],
-    ids=["half", "fraction", "power", "accent", "no bar", "power of a power", "sum"],
+    ids=["half", "fraction", "power", "accent", "overline", "no bar", "power of a power", "sum"],
 )
 def test_a_formula_in_a_sentence_never_becomes_another_value(drawn, text):
     warnings = []

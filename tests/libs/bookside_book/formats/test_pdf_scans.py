@@ -12,7 +12,7 @@ from tests.libs.bookside_book.formats.files import SCAN, line, markdown, parse, 
 
 
 def test_without_the_extra_the_message_gives_the_command(without_ocr):
-    with pytest.raises(PageError, match=r'pip install .*"bookside\[ocr\] @ (file|git\+\w+)://'):
+    with pytest.raises(PageError, match=r'pip install .*".+\[ocr\]'):
         parse(".pdf", pdf([SCAN]))
 
 
