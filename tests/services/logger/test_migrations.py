@@ -7,6 +7,7 @@ import pytest
 import sqlalchemy as sa
 
 from benchmarks.harness.loggers import execute, on_connection, settings_for, started, turn
+from bookside.v1 import logger_pb2 as pb
 from bookside_logger import maintenance, schema
 from bookside_logger.tables import logs, sessions
 from tests import two_pages
@@ -63,6 +64,14 @@ async def test_a_released_database_migrates_whole(released, monkeypatch):
         if released.database_url:
             assert [gap.examples for gap in gaps if gap.declined] == [[MISSING]]
             assert (len(before["query_logs"]), len(listed)) == (4, 3)  # one was deleted
+
+        written = (await logger.stub.ListAuthorAnswers(pb.ListAuthorAnswersRequest())).answers
+        assert len(written) == len(before.get("author_answers", ()))
+        for each in written:
+            each.excluded_wordings.append("Not this one")
+            edit = pb.PutAuthorAnswerRequest(answer=each, if_updated_at=each.updated_at)
+            saved = await logger.stub.PutAuthorAnswer(edit)
+            assert saved.answer.excluded_wordings == ["Not this one"]
 
         new = await logger.record(turn(selected_text="Gears"))
         assert (await logger.history(new.session_id))[0].selected_text == "Gears"
