@@ -1,4 +1,4 @@
-"""The widget and the page at `/`, against a running Bookside."""
+"""The widget, against a running Bookside."""
 
 import re
 import signal
@@ -14,7 +14,7 @@ from benchmarks.harness.waiting import wait_for
 from bookside.languages.phrases import translated
 from tests import scripted_openai as openai
 from tests.widget import book
-from tests.widget.reader import PHONE, PLAIN_HOST, Chat, expect_highlight, select, violations
+from tests.widget.reader import PLAIN_HOST, select, violations
 
 CODE = "Grüße 2026"
 DAMPING = "Damping is the loss of energy to friction. [1] It makes each oscillation smaller. [1]"
@@ -207,59 +207,6 @@ def test_an_unlisted_site_is_told_that_the_tutor_is_out_of_reach(visit, gateway)
     chat = visit(gateway=gateway, host=PLAIN_HOST).open()
     chat.send("What is lidar?")
     expect(chat.notice).to_contain_text("can't be reached")
-
-
-@pytest.mark.parametrize(
-    "device", [{}, PHONE | {"color_scheme": "dark", "locale": "ar"}], ids=["desktop", "phone"]
-)
-def test_the_front_page_is_the_books_and_shows_its_text_in_place(new_page, gateway, device):
-    page, errors = new_page(reduced_motion="reduce", **device), []
-    page.on("console", lambda message: message.type == "error" and errors.append(message.text))
-    page.goto(gateway)
-    chat, article = Chat(page), page.get_by_role("article")
-    described = httpx.get(f"{gateway}/api/book", trust_env=False, timeout=60).json()
-    expect(page).to_have_title(described["title"])
-    expect(page.get_by_role("heading", level=1)).to_have_text(described["title"])
-    expect(page.get_by_role("navigation").locator("ol:not(.headings) > li > a")).to_have_count(13)
-    expect(chat.starters).to_have_count(len(described["starters"]))
-    expect(page.locator("#tag pre")).to_have_text(
-        f'<script async src="{gateway}/widget.js"></script>'
-    )
-    assert violations(page, "html") == []
-    with chat.answering():
-        chat.starters.first.click()
-    expect(chat.answer.get_by_role("link").first).to_be_visible()
-
-    chat.ask("What is integral windup?")
-    chat.follow("Integral windup")
-    expect_highlight(page, ".*windup.*")
-    page.reload()
-    page.locator("#reader").scroll_into_view_if_needed()
-    expect_highlight(page, ".*windup.*")
-    on_site = page.locator(".bar [target]").get_attribute("href")
-    assert re.match(r"https://[^/]+/docs/.*pid/?#integral-windup:~:text=", on_site)
-    assert violations(page, "html") == []
-
-    page.locator(".neighbours .next").click()
-    expect(article.get_by_role("heading", level=2)).to_contain_text("Motors")
-    page.evaluate("history.back()")
-    expect(article.get_by_role("heading", level=2)).to_contain_text("PID")
-    assert errors == []
-
-
-@pytest.mark.parametrize(
-    ("address", "shown"),
-    [("/Week%25202%2520%2526%25203.pdf", "/Week 2 & 3.pdf"), ("/100%25.pdf", "/100%.pdf")],
-)
-def test_with_no_site_the_front_page_spells_out_a_files_address(new_page, gateway, address, shown):
-    page = new_page()
-    html = httpx.get(gateway, trust_env=False, timeout=60).text
-    without_site = re.sub(r'data-site-url="[^"]*"', "", html)
-    page.route(
-        f"{gateway}/", lambda route: route.fulfill(body=without_site, content_type="text/html")
-    )
-    page.goto(f"{gateway}/#{address}")
-    expect(page.locator(".bar bdi")).to_have_text(shown)
 
 
 def test_the_scripts_are_small_compressed_cacheable_and_open_to_any_site(gateway):

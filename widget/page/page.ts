@@ -1,15 +1,19 @@
 /** The book's front page: its outline and its text beside the chat, since it may have no site. */
 import { type Block, build } from "../src/blocks";
-import { addressOf, isPdf } from "../src/chat/links";
+import { addressOf, isPdf, onFrontPage } from "../src/chat/links";
 import { button, fill, h } from "../src/dom";
 import { find, highlight } from "../src/find";
 import { dress } from "../src/parts/rich";
 import type { Source } from "../src/reply";
-import { CHAT, PAGE, RICH, translationFor, wordsOf } from "../src/words";
+import { CHAT, LAUNCHER, PAGE, RICH, translationFor, wordsOf } from "../src/words";
+import { signOut } from "./sign_out";
+import { phone, viewSwitch } from "./views";
 
 interface Entry {
   title: string;
   url: string;
+  /** Which of the sections at that address, from 0. */
+  nth?: number;
   children: Entry[];
 }
 
@@ -22,19 +26,28 @@ interface Part {
   next: Entry | null;
 }
 
+/** In pixels from the top of the page's pane. */
+const UNDER_BAR = 60;
+/** Characters that fit in an address, in any script. */
+const LONGEST_MARK = 400;
+
 const byId = (id: string) => document.getElementById(id)!;
 const chat = document.querySelector<HTMLElement>("bookside-chat")!;
 const [outline, reader] = [byId("outline"), byId("reader")];
 const site = chat.dataset.siteUrl;
 const { lang } = document.documentElement;
+const bookTitle = document.title;
 
 const pageOf = (url: string) => url.split("#")[0]!;
-/** The address keeps the place, so that a reload, Back and a shared link all find it. */
-const linkTo = (url: string) => `#${encodeURIComponent(url).replaceAll("%2F", "/")}`;
+const linkTo = (url: string, nth = 0) => onFrontPage(url) + (nth ? `;${nth}` : "");
 const pagesIn = (entries: Entry[]): Entry[] =>
   entries.flatMap((entry) => [...(entry.url ? [entry] : []), ...pagesIn(entry.children)]);
 
-const wantedUrl = () => (location.hash.startsWith("#/") ? decoded(location.hash.slice(1)) : "");
+/** The place that the address names. Its `url` is empty if there is none. */
+function wanted() {
+  const [, url = "", nth = 0] = /^#(\/.*?)(?:;(\d+))?$/.exec(location.hash) ?? [];
+  return { url: decoded(url), nth: +nth };
+}
 
 /** Empty if the text is not percent-encoded rightly. */
 function decoded(text: string) {
@@ -53,12 +66,18 @@ async function get<Reply>(route: string): Promise<Reply> {
   return response.json();
 }
 
+/** Which page is shown, and whether the reader chose it. */
+function tellChat(url = "") {
+  chat.dataset.chapter = pageOf(url);
+  chat.dataset.front = wanted().url ? "page" : "cover";
+}
+
 function list(entries: Entry[]): HTMLElement {
-  const items = entries.map(({ title, url, children }) =>
+  const items = entries.map(({ title, url, nth, children }) =>
     h(
       "li",
       {},
-      url ? h("a", { href: linkTo(url) }, title) : h("span", {}, title),
+      url ? h("a", { href: linkTo(url, nth) }, title) : h("span", {}, title),
       children.length > 0 && list(children),
     ),
   );
@@ -67,8 +86,11 @@ function list(entries: Entry[]): HTMLElement {
 
 async function start() {
   const translation = await translationFor(chat, location.href);
-  const words = wordsOf(chat, translation, { ...PAGE, ...RICH, retry: CHAT.retry });
-  const locate = (path: string) => new URL(path, site || location.href).href;
+  const { retry } = CHAT;
+  const words = wordsOf(chat, translation, { ...LAUNCHER, ...PAGE, ...RICH, retry });
+  const choose = viewSwitch(byId("views"), words);
+  const restoreView = () => choose(history.state?.view ?? (wanted().url ? "page" : "ask"));
+  const locate = (path: string) => new URL(site ? path : `.${path}`, site || location.href).href;
   const failure = (retry: () => void) =>
     h("p", { class: "failure" }, words("missing"), " ", button("", retry, words("retry")));
   let pages: Entry[] = [];
@@ -77,11 +99,11 @@ async function start() {
   let headings: HTMLElement | undefined;
   let latest = 0;
 
-  const sectionAt = (url: string) =>
-    [...(loaded?.article.querySelectorAll("section") ?? [])].find((s) => s.dataset.url == url);
+  const sectionsAt = (url: string) =>
+    [...(loaded?.article.querySelectorAll("section") ?? [])].filter((s) => s.dataset.url == url);
 
   async function partAt(url: string) {
-    if (sectionAt(url)) return loaded;
+    if (sectionsAt(url)[0]) return loaded;
     const part = await get<Part>(`page/read?page=${encodeURIComponent(url)}`);
     const article = h(
       "article",
@@ -104,30 +126,44 @@ async function start() {
     return h("div", { class: "neighbours" }, ...links);
   }
 
-  /** With no place in the address, a wide window shows the first page. */
+  /** The cited page as it was printed. The gateway has a picture only of a PDF that it serves. */
+  function showPicture({ url, text }: Source, after: Element) {
+    const [path, page] = url.split("#page=");
+    if (!page) return;
+    const src = `.${path}?${new URLSearchParams({ page, mark: text.slice(0, LONGEST_MARK) })}`;
+    const picture = h("img", { src, alt: words("picture", page) });
+    const turn = latest;
+    picture.onload = () =>
+      turn == latest &&
+      after.after(h("a", { class: "printed", href: src, target: "_blank" }, picture));
+  }
+
+  /** With no place in the address, it is the first page. */
   async function show() {
     const turn = ++latest;
-    const chosen = wantedUrl();
+    const { url: chosen, nth } = wanted();
     const url = chosen || pages[0]?.url;
-    const source: Source | null = history.state;
-    document.body.classList.toggle("reading", !!chosen);
-    chat.dataset.chapter = pageOf(chosen);
+    const source: Source | undefined = history.state?.source;
+    restoreView();
+    tellChat(url);
     if (!url) return;
     const part = await partAt(url).catch(() => undefined);
     if (turn != latest) return;
     const article = (loaded = part)?.article;
+    article?.querySelector(".printed")?.remove();
+    document.title = [...new Set([(chosen && part?.title) || bookTitle, bookTitle])].join(" · ");
 
     const place = source ?? { url, title: "", page: "", text: "" };
     const onSite = site && addressOf(place, site);
     const bar = h(
       "div",
       { class: "bar" },
-      h("a", { class: "back", href: "#" }, words("contents")),
       onSite
         ? h("a", { href: onSite, target: "_blank" }, words("site"))
         : h("bdi", {}, decoded(isPdf(place) ? url : pageOf(url)) || url),
     );
-    fill(reader, bar, article ?? failure(show), neighbours(pageOf(url)));
+    const end = neighbours(pageOf(url));
+    fill(reader, bar, article ?? failure(show), end);
     headings?.remove();
     for (const link of outline.querySelectorAll("a")) {
       const isOpen = link.getAttribute("href") == linkTo(pageOf(url));
@@ -144,18 +180,26 @@ async function start() {
     if (!article) return;
     dress(article, words, locate);
 
-    const section = url.includes("#") ? sectionAt(url) : undefined;
+    const section = url.includes("#") || nth ? sectionsAt(url)[nth] : undefined;
     const range = source && find(source.text, article, section);
-    if (section) scrollWithin(reader, section);
-    if (!range) return;
-    range.startContainer.parentElement!.closest("details")?.setAttribute("open", "");
-    highlight(range);
-    scrollWithin(reader, range, true);
+    if (section) {
+      // Without room below it, one of the last sections could not reach the top.
+      const rest = end.getBoundingClientRect().bottom - section.getBoundingClientRect().top;
+      end.style.marginBottom = `${Math.max(0, reader.clientHeight - UNDER_BAR - rest)}px`;
+      scrollWithin(reader, section);
+    }
+    if (range) {
+      range.startContainer.parentElement!.closest("details")?.setAttribute("open", "");
+      highlight(range);
+      scrollWithin(reader, range, true);
+    }
+    const cited = range?.endContainer.parentElement!.closest("section > *");
+    if (source && section) showPicture(source, cited ?? section.lastElementChild!);
   }
 
   function open(source: Source) {
-    const isSame = wantedUrl() == source.url;
-    history[isSame ? "replaceState" : "pushState"](source, "", linkTo(source.url));
+    const isSame = location.hash == linkTo(source.url);
+    history[isSame ? "replaceState" : "pushState"]({ source }, "", linkTo(source.url));
     return show();
   }
 
@@ -167,27 +211,32 @@ async function start() {
   }
 
   const sourceOf = (event: Event) => (event as CustomEvent<Source | null>).detail;
-  chat.addEventListener("bookside-answer", (event) => sourceOf(event) && open(sourceOf(event)!));
+  chat.addEventListener("bookside-open", () => phone.matches && choose("ask"));
+  chat.addEventListener("bookside-answer", (event) => {
+    // On a phone the source would hide the answer.
+    if (sourceOf(event) && !phone.matches) open(sourceOf(event)!);
+  });
   chat.addEventListener("bookside-follow", async (event) => {
     event.preventDefault();
     await open(sourceOf(event)!);
-    reader.scrollIntoView({ block: "nearest" });
     reader.focus({ preventScroll: true });
   });
+  // A link to the address that is already shown leaves the history, and so the view, as it is.
+  outline.onclick = ({ target }) => {
+    if (target instanceof HTMLAnchorElement && target.hash == location.hash) choose("page");
+  };
   addEventListener("popstate", show);
 
   document.body.lang = translation.lang ?? "en";
   document.body.dir = translation.dir ?? "ltr";
   outline.ariaLabel = words("contents");
   reader.ariaLabel = words("reading");
-  const tag = `<script async src="${new URL("widget.js", location.href)}"></script>`;
-  const setting = h("code", {}, "BOOKSIDE_ALLOWED_ORIGINS");
-  fill(
-    byId("install"),
-    h("summary", {}, words("install")),
-    h("div", { id: "tag" }, h("p", {}, words("paste"), " ", setting), h("pre", {}, tag)),
-  );
-  dress(byId("install"), words, locate);
+  const access = byId("access");
+  const problem = h("span", { role: "alert" });
+  const leave = async () => fill(problem, !(await signOut()) && words("unreachable"));
+  if (access.dataset.access == "private")
+    fill(access, problem, " ", button("", leave, words("leave")));
+  restoreView();
   describe();
 }
 
@@ -195,10 +244,11 @@ async function start() {
 function scrollWithin(pane: HTMLElement, target: Element | Range, ifHidden = false) {
   const [own, { top, bottom }] = [pane.getBoundingClientRect(), target.getBoundingClientRect()];
   if (ifHidden && top > own.top && bottom < own.bottom) return;
-  pane.scrollTop += top - own.top - (ifHidden ? own.height / 3 : 60);
+  pane.scrollTop += top - own.top - (ifHidden ? own.height / 3 : UNDER_BAR);
 }
 
 // The widget follows its site's text; this page follows the reader's system.
 const dark = matchMedia("(prefers-color-scheme:dark)");
 (dark.onchange = () => (document.body.dataset.theme = dark.matches ? "dark" : "light"))();
+tellChat(wanted().url);
 start();

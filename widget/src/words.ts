@@ -64,24 +64,28 @@ export const FEEDBACK = {
   thanks: "Thank you. The author will see this.",
 };
 
+/** The gateway's sign-in page has these too. */
 export const ACCESS = {
   private: "This book is private. Enter the access code.",
   code: "Access code",
   enter: "Continue",
   refused: "That code is not right.",
   locked: "Too many wrong codes. Try again in {n} s.",
+  cookies: "Allow cookies for this site, then try again.",
 };
 
 export const PAGE = {
   contents: "Contents",
+  page: "Page",
+  ask: "Ask",
   reading: "The book's text",
   site: "Open on the book's site",
   previous: "Previous",
   next: "Next",
   solution: "Solution",
   missing: "This page could not be loaded.",
-  install: "Add this tutor to your site",
-  paste: "Paste this tag into your pages. List any site but the book's own in this setting:",
+  picture: "Page {n} of the PDF",
+  leave: "Sign out",
 };
 
 export type Word = keyof typeof LAUNCHER | keyof typeof CHAT;

@@ -32,7 +32,7 @@ export function chat(shell: Shell) {
   const currentPage = () => shell.placeOf(host).chapter + !document.querySelector("article");
 
   const status = h("div", { class: "status", role: "status" });
-  /** Tells the page at `/`, which shows passages in place. False if it has dealt with the event. */
+  /** Tells the front page, which shows passages in place. False if it has dealt with the event. */
   const tell = (type: string, detail?: Source) =>
     host.dispatchEvent(new CustomEvent(`bookside-${type}`, { detail, cancelable: true }));
 
@@ -96,7 +96,7 @@ export function chat(shell: Shell) {
   });
   const panel = h(
     floating ? "dialog" : "section",
-    { class: "panel", tabindex: "-1", "aria-label": name },
+    { class: "panel", part: "panel", tabindex: "-1", "aria-label": name },
     h(
       "div",
       { class: "body", dir: shell.translation.dir ?? "" },
@@ -168,7 +168,7 @@ export function chat(shell: Shell) {
   }
 
   function toggle(open: boolean) {
-    if (open) keepSelection();
+    if (open) (keepSelection(), tell("open"));
     if (floating && open != (panel as HTMLDialogElement).open) {
       if (open) opener = document.activeElement;
       state.open = open;

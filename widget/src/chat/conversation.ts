@@ -72,6 +72,7 @@ export function conversation(context: Context) {
     const query = new URLSearchParams({
       page: shell.placeOf(host).chapter,
       language: shell.translation.lang ?? "en",
+      cover: `${host.dataset.front == "cover"}`,
     });
     view.append(
       ...buttons(

@@ -27,3 +27,6 @@ export function addressOf(source: Source, site?: string) {
 }
 
 export const isPdf = ({ url }: Source) => /\.pdf(#|$)/i.test(url);
+
+/** The front page's address keeps the place, so that a reload, Back and a shared link find it. */
+export const onFrontPage = (url: string) => `#${encodeURIComponent(url).replaceAll("%2F", "/")}`;

@@ -5,7 +5,7 @@ import type { Source } from "../reply";
 import type { Shell } from "../shell";
 import type { Turn } from "../store";
 import type { Word, Words } from "../words";
-import { addressOf, isPdf } from "./links";
+import { addressOf, isPdf, onFrontPage } from "./links";
 import { withCode } from "./question";
 
 export interface Actions {
@@ -21,7 +21,8 @@ export function views({ shell, words, follow, rate }: Actions) {
   const { fill, h, iconButton } = shell.dom;
 
   function link(source: Source, element: HTMLAnchorElement) {
-    element.href = addressOf(source, shell.host.dataset.siteUrl);
+    const { front, siteUrl } = shell.host.dataset;
+    element.href = front && !siteUrl ? onFrontPage(source.url) : addressOf(source, siteUrl);
     // A browser's PDF viewer has no room for the chat.
     if (isPdf(source)) element.target = "_blank";
     element.onclick = (event) => follow(source, event);

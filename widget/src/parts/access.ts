@@ -40,9 +40,12 @@ function askForCode(shell: Shell) {
   return new Promise<void>((resolve) => {
     async function submit() {
       fill(complaint);
+      // On the gateway's own pages, the cookie saves the reader a second sign-in.
+      const { origin, pathname } = new URL(".", shell.gateway);
+      const cookie_path = origin == location.origin ? pathname : undefined;
       const response = await fetch(new URL("api/access", shell.gateway), {
         method: "POST",
-        body: JSON.stringify({ code: field.value }),
+        body: JSON.stringify({ code: field.value, cookie_path }),
         signal: AbortSignal.timeout(30_000),
       }).catch(() => {});
       const status = response?.status;

@@ -66,8 +66,8 @@ export function dress(
 }
 
 export function enrich(log: Element, shell: Shell) {
-  const site = shell.host.dataset.siteUrl;
+  const { front, siteUrl: site } = shell.host.dataset;
   const sources = shell.state.turns.flatMap((turn) => turn.sources?.[0] ?? turn.links?.[0] ?? []);
-  const folder = (!site && sources.map(folderOf).find(Boolean)) || "";
+  const folder = site ? "" : front ? "." : (sources.map(folderOf).find(Boolean) ?? "");
   dress(log, shell.words(RICH), (path) => new URL(folder + path, site || location.href).href);
 }

@@ -1,15 +1,20 @@
-"""Giving the access code once: the page that asks for it, and the route that takes it."""
+"""Giving the access code once: the page that asks for it, and the routes that sign in and out."""
 
 from functools import cache
+from html import escape
 from importlib.resources import files
 from string import Template
+from typing import Annotated
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import HTMLResponse
 from pydantic import Field
 from typing_extensions import TypedDict
 
 from bookside.errors import NotFoundError
+from bookside.languages import translation
+from bookside.languages.phrases import Translation, translated
+from bookside.languages.rules import primary
 from bookside_gateway.access.code import AccessCode
 from bookside_gateway.http import errors
 from bookside_gateway.http.headers import hash_source
@@ -20,13 +25,14 @@ from bookside_gateway.settings import MAX_CODE_LENGTH
 COOKIE = "bookside_access"
 # A semester and its exams.
 COOKIE_SECONDS = 180 * 24 * 60 * 60
+COOKIE_PATH = r"^/[!-:<-~]{0,500}$"
 
 
 class SignIn(Body):
     code: str = Field(max_length=MAX_CODE_LENGTH)
     cookie_path: str | None = Field(
         None,
-        pattern=r"^/[!-:<-~]{0,500}$",
+        pattern=COOKIE_PATH,
         description="Also keep the token in a cookie for this path: the gateway's root, as the "
         "browser sees it.",
     )
@@ -61,21 +67,39 @@ def router(code: AccessCode | None) -> APIRouter:
             )
         return {"token": token}
 
+    @routes.delete("/api/access", status_code=204, include_in_schema=False)
+    async def sign_out(
+        cookie_path: Annotated[str, Query(pattern=COOKIE_PATH)], response: Response
+    ) -> None:
+        response.delete_cookie(COOKIE, cookie_path)
+
     return routes
 
 
 def page(request: Request) -> Response:
-    """Stands at the address that was asked for, and reloads it, so that an anchor is kept."""
+    """Stands at the address that was asked for, and loads it again, so that an anchor is kept."""
     # Relative, since a proxy may serve the gateway under a path that it does not know.
-    root = "../" * (request.scope["raw_path"].count(b"/") - 1) or "./"
+    depth = request.scope["raw_path"].count(b"/") - request.scope.get("root_path", "").count("/")
+    root = "../" * (depth - 1) or "./"
     style, script = _read("sign_in.css"), _read("sign_in.js")
     policy = (
         f"default-src 'none'; style-src {hash_source(style)}; script-src {hash_source(script)}; "
         "connect-src 'self'; img-src data:; base-uri 'none'; form-action 'none'; "
         "frame-ancestors 'none'"
     )
-    html = Template(_read("sign_in.html")).substitute(root=root, style=style, script=script)
+    words = _readers_words(request)
+    fields = {name: escape(text) for name, text in words.widget.items()}
+    html = Template(_read("sign_in.html")).substitute(
+        fields, lang=words.code, dir=words.direction, root=root, style=style, script=script
+    )
     return HTMLResponse(html, 401, errors.CHALLENGE | {"Content-Security-Policy": policy})
+
+
+def _readers_words(request: Request) -> Translation:
+    """In the first of the browser's languages, which it lists in order, that has a translation."""
+    listed = request.headers.get("accept-language", "").split(",")
+    codes = (primary(each.partition(";")[0].strip()) for each in listed)
+    return translation(next((code for code in codes if code in translated()), "en"))
 
 
 @cache

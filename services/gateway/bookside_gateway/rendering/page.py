@@ -1,5 +1,6 @@
 """A page's passages, put together again for the front page's reading pane."""
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
@@ -27,21 +28,34 @@ def part_of(passages: Sequence[Passage], url: str, site_url: str) -> dict[str, A
     return {
         "title": passages[0].title,
         "blocks": sections(parts[at], site_url),
-        "headings": [
-            {"title": heading[0], "url": next(run).url, "children": []}
-            for heading, run in groupby(passages, lambda p: p.trail[1:2])
-            if heading
-        ],
+        "headings": _headings(passages),
         "previous": starts[at],
         "next": starts[at + 2],
     }
+
+
+def _section_of(passage: Passage) -> tuple[str, list[str]]:
+    return passage.url, list(passage.trail)
+
+
+def _headings(passages: Sequence[Passage]) -> list[dict[str, Any]]:
+    """`nth` tells apart the sections that share an address, as those on one page of a PDF do."""
+    headings: list[dict[str, Any]] = []
+    earlier: Counter[str] = Counter()
+    above: list[str] = []
+    for (url, trail), _ in groupby(passages, _section_of):
+        if trail[1:2] not in ([], above):
+            headings.append({"title": trail[1], "url": url, "nth": earlier[url], "children": []})
+        above = trail[1:2]
+        earlier[url] += 1
+    return headings
 
 
 def sections(passages: Sequence[Passage], site_url: str) -> list[Node]:
     """Each knows its address. A solution is folded, and the page gives it its label."""
     shown: list[Node] = []
     above = list(passages[0].trail[:1])
-    for (url, trail), section in groupby(passages, lambda p: (p.url, list(p.trail))):
+    for (url, trail), section in groupby(passages, _section_of):
         # A heading with no text of its own has no passage, and is known only from the trail.
         body: list[Node] = [
             [f"h{min(level + 2, 6)}", {}, heading]

@@ -63,11 +63,17 @@ def book_routes(tutor: Tutor, guide: Guide) -> APIRouter:
         return json_response(reply)
 
     @routes.get("/api/book/offers", include_in_schema=False)
-    async def offers(request: Request, page: Page = "", language: Page = "") -> Response:
-        """What the widget opens with: offers for that page, or else the book's starters."""
+    async def offers(
+        request: Request, page: Page = "", language: Page = "", cover: bool = False
+    ) -> Response:
+        """What the widget opens with: offers for that page, or else the book's starters.
+
+        A `cover` is a page that the reader did not choose. It gets its summary and the starters.
+        """
         await tutor.rates.admit_request(address_of(request))
         own = await guide.offers(await guide.page_at(page), language) if page else []
-        others = [] if own else await guide.offers("", language)
+        own = own[:1] if cover else own
+        others = await guide.offers("", language) if cover or not own else []
         return json_response({"page": replies.offers(own), "book": replies.offers(others)})
 
     @routes.get("/page/read", include_in_schema=False)

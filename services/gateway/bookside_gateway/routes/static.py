@@ -52,6 +52,8 @@ def router(guide: Guide) -> APIRouter:
     routes = APIRouter(include_in_schema=False)
 
     @routes.api_route("/", methods=["GET", "HEAD"])
+    # A served site has `/` to itself.
+    @routes.api_route("/front-page", methods=["GET", "HEAD"])
     async def page(request: Request) -> Response:
         book = await guide.last_known()
         site = origin_of(book.site_url)
@@ -61,6 +63,7 @@ def router(guide: Guide) -> APIRouter:
             "title": book.title or "Bookside",
             "language": book.language or "en",
             "site": site,
+            "access": "private" if book.needs_access_code else "public",
         }
         html = Template(_read("page.html").decode()).substitute(
             {name: escape(value) for name, value in fields.items()}

@@ -35,3 +35,17 @@ def test_a_long_page_is_read_in_parts_that_lead_to_each_other_and_lose_nothing()
     assert part_of(passages, parts[2]["previous"]["url"], SITE) == parts[1]
     read = "".join(text_of(*part["blocks"]) for part in parts)
     assert read == "".join(passage.content.strip() for passage in passages)
+
+
+def test_headings_that_share_an_address_say_which_of_its_sections_they_are():
+    places = [(1, "A"), (1, "A"), (2, "A"), (2, "AX"), (2, "B"), (3, "C")]
+    passages = [
+        Passage(url=f"/a.pdf#page={page}", trail=["Page", *trail], content="Text.")
+        for page, trail in places
+    ]
+    headings = part_of(passages, "/a.pdf", SITE)["headings"]
+    assert [(each["title"], each["url"][-1], each["nth"]) for each in headings] == [
+        ("A", "1", 0),
+        ("B", "2", 2),
+        ("C", "3", 0),
+    ]
