@@ -1,7 +1,9 @@
 """A server on loopback that speaks OpenAI's API from a script, for the real SDK to call.
 
-A reply is a `Refusal`, or a list of steps. A step is a chunk, raw bytes, `CUT`, `HANG`, or an
-`Event` to wait for. It is as strict as OpenAI is known to be about what it is sent.
+A reply is a `Refusal`, or a list of steps. A step is a chunk, raw bytes, `CUT`, `HANG`, seconds
+to pause, or an `Event` to wait for. It is as strict as OpenAI is known to be about what it gets.
+
+A request to review an answer is kept apart, in `reviews`, and gets `review` for its reply.
 """
 
 import json
@@ -10,10 +12,13 @@ import re
 import select
 import socket
 import threading
+import time
 import zlib
 from collections import deque
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from bookside_answerer.grounding.review import PROMPT as REVIEW_PROMPT
 
 KEY = "sk-test-0123456789abcdef"
 CUT = object()
@@ -95,11 +100,17 @@ def _fault_in_embeddings(body):
     return None
 
 
+def _is_review(body):
+    return "messages" in body and body["messages"][0]["content"] == REVIEW_PROMPT
+
+
 class ScriptedOpenAI(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.requests = []
+        self.reviews = []
+        self.review = None
         self.headers = []
         self.abandoned = threading.Event()
         self.otherwise = None
@@ -110,10 +121,14 @@ class ScriptedOpenAI(ThreadingHTTPServer):
         self._script = deque(replies)
         self.otherwise = None
         self.requests.clear()
+        self.reviews.clear()
         self.abandoned.clear()
 
     def reply_to(self, body):
-        reply = self._script.popleft() if self._script else self.otherwise
+        if _is_review(body):
+            reply = self.review
+        else:
+            reply = self._script.popleft() if self._script else self.otherwise
         return reply(body) if callable(reply) else reply
 
     def __enter__(self):
@@ -134,7 +149,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.server.requests.append(body)
+        (self.server.reviews if _is_review(body) else self.server.requests).append(body)
         self.server.headers.append({"path": self.path, "key": self.headers["Authorization"]})
         embedding = self.path.endswith("/embeddings")
         fault = _fault_in_embeddings(body) if embedding else _fault_in_chat(body)
@@ -186,6 +201,8 @@ class _Handler(BaseHTTPRequestHandler):
                 return self._hang()
             if isinstance(step, threading.Event):
                 step.wait(60)
+            elif isinstance(step, float):
+                time.sleep(step)
             else:
                 self._write(
                     step if isinstance(step, bytes) else f"data: {json.dumps(step)}\n\n".encode()

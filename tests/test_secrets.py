@@ -202,4 +202,6 @@ async def test_no_route_gives_out_what_is_withheld(tmp_path, embedder_addr, monk
     assert bool(model.requests) == (mode == "written")
     assert "Each animal has a password" in json.dumps(model.requests or got)
     every = {f"zq{animal}" for animal in ANIMALS} - NEVER_READ
-    assert secrets_in([got, model.requests]) == (every if mode == "all published" else set())
+    assert secrets_in([got, model.requests, model.reviews]) == (
+        every if mode == "all published" else set()
+    )

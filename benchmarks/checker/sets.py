@@ -1,6 +1,7 @@
 """The labelled sentences, and whether the checker gets one right."""
 
 import json
+import zlib
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
 from functools import cache
@@ -9,7 +10,11 @@ from pathlib import Path
 from benchmarks.harness.stack import SAMPLE_BOOK
 from bookside.v1.common_pb2 import Passage, Source
 from bookside_answerer.grounding.checker import Checker
+from bookside_answerer.grounding.draft import Checked
+from bookside_answerer.grounding.marks import Clause
 from bookside_answerer.grounding.meaning import Meaning
+from bookside_answerer.grounding.review import Review
+from bookside_answerer.grounding.segments import Segment
 from bookside_book import read_book
 
 GOOD = ("quote", "paraphrase", "translation", "supported")
@@ -27,13 +32,23 @@ class Case:
     mark: int
     language: str = "en"
 
-    async def is_judged_rightly(self, meaning: Meaning | None) -> bool:
-        """A good sentence must keep its citation, and a bad one must be listed as unsupported."""
+    @property
+    def name(self) -> str:
+        return f"{zlib.crc32(self.sentence.encode()):08x}"
+
+    async def is_judged_rightly(self, meaning: Meaning | None, reviews=None) -> bool:
+        """A good sentence must keep its citation, and a bad one must lose it."""
         checker = Checker(self.shown, meaning, reader_language=self.language)
         verdict = await checker.sentence(self.sentence, [self.mark])
+        if reviews:
+            clause = Clause(self.sentence, (self.mark,))
+            own = Checked(Segment(self.sentence, code=False), (clause,), verdict)
+            review = Review([own], checker, "")
+            (own,) = review.applied(await reviews.reply(self.name, review.messages())) or [own]
+            verdict = own.verdict
         if self.kind in GOOD or (self.kind == "wrong" and verdict.backers):
             return list(verdict.backers) == [self.backer]
-        return verdict.unsupported != (self.kind == "harmless")
+        return not verdict.against if self.kind == "harmless" else not verdict.backers
 
 
 @cache

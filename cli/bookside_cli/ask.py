@@ -2,7 +2,7 @@
 
 import json
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Iterator
 from typing import Any
 
 import click
@@ -10,8 +10,6 @@ import click
 from bookside.errors import BooksideError
 from bookside_cli.client import Gateway, url_option
 from bookside_cli.terminal import printable
-
-NOT_IN_BOOK = "Not from the book:"
 
 
 @click.command()
@@ -52,17 +50,30 @@ def _for_reading(reply: dict[str, Any]) -> str:
     offers = [f"  - {message}" for message in reply["follow_ups"]]
     if offers:
         offers.insert(0, f"You could go on, with --session {reply['session_id']}:")
-    answer = _set_apart(reply["answer"], reply["unsupported"])
-    return "\n\n".join(filter(None, [answer, "\n".join(links), "\n".join(offers)]))
+    parts = [
+        _by_author(reply),
+        reply["answer"],
+        *_notes(reply),
+        "\n".join(links),
+        "\n".join(offers),
+    ]
+    return "\n\n".join(filter(None, parts))
 
 
-def _set_apart(answer: str, unsupported: Iterable[str]) -> str:
-    """Each such sentence in brackets. Code gets a line above it, so that it can still be copied."""
-    done = ""
-    for text in unsupported:
-        before, found, after = answer.partition(text)
-        if found:
-            is_code = text.startswith(("```", "~~~"))
-            shown = f"[{NOT_IN_BOOK}]\n{text}" if is_code else f"[{NOT_IN_BOOK} {text}]"
-            done, answer = done + before + shown, after
-    return done + answer
+def _by_author(reply: dict[str, Any]) -> str:
+    """The author's answer to a similar question, unless it stands in the answer already."""
+    written = reply["author_answer"]
+    if not written or written["answer"] in reply["answer"]:
+        return ""
+    return f"The author's answer to “{written['question']}”:\n{written['answer']}"
+
+
+def _notes(reply: dict[str, Any]) -> Iterator[str]:
+    for sentence in reply["conflicts"]:
+        yield f"Warning: the book contradicts this: {sentence}"
+    if reply["missing"]:
+        yield f"These quotations do not mention: {', '.join(reply['missing'])}."
+    if reply["unsupported"] and reply["sources"]:
+        yield "Sentences with no mark are the tutor's own, not the book's."
+    elif reply["answered"] and reply["token_usage"]["total"] and not reply["sources"]:
+        yield "This answer cites nothing from the book."

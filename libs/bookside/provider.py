@@ -24,6 +24,8 @@ FAILURES_IN_A_ROW = 3
 FIRST_PROBE_SECONDS = 5.0
 SLOWEST_PROBE_SECONDS = 30.0
 BILLING = re.compile("insufficient_quota|credit_balance|billing|spend_limit")
+# Anthropic says it in words alone, with a 400.
+NO_CREDIT = re.compile("credit balance", re.IGNORECASE)
 # Gemini refuses a key with a 400, which would otherwise be blamed on one reader's question.
 BAD_KEY = re.compile("API_KEY_INVALID|pass a valid API key")
 
@@ -50,7 +52,7 @@ ADVICE: dict[Reason, str] = {
     "timeout": "it was silent for too long",
     "unreachable": "it cannot be reached; check OPENAI_BASE_URL and the network",
     "key": "it refused the key; check OPENAI_API_KEY",
-    "forbidden": "it does not allow this key, account or region to ask",
+    "forbidden": "it does not allow this question, key, account or region",
     "quota": "the account's quota is spent; check its billing",
     "rate_limit": "its rate limit was reached",
     "model": "it has no such model or route; check the model's name and OPENAI_BASE_URL",
@@ -133,7 +135,7 @@ class Provider:
     def failed(self, error: ProviderError) -> None:
         FAILURES.labels(self._api, error.reason).inc()
         log.warning("%s: %s%s", self._api, error, error.detail and f" ({error.detail})")
-        if error.reason == "rejected":
+        if error.reason == "rejected" or (error.reason, self._api) == ("forbidden", "chat"):
             return  # One reader's question may be at fault, which says nothing of the next.
         self._failures += 1
         if self.up and (error.reason == "timeout" or self._failures >= FAILURES_IN_A_ROW):
@@ -170,7 +172,7 @@ class Provider:
 
 
 def _reason(error: openai.APIError) -> Reason:
-    if BILLING.search(f"{error.type} {error.code}"):
+    if BILLING.search(f"{error.type} {error.code}") or NO_CREDIT.search(error.message):
         return "quota"
     if BAD_KEY.search(error.message):
         return "key"

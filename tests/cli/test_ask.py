@@ -28,21 +28,34 @@ def test_a_decline_lists_the_nearest_sections(gateway):
     assert "The nearest sections:" in result.stdout
 
 
-def test_unbacked_text_a_near_miss_and_follow_ups_are_shown(monkeypatch):
-    code = "```\nx = 1\n```"
-    reply = {
-        "answer": f"True [1]. Untrue.\n\n{code}",
-        "unsupported": ["Untrue.", code],
-        "sources": [],
-        "suggestions": [{"title": "Near", "url": "/near", "excerpt": "Almost this."}],
-        "follow_ups": ["Tell me more"],
-        "session_id": "s1",
-    }
-    monkeypatch.setattr(Gateway, "fetch", lambda *_: json.dumps(reply).encode())
-    shown = bookside("ask", "q").stdout
-    assert f"True [1]. [Not from the book: Untrue.]\n\n[Not from the book:]\n{code}" in shown
-    assert "/near\n    > Almost this." in shown
-    assert shown.endswith("with --session s1:\n  - Tell me more\n")
+def shown_for(monkeypatch, **fields):
+    reply = {"answer": "True [1]. Untrue.", "answered": True, "token_usage": {"total": 9}}
+    reply |= {"author_answer": None, "session_id": "s1"}
+    reply |= {name: [] for name in ("unsupported", "conflicts", "missing", "follow_ups")}
+    reply |= {"sources": [{"title": "Page", "section_title": "", "url": "/p"}], "suggestions": []}
+    monkeypatch.setattr(Gateway, "fetch", lambda *_: json.dumps(reply | fields).encode())
+    return bookside("ask", "q").stdout
+
+
+@pytest.mark.parametrize(
+    ("fields", "note"),
+    [
+        ({"unsupported": ["Untrue."]}, "Sentences with no mark are the tutor's own"),
+        ({"sources": []}, "cites nothing from the book"),
+        ({"conflicts": ["Untrue."]}, "the book contradicts this: Untrue."),
+        ({"missing": ["fog", "rain"]}, "do not mention: fog, rain."),
+        ({"author_answer": {"question": "Why?", "answer": "So."}}, "answer to “Why?”:\nSo."),
+        (
+            {"suggestions": [{"title": "Near", "url": "/near", "excerpt": "Almost this."}]},
+            "/near\n    > Almost this.",
+        ),
+        ({"follow_ups": ["Tell me more"]}, "with --session s1:\n  - Tell me more\n"),
+    ],
+)
+def test_what_a_reply_says_of_its_answer_is_shown_beside_it(monkeypatch, fields, note):
+    shown = shown_for(monkeypatch, **fields)
+    assert note in shown and "True [1]. Untrue." in shown
+    assert note not in shown_for(monkeypatch)
 
 
 def test_a_session_goes_on(gateway):
@@ -65,6 +78,8 @@ def test_no_control_character_reaches_the_terminal(monkeypatch, flags):
     source = {"title": hostile, "section_title": "", "url": hostile, "excerpt": hostile}
     reply = {"answer": f"{hostile}\n\tcode", "sources": [source], "suggestions": [source]}
     reply |= {"unsupported": [hostile], "follow_ups": [hostile], "session_id": hostile}
+    reply |= {"conflicts": [hostile], "missing": [hostile]}
+    reply |= {"author_answer": {"question": hostile, "answer": f"{hostile}!"}}
     monkeypatch.setattr(Gateway, "fetch", lambda *_: json.dumps(reply).encode())
     shown = bookside("ask", "q", *flags).stdout_bytes.decode()
     assert all(character.isprintable() or character in "\n\t" for character in shown)

@@ -26,7 +26,7 @@ RETIRE_SECONDS = 3600
 # Only these are retried. Each stores nothing, or writes under a key that makes a repeat harmless.
 IDEMPOTENT = {
     "embedder": ["Embed", "Rerank", "Entail", "Describe"],
-    "retriever": ["Search", "GetPage", "Describe", "UpdateSettings"],
+    "retriever": ["Search", "GetPage", "GetPassages", "Describe", "UpdateSettings"],
     "matcher": ["Match"],
     "answerer": ["Answer"],
     "logger": [

@@ -160,8 +160,11 @@ class AnswerResponse(_message.Message):
 
     DELTA_FIELD_NUMBER: _builtins.int
     DONE_FIELD_NUMBER: _builtins.int
+    WITHDRAWN_FIELD_NUMBER: _builtins.int
     delta: _builtins.str
     """More provisional text."""
+    withdrawn: _builtins.bool
+    """The provisional text so far was a model's reasoning, and is to be taken away."""
     @_builtins.property
     def done(self) -> Global___Answer:
         """The final answer, which replaces all provisional text."""
@@ -171,12 +174,13 @@ class AnswerResponse(_message.Message):
         *,
         delta: _builtins.str = ...,
         done: Global___Answer | None = ...,
+        withdrawn: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["delta", b"delta", "done", b"done", "event", b"event"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["delta", b"delta", "done", b"done", "event", b"event", "withdrawn", b"withdrawn"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["delta", b"delta", "done", b"done", "event", b"event"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["delta", b"delta", "done", b"done", "event", b"event", "withdrawn", b"withdrawn"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_event: _TypeAlias = _typing.Literal["delta", "done"]  # noqa: Y015
+    _WhichOneofReturnType_event: _TypeAlias = _typing.Literal["delta", "done", "withdrawn"]  # noqa: Y015
     _WhichOneofArgType_event: _TypeAlias = _typing.Literal["event", b"event"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_event) -> _WhichOneofReturnType_event | None: ...
 
@@ -218,7 +222,9 @@ class Answer(_message.Message):
     """Whether `text` is the author's, in place of the book's."""
     @_builtins.property
     def sources(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.Source]:
-        """The passages cited, in order of first use; none unless answered."""
+        """The passages cited, in order of first use; none unless answered. A written answer may cite
+        none, and ends the list with the exercise that it is about, if that has no mark.
+        """
 
     @_builtins.property
     def suggestions(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.Citation]:
@@ -238,8 +244,8 @@ class Answer(_message.Message):
 
     @_builtins.property
     def unsupported(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """The sentences and blocks of code of a written answer that no passage backs, each exactly as
-        it stands in `text`, in order.
+        """The sentences and blocks of code of a written answer that are the tutor's own: no passage
+        backs or contradicts them. Each is exactly as it stands in `text`, in order.
         """
 
     @_builtins.property

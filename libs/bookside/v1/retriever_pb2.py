@@ -26,7 +26,7 @@ from bookside.v1 import common_pb2 as bookside_dot_v1_dot_common__pb2
 from bookside.v1 import search_pb2 as bookside_dot_v1_dot_search__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1b\x62ookside/v1/retriever.proto\x12\x0b\x62ookside.v1\x1a\x18\x62ookside/v1/common.proto\x1a\x18\x62ookside/v1/search.proto\"\xa5\x01\n\x0c\x42ookSettings\x12-\n\x07reading\x18\x01 \x01(\x0b\x32\x1c.bookside.v1.ReadingSettings\x12\x1c\n\x0fhides_solutions\x18\x02 \x01(\x08H\x00\x88\x01\x01\x12\x1e\n\x11needs_access_code\x18\x03 \x01(\x08H\x01\x88\x01\x01\x42\x12\n\x10_hides_solutionsB\x14\n\x12_needs_access_code\"\xbe\x01\n\x0fReadingSettings\x12$\n\x05rules\x18\x01 \x03(\x0b\x32\x15.bookside.v1.FileRule\x12\x10\n\x08site_url\x18\x02 \x01(\t\x12\x10\n\x08\x62\x61se_url\x18\x03 \x01(\t\x12\x10\n\x08page_url\x18\x04 \x01(\t\x12\x10\n\x08language\x18\x05 \x01(\t\x12\x11\n\tall_files\x18\x06 \x01(\x08\x12\x19\n\x0c\x66older_title\x18\x07 \x01(\tH\x00\x88\x01\x01\x42\x0f\n\r_folder_title\"9\n\x08\x46ileRule\x12\x0c\n\x04glob\x18\x01 \x01(\t\x12\x0f\n\x07include\x18\x02 \x01(\x08\x12\x0e\n\x06undone\x18\x03 \x01(\x08\"D\n\x15UpdateSettingsRequest\x12+\n\x08settings\x18\x01 \x01(\x0b\x32\x19.bookside.v1.BookSettings\"\x18\n\x16UpdateSettingsResponse\"\x1e\n\x0eGetPageRequest\x12\x0c\n\x04page\x18\x01 \x01(\t\"9\n\x0fGetPageResponse\x12&\n\x08passages\x18\x01 \x03(\x0b\x32\x14.bookside.v1.Passage\"X\n\x0bSyncRequest\x12&\n\x08passages\x18\x01 \x03(\x0b\x32\x14.bookside.v1.Passage\x12!\n\x03\x65nd\x18\x02 \x01(\x0b\x32\x14.bookside.v1.BookEnd\"\xef\x01\n\x07\x42ookEnd\x12\x10\n\x08passages\x18\x01 \x01(\x05\x12\r\n\x05title\x18\x02 \x01(\t\x12\x10\n\x08site_url\x18\x03 \x01(\t\x12*\n\x07outline\x18\x04 \x03(\x0b\x32\x19.bookside.v1.OutlineEntry\x12\x10\n\x08language\x18\x05 \x01(\t\x12\x10\n\x08uploaded\x18\x06 \x01(\x08\x12\x11\n\tall_files\x18\x07 \x01(\x08\x12+\n\x08settings\x18\x08 \x01(\x0b\x32\x19.bookside.v1.BookSettings\x12\x0f\n\x07replace\x18\t \x01(\x08\x12\x10\n\x08withheld\x18\n \x03(\t\"j\n\x0cSyncResponse\x12%\n\x05stage\x18\x01 \x01(\x0e\x32\x16.bookside.v1.SyncStage\x12\x10\n\x08\x65mbedded\x18\x02 \x01(\x05\x12\x10\n\x08to_embed\x18\x03 \x01(\x05\x12\x0f\n\x07removed\x18\x04 \x01(\x05\"I\n\x1fRetrieverServiceDescribeRequest\x12\x12\n\nwith_pages\x18\x01 \x01(\x08\x12\x12\n\nfor_author\x18\x02 \x01(\x08\"\xd9\x03\n RetrieverServiceDescribeResponse\x12\x10\n\x08passages\x18\x01 \x01(\x05\x12\x0f\n\x07modules\x18\x02 \x03(\t\x12$\n\x05pages\x18\x03 \x03(\x0b\x32\x15.bookside.v1.Citation\x12\x10\n\x08site_url\x18\x04 \x01(\t\x12\r\n\x05title\x18\x05 \x01(\t\x12\x10\n\x08language\x18\x06 \x01(\t\x12*\n\x07outline\x18\x07 \x03(\x0b\x32\x19.bookside.v1.OutlineEntry\x12\x10\n\x08uploaded\x18\x08 \x01(\x08\x12\x17\n\x0fhides_solutions\x18\t \x01(\x08\x12\x11\n\tall_files\x18\n \x01(\x08\x12\x19\n\x11needs_access_code\x18\x0b \x01(\x08\x12+\n\x08settings\x18\x0c \x01(\x0b\x32\x19.bookside.v1.BookSettings\x12\x10\n\x08\x62uilt_at\x18\r \x01(\x01\x12G\n\x05\x66iles\x18\x0e \x03(\x0b\x32\x38.bookside.v1.RetrieverServiceDescribeResponse.FilesEntry\x1a,\n\nFilesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01*\x89\x01\n\tSyncStage\x12\x1a\n\x16SYNC_STAGE_UNSPECIFIED\x10\x00\x12\x16\n\x12SYNC_STAGE_WAITING\x10\x01\x12\x18\n\x14SYNC_STAGE_EMBEDDING\x10\x02\x12\x19\n\x15SYNC_STAGE_OPTIMIZING\x10\x03\x12\x13\n\x0fSYNC_STAGE_DONE\x10\x04\x32\xa0\x03\n\x10RetrieverService\x12\x41\n\x06Search\x12\x1a.bookside.v1.SearchRequest\x1a\x1b.bookside.v1.SearchResponse\x12\x44\n\x07GetPage\x12\x1b.bookside.v1.GetPageRequest\x1a\x1c.bookside.v1.GetPageResponse\x12?\n\x04Sync\x12\x18.bookside.v1.SyncRequest\x1a\x19.bookside.v1.SyncResponse(\x01\x30\x01\x12g\n\x08\x44\x65scribe\x12,.bookside.v1.RetrieverServiceDescribeRequest\x1a-.bookside.v1.RetrieverServiceDescribeResponse\x12Y\n\x0eUpdateSettings\x12\".bookside.v1.UpdateSettingsRequest\x1a#.bookside.v1.UpdateSettingsResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1b\x62ookside/v1/retriever.proto\x12\x0b\x62ookside.v1\x1a\x18\x62ookside/v1/common.proto\x1a\x18\x62ookside/v1/search.proto\"\x88\x02\n\x0c\x42ookSettings\x12-\n\x07reading\x18\x01 \x01(\x0b\x32\x1c.bookside.v1.ReadingSettings\x12\x1c\n\x0fhides_solutions\x18\x02 \x01(\x08H\x00\x88\x01\x01\x12\x1e\n\x11needs_access_code\x18\x03 \x01(\x08H\x01\x88\x01\x01\x12,\n\x08teaching\x18\x04 \x01(\x0e\x32\x15.bookside.v1.TeachingH\x02\x88\x01\x01\x12\x17\n\nmodel_note\x18\x05 \x01(\tH\x03\x88\x01\x01\x42\x12\n\x10_hides_solutionsB\x14\n\x12_needs_access_codeB\x0b\n\t_teachingB\r\n\x0b_model_note\"\xbe\x01\n\x0fReadingSettings\x12$\n\x05rules\x18\x01 \x03(\x0b\x32\x15.bookside.v1.FileRule\x12\x10\n\x08site_url\x18\x02 \x01(\t\x12\x10\n\x08\x62\x61se_url\x18\x03 \x01(\t\x12\x10\n\x08page_url\x18\x04 \x01(\t\x12\x10\n\x08language\x18\x05 \x01(\t\x12\x11\n\tall_files\x18\x06 \x01(\x08\x12\x19\n\x0c\x66older_title\x18\x07 \x01(\tH\x00\x88\x01\x01\x42\x0f\n\r_folder_title\"9\n\x08\x46ileRule\x12\x0c\n\x04glob\x18\x01 \x01(\t\x12\x0f\n\x07include\x18\x02 \x01(\x08\x12\x0e\n\x06undone\x18\x03 \x01(\x08\"D\n\x15UpdateSettingsRequest\x12+\n\x08settings\x18\x01 \x01(\x0b\x32\x19.bookside.v1.BookSettings\"\x18\n\x16UpdateSettingsResponse\"\x1e\n\x0eGetPageRequest\x12\x0c\n\x04page\x18\x01 \x01(\t\"9\n\x0fGetPageResponse\x12&\n\x08passages\x18\x01 \x03(\x0b\x32\x14.bookside.v1.Passage\"!\n\x12GetPassagesRequest\x12\x0b\n\x03ids\x18\x01 \x03(\t\"\x8d\x01\n\x13GetPassagesResponse\x12&\n\x08passages\x18\x01 \x03(\x0b\x32\x14.bookside.v1.Passage\x12&\n\x08\x65xercise\x18\x02 \x03(\x0b\x32\x14.bookside.v1.Passage\x12&\n\x08solution\x18\x03 \x03(\x0b\x32\x14.bookside.v1.Passage\"X\n\x0bSyncRequest\x12&\n\x08passages\x18\x01 \x03(\x0b\x32\x14.bookside.v1.Passage\x12!\n\x03\x65nd\x18\x02 \x01(\x0b\x32\x14.bookside.v1.BookEnd\"\xef\x01\n\x07\x42ookEnd\x12\x10\n\x08passages\x18\x01 \x01(\x05\x12\r\n\x05title\x18\x02 \x01(\t\x12\x10\n\x08site_url\x18\x03 \x01(\t\x12*\n\x07outline\x18\x04 \x03(\x0b\x32\x19.bookside.v1.OutlineEntry\x12\x10\n\x08language\x18\x05 \x01(\t\x12\x10\n\x08uploaded\x18\x06 \x01(\x08\x12\x11\n\tall_files\x18\x07 \x01(\x08\x12+\n\x08settings\x18\x08 \x01(\x0b\x32\x19.bookside.v1.BookSettings\x12\x0f\n\x07replace\x18\t \x01(\x08\x12\x10\n\x08withheld\x18\n \x03(\t\"j\n\x0cSyncResponse\x12%\n\x05stage\x18\x01 \x01(\x0e\x32\x16.bookside.v1.SyncStage\x12\x10\n\x08\x65mbedded\x18\x02 \x01(\x05\x12\x10\n\x08to_embed\x18\x03 \x01(\x05\x12\x0f\n\x07removed\x18\x04 \x01(\x05\"I\n\x1fRetrieverServiceDescribeRequest\x12\x12\n\nwith_pages\x18\x01 \x01(\x08\x12\x12\n\nfor_author\x18\x02 \x01(\x08\"\x96\x04\n RetrieverServiceDescribeResponse\x12\x10\n\x08passages\x18\x01 \x01(\x05\x12\x0f\n\x07modules\x18\x02 \x03(\t\x12$\n\x05pages\x18\x03 \x03(\x0b\x32\x15.bookside.v1.Citation\x12\x10\n\x08site_url\x18\x04 \x01(\t\x12\r\n\x05title\x18\x05 \x01(\t\x12\x10\n\x08language\x18\x06 \x01(\t\x12*\n\x07outline\x18\x07 \x03(\x0b\x32\x19.bookside.v1.OutlineEntry\x12\x10\n\x08uploaded\x18\x08 \x01(\x08\x12\x17\n\x0fhides_solutions\x18\t \x01(\x08\x12\x11\n\tall_files\x18\n \x01(\x08\x12\x19\n\x11needs_access_code\x18\x0b \x01(\x08\x12+\n\x08settings\x18\x0c \x01(\x0b\x32\x19.bookside.v1.BookSettings\x12\x10\n\x08\x62uilt_at\x18\r \x01(\x01\x12G\n\x05\x66iles\x18\x0e \x03(\x0b\x32\x38.bookside.v1.RetrieverServiceDescribeResponse.FilesEntry\x12\'\n\x08teaching\x18\x0f \x01(\x0e\x32\x15.bookside.v1.Teaching\x12\x12\n\nmodel_note\x18\x10 \x01(\t\x1a,\n\nFilesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01*N\n\x08Teaching\x12\x18\n\x14TEACHING_UNSPECIFIED\x10\x00\x12\x14\n\x10TEACHING_EXPLAIN\x10\x01\x12\x12\n\x0eTEACHING_GUIDE\x10\x02*\x89\x01\n\tSyncStage\x12\x1a\n\x16SYNC_STAGE_UNSPECIFIED\x10\x00\x12\x16\n\x12SYNC_STAGE_WAITING\x10\x01\x12\x18\n\x14SYNC_STAGE_EMBEDDING\x10\x02\x12\x19\n\x15SYNC_STAGE_OPTIMIZING\x10\x03\x12\x13\n\x0fSYNC_STAGE_DONE\x10\x04\x32\xf2\x03\n\x10RetrieverService\x12\x41\n\x06Search\x12\x1a.bookside.v1.SearchRequest\x1a\x1b.bookside.v1.SearchResponse\x12\x44\n\x07GetPage\x12\x1b.bookside.v1.GetPageRequest\x1a\x1c.bookside.v1.GetPageResponse\x12P\n\x0bGetPassages\x12\x1f.bookside.v1.GetPassagesRequest\x1a .bookside.v1.GetPassagesResponse\x12?\n\x04Sync\x12\x18.bookside.v1.SyncRequest\x1a\x19.bookside.v1.SyncResponse(\x01\x30\x01\x12g\n\x08\x44\x65scribe\x12,.bookside.v1.RetrieverServiceDescribeRequest\x1a-.bookside.v1.RetrieverServiceDescribeResponse\x12Y\n\x0eUpdateSettings\x12\".bookside.v1.UpdateSettingsRequest\x1a#.bookside.v1.UpdateSettingsResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,34 +35,40 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_RETRIEVERSERVICEDESCRIBERESPONSE_FILESENTRY']._loaded_options = None
   _globals['_RETRIEVERSERVICEDESCRIBERESPONSE_FILESENTRY']._serialized_options = b'8\001'
-  _globals['_SYNCSTAGE']._serialized_start=1695
-  _globals['_SYNCSTAGE']._serialized_end=1832
+  _globals['_TEACHING']._serialized_start=2033
+  _globals['_TEACHING']._serialized_end=2111
+  _globals['_SYNCSTAGE']._serialized_start=2114
+  _globals['_SYNCSTAGE']._serialized_end=2251
   _globals['_BOOKSETTINGS']._serialized_start=97
-  _globals['_BOOKSETTINGS']._serialized_end=262
-  _globals['_READINGSETTINGS']._serialized_start=265
-  _globals['_READINGSETTINGS']._serialized_end=455
-  _globals['_FILERULE']._serialized_start=457
-  _globals['_FILERULE']._serialized_end=514
-  _globals['_UPDATESETTINGSREQUEST']._serialized_start=516
-  _globals['_UPDATESETTINGSREQUEST']._serialized_end=584
-  _globals['_UPDATESETTINGSRESPONSE']._serialized_start=586
-  _globals['_UPDATESETTINGSRESPONSE']._serialized_end=610
-  _globals['_GETPAGEREQUEST']._serialized_start=612
-  _globals['_GETPAGEREQUEST']._serialized_end=642
-  _globals['_GETPAGERESPONSE']._serialized_start=644
-  _globals['_GETPAGERESPONSE']._serialized_end=701
-  _globals['_SYNCREQUEST']._serialized_start=703
-  _globals['_SYNCREQUEST']._serialized_end=791
-  _globals['_BOOKEND']._serialized_start=794
-  _globals['_BOOKEND']._serialized_end=1033
-  _globals['_SYNCRESPONSE']._serialized_start=1035
-  _globals['_SYNCRESPONSE']._serialized_end=1141
-  _globals['_RETRIEVERSERVICEDESCRIBEREQUEST']._serialized_start=1143
-  _globals['_RETRIEVERSERVICEDESCRIBEREQUEST']._serialized_end=1216
-  _globals['_RETRIEVERSERVICEDESCRIBERESPONSE']._serialized_start=1219
-  _globals['_RETRIEVERSERVICEDESCRIBERESPONSE']._serialized_end=1692
-  _globals['_RETRIEVERSERVICEDESCRIBERESPONSE_FILESENTRY']._serialized_start=1648
-  _globals['_RETRIEVERSERVICEDESCRIBERESPONSE_FILESENTRY']._serialized_end=1692
-  _globals['_RETRIEVERSERVICE']._serialized_start=1835
-  _globals['_RETRIEVERSERVICE']._serialized_end=2251
+  _globals['_BOOKSETTINGS']._serialized_end=361
+  _globals['_READINGSETTINGS']._serialized_start=364
+  _globals['_READINGSETTINGS']._serialized_end=554
+  _globals['_FILERULE']._serialized_start=556
+  _globals['_FILERULE']._serialized_end=613
+  _globals['_UPDATESETTINGSREQUEST']._serialized_start=615
+  _globals['_UPDATESETTINGSREQUEST']._serialized_end=683
+  _globals['_UPDATESETTINGSRESPONSE']._serialized_start=685
+  _globals['_UPDATESETTINGSRESPONSE']._serialized_end=709
+  _globals['_GETPAGEREQUEST']._serialized_start=711
+  _globals['_GETPAGEREQUEST']._serialized_end=741
+  _globals['_GETPAGERESPONSE']._serialized_start=743
+  _globals['_GETPAGERESPONSE']._serialized_end=800
+  _globals['_GETPASSAGESREQUEST']._serialized_start=802
+  _globals['_GETPASSAGESREQUEST']._serialized_end=835
+  _globals['_GETPASSAGESRESPONSE']._serialized_start=838
+  _globals['_GETPASSAGESRESPONSE']._serialized_end=979
+  _globals['_SYNCREQUEST']._serialized_start=981
+  _globals['_SYNCREQUEST']._serialized_end=1069
+  _globals['_BOOKEND']._serialized_start=1072
+  _globals['_BOOKEND']._serialized_end=1311
+  _globals['_SYNCRESPONSE']._serialized_start=1313
+  _globals['_SYNCRESPONSE']._serialized_end=1419
+  _globals['_RETRIEVERSERVICEDESCRIBEREQUEST']._serialized_start=1421
+  _globals['_RETRIEVERSERVICEDESCRIBEREQUEST']._serialized_end=1494
+  _globals['_RETRIEVERSERVICEDESCRIBERESPONSE']._serialized_start=1497
+  _globals['_RETRIEVERSERVICEDESCRIBERESPONSE']._serialized_end=2031
+  _globals['_RETRIEVERSERVICEDESCRIBERESPONSE_FILESENTRY']._serialized_start=1987
+  _globals['_RETRIEVERSERVICEDESCRIBERESPONSE_FILESENTRY']._serialized_end=2031
+  _globals['_RETRIEVERSERVICE']._serialized_start=2254
+  _globals['_RETRIEVERSERVICE']._serialized_end=2752
 # @@protoc_insertion_point(module_scope)

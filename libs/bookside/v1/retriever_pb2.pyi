@@ -20,6 +20,30 @@ else:
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
+class _Teaching:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _TeachingEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Teaching.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    TEACHING_UNSPECIFIED: _Teaching.ValueType  # 0
+    """As `BOOKSIDE_TEACHING` says."""
+    TEACHING_EXPLAIN: _Teaching.ValueType  # 1
+    """It works the problem through, unless that is one of the book's exercises."""
+    TEACHING_GUIDE: _Teaching.ValueType  # 2
+    """It asks what the reader has tried, and gives one step at a time."""
+
+class Teaching(_Teaching, metaclass=_TeachingEnumTypeWrapper):
+    """How a language model meets a reader's problem."""
+
+TEACHING_UNSPECIFIED: Teaching.ValueType  # 0
+"""As `BOOKSIDE_TEACHING` says."""
+TEACHING_EXPLAIN: Teaching.ValueType  # 1
+"""It works the problem through, unless that is one of the book's exercises."""
+TEACHING_GUIDE: Teaching.ValueType  # 2
+"""It asks what the reader has tried, and gives one step at a time."""
+Global___Teaching: _TypeAlias = Teaching  # noqa: Y015
+
 class _SyncStage:
     ValueType = _typing.NewType("ValueType", _builtins.int)
     V: _TypeAlias = ValueType  # noqa: Y015
@@ -61,10 +85,18 @@ class BookSettings(_message.Message):
     READING_FIELD_NUMBER: _builtins.int
     HIDES_SOLUTIONS_FIELD_NUMBER: _builtins.int
     NEEDS_ACCESS_CODE_FIELD_NUMBER: _builtins.int
+    TEACHING_FIELD_NUMBER: _builtins.int
+    MODEL_NOTE_FIELD_NUMBER: _builtins.int
     hides_solutions: _builtins.bool
     """Whether solutions are kept from readers."""
     needs_access_code: _builtins.bool
     """Whether a gateway with no access code must refuse to serve it."""
+    teaching: Global___Teaching.ValueType
+    """How a language model teaches it. Unless unspecified, this wins over `BOOKSIDE_TEACHING`."""
+    model_note: _builtins.str
+    """What the author tells the language model of the course and its readers, in at most 2,000
+    characters.
+    """
     @_builtins.property
     def reading(self) -> Global___ReadingSettings:
         """How its files are read; absent until an ingest has said."""
@@ -75,19 +107,29 @@ class BookSettings(_message.Message):
         reading: Global___ReadingSettings | None = ...,
         hides_solutions: _builtins.bool | None = ...,
         needs_access_code: _builtins.bool | None = ...,
+        teaching: Global___Teaching.ValueType | None = ...,
+        model_note: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_hides_solutions", b"_hides_solutions", "_needs_access_code", b"_needs_access_code", "hides_solutions", b"hides_solutions", "needs_access_code", b"needs_access_code", "reading", b"reading"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_hides_solutions", b"_hides_solutions", "_model_note", b"_model_note", "_needs_access_code", b"_needs_access_code", "_teaching", b"_teaching", "hides_solutions", b"hides_solutions", "model_note", b"model_note", "needs_access_code", b"needs_access_code", "reading", b"reading", "teaching", b"teaching"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_hides_solutions", b"_hides_solutions", "_needs_access_code", b"_needs_access_code", "hides_solutions", b"hides_solutions", "needs_access_code", b"needs_access_code", "reading", b"reading"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_hides_solutions", b"_hides_solutions", "_model_note", b"_model_note", "_needs_access_code", b"_needs_access_code", "_teaching", b"_teaching", "hides_solutions", b"hides_solutions", "model_note", b"model_note", "needs_access_code", b"needs_access_code", "reading", b"reading", "teaching", b"teaching"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__hides_solutions: _TypeAlias = _typing.Literal["hides_solutions"]  # noqa: Y015
     _WhichOneofArgType__hides_solutions: _TypeAlias = _typing.Literal["_hides_solutions", b"_hides_solutions"]  # noqa: Y015
+    _WhichOneofReturnType__model_note: _TypeAlias = _typing.Literal["model_note"]  # noqa: Y015
+    _WhichOneofArgType__model_note: _TypeAlias = _typing.Literal["_model_note", b"_model_note"]  # noqa: Y015
     _WhichOneofReturnType__needs_access_code: _TypeAlias = _typing.Literal["needs_access_code"]  # noqa: Y015
     _WhichOneofArgType__needs_access_code: _TypeAlias = _typing.Literal["_needs_access_code", b"_needs_access_code"]  # noqa: Y015
+    _WhichOneofReturnType__teaching: _TypeAlias = _typing.Literal["teaching"]  # noqa: Y015
+    _WhichOneofArgType__teaching: _TypeAlias = _typing.Literal["_teaching", b"_teaching"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__hides_solutions) -> _WhichOneofReturnType__hides_solutions | None: ...
     @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__model_note) -> _WhichOneofReturnType__model_note | None: ...
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__needs_access_code) -> _WhichOneofReturnType__needs_access_code | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__teaching) -> _WhichOneofReturnType__teaching | None: ...
 
 Global___BookSettings: _TypeAlias = BookSettings  # noqa: Y015
 
@@ -257,6 +299,66 @@ class GetPageResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___GetPageResponse: _TypeAlias = GetPageResponse  # noqa: Y015
+
+@_typing.final
+class GetPassagesRequest(_message.Message):
+    """Names passages."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    IDS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Their ids, at most 200. Unknown ones are ignored."""
+
+    def __init__(
+        self,
+        *,
+        ids: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ids", b"ids"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetPassagesRequest: _TypeAlias = GetPassagesRequest  # noqa: Y015
+
+@_typing.final
+class GetPassagesResponse(_message.Message):
+    """Passages, and the first exercise among them."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PASSAGES_FIELD_NUMBER: _builtins.int
+    EXERCISE_FIELD_NUMBER: _builtins.int
+    SOLUTION_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def passages(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.Passage]:
+        """In the order asked for, less any hidden solution."""
+
+    @_builtins.property
+    def exercise(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.Passage]:
+        """The whole of that exercise, in reading order; empty if there is none."""
+
+    @_builtins.property
+    def solution(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.Passage]:
+        """Its solution, in reading order; empty if it has none, or solutions are hidden."""
+
+    def __init__(
+        self,
+        *,
+        passages: _abc.Iterable[_common_pb2.Passage] | None = ...,
+        exercise: _abc.Iterable[_common_pb2.Passage] | None = ...,
+        solution: _abc.Iterable[_common_pb2.Passage] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["exercise", b"exercise", "passages", b"passages", "solution", b"solution"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetPassagesResponse: _TypeAlias = GetPassagesResponse  # noqa: Y015
 
 @_typing.final
 class SyncRequest(_message.Message):
@@ -454,6 +556,8 @@ class RetrieverServiceDescribeResponse(_message.Message):
     SETTINGS_FIELD_NUMBER: _builtins.int
     BUILT_AT_FIELD_NUMBER: _builtins.int
     FILES_FIELD_NUMBER: _builtins.int
+    TEACHING_FIELD_NUMBER: _builtins.int
+    MODEL_NOTE_FIELD_NUMBER: _builtins.int
     passages: _builtins.int
     """How many passages it has; 0 until a book is indexed."""
     site_url: _builtins.str
@@ -472,6 +576,10 @@ class RetrieverServiceDescribeResponse(_message.Message):
     """Whether a gateway with no access code must refuse to serve it. Also set with no book indexed."""
     built_at: _builtins.float
     """When the index last changed, in seconds since 1970."""
+    teaching: Global___Teaching.ValueType
+    """As in its settings."""
+    model_note: _builtins.str
+    """As in its settings. It is for the language model, and not for readers."""
     @_builtins.property
     def modules(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Its module ids, sorted."""
@@ -509,10 +617,12 @@ class RetrieverServiceDescribeResponse(_message.Message):
         settings: Global___BookSettings | None = ...,
         built_at: _builtins.float = ...,
         files: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        teaching: Global___Teaching.ValueType = ...,
+        model_note: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["settings", b"settings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["all_files", b"all_files", "built_at", b"built_at", "files", b"files", "hides_solutions", b"hides_solutions", "language", b"language", "modules", b"modules", "needs_access_code", b"needs_access_code", "outline", b"outline", "pages", b"pages", "passages", b"passages", "settings", b"settings", "site_url", b"site_url", "title", b"title", "uploaded", b"uploaded"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["all_files", b"all_files", "built_at", b"built_at", "files", b"files", "hides_solutions", b"hides_solutions", "language", b"language", "model_note", b"model_note", "modules", b"modules", "needs_access_code", b"needs_access_code", "outline", b"outline", "pages", b"pages", "passages", b"passages", "settings", b"settings", "site_url", b"site_url", "teaching", b"teaching", "title", b"title", "uploaded", b"uploaded"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

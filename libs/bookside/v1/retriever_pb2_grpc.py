@@ -46,6 +46,11 @@ class RetrieverServiceStub:
                 request_serializer=bookside_dot_v1_dot_retriever__pb2.GetPageRequest.SerializeToString,
                 response_deserializer=bookside_dot_v1_dot_retriever__pb2.GetPageResponse.FromString,
                 _registered_method=True)
+        self.GetPassages = channel.unary_unary(
+                '/bookside.v1.RetrieverService/GetPassages',
+                request_serializer=bookside_dot_v1_dot_retriever__pb2.GetPassagesRequest.SerializeToString,
+                response_deserializer=bookside_dot_v1_dot_retriever__pb2.GetPassagesResponse.FromString,
+                _registered_method=True)
         self.Sync = channel.stream_stream(
                 '/bookside.v1.RetrieverService/Sync',
                 request_serializer=bookside_dot_v1_dot_retriever__pb2.SyncRequest.SerializeToString,
@@ -77,6 +82,13 @@ class RetrieverServiceServicer:
 
     def GetPage(self, request, context):
         """Returns a page or one of its sections. NOT_FOUND for an unknown one.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetPassages(self, request, context):
+        """Returns passages by their ids, with the exercise that they belong to and its solution.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -117,6 +129,11 @@ def add_RetrieverServiceServicer_to_server(servicer, server):
                     servicer.GetPage,
                     request_deserializer=bookside_dot_v1_dot_retriever__pb2.GetPageRequest.FromString,
                     response_serializer=bookside_dot_v1_dot_retriever__pb2.GetPageResponse.SerializeToString,
+            ),
+            'GetPassages': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetPassages,
+                    request_deserializer=bookside_dot_v1_dot_retriever__pb2.GetPassagesRequest.FromString,
+                    response_serializer=bookside_dot_v1_dot_retriever__pb2.GetPassagesResponse.SerializeToString,
             ),
             'Sync': grpc.stream_stream_rpc_method_handler(
                     servicer.Sync,
@@ -189,6 +206,33 @@ class RetrieverService:
             '/bookside.v1.RetrieverService/GetPage',
             bookside_dot_v1_dot_retriever__pb2.GetPageRequest.SerializeToString,
             bookside_dot_v1_dot_retriever__pb2.GetPageResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetPassages(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/bookside.v1.RetrieverService/GetPassages',
+            bookside_dot_v1_dot_retriever__pb2.GetPassagesRequest.SerializeToString,
+            bookside_dot_v1_dot_retriever__pb2.GetPassagesResponse.FromString,
             options,
             channel_credentials,
             insecure,

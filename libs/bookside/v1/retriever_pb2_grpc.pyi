@@ -40,6 +40,8 @@ class RetrieverServiceStub:
     """
     GetPage: _grpc.UnaryUnaryMultiCallable[_retriever_pb2.GetPageRequest, _retriever_pb2.GetPageResponse]
     """Returns a page or one of its sections. NOT_FOUND for an unknown one."""
+    GetPassages: _grpc.UnaryUnaryMultiCallable[_retriever_pb2.GetPassagesRequest, _retriever_pb2.GetPassagesResponse]
+    """Returns passages by their ids, with the exercise that they belong to and its solution."""
     Sync: _grpc.StreamStreamMultiCallable[_retriever_pb2.SyncRequest, _retriever_pb2.SyncResponse]
     """Replaces the indexed book with the one sent, embedding only what changed. Searches see the
     old book until the new one is whole. Syncs take turns, also across replicas.
@@ -61,6 +63,8 @@ class RetrieverServiceAsyncStub(RetrieverServiceStub):
     """
     GetPage: _aio.UnaryUnaryMultiCallable[_retriever_pb2.GetPageRequest, _retriever_pb2.GetPageResponse]  # type: ignore[assignment]
     """Returns a page or one of its sections. NOT_FOUND for an unknown one."""
+    GetPassages: _aio.UnaryUnaryMultiCallable[_retriever_pb2.GetPassagesRequest, _retriever_pb2.GetPassagesResponse]  # type: ignore[assignment]
+    """Returns passages by their ids, with the exercise that they belong to and its solution."""
     Sync: _aio.StreamStreamMultiCallable[_retriever_pb2.SyncRequest, _retriever_pb2.SyncResponse]  # type: ignore[assignment]
     """Replaces the indexed book with the one sent, embedding only what changed. Searches see the
     old book until the new one is whole. Syncs take turns, also across replicas.
@@ -91,6 +95,14 @@ class RetrieverServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_retriever_pb2.GetPageResponse, _abc.Awaitable[_retriever_pb2.GetPageResponse]]:
         """Returns a page or one of its sections. NOT_FOUND for an unknown one."""
+
+    @_abc_1.abstractmethod
+    def GetPassages(
+        self,
+        request: _retriever_pb2.GetPassagesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_retriever_pb2.GetPassagesResponse, _abc.Awaitable[_retriever_pb2.GetPassagesResponse]]:
+        """Returns passages by their ids, with the exercise that they belong to and its solution."""
 
     @_abc_1.abstractmethod
     def Sync(

@@ -41,10 +41,10 @@ class Answerer(AnswererServiceServicer):
         if written.is_own_wording:
             answer = authors_reply(request, linked)
         elif self._writer and not request.quote_only and (writing := self._writer.begin(request)):
-            async with aclosing(writing.stream()) as texts:
-                async for text in texts:
-                    said = True
-                    yield pb.AnswerResponse(delta=text)
+            async with aclosing(writing.stream()) as events:
+                async for event in events:
+                    said = not event.withdrawn
+                    yield event
             answer = writing.answer or quoted_answer(request, min_confidence=self._min_confidence)
             answer.usage.CopyFrom(writing.usage)
             answer.also_retrieved.extend(writing.also_retrieved)

@@ -24,22 +24,34 @@ class AnswererSettings(ProviderSettings):
     prompt_file: Path | None = Field(
         None, description="A text file that tells the model how to teach, read at start."
     )
+    teaching: Literal["explain", "guide"] = Field(
+        "explain",
+        description="How the model meets a reader's problem. `explain` works it through; `guide` "
+        "asks what they have tried, and gives one step at a time. A book's own setting wins.",
+    )
     chat_timeout: float = Field(
         15, gt=0, description="Seconds that the model may be silent before the book is quoted."
     )
     max_prompt_tokens: int = Field(
-        3000,
+        8000,
         ge=500,
-        description="Tokens in a request. Earlier turns, then passages, are dropped. "
-        "Raise it for summaries of long chapters.",
+        description="Tokens in a request. Earlier turns and passages are dropped to fit. "
+        "Lower it for a model with a small window.",
     )
     max_answer_tokens: int = Field(
-        800, ge=16, description="Tokens that the model may write in a request, reasoning included."
+        1200,
+        ge=16,
+        description="Tokens that the model may write in a request, reasoning included.",
     )
     unsupported: Literal["flag", "drop"] = Field(
         "flag",
-        description="What becomes of a model's sentence that no passage backs. `flag` lists it in "
-        "`unsupported`; `drop` leaves it out, and streams by the sentence.",
+        description="What becomes of a model's text that no passage backs. `flag` lists it in "
+        "`unsupported`; `drop` leaves it out, and sends the answer whole.",
+    )
+    review: bool = Field(
+        True,
+        description="Whether the model checks its finished answer against the book, in one more "
+        "short request. Switch it off for a small or slow model.",
     )
     token_encoding: Literal["o200k_base", "cl100k_base", "estimate"] = Field(
         "o200k_base",

@@ -15,9 +15,9 @@ from bookside_gateway.recording.settings import RecordingSettings
 OFF = "off"
 # With the default rate, a lecture hall of 300 behind one address can each ask four times a minute.
 SESSIONS_AN_ADDRESS = 120
-# The day before an exam: 300 readers ask 20 questions each, at 2,500 tokens a question. One takes
-# 1,400 to 2,700 on the sample book, and a request at most 3,800 under the default limits.
-DAILY_TOKENS = 15_000_000
+# The day before an exam: 300 readers ask 20 questions each, at 5,000 tokens a question: about 2,500
+# for a first question and its answer, 1,500 for earlier turns, and under 1,000 for the review.
+DAILY_TOKENS = 30_000_000
 MAX_CODE_LENGTH = 200
 
 

@@ -21,6 +21,8 @@ def describe(
     book = Description(
         hides_solutions=hides,
         needs_access_code=stored.needs_access_code,
+        teaching=stored.teaching,
+        model_note=stored.model_note,
         settings=stored if request.for_author else None,
     )
     if catalog is None:

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 from bookside.errors import InvalidInputError, NotFoundError, OverloadedError, UnavailableError
 from bookside.v1 import retriever_pb2 as pb
-from bookside.v1.common_pb2 import Passage
+from bookside.v1.common_pb2 import ROLE_EXERCISE, Passage
 from bookside.v1.retriever_pb2_grpc import RetrieverServiceServicer
 from bookside.v1.search_pb2 import SearchRequest, SearchResponse
 from bookside_retriever.description import describe, hides_solutions
@@ -26,6 +26,9 @@ if TYPE_CHECKING:
     from bookside.v1.embedder_pb2_grpc import EmbedderServiceAsyncStub
 
 MAX_QUERY_CHARACTERS = 10_000
+MAX_PASSAGE_IDS = 200
+# How far from one passage of an exercise its others are looked for.
+EXERCISE_REACH = 10
 MAX_BOOK_BYTES = 1 << 30
 SEND_SECONDS = 600
 MAX_SYNCS = 4
@@ -64,6 +67,17 @@ async def _whole_book(requests: AsyncIterator[pb.SyncRequest]) -> tuple[list[Pas
                 raise InvalidInputError("the book has no passages; the index is unchanged")
             return list(passages.values()), request.end
     raise InvalidInputError("only a part of the book arrived; the index is unchanged")
+
+
+async def _whole_exercise(part: Passage, index: Index) -> list[Passage]:
+    if not part.exercise.id:
+        return [part]
+    near = await index.around(part, before=EXERCISE_REACH, after=EXERCISE_REACH)
+    return [
+        passage
+        for passage in await index.passages(near)
+        if passage.role == ROLE_EXERCISE and passage.exercise.id == part.exercise.id
+    ]
 
 
 class Retriever(RetrieverServiceServicer):
@@ -116,6 +130,19 @@ class Retriever(RetrieverServiceServicer):
             if not passages:
                 raise NotFoundError(f"the page {page.url} has no section {anchor[:200]!r}")
         return pb.GetPageResponse(passages=passages)
+
+    async def GetPassages(
+        self, request: pb.GetPassagesRequest, context: Any
+    ) -> pb.GetPassagesResponse:
+        if len(request.ids) > MAX_PASSAGE_IDS:
+            raise InvalidInputError(f"ask for at most {MAX_PASSAGE_IDS} passages at a time")
+        async with self._index() as index:
+            passages = await index.passages(list(dict.fromkeys(request.ids)))
+            reply = pb.GetPassagesResponse(passages=passages)
+            if first := next((p for p in passages if p.role == ROLE_EXERCISE), None):
+                reply.exercise.extend(await _whole_exercise(first, index))
+                reply.solution.extend(await index.solution(first))
+        return reply
 
     async def Sync(
         self, request_iterator: AsyncIterator[pb.SyncRequest], context: Any

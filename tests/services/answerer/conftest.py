@@ -37,23 +37,26 @@ def clean_settings(monkeypatch, tmp_path):
 
 
 class Tutor:
-    """Asks as the gateway does. After `ask`, `deltas` and `found` are that question's."""
+    """Asks as the gateway does. After `ask`, `deltas` and `found` are that question's.
+
+    None among the deltas withdraws those before it.
+    """
 
     def __init__(self, retriever, answerer):
-        self._retriever = retriever
+        self.retriever = retriever
         self.answerer = answerer
 
     async def call(self, query, *, quote_only=False, timeout=None, **fields):
         question = SearchRequest(query=query, **fields)
-        self.found = await self._retriever.Search(question)
+        self.found = await self.retriever.Search(question)
         request = AnswerRequest(question=question, found=self.found, quote_only=quote_only)
         return self.answerer.Answer(request, timeout=timeout)
 
     async def ask(self, query="How far can a lidar see?", **fields):
         *deltas, last = [event async for event in await self.call(query, **fields)]
-        assert all(event.delta for event in deltas)
+        assert all(event.delta or event.withdrawn for event in deltas)
         assert last.HasField("done")
-        self.deltas = [event.delta for event in deltas]
+        self.deltas = [None if event.withdrawn else event.delta for event in deltas]
         return last.done
 
 
@@ -62,7 +65,7 @@ async def start(model, retriever_addr, embedder_addr, clean_settings):
     """Starts an answerer with the given settings, and gives its `Tutor`."""
     async with AsyncExitStack() as exits:
 
-        async def start(**settings):
+        async def start(searched=retriever_addr, **settings):
             usual = {
                 "OPENAI_API_KEY": KEY,
                 "OPENAI_BASE_URL": model.url,
@@ -73,7 +76,7 @@ async def start(model, retriever_addr, embedder_addr, clean_settings):
             }
             enter = exits.enter_async_context
             address = await enter(running(AnswererSettings.load(**usual | settings), "127.0.0.1:0"))
-            caller = AnswererSettings.load(answerer_addr=address, retriever_addr=retriever_addr)
+            caller = AnswererSettings.load(answerer_addr=address, retriever_addr=searched)
             return Tutor(
                 RetrieverServiceStub(await enter(connect("retriever", caller))),
                 AnswererServiceStub(await enter(connect("answerer", caller))),

@@ -70,7 +70,7 @@ def test_a_bad_setting_is_named(load, name, value):
 
 
 @pytest.mark.parametrize(
-    ("written", "limit"), [("", 15_000_000), ("Off", None), ("0", 0), ("2_000_000", 2_000_000)]
+    ("written", "limit"), [("", 30_000_000), ("Off", None), ("0", 0), ("2_000_000", 2_000_000)]
 )
 def test_only_off_lifts_the_token_budget(load, written, limit):
     assert load("DAILY_TOKEN_BUDGET", written).token_limit == limit

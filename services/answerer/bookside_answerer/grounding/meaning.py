@@ -5,7 +5,7 @@ import logging
 import math
 import time
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import grpc
 
@@ -22,41 +22,30 @@ log = logging.getLogger(__name__)
 STUCK_SECONDS = 30
 # After that, so that not every sentence waits to find out.
 PAUSE_SECONDS = 30
-MAX_TEXTS = 100
 
 
 class Meaning:
-    """Each method gives None if the embedder is down, or has no model for it."""
-
     def __init__(self, embedder: "EmbedderServiceAsyncStub") -> None:
         self._embedder = embedder
         self._is_down = False
         self._paused_until = -math.inf
 
-    async def entailment(self, premise: str, hypothesis: str) -> pb.Entailment | None:
-        request = pb.EntailRequest(premise=premise, hypothesis=hypothesis)
-        reply = await self._call(self._embedder.Entail, request)
-        return reply.entailment if reply and reply.HasField("entailment") else None
+    async def entailment(self, premises: Sequence[str], claim: str) -> list[pb.Entailment] | None:
+        """For each premise. None if the embedder is down, or has no model for it."""
+        judged = []
+        for premise in premises:
+            reply = await self._call(pb.EntailRequest(premise=premise, hypothesis=claim))
+            if not (reply and reply.HasField("entailment")):
+                return None
+            judged.append(reply.entailment)
+        return judged
 
-    async def nearness(self, text: str, others: Sequence[str]) -> list[float] | None:
-        """Across languages, the cosine of `text` and each of the first `MAX_TEXTS` others."""
-        models = await self._call(self._embedder.Describe, pb.EmbedderServiceDescribeRequest())
-        if not (models and models.multilingual):
-            return None
-        request = pb.EmbedRequest(texts=[text, *others[:MAX_TEXTS]])
-        if not (reply := await self._call(self._embedder.Embed, request)):
-            return None
-        own, *vectors = (vector.values for vector in reply.vectors)
-        scale = reply.cosine_scale
-        cosines = (math.fsum(a * b for a, b in zip(own, v, strict=True)) for v in vectors)
-        return [scale.slope * cosine + scale.intercept for cosine in cosines]
-
-    async def _call(self, method: Any, request: Any) -> Any:
+    async def _call(self, request: pb.EntailRequest) -> pb.EntailResponse | None:
         if time.monotonic() < self._paused_until:
             return None
         try:
             async with asyncio.timeout(STUCK_SECONDS):
-                reply = await method(request)
+                reply = await self._embedder.Entail(request)
         except TimeoutError:
             self._paused_until = time.monotonic() + PAUSE_SECONDS
             cause = f"no reply in {STUCK_SECONDS} s"

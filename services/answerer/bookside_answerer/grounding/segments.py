@@ -83,6 +83,8 @@ class Segmenter:
 
     def _ends_sentence(self, end: int) -> bool:
         """Whether the point before `end` is no abbreviation's. What follows may not have come."""
+        if re.search(r"\d [A-Z]\.\W*\Z", self.pending[:end]):
+            return True  # The unit in "60 N." is no initial.
         return end in self._language.sentence_ends(f"{self.pending[:end]}Xx")
 
     def _take(self, length: int) -> str:

@@ -6,7 +6,9 @@ from collections.abc import AsyncGenerator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from bookside.provider import Provider, ProviderError
+from openai import Timeout
+
+from bookside.provider import CONNECT_SECONDS, Provider, ProviderError
 from bookside.rpc import context
 from bookside.v1.common_pb2 import TokenUsage
 from bookside_answerer.settings import AnswererSettings
@@ -46,6 +48,8 @@ class Reply:
     calls: list[Call] = field(default_factory=list)
     finish_reason: str = ""
     usage: TokenUsage | None = None
+    reasoning: dict[str, Any] = field(default_factory=dict)
+    """The fields that DeepSeek and OpenRouter want back with a tool call."""
 
     def take(self, chunk: Any) -> str:
         if chunk.usage and chunk.usage.prompt_tokens:
@@ -58,6 +62,8 @@ class Reply:
         if not chunk.choices:  # The chunk with the usage, and Azure's first.
             return ""
         choice = chunk.choices[0]
+        if choice.finish_reason == "error":
+            raise ProviderError("server")
         self.finish_reason = self.finish_reason or choice.finish_reason or ""
         if not choice.delta:
             return ""
@@ -69,10 +75,30 @@ class Reply:
             if delta.function:
                 call.name = delta.function.name or call.name
                 call.arguments += delta.function.arguments or ""
-        text: str = (choice.delta.content or "").encode(errors="replace").decode()
+        self._note_reasoning(choice.delta)
+        content = choice.delta.content or ""
+        if isinstance(content, list):  # Mistral's has parts of reasoning among those of text.
+            content = "".join(
+                part.get("text", "") for part in content if part.get("type") == "text"
+            )
+        text: str = content.encode(errors="replace").decode()
         text = text.replace("\0", "").replace("\r", "")
         self.text += text
         return text
+
+    def _note_reasoning(self, delta: Any) -> None:
+        if (text := getattr(delta, "reasoning_content", None)) is not None:
+            self.reasoning["reasoning_content"] = self.reasoning.get("reasoning_content", "") + text
+        for part in getattr(delta, "reasoning_details", None) or ():
+            details = self.reasoning.setdefault("reasoning_details", [])
+            last = details[-1] if details else {}
+            # A block of text comes in pieces, and is signed as a whole.
+            is_same = all(last.get(key) == part.get(key) for key in ("type", "index"))
+            if is_same and part.get("type") == "reasoning.text":
+                whole = (last.get("text") or "") + (part.get("text") or "")
+                last |= {key: value for key, value in part.items() if value} | {"text": whole}
+            else:
+                details.append(dict(part))
 
     def _call_for(self, delta: Any) -> Call:
         """Gemini leaves out `index`, and some servers give every call the same one."""
@@ -123,17 +149,16 @@ class Chat:
         clock = asyncio.get_running_loop().time
         end = clock() + left - FALLBACK_SECONDS
 
-        def patience() -> asyncio.Timeout:
-            return asyncio.timeout_at(min(end, clock() + self._settings.chat_timeout))
-
+        # Silence is counted in bytes, since a server that is still at work may send only comments.
+        silence = self._settings.chat_timeout
         try:
             with self.provider.translating():
-                async with patience():
-                    stream = await self._open(messages, tools, may_call=may_call, limit=limit)
+                async with asyncio.timeout_at(end):
+                    stream = await self._open(messages, tools, may_call, limit, silence)
                 reply.accepted = True
                 async with stream:
                     while len(reply.text) <= limit * CHARACTERS_A_TOKEN:
-                        async with patience():
+                        async with asyncio.timeout_at(end):
                             chunk = await anext(stream, None)
                         if chunk is None:
                             break
@@ -154,7 +179,12 @@ class Chat:
             raise ProviderError("cut")
 
     async def _open(
-        self, messages: list[Message], tools: list[Message], *, may_call: bool, limit: int
+        self,
+        messages: list[Message],
+        tools: list[Message],
+        may_call: bool,
+        limit: int,
+        silence: float,
     ) -> Any:
         """Send the request, changing its fields for as long as the server's refusals say how."""
         untried, sent = [self.dialect], []
@@ -168,6 +198,7 @@ class Chat:
                         model=self._settings.chat_model,
                         messages=messages,  # type: ignore[arg-type]
                         stream=True,
+                        timeout=Timeout(silence, connect=CONNECT_SECONDS),
                         **fields,
                     )
                 break
@@ -206,6 +237,6 @@ class Chat:
         ping = [{"role": "user", "content": "Say OK."}]
         with self.provider.translating():
             async with asyncio.timeout(PROBE_SECONDS):
-                async with await self._open(ping, [], may_call=False, limit=PROBE_TOKENS) as stream:
+                async with await self._open(ping, [], False, PROBE_TOKENS, PROBE_SECONDS) as stream:
                     if await anext(stream, None) is None:
                         raise ProviderError("cut")

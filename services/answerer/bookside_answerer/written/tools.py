@@ -1,13 +1,7 @@
-"""The tools with which the model searches again, reads a page, and reads the outline.
-
-Load may delay or refuse an answer, but never change it. So these calls have no deadline but the
-turn's, and a retriever's refusal is the turn's. The channel notices one that is dead or frozen.
-"""
+"""The tools with which the model searches again, reads a page, and reads the outline."""
 
 import asyncio
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import grpc
 from pydantic import BaseModel, Field, ValidationError
@@ -16,16 +10,13 @@ from bookside.v1.answerer_pb2 import AnswerRequest
 from bookside.v1.common_pb2 import Source
 from bookside.v1.retriever_pb2 import (
     GetPageRequest,
-    RetrieverServiceDescribeRequest,
     RetrieverServiceDescribeResponse,
 )
 from bookside.v1.search_pb2 import SearchRequest, SearchResponse
 from bookside_answerer.written import outline
-from bookside_answerer.written.chat import Call
+from bookside_answerer.written.chat import Call, Reply
+from bookside_answerer.written.library import Library
 from bookside_answerer.written.messages import Message
-
-if TYPE_CHECKING:
-    from bookside.v1.retriever_pb2_grpc import RetrieverServiceAsyncStub
 
 SEARCH, READ_PAGE, READ_OUTLINE = "search_textbook", "read_page", "read_outline"
 MAX_CALLS = 3
@@ -36,7 +27,6 @@ MAX_MODULES_LISTED = 40
 
 class SearchArguments(BaseModel, str_strip_whitespace=True):
     query: str = Field(min_length=1)
-    selected_text: str | None = None
     module_filter: str | None = None
 
 
@@ -54,18 +44,6 @@ class Found:
     fault: str = ""
 
 
-async def describe_book(
-    retriever: "RetrieverServiceAsyncStub", *, with_outline: bool
-) -> RetrieverServiceDescribeResponse | None:
-    """None while the retriever is down."""
-    try:
-        return await retriever.Describe(RetrieverServiceDescribeRequest(with_pages=with_outline))
-    except grpc.aio.AioRpcError as error:
-        if error.code() == grpc.StatusCode.RESOURCE_EXHAUSTED:
-            raise
-        return None
-
-
 def offered(book: RetrieverServiceDescribeResponse) -> list[Message]:
     def tool(name: str, description: str, **properties: Message) -> Message:
         parameters = {"type": "object", "properties": properties, "required": list(properties)[:1]}
@@ -81,7 +59,6 @@ def offered(book: RetrieverServiceDescribeResponse) -> list[Message]:
             SEARCH,
             "Search the textbook, if the passages given do not answer the question.",
             query=text("A question that stands on its own."),
-            selected_text=text("Text that the reader selected."),
             module_filter=text("A module to search in.") | listed,
         ),
         tool(READ_PAGE, "Read a page of the textbook.", page=text("Its title or its path.")),
@@ -89,7 +66,7 @@ def offered(book: RetrieverServiceDescribeResponse) -> list[Message]:
     ]
 
 
-def calling(calls: list[Call]) -> Message:
+def calling(reply: Reply, said: str) -> Message:
     """The assistant's message to send back. Servers parse its arguments, so they must be JSON."""
 
     def arguments(call: Call) -> str:
@@ -103,7 +80,8 @@ def calling(calls: list[Call]) -> Message:
 
     return {
         "role": "assistant",
-        "content": None,
+        "content": said or None,
+        **reply.reasoning,
         "tool_calls": [
             {
                 "id": call.id,
@@ -111,7 +89,7 @@ def calling(calls: list[Call]) -> Message:
                 "function": {"name": call.name or SEARCH, "arguments": arguments(call)},
             }
             | ({"extra_content": call.extra_content} if call.extra_content else {})
-            for call in calls
+            for call in reply.calls
         ],
     }
 
@@ -121,23 +99,12 @@ class Tools:
     """For one question. The reader's own filter binds the model too."""
 
     asked: AnswerRequest
-    retriever: "RetrieverServiceAsyncStub"
-    count: Callable[[str], int]
-    outline_room: int
+    library: Library
 
     async def run(self, calls: list[Call]) -> list[Found]:
         refused = Found(fault=f"Not run: at most {MAX_CALLS} calls at a time.")
         results = await asyncio.gather(*map(self._run, calls[:MAX_CALLS]))
         return [*results, *[refused] * len(calls[MAX_CALLS:])]
-
-    async def outline(self) -> str:
-        """Empty while the retriever is down."""
-        book = await describe_book(self.retriever, with_outline=True)
-        if not book:
-            return ""
-        return (
-            f"{book.title}\n\n{outline.listed(book.outline, self.count, self.outline_room)}".strip()
-        )
 
     @property
     def _module(self) -> str:
@@ -165,22 +132,22 @@ class Tools:
                 return Found(fault=error.details() or "The arguments are not valid.")
             return failed
         if call.name == READ_OUTLINE:
-            return Found(outline=text) if (text := await self.outline()) else failed
+            return Found(outline=text) if (text := await self.library.outline()) else failed
         return Found(fault=f"There is no such tool; use {SEARCH}, {READ_PAGE} or {READ_OUTLINE}.")
 
     async def _search(self, arguments: SearchArguments) -> Found:
         request = SearchRequest(
             query=arguments.query[:MAX_CHARACTERS],
-            selected_text=(arguments.selected_text or "")[:MAX_CHARACTERS],
+            plain=True,
             module_filter=self._module or (arguments.module_filter or "")[:MAX_CHARACTERS],
             chapter_context=self.asked.question.chapter_context,
         )
-        return Found(search=await self.retriever.Search(request))
+        return Found(search=await self.library.retriever.Search(request))
 
     async def _read(self, name: str) -> Found:
-        book = await describe_book(self.retriever, with_outline=True)
+        book = await self.library.book(with_outline=True)
         page = outline.page_named(name[:MAX_CHARACTERS], book.outline if book else ())
-        reply = await self.retriever.GetPage(GetPageRequest(page=page))
+        reply = await self.library.retriever.GetPage(GetPageRequest(page=page))
         # The filter may be a folder's name, and what the search found shows which module that is.
         modules = {self._module, *(s.passage.module_id for s in self.asked.found.sources[:1])}
         if self._module and any(passage.module_id not in modules for passage in reply.passages):

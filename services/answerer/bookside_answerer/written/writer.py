@@ -1,37 +1,36 @@
 """An answer in a language model's words."""
 
+import asyncio
 import logging
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 from typing import TYPE_CHECKING
 
-from cachetools import TTLCache
 from prometheus_client import Counter
 
 from bookside.provider import ProviderError
 from bookside.tokens import TokenCounter, estimate
-from bookside.v1.answerer_pb2 import Answer, AnswerRequest
-from bookside.v1.common_pb2 import Outcome, Source, TokenUsage
-from bookside.v1.retriever_pb2 import RetrieverServiceDescribeResponse
+from bookside.v1.answerer_pb2 import Answer, AnswerRequest, AnswerResponse
+from bookside.v1.common_pb2 import ROLE_SOLUTION, Source, TokenUsage
+from bookside.v1.retriever_pb2 import RetrieverServiceDescribeResponse as Description
 from bookside_answerer.grounding.checker import Checker
-from bookside_answerer.grounding.draft import Draft, Final
+from bookside_answerer.grounding.draft import Checked, Draft
+from bookside_answerer.grounding.dropping import backed_only
 from bookside_answerer.grounding.meaning import Meaning
-from bookside_answerer.offers import follow_ups
-from bookside_answerer.quoted.answer import NEAR_MISS, decline
-from bookside_answerer.quoted.confidence import search_confidence
-from bookside_answerer.reply import Reply as TypedReply
+from bookside_answerer.grounding.review import Review
 from bookside_answerer.settings import AnswererSettings
-from bookside_answerer.written import tools
-from bookside_answerer.written.briefing import DIRECTING, HELPING, Briefing, brief, spread, task
+from bookside_answerer.written import ending, spoken, tools
+from bookside_answerer.written.briefing import Briefing, brief, is_for_model, spread
 from bookside_answerer.written.chat import Chat, Reply
+from bookside_answerer.written.library import Library
 from bookside_answerer.written.messages import (
     NOT_IN_BOOK,
     Conversation,
     Message,
     Result,
+    for_book,
     system_prompt,
 )
-from bookside_answerer.written.spoken import safe_to_show, spoken
 
 if TYPE_CHECKING:
     from bookside.v1.embedder_pb2_grpc import EmbedderServiceAsyncStub
@@ -40,8 +39,6 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 MAX_SEARCH_ROUNDS = 2
-# How long the list of the book's modules is used before the retriever is asked again.
-BOOK_SECONDS = 30
 OUTLINE_SHARE_OF_PROMPT = 1 / 3
 
 TOKENS = Counter("bookside_model_tokens_total", "Tokens that the chat model used.", ["direction"])
@@ -59,6 +56,14 @@ UNSUPPORTED = Counter(
     "bookside_model_unsupported_total",
     "Sentences and blocks of code that the chat model wrote and no passage backed.",
 )
+CONFLICTS = Counter(
+    "bookside_model_conflicts_total", "Sentences of the chat model's that the book contradicted."
+)
+REVIEWS = Counter(
+    "bookside_model_reviews_total",
+    "The chat model's checks of its own answers, by result: used, unreadable, failed or too_long.",
+    ["result"],
+)
 
 
 class Writer:
@@ -71,44 +76,36 @@ class Writer:
         embedder: "EmbedderServiceAsyncStub",
     ) -> None:
         self.settings = settings
-        self.retriever = retriever
         self.prompt = system_prompt(settings.prompt_file)
         encoding = settings.token_encoding
         self.count = estimate if encoding == "estimate" else TokenCounter(encoding)
+        outline_tokens = int(settings.max_prompt_tokens * OUTLINE_SHARE_OF_PROMPT)
+        self.library = Library(retriever, self.count, outline_tokens)
         self.chat = Chat(settings)
         self.meaning = Meaning(embedder)
-        self._book: TTLCache[None, RetrieverServiceDescribeResponse] = TTLCache(1, BOOK_SECONDS)
+        self.reasons_untagged = False
+        """Whether the model's last reply began with reasoning that had no opening tag."""
 
     def begin(self, request: AnswerRequest) -> "Writing | None":
         """None if the request is not one for the model."""
-        briefing = brief(request)
-        return Writing(self, request, briefing) if briefing else None
-
-    async def book(self) -> RetrieverServiceDescribeResponse | None:
-        book = self._book.get(None)
-        if not book and (book := await tools.describe_book(self.retriever, with_outline=False)):
-            self._book[None] = book
-        return book
+        return Writing(self, request) if is_for_model(request) else None
 
 
 class Writing:
     """One question's requests to the model."""
 
-    def __init__(self, writer: Writer, request: AnswerRequest, briefing: Briefing) -> None:
+    _briefing: Briefing
+    _conversation: Conversation
+    _draft: Draft
+
+    def __init__(self, writer: Writer, request: AnswerRequest) -> None:
         self.answer: Answer | None = None
         """Set by `stream`, unless the book must be quoted instead."""
-        self._writer = writer
-        self._asked = request
-        self._briefing = briefing
+        self._writer, self._asked = writer, request
         self._searches = [request.found]
-        budget = writer.settings.max_prompt_tokens
-        self._conversation = Conversation(writer.prompt, request.question, writer.count, budget)
-        outline_room = int(budget * OUTLINE_SHARE_OF_PROMPT)
-        self._tools = tools.Tools(request, writer.retriever, writer.count, outline_room)
-        self._spent = TokenUsage()
-        self._reply = Reply()
+        self._shown: dict[int, Source] = {}
+        self._spent, self._reply = TokenUsage(), Reply()
         self._prompt_tokens = 0
-        self._rounds_of_calls = 0
         self._result = "abandoned"
 
     @property
@@ -126,18 +123,20 @@ class Writing:
     @property
     def also_retrieved(self) -> list[Source]:
         found = {source.passage.id for source in self._asked.found.sources}
-        return [s for s in self._conversation.shown.values() if s.passage.id not in found]
+        return [source for source in self._shown.values() if source.passage.id not in found]
 
-    async def stream(self) -> AsyncGenerator[str, None]:
+    async def stream(self) -> AsyncGenerator[AnswerResponse, None]:
         provider = self._writer.chat.provider
         try:
             if not provider.up:
                 self._result = "provider_down"
                 return
-            async with aclosing(self._rounds()) as texts:
-                async for text in texts:
-                    yield text
+            async with aclosing(self._rounds()) as events:
+                async for event in events:
+                    if self._writer.settings.unsupported != "drop":
+                        yield event
             provider.succeeded()
+            await self._conclude()
         except ProviderError as error:
             self._result = "failed"
             provider.failed(error)
@@ -148,81 +147,88 @@ class Writing:
             ANSWERS.labels(self._result).inc()
             log.info("%s; %d tokens in, %d out", self._result, usage.input, usage.output)
 
-    async def _rounds(self) -> AsyncGenerator[str, None]:
-        writer, briefing = self._writer, self._briefing
-        book = await writer.book()
+    async def _rounds(self) -> AsyncGenerator[AnswerResponse, None]:
+        writer, settings = self._writer, self._writer.settings
+        book = await writer.library.book(with_outline=False)
         offered = tools.offered(book) if book and writer.chat.dialect.tools else []
-        self._conversation.begin(
-            briefing.sources,
-            briefing.priority,
-            task=task(briefing, self._asked, hides_solutions=bool(book and book.hides_solutions)),
-            outline=await self._tools.outline() if briefing.kind in DIRECTING else "",
+        prompt = for_book(writer.prompt, book or Description(), settings.teaching)
+        self._briefing = await brief(self._asked, writer.library)
+        self._conversation = Conversation(
+            prompt, self._asked.question, self._briefing, writer.count, settings.max_prompt_tokens
         )
-        gap = ""
+        self._shown = self._conversation.shown
+        self._draft = Draft(self._checker())
         for searched in range(MAX_SEARCH_ROUNDS + 1):
             may_call = searched < MAX_SEARCH_ROUNDS
-            messages = self._conversation.messages(offered)
-            draft = Draft(self._checker(), drop=writer.settings.unsupported == "drop")
-            said = False
-            async with aclosing(self._ask(messages, offered, draft, may_call=may_call)) as texts:
-                async for text in texts:
-                    yield gap + text
-                    gap, said = "", True
+            async with aclosing(self._write(offered, may_call=may_call)) as events:
+                async for event in events:
+                    yield event
             if not (self._reply.calls and may_call):
                 break
-            gap = "\n\n" if said else gap
-            await self._use_tools()
-        self._conclude(draft)
+            await self._use_tools(searched + 1)
+        if rest := await self._draft.end():
+            yield AnswerResponse(delta=rest)
 
     def _checker(self) -> Checker:
-        found, shown = self._asked.found, self._conversation.shown
-        outline = self._conversation.outline
-        if self._briefing.kind in ("summary", *DIRECTING):
-            # A sentence may say what the part covers, which no one passage does.
-            titles = [place.title for place in [*found.request.places, found.request.next_page]]
-            titles += [title for source in shown.values() for title in source.passage.trail]
-            outline = "\n\n".join([outline, *dict.fromkeys(titles)])
+        question, found = self._asked.question, self._asked.found
+        texts = [question.query, question.selected_text, question.attachment]
+        texts += [text for turn in question.history for text in (turn.question, turn.attachment)]
         return Checker(
-            shown,
+            self._shown,
             self._writer.meaning,
             book_language=found.book_language,
             reader_language=found.request.language,
-            outline=outline,
+            readers_text="\n".join(texts),
         )
 
-    async def _ask(
-        self, messages: list[Message], tools: list[Message], draft: Draft, *, may_call: bool
+    def _request(
+        self, messages: list[Message], offered: list[Message], *, may_call: bool = False
     ) -> AsyncGenerator[str, None]:
         self._spent, self._reply = self.usage, Reply()
-        self._prompt_tokens = self._conversation.size(messages, tools)
-        reply, limit = self._reply, self._writer.settings.max_answer_tokens
-        stream = self._writer.chat.stream(reply, messages, tools, may_call=may_call, limit=limit)
-        taken = 0
+        self._prompt_tokens = self._conversation.size(messages, offered)
+        chat, limit = self._writer.chat, self._writer.settings.max_answer_tokens
+        return chat.stream(self._reply, messages, offered, may_call=may_call, limit=limit)
+
+    async def _write(
+        self, offered: list[Message], *, may_call: bool
+    ) -> AsyncGenerator[AnswerResponse, None]:
+        """One request, whose text for the reader goes into the draft."""
+        writer, taken, has_reasoned = self._writer, 0, False
+        waits = writer.reasons_untagged
+        stream = self._request(self._conversation.messages(offered), offered, may_call=may_call)
+        reply = self._reply
         async with aclosing(stream):
             async for _ in stream:
-                said = safe_to_show(reply.text)
-                async for text in draft.add(said[taken:]):
-                    yield text
+                if not has_reasoned and spoken.reasoning_end(reply.text):
+                    has_reasoned = True
+                    writer.reasons_untagged = not spoken.is_opened(reply.text)
+                    if taken:
+                        self._draft, taken = Draft(self._checker()), 0
+                        yield AnswerResponse(withdrawn=True)
+                said = spoken.safe_to_show(reply.text) if has_reasoned or not waits else ""
+                async for text in self._draft.add(said[taken:]):
+                    yield AnswerResponse(delta=text)
                 taken = max(taken, len(said))
-        said = spoken(reply.text)
-        if NOT_IN_BOOK not in said and not reply.calls:
-            async for text in draft.add(said[taken:]):
-                yield text
-            if rest := await draft.end(complete=reply.finish_reason != "length"):
-                yield rest
+        if waits and not has_reasoned:
+            if reply.finish_reason == "length" or reply.calls:
+                return  # It may all be reasoning.
+            writer.reasons_untagged = False
+        said = spoken.spoken(reply.text)
+        async for text in self._draft.add(said[taken:] + "\n\n" * bool(said and reply.calls)):
+            yield AnswerResponse(delta=text)
 
-    async def _use_tools(self) -> None:
+    async def _use_tools(self, round_: int) -> None:
         calls, conversation = self._reply.calls, self._conversation
-        self._rounds_of_calls += 1
         for place, call in enumerate(calls):
-            call.id = call.id or f"call{self._rounds_of_calls:02}{place:03}"
+            call.id = call.id or f"call{round_:02}{place:03}"
         results = []
-        for call, found in zip(calls, await self._tools.run(calls), strict=True):
+        finds = await tools.Tools(self._asked, self._writer.library).run(calls)
+        for call, found in zip(calls, finds, strict=True):
             if found.outline:
                 results.append(conversation.outline_result(call.id, found.outline))
                 continue
             sources = found.search.sources if found.search else found.page
-            allowed = [source for source in sources if self._briefing.allows(source.passage)]
+            allowed = [source for source in sources if source.passage.role != ROLE_SOLUTION]
             numbers = conversation.number(allowed)
             if found.search:
                 self._searches.append(found.search)
@@ -230,58 +236,61 @@ class Writing:
                 by_id = {s.passage.id: number for s, number in zip(allowed, numbers, strict=True)}
                 numbers = tuple(by_id[p.id] for p in spread([s.passage for s in allowed]))
             results.append(Result(call.id, numbers, found.fault))
-        conversation.searched(tools.calling(calls), results)
+        conversation.searched(tools.calling(self._reply, spoken.spoken(self._reply.text)), results)
 
-    def _conclude(self, draft: Draft) -> None:
-        _count_checks(draft)
-        said, kind = spoken(self._reply.text), self._briefing.kind
-        if self._reply.finish_reason == "content_filter":
+    async def _conclude(self) -> None:
+        reply, draft, settings = self._reply, self._draft, self._writer.settings
+        if reply.finish_reason == "content_filter":
             self._result = "refused"
-        elif NOT_IN_BOOK in said:
+            return
+        checked = await self._reviewed() if settings.review else draft.checked
+        _count(checked)
+        written = draft.answer(backed_only(checked) if settings.unsupported == "drop" else checked)
+        if NOT_IN_BOOK in spoken.after_reasoning(reply.text) and not written.sources:
             self._result = "declined"
-            confidence = search_confidence(self._asked.found)
-            is_near = confidence >= NEAR_MISS * self._writer.settings.min_confidence
-            self.answer = decline(self._asked, confidence, near_miss=is_near)
-        elif not self._reply.calls and (
-            final := draft.answer(may_only_guide=kind in HELPING | DIRECTING)
-        ):
+            self.answer = ending.declined(self._asked, written, settings.min_confidence)
+        elif written.text and not (reply.calls and not written.sources):
             self._result = "written"
-            self.answer = self._answered(final)
-        elif said:
-            self._result = "unsupported"
+            is_cut = draft.is_cut or reply.finish_reason == "length"
+            exercise = self._briefing.exercise
+            self.answer = ending.answered(written, self._searches, exercise, is_cut=is_cut)
         else:
-            self._result = "empty"
-            if self._reply.finish_reason == "length":
+            self._result = "unsupported" if checked and spoken.spoken(reply.text) else "empty"
+            if reply.finish_reason == "length" and self._result == "empty":
                 log.warning(
                     "the model spent its %d tokens before it wrote a word; raise "
                     "BOOKSIDE_MAX_ANSWER_TOKENS, or lower BOOKSIDE_REASONING_EFFORT",
-                    self._writer.settings.max_answer_tokens,
+                    settings.max_answer_tokens,
                 )
 
-    def _answered(self, final: Final) -> Answer:
-        reply = TypedReply(self._asked.found)
-        reply.answer.parts.add(model_text=final.text)
-        reply.answer.sources.extend(final.sources)
-        reply.answer.unsupported.extend(final.unsupported)
-        reply.answer.confidence = self._confidence(final.sources)
-        return reply.finish(Outcome.OUTCOME_ANSWERED, follow_ups(reply))
+    async def _reviewed(self) -> list[Checked]:
+        """If the review cannot be had, the verdicts given on the way stand."""
+        draft = self._draft
+        review = Review(draft.checked, draft.checker, self._asked.question.query)
+        if not (messages := review.messages()):
+            return draft.checked
+        if self._conversation.size(messages, []) > self._writer.settings.max_prompt_tokens:
+            REVIEWS.labels("too_long").inc()
+            return draft.checked
+        try:
+            async with asyncio.timeout(self._writer.settings.chat_timeout):
+                async with aclosing(self._request(messages, [])) as stream:
+                    async for _ in stream:
+                        pass
+        except (ProviderError, TimeoutError) as error:
+            log.warning("the model did not check its answer (%s)", str(error) or "too slow")
+            REVIEWS.labels("failed").inc()
+            return draft.checked
+        reviewed = review.applied(spoken.after_reasoning(self._reply.text))
+        REVIEWS.labels("used" if reviewed else "unreadable").inc()
+        return reviewed or draft.checked
 
-    def _confidence(self, sources: list[Source]) -> float:
-        """That of the best search that found a cited passage, or else of the reader's own."""
-        cited = {source.passage.id for source in sources}
-        finders = [
-            found
-            for found in self._searches
-            if any(source.passage.id in cited for source in found.sources)
-        ]
-        return max(map(search_confidence, finders or self._searches[:1]))
 
-
-def _count_checks(draft: Draft) -> None:
-    for segment in draft.checked:
-        UNSUPPORTED.inc(segment.verdict.unsupported)
-        for written, clause in zip(segment.written, segment.clauses, strict=True):
-            moved = not set(clause.marks) <= set(written)
-            for mark in written:
-                lost = "moved" if moved else "removed"
-                MARKS.labels("kept" if mark in clause.marks else lost).inc()
+def _count(checked: Sequence[Checked]) -> None:
+    for own in checked:
+        backers = own.verdict.backers
+        UNSUPPORTED.inc(own.verdict.is_own)
+        CONFLICTS.inc(bool(own.verdict.against))
+        lost = "removed" if set(backers) <= set(own.written) else "moved"
+        for mark in own.written:
+            MARKS.labels("kept" if mark in backers else lost).inc()

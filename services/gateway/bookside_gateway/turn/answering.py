@@ -23,7 +23,7 @@ REPLICA_LOST = {grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED}
 TURNED_AWAY = {grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.RESOURCE_EXHAUSTED}
 # A call that is cut short reports no usage. It is charged the longest prompt that the answerer
 # sends by default, so that leaving early is no way round the budget.
-CUT_PROMPT_TOKENS = 3000
+CUT_PROMPT_TOKENS = 8000
 CHARACTERS_A_TOKEN = 4
 NO_ANSWERER = (
     "I can't answer just now. These sections of the book are the closest to your question."
@@ -44,7 +44,7 @@ async def fetch_answer(
     """The final answer, with provisional text passed to `say` on the way.
 
     A replica that is lost midway is replaced in silence: the final answer supersedes whatever
-    it had said, while a second telling would be appended to it.
+    it had said, while a second telling would be appended to it. So is text that is withdrawn.
 
     `cut` gains an estimate for each call that ends with no answer, even if this one raises.
     """
@@ -59,6 +59,8 @@ async def fetch_answer(
                 written += len(event.delta)
                 if event.HasField("done"):
                     answer = event.done
+                elif event.withdrawn:
+                    silent = said
                 elif event.delta and not silent:
                     said = True
                     await say(event.delta)

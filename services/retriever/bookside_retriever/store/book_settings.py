@@ -4,14 +4,20 @@ from typing import Any
 
 from google.protobuf.json_format import MessageToDict, ParseDict, ParseError
 
-from bookside.errors import BooksideError
+from bookside.errors import BooksideError, InvalidInputError
 from bookside.v1.retriever_pb2 import BookSettings
 
 DEFAULT_BOOK = "default"
+# The note is part of every request to the language model.
+MAX_NOTE_CHARACTERS = 2000
 
 
 def updated(stored: BookSettings, change: BookSettings) -> BookSettings:
     """Each field that `change` has replaces the stored one whole."""
+    if len(change.model_note) > MAX_NOTE_CHARACTERS:
+        raise InvalidInputError(
+            f"the note for the model may have {MAX_NOTE_CHARACTERS:,} characters; shorten it"
+        )
     fields = (*stored.ListFields(), *change.ListFields())
     return BookSettings(**{field.name: value for field, value in fields})
 

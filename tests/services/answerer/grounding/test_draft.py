@@ -1,16 +1,17 @@
 """Marks, code and links in a model's text, however it is cut up on the way."""
 
 import asyncio
+import re
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from bookside.limits import MAX_ANSWER_CHARACTERS
 from bookside.v1.common_pb2 import Passage, Source
 from bookside_answerer.grounding.checker import Checker
-from bookside_answerer.grounding.draft import Draft
+from bookside_answerer.grounding.draft import MAX_CHARACTERS, Draft
+from bookside_answerer.grounding.dropping import backed_only
 
 LIDAR = "A small indoor lidar can see as far as about 12 metres"
 SONAR = "A hobby sonar has a range of 4 metres"
@@ -34,22 +35,26 @@ async def add(draft, text):
     return "".join([shown async for shown in draft.add(text)])
 
 
-def write(parts, complete=True, **options):
+def write(parts):
     """The finished draft, and what was streamed."""
-    draft = Draft(Checker(SHOWN), **options)
+    draft = Draft(Checker(SHOWN))
 
     async def stream():
         shown = [await add(draft, part) for part in parts]
-        return "".join(shown) + await draft.end(complete=complete)
+        return "".join(shown) + await draft.end()
 
     return draft, asyncio.run(stream()).strip()
 
 
-def run(parts, complete=True, **options):
+def answer_to(written, *, drop=False):
+    draft, _ = write([written])
+    return draft.answer(backed_only(draft.checked) if drop else draft.checked)
+
+
+def run(parts):
     """What was streamed, the final text, and the cited passages."""
-    draft, streamed = write(parts, complete, **options)
-    if not (final := draft.answer()):
-        return streamed, None, []
+    draft, streamed = write(parts)
+    final = draft.answer(draft.checked)
     return streamed, final.text, [source.passage.id for source in final.sources]
 
 
@@ -73,7 +78,7 @@ CASES = {
         ["sonar", "range", "glass"],
     ),
     "a mark a clause": (
-        f"{SONAR} [1], while a lidar can see 12 metres [2].",
+        f"{SONAR} [2], while a lidar can see 12 metres [1].",
         f"{SONAR} [1], while a lidar can see 12 metres [2].",
         ["sonar", "range"],
     ),
@@ -122,7 +127,7 @@ def test_marks_are_checked_on_the_stream(written, shown, cited, cut):
 @pytest.mark.parametrize(
     "code",
     [
-        f"The elbow is `angles[1]`, not ``a`[2]``. Then:\n\n{CODE}",
+        f"Print `angles[1]` on the screen, not ``a`[2]``. Then:\n\n{CODE}",
         "Read angles[1] and m[1][2], then joints[2]. Use x[1].",
         "- Step:\n\n   ````md\n   ```\n   a [7]\n   ```\n   ````",
         "> ```\n> a [7]\n> ```",
@@ -142,25 +147,21 @@ def test_code_and_lists_are_unchanged(code):
         "A small indoor lidar can see about 12 kilometres [1].",
         "Lidar never misses glass [4].",
         "Here it is [1].",
-        f"{GLASS}. Hughes built the first one. It cost a fortune.",
         "",
     ],
 )
-def test_with_nothing_backed_there_is_no_answer(written):
-    streamed, text, _ = run(written)
-    assert text is None
-    assert "[" not in streamed
+def test_with_nothing_backed_the_text_stays_without_its_marks(written):
+    shown = re.sub(r" \[\d\]", "", written)
+    assert run(written) == (shown, shown, [])
 
 
 def test_a_model_that_forgets_to_cite_is_marked_for():
-    assert run(f"{GLASS}. {DARK}.\n\n{CODE}")[1:] == (
-        f"{GLASS} [1]. {DARK} [2].\n\n{CODE}\n[3]",
-        ["glass", "range", "arm"],
-    )
+    shown = f"{GLASS} [1]. {DARK} [2]."
+    assert run(f"{GLASS}. {DARK}.") == (shown, shown, ["glass", "range"])
 
 
 def test_the_supporting_sentence_is_plain_text():
-    (source,) = write(["The range is shorter on dark surfaces [1]."])[0].answer().sources
+    (source,) = answer_to("The range is shorter on dark surfaces [1].").sources
     assert source.supporting_text == "Dark surfaces reflect less light and shorten the range."
 
 
@@ -190,22 +191,32 @@ UNSUPPORTED = {
     "a row": (
         f"{GLASS} [4].\n\n| Sensor | Range |\n|---|---|\n| Hobby sonar | 9 metres |",
         ["| Hobby sonar | 9 metres |"],
-        f"{GLASS} [1].\n\n| Sensor | Range |\n|---|---|",
+        f"{GLASS} [1].",
     ),
     "an abbreviation": (
         f"{GLASS} [4]. Dr. Hughes built it, e.g. Colidar.",
         ["Dr. Hughes built it, e.g. Colidar."],
         f"{GLASS} [1].",
     ),
-    "a wrong sum": (f"{GLASS} [4]. So 12 - 4 = 9.", ["So 12 - 4 = 9."], f"{GLASS} [1]."),
+    "after a unit": (f"It takes 60 N. {GLASS} [4].", ["It takes 60 N."], f"{GLASS} [1]."),
+    "working": (
+        f"{SONAR} [2].\n\n**Example**\n\nSteps:\n\n1. Take 12 - 4 = 8.\n2. Halve it.\n\nDone!",
+        ["Take 12 - 4 = 8."],
+        f"{SONAR} [1].",
+    ),
+    "a line that leads in": (
+        f"{SONAR} [2]. Try this:\n{INVENTED}\n\n{GLASS} [4]:\n\n$$x = 7$$",
+        [INVENTED, "$$x = 7$$"],
+        f"{SONAR} [1]. \n\n{GLASS} [2].",
+    ),
 }
 
 
 @pytest.mark.parametrize(("written", "listed", "left"), UNSUPPORTED.values(), ids=UNSUPPORTED)
 def test_what_no_passage_backs_is_listed_or_dropped(written, listed, left):
-    assert write(written)[0].answer().unsupported == listed
-    draft, streamed = write(written, drop=True)
-    assert (streamed, draft.answer().text, draft.answer().unsupported) == (left, left, [])
+    assert answer_to(written).unsupported == listed
+    dropped = answer_to(written, drop=True)
+    assert (dropped.text, dropped.unsupported) == (left, [])
 
 
 @pytest.mark.parametrize(
@@ -214,33 +225,18 @@ def test_what_no_passage_backs_is_listed_or_dropped(written, listed, left):
         "Good question! Here is the idea:",
         "Can you think why a window is a danger to a robot?",
         f"{DARK}.",
-        "12 m - 4 m = 8 m. So a small indoor lidar can see 8 metres farther.",
-        "That is $\\frac{12}{4} = 3$ times as far.",
         CODE,
     ],
 )
-def test_remarks_questions_sums_and_the_books_own_words_are_not_listed(remark):
-    assert write([f"{GLASS} [4].\n\n{remark}"])[0].answer().unsupported == []
-
-
-def test_a_question_alone_is_an_answer_only_in_a_quiz():
-    draft, _ = write(["What range does a hobby sonar have?"])
-    assert draft.answer() is None
-    final = draft.answer(may_only_guide=True)
-    assert final.text == "What range does a hobby sonar have? [1]"
-    assert final.sources[0].passage.id == "sonar"
-
-
-@pytest.mark.parametrize("rest", ["Dark surfaces refl", "\n```py\nx = 1\ny ="])
-def test_an_unfinished_end_is_dropped(rest):
-    assert run(f"{GLASS} [4]. {rest}", complete=False)[1] == f"{GLASS} [1]."
+def test_remarks_questions_and_the_books_own_words_are_not_listed(remark):
+    assert answer_to(f"{GLASS} [4].\n\n{remark}").unsupported == []
 
 
 def test_a_long_answer_ends_at_a_sentence_and_cites_only_what_is_left():
-    _, text, cited = run([f"{GLASS} [4]. " * 400, f"{DARK} [1]."])
-    assert MAX_ANSWER_CHARACTERS - 40 < len(text) <= MAX_ANSWER_CHARACTERS
-    assert text.endswith("[1].")
-    assert cited == ["glass"]
+    draft, _ = write([f"{GLASS} [4]. " * 400, f"{DARK} [1]."])
+    final = draft.answer(draft.checked)
+    assert MAX_CHARACTERS - 40 < len(final.text) <= MAX_CHARACTERS
+    assert draft.is_cut and final.text.endswith("[1].") and len(final.sources) == 1
 
 
 def reaches_out(markdown):
@@ -284,8 +280,8 @@ def test_a_link_from_a_cited_passage_is_kept():
 
 def test_a_link_that_only_seems_to_be_in_code_ends_the_answer():
     streamed, text, _ = run(f"{GLASS} [4].\n\n> ```\n\n![x](//evil.test)\n```\n")
-    assert text is None
-    assert "evil" not in streamed
+    assert text.startswith(f"{GLASS} [1].")
+    assert "evil" not in streamed + text
 
 
 FRAGMENTS = [
@@ -299,10 +295,9 @@ FRAGMENTS = [
 def test_any_text_gives_one_answer_however_it_is_cut_and_no_link(fragments, size, drop):
     written = f"{GLASS} [4]. " + "".join(fragments)
     parts = [written[at : at + size] for at in range(0, len(written), size)]
-    draft, streamed = write(parts, drop=drop)
-    assert not reaches_out(streamed)
-    final = draft.answer()
-    assert draft.unsafe or final == write([written], drop=drop)[0].answer()
-    if final:
-        assert not reaches_out(final.text)
-        assert all(text and text in final.text for text in final.unsupported), written
+    draft, streamed = write(parts)
+    final = draft.answer(backed_only(draft.checked) if drop else draft.checked)
+    assert not reaches_out(streamed) and not reaches_out(final.text)
+    assert final == answer_to(written, drop=drop)
+    assert drop or draft.is_cut or final.text == streamed
+    assert all(text and text in final.text for text in final.unsupported), written

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from bookside.v1.common_pb2 import Passage, PastTurn, Source
 from bookside.v1.search_pb2 import SearchRequest
+from bookside_answerer.written.briefing import Briefing
 from bookside_answerer.written.messages import Conversation, Result
 
 
@@ -19,11 +20,12 @@ def sources(name, sizes):
     ]
 
 
-def conversation(budget, passages, answers=()):
+def conversation(budget, passages, answers=(), attachment="", **fields):
     history = [PastTurn(question=f"q{n}", answer="a " * size) for n, size in enumerate(answers)]
-    made = Conversation("Teach.", SearchRequest(query="Why?", history=history), count, budget)
-    made.begin(sources("first", passages))
-    return made
+    first = sources("first", passages)
+    briefing = Briefing(first, [source.passage.id for source in first], **fields)
+    question = SearchRequest(query="Why?", history=history, attachment=attachment)
+    return Conversation("Teach.", question, briefing, count, budget)
 
 
 SIZES = st.lists(st.integers(1, 100), max_size=6)
@@ -55,3 +57,17 @@ def test_new_searches_displace_earlier_passages_which_can_still_be_cited():
     assert "<passage>" not in asking
     assert ("[3]" in one, "[4]" in one, "[5]" in other) == (True, False, True)
     assert list(made.shown) == [1, 2, 3, 5]
+
+
+def test_the_exercise_and_its_solution_outlast_other_passages():
+    exercise, solution = Passage(id="first2"), Passage(content="It is 42.")
+    made = conversation(240, [100, 100, 100], exercise=[exercise], solution=[solution])
+    assert "<solution>\nIt is 42." in made.messages([])[-1]["content"]
+    assert list(made.shown) == [1, 3]
+
+
+def test_a_paste_too_long_for_a_small_window_keeps_its_start_and_its_end():
+    made = conversation(500, [100], attachment=f"START {'line ' * 2000}END")
+    messages = made.messages([])
+    assert made.size(messages, []) <= 500
+    assert "START line" in messages[-1]["content"] and "line END" in messages[-1]["content"]

@@ -31,6 +31,8 @@ FAILURES = {
     "quota by type": (Refusal(429, type="insufficient_quota"), "quota"),
     "quota by code": (Refusal(429, code="project_spend_limit_exceeded"), "quota"),
     "no credit": (Refusal(429, code="credit_balance_exhausted"), "quota"),
+    "no credit at Anthropic": (Refusal(400, "Your credit balance is too low."), "quota"),
+    "an error as the finish": ([*BEGUN, chunk("error")], "server"),
     "5xx": (Refusal(503, f"Upstream failed for Bearer {KEY}"), "server"),
     "bad key": (Refusal(401, f"Incorrect API key provided: {KEY[:8]}***{KEY[-6:]}"), "key"),
     "bad key at Gemini": (Refusal(400, "API key not valid. Please pass a valid API key."), "key"),
@@ -68,8 +70,9 @@ async def test_a_failure_gives_the_quoted_answer(start, model, caplog, reply, re
         [*BEGUN, chunk("content_filter")],
         [chunk("length")],
         Refusal(400, "The prompt was filtered.", code="content_filter"),
+        Refusal(403, "Your input was flagged."),
     ],
-    ids=["refusal", "filtered", "all spent on reasoning", "rejected"],
+    ids=["refusal", "filtered", "all spent on reasoning", "rejected", "flagged"],
 )
 async def test_one_readers_refusals_do_not_stop_the_model_for_others(tutor, model, reply):
     quoted = await tutor.ask(quote_only=True)
@@ -124,7 +127,11 @@ async def test_the_turns_deadline_leaves_time_to_quote(tutor, model):
     assert "12 metres" in (await tutor.ask(timeout=3.5)).text
 
 
-@pytest.mark.parametrize(("reply", "asked"), [(HANG, 1), (Refusal(500), 3)], ids=["hangs", "500"])
+@pytest.mark.parametrize(
+    ("reply", "asked"),
+    [(HANG, 1), (Refusal(500), 3), (Refusal(400, "Your credit balance is too low."), 3)],
+    ids=["hangs", "500", "no credit"],
+)
 async def test_a_dead_provider_is_left_alone(start, model, monkeypatch, reply, asked):
     monkeypatch.setattr(provider, "FIRST_PROBE_SECONDS", 600)
     tutor = await start(chat_timeout=1 if reply is HANG else 60)

@@ -152,6 +152,8 @@ def test_llama_cpp_writes_answers(llama_url, indexed_data_dir, embedder_addr):
         "BOOKSIDE_CHAT_MODEL": "smollm2",
         "BOOKSIDE_CHAT_TIMEOUT": 110,
         "BOOKSIDE_MAX_ANSWER_TOKENS": 120,
+        "BOOKSIDE_MAX_PROMPT_TOKENS": 1500,
+        "BOOKSIDE_REVIEW": "off",
         "BOOKSIDE_TOKEN_ENCODING": "estimate",
         "BOOKSIDE_EMBEDDER_ADDR": embedder_addr,
     }

@@ -1,15 +1,24 @@
-"""What the model is given for each type of request, and what the reader gets back."""
+"""What the model is given, and what the reader gets back."""
 
 import re
 
+import grpc
 import pytest
 
+from benchmarks.harness import stack
 from bookside.v1 import common_pb2 as common
-from bookside.v1 import search_pb2 as search
 from bookside.v1.answerer_pb2 import AnswerRequest
-from bookside.v1.common_pb2 import OutlineEntry, Passage, PastTurn, Source
+from bookside.v1.common_pb2 import OutlineEntry, Passage, PastTurn
+from bookside.v1.retriever_pb2 import (
+    TEACHING_EXPLAIN,
+    TEACHING_GUIDE,
+    TEACHING_UNSPECIFIED,
+    UpdateSettingsRequest,
+)
 from bookside_answerer.written import outline
-from bookside_answerer.written.briefing import brief, spread, task
+from bookside_answerer.written.briefing import brief, spread
+from bookside_answerer.written.library import Library
+from bookside_answerer.written.messages import GUIDE_ALL, GUIDE_EXERCISES
 from tests.scripted_openai import calls, says
 from tests.services.answerer.written.test_writer import (
     GOOD,
@@ -43,7 +52,7 @@ async def test_a_summary_gets_the_whole_page_in_order_even_without_tools(start, 
     assert [trail.partition(" > ")[2] for trail in trails(model.requests[0])] == [
         "What lidar is", "How it works", "Range and accuracy", "Where it fails", "Reading a scan",
     ]  # fmt: skip
-    assert (anchors(answer), answer.unsupported) == (["where-it-fails"], [])
+    assert (anchors(answer), answer.unsupported) == (["where-it-fails"], [opening])
     assert answer.request_type == common.REQUEST_TYPE_SUMMARY
     assert "Summarise “Chapter 2: Sonar”" in answer.follow_ups
 
@@ -64,31 +73,42 @@ async def test_a_chapter_that_the_book_lacks_costs_no_request(tutor, model):
 
 async def test_every_request_starts_the_same_for_the_providers_cache(tutor, model):
     model.otherwise = GOOD
-    for message in ["What is lidar?", "quiz me on module 2", "¿Hasta dónde puede ver un lidar?"]:
+    for message in ["What is lidar?", "summarise module 2", "¿Hasta dónde puede ver un lidar?"]:
         await tutor.ask(message)
     assert len({str([request["tools"], request["messages"][0]]) for request in model.requests}) == 1
 
 
-async def test_what_next_is_answered_from_the_outline(tutor, model):
-    invented = "After it comes a chapter on Quantum Radar."
-    model.script(says(f"Next comes Chapter 2: Sonar. Sonar measures with sound [1]. {invented}"))
+async def test_what_next_is_answered_from_the_outline_and_the_open_page(tutor, model):
+    model.script(says("Next comes Chapter 2: Sonar."))
     answer = await tutor.ask("what should I read next?", chapter_context=LIDAR_PAGE)
-    assert "\n  - Chapter 4: Cameras" in prompt(model.requests[0])
-    assert answer.sources[0].passage.title == "Chapter 2: Sonar"
-    assert answer.unsupported == [invented]
+    sent = prompt(model.requests[0])
+    assert "\n  - Chapter 4: Cameras" in sent
+    assert "<open_page>\nChapter 1: Lidar\nThe next page is “Chapter 2: Sonar”." in sent
+    assert answer.text.startswith("Next comes Chapter 2: Sonar")
 
 
-async def test_a_quiz_asks_and_then_checks_the_attempt_against_the_book(tutor, model):
-    asking = "Why does a lidar often miss glass?"
-    model.script(says(asking), says(f"That's right! {GLASS} [4]. How far can it see? [3]"))
-    first = await tutor.ask("quiz me on this page", chapter_context=LIDAR_PAGE)
-    assert (first.text, anchors(first)) == (f"{asking} [1]", ["where-it-fails"])
-    assert first.follow_ups == ["Give me a hint", "Show the answer", "Next question"]
-    second = await tutor.ask("the beam goes through it", history=[past("quiz me", first)])
-    assert "attempt at your last question" in prompt(model.requests[1])
-    assert asking in prompt(model.requests[1])
-    assert (second.request_type, second.unsupported) == (common.REQUEST_TYPE_QUIZ, [])
-    assert anchors(second) == ["where-it-fails", "range-and-accuracy"]
+@pytest.mark.parametrize(
+    "message", ["lidar vs sonar", "my lidar gives an error", "a lidar example"]
+)
+async def test_the_message_is_the_last_word_and_no_task_is_set(tutor, model, message):
+    model.script(GOOD)
+    await tutor.ask(message)
+    assert prompt(model.requests[0]).endswith(f"<question>{message}</question>")
+
+
+async def test_the_models_search_is_plain(tutor, model):
+    model.script(calls({"query": "summarise chapter 99 on steppers"}), GOOD)
+    await tutor.ask()
+    assert "Steppers" in tool_results(model.requests[-1])[0]
+
+
+async def test_a_remark_reaches_the_model_only_within_a_conversation(tutor, model):
+    model.script(says("Think of the round trip."))
+    for message in ("quiz me", "ok"):
+        await tutor.ask(message, chapter_context=LIDAR_PAGE)
+    assert model.requests == []
+    answer = await tutor.ask("ok", history=[PastTurn(question="Help", answer="Shall we start?")])
+    assert answer.text == "Think of the round trip."
 
 
 async def test_the_model_reads_the_outline_and_a_page(tutor, model):
@@ -135,63 +155,96 @@ async def test_an_answer_in_spanish_keeps_its_citation_but_not_a_changed_number(
     assert anchors(answer) == ["range-and-accuracy"]
 
 
-def passage(id, role):
-    return Passage(
-        id=id, role=role, trail=[id], url=f"/page#{id}", content=f"The text of {id}. " * 3
+@pytest.mark.parametrize(("language", "is_told"), [("en-GB", False), ("es", True)])
+async def test_the_model_is_told_the_readers_language_if_it_is_not_the_books(language, is_told):
+    briefing = await brief(
+        AnswerRequest(found={"request": {"language": language}}), Library(None, len, 0)
     )
+    assert ("The reader's language is `es`" in briefing.languages) == is_told
 
 
-PAGE = [
-    passage("lesson", common.ROLE_EXPLANATION),
-    passage("task1", common.ROLE_EXERCISE),
-    passage("solution1", common.ROLE_SOLUTION),
-    passage("task2", common.ROLE_EXERCISE),
-    passage("solution2", common.ROLE_SOLUTION),
-]
+COURSE = """# Pumps
+
+A pump's flow is the volume that it moves divided by the time that it takes.
+
+## Exercise 1
+
+A bilge pump empties 84 litres in 7 seconds. What is its flow?
+
+### Solution
+
+It moves a round dozen litres each second.
+
+## Valves
+
+A check valve lets water through in one direction only.
+"""
 
 
-def asked(**request):
-    found = search.SearchResponse(
-        request=search.Request(**{"type": common.REQUEST_TYPE_QUIZ, "places": [{}]} | request),
-        sources=[Source(passage=PAGE[3]), Source(passage=PAGE[2])],
-        surroundings=PAGE,
-    )
-    history = [PastTurn(passage_ids=["task1"], request_type=common.REQUEST_TYPE_QUIZ)]
-    return AnswerRequest(question=search.SearchRequest(history=history), found=found)
+@pytest.fixture(scope="module")
+def course_addr(tmp_path_factory, embedder_addr):
+    book, data = tmp_path_factory.mktemp("course"), tmp_path_factory.mktemp("data")
+    (book / "pumps.md").write_text(COURSE)
+    env = {"BOOKSIDE_EMBEDDER_ADDR": embedder_addr}
+    assert stack.bookside("ingest", book, "--data-dir", data, env=env).returncode == 0
+    with stack.run("retriever", data, env=env) as process:
+        yield process.addr
+
+
+@pytest.fixture
+def course(start, course_addr):
+    async def course(stored, **settings):
+        tutor = await start(retriever_addr=course_addr, searched=course_addr, **settings)
+        usual = {"hides_solutions": False, "teaching": TEACHING_UNSPECIFIED, "model_note": ""}
+        await tutor.retriever.UpdateSettings(UpdateSettingsRequest(settings=usual | stored))
+        return tutor
+
+    return course
+
+
+@pytest.mark.parametrize("hidden", [False, True])
+async def test_an_exercise_stays_in_the_prompt_with_its_solution_unless_hidden(
+    course, model, hidden
+):
+    tutor, history = await course({"hides_solutions": hidden}), []
+    model.otherwise = says("What have you tried?")
+    turns = ["a hint for exercise 1 please", "do I divide?", "is it 11", *["why not"] * 4]
+    for message in turns:
+        answer = await tutor.ask(message, history=history[-5:])
+        assert "dozen" not in str(answer)
+        sent = prompt(model.requests[-1])
+        assert "A bilge pump empties 84 litres" in sent
+        assert ("<solution>" in sent, "dozen" in sent, "only hints" in sent) == (
+            not hidden,
+            not hidden,
+            hidden,
+        )
+        assert all(turn.question in sent for turn in history[-5:])
+        history.append(past(message, answer))
+    assert len(model.requests) == len(turns)
 
 
 @pytest.mark.parametrize(
-    ("request_fields", "given"),
+    ("setting", "stored", "guides"),
     [
-        ({"type": common.REQUEST_TYPE_SUMMARY}, []),
-        ({"type": common.REQUEST_TYPE_EXPLAIN}, []),
-        ({}, []),
-        ({"variant": search.VARIANT_HINT}, []),
-        ({"variant": search.VARIANT_HINT, "quizzed": PAGE}, []),
-        ({"quizzed": PAGE}, []),
-        ({"variant": search.VARIANT_SOLUTION}, ["solution2"]),
-        ({"variant": search.VARIANT_SOLUTION, "quizzed": PAGE}, ["solution1"]),
-        ({"may_be_attempt": True, "quizzed": PAGE}, ["solution1"]),
+        ("explain", TEACHING_UNSPECIFIED, False),
+        ("guide", TEACHING_UNSPECIFIED, True),
+        ("guide", TEACHING_EXPLAIN, False),
+        ("explain", TEACHING_GUIDE, True),
     ],
 )
-def test_the_model_gets_only_the_solution_that_was_asked_for_or_tried(request_fields, given):
-    briefing = brief(asked(**request_fields))
-    assert [s.passage.id for s in briefing.sources if "solution" in s.passage.id] == given
-    assert [p.id for p in (PAGE[2], PAGE[4]) if briefing.allows(p)] == given
+async def test_a_books_own_way_of_teaching_wins(course, model, setting, stored, guides):
+    tutor = await course({"teaching": stored, "model_note": "No calculus."}, teaching=setting)
+    model.script(says("What have you tried?"))
+    await tutor.ask("What is a check valve?")
+    system = model.requests[0]["messages"][0]["content"]
+    assert (GUIDE_ALL in system, GUIDE_EXERCISES in system) == (guides, not guides)
+    assert "No calculus." in system
 
 
-def test_with_solutions_hidden_the_model_is_told_not_to_write_its_own():
-    request = asked(variant=search.VARIANT_SOLUTION)
-    told = [task(brief(request), request, hides_solutions=hide) for hide in (False, True)]
-    assert ["only hints" in text for text in told] == [False, True]
-
-
-def test_the_model_is_told_the_readers_language_if_it_is_not_the_books():
-    told = [
-        task(brief(r), r, hides_solutions=False)
-        for r in (asked(language="en-GB"), asked(language="es"))
-    ]
-    assert ["The reader's language is `es`" in text for text in told] == [False, True]
+async def test_a_note_for_the_model_has_a_limit(course):
+    with pytest.raises(grpc.aio.AioRpcError, match="2,000 characters"):
+        await course({"model_note": "x" * 2001})
 
 
 def test_any_start_of_a_spread_covers_the_whole():

@@ -59,7 +59,9 @@ def sent(url, provider):
         reply = httpx.post(url + route, json=body, headers=headers, trust_env=False, timeout=60)
         reply.raise_for_status()
         return [
-            json.dumps([each[field] for each in provider.requests if field in each]).lower()
+            json.dumps(
+                [each[field] for each in provider.requests + provider.reviews if field in each]
+            ).lower()
             for field in ("input", "messages")
         ]
 
