@@ -103,14 +103,15 @@ def test_each_mark_opens_its_own_source_at_the_supporting_sentence(visit, fake):
 def test_a_sentence_is_found_across_markup_maths_and_other_punctuation(visit, fake):
     body = """<p>So it’s “quite” a <em>lo</em>ng way<sup><a href="#n">7</a></sup> to the wall.</p>
     <p>The restoring force is <math><mi>θ</mi></math> times the weight of it.</p>
-    <p>距離は<b>十二</b>メートルです。</p>"""
+    <p>距離は<b>十二</b>メートルです。</p><table><tr><td>Moon<td>1.62<tr><td>Mars<td>3.71</table>"""
     cases = {
         'So it\'s "quite" a long way to the wall.': "So it’s “quite” a long way7 to the wall.",
         r"The restoring force is \theta times the weight of it.": "The restoring .* of it.",
         "距離は十二メートルです。": "距離は十二メートルです。",
+        "Mars\t3.71": "Mars3.71",
     }
     sources = [source(text, url=f"/lidar.html#{n}") for n, text in enumerate(cases)]
-    fake.replies = [[done("A [1]. B [2]. C [3].", sources=sources)]]
+    fake.replies = [[done("A [1]. B [2]. C [3]. D [4].", sources=sources)]]
     chat = visit(body).open()
     chat.ask()
     for n, shown in enumerate(cases.values()):

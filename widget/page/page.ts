@@ -185,7 +185,8 @@ async function start() {
     if (section) {
       // Without room below it, one of the last sections could not reach the top.
       const rest = end.getBoundingClientRect().bottom - section.getBoundingClientRect().top;
-      end.style.marginBottom = `${Math.max(0, reader.clientHeight - UNDER_BAR - rest)}px`;
+      if (!range)
+        end.style.marginBottom = `${Math.max(0, reader.clientHeight - UNDER_BAR - rest)}px`;
       scrollWithin(reader, section);
     }
     if (range) {
