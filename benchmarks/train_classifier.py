@@ -1,12 +1,13 @@
 """Train the retriever's classifier on its example messages, and write its weights.
 
-    python -m benchmarks.train_classifier
+    python -m benchmarks.train_classifier [NAME...]
 
 There is one file for the model that reads words, and one for each local embedding model.
 """
 
 import hashlib
 import random
+import sys
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -167,7 +168,7 @@ def recipe() -> str:
 def main() -> None:
     folder = Path(str(classifier.WEIGHTS))
     folder.mkdir(exist_ok=True)
-    for name in ("words", *LOCAL):
+    for name in sys.argv[1:] or ("words", *LOCAL):
         weights = learn_words() if name == "words" else learn_vectors(name)
         # Rounded, so that the file packs well.
         rounded = {

@@ -28,6 +28,10 @@ def cue(name: str, language: Language) -> re.Pattern[str]:
     return _patterns(primary(language.code)).get(name, _NEVER)
 
 
+def has(name: str, text: str, language: Language) -> bool:
+    return bool(cue(name, language).search(text))
+
+
 def points_back(sentence: str, language: Language) -> bool:
     return bool(cue("points_back", language).match(sentence.lstrip("*_(")))
 

@@ -18,8 +18,7 @@ class Reply:
     def __init__(self, found: SearchResponse) -> None:
         self.found = found
         self.answer = Answer(request_type=found.request.type)
-        every = [*(s for side in found.request.sides for s in side.sources), *found.sources]
-        self._scored = {source.passage.id: source for source in every}
+        self._scored = {source.passage.id: source for source in found.sources}
 
     @property
     def language(self) -> Language:

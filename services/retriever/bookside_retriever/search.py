@@ -23,10 +23,12 @@ from bookside_retriever.understanding.message import (
 from bookside_retriever.understanding.references import Reference, references
 from bookside_retriever.understanding.request import request_of
 from bookside_retriever.understanding.topic import Topic, topic_of
-from bookside_retriever.understanding.words import spelled
+from bookside_retriever.understanding.words import spelled, terms_of_text
 
 # Below this chance of pointing back, the last topic is not even tried.
 MAY_POINT_BACK = 0.05
+# A remark with this many terms is searched for, and with this logit the book answers it.
+FEWEST_TERMS, ANSWERS_LOGIT = 3, 0.0
 
 
 def _named(message: Message) -> list[Reference]:
@@ -58,11 +60,23 @@ async def _find_offered(search: Search, offer: pb.Offer) -> None:
         await search.give(await search.best_ranking())
 
 
+async def _find_for_remark(search: Search) -> None:
+    """What sounds like chat is a question after all, if the book answers it."""
+    text, request = search.message.text, search.reply.request
+    terms = terms_of_text(text, search.catalog)
+    if request.variant == pb.VARIANT_UNSPECIFIED and len(terms) >= FEWEST_TERMS:
+        ranking = await search.ranker.rank(queries.Query(text, terms))
+        if ranking.fit >= ANSWERS_LOGIT:
+            request.type = common.REQUEST_TYPE_QUESTION
+            return await search.give(ranking)
+    return await search.give_unranked(text)
+
+
 async def _find(search: Search, named: Sequence[Reference]) -> None:
     message = search.message
     wants_help = message.label in ("quiz.hint", "quiz.solution")
     if message.request_type == "small_talk":
-        await search.give_unranked(message.text)
+        await _find_for_remark(search)
     elif item := await pointing.find_item(search, named) or (
         await pointing.find_exercise(search) if wants_help else None
     ):
@@ -103,7 +117,7 @@ async def search(
 
     request = request_of(message)
     request.subject = spelled(queries.subject_of(message) or topic.words)
-    wants_any = asked.limit or cues.cue("coursework", catalog.language).search(message.text)
+    wants_any = asked.limit or cues.has("coursework", message.text, catalog.language)
     left_out = {common.ROLE_SOLUTION} if wants_any else NOT_ANSWERS
     ranker = Ranker(index, models, scope, asked.limit or passages, favoured, request, left_out)
     reply = pb.SearchResponse(request=request, book_language=catalog.language_code)

@@ -20,7 +20,9 @@ from bookside_answerer.reply import Reply
 
 # A decline with this share of the confidence that an answer needs is a near miss.
 NEAR_MISS = 0.3
-SIDE_ROOM, MAX_MISSING = 520, 3
+# From this confidence on, it is one even with none of the reader's words.
+SURELY_NEAR = 0.2
+MAX_MISSING = 3
 # A term with this weight says what is asked about, and not how it is asked.
 SUBJECT_WEIGHT = 0.7
 SMALL_TALK = {
@@ -36,7 +38,7 @@ def _best_runs(asked: AnswerRequest, reply: Reply) -> list[Run]:
         return runs.whole(stretches([source.passage for source in found.sources], language))
     selection = asked.question.selected_text if found.intent == search.INTENT_SELECTION else ""
     among = candidates(found, found.sources, found.terms, selection)
-    chosen = runs.choose(among, language)
+    chosen = runs.choose(among, language, runs.LENGTHS)
     if chosen:
         is_example = found.request.type == common.REQUEST_TYPE_EXAMPLE
         first = runs.completed(chosen[0], whole_listing=is_example)
@@ -45,31 +47,38 @@ def _best_runs(asked: AnswerRequest, reply: Reply) -> list[Run]:
     return chosen
 
 
-def _missing(chosen: Sequence[Run], reply: Reply) -> list[str]:
+def _subject(reply: Reply) -> list[search.Term]:
+    """The reader's own words that say what is asked about. Their numbers are seldom that."""
+    own = (term for term in reply.found.terms if term.word and not term.added)
+    return [t for t in own if t.weight >= SUBJECT_WEIGHT and (t.is_name or not t.word[0].isdigit())]
+
+
+def _missing(chosen: Sequence[Run], reply: Reply) -> list[search.Term]:
     held: set[str] = set()
     for candidate in (candidate for run in chosen for candidate in run.shown):
         passage = candidate.passage
         held |= text_terms(candidate.excerpt.text, reply.language)
         held.update(heading_terms(" ".join([passage.file_path, *passage.trail]), reply.language))
-    lacking = [
-        term
-        for term in reply.found.terms
-        if term.word and not term.added and term.weight >= SUBJECT_WEIGHT and term.stem not in held
-    ]
-    rarest = sorted(lacking, key=lambda term: -term.rarity * term.weight)[:MAX_MISSING]
-    return [term.word for term in lacking if term in rarest]
+    return [term for term in _subject(reply) if term.stem not in held]
+
+
+def _rarest(terms: Sequence[search.Term]) -> list[str]:
+    rarest = sorted(terms, key=lambda term: -term.rarity * term.weight)[:MAX_MISSING]
+    return [term.word for term in terms if term in rarest]
 
 
 def decline(asked: AnswerRequest, confidence: float, *, near_miss: bool) -> Answer:
     reply = Reply(asked.found)
     answer, chosen = reply.answer, _best_runs(asked, reply) if near_miss else []
     answer.confidence = confidence
-    if chosen:
+    missing, asked_about = _missing(chosen, reply), _subject(reply)
+    # Text that has none of the question's words is not near it, whatever the models say.
+    if chosen and (len(missing) < len(asked_about) or confidence >= SURELY_NEAR or not asked_about):
         reply.notice("I'm not sure that this book answers that. This is the closest that it comes.")
         for run, quotation in zip(chosen, quotations(chosen, reply, cite=False), strict=True):
             answer.suggestions.append(cite(run.key.passage))
             answer.suggestions[-1].excerpt = plain(quotation.text)
-        answer.missing.extend(_missing(chosen, reply))
+        answer.missing.extend(_rarest(missing))
     else:
         reply.notice("I couldn't find that in this book.")
         answer.suggestions.extend(nearest_sections(asked.found.sources)[:SUGGESTIONS])
@@ -81,7 +90,7 @@ def _fill(asked: AnswerRequest, reply: Reply) -> None:
     shape = shape_of(request.type) if request.places else Shape.PASSAGES
     if request.variant == search.VARIANT_CONTENTS:
         among = candidates(found, found.sources[:1], found.terms)
-        quotations(runs.choose(among, reply.language, runs.ROOMS[-1:]), reply)
+        quotations(runs.choose(among, reply.language, [runs.LONGEST_STEP]), reply)
         sections.contents(reply)
     elif shape is Shape.SUMMARY:
         sections.summary(reply)
@@ -94,7 +103,7 @@ def _fill(asked: AnswerRequest, reply: Reply) -> None:
             reply.notice("I have no solution to show for this exercise.")
         quotations(chosen := _best_runs(asked, reply), reply)
         if not request.exact:
-            reply.answer.missing.extend(_missing(chosen, reply))
+            reply.answer.missing.extend(_rarest(_missing(chosen, reply)))
 
 
 def quoted_answer(asked: AnswerRequest, *, min_confidence: float) -> Answer:

@@ -6,7 +6,7 @@ from bookside.languages import language, primary
 from bookside.request_types import Shape, shape_of
 from bookside.terms import heading_terms, passage_terms, share
 from bookside.v1 import common_pb2 as common
-from bookside.v1.search_pb2 import INTENT_FOLLOW_UP, INTENT_SELECTION, SearchResponse
+from bookside.v1.search_pb2 import INTENT_FOLLOW_UP, INTENT_SELECTION, VARIANT_WHY, SearchResponse
 from bookside_answerer.quoted.weights import CONFIDENCE
 
 # For a reader who points at a passage or a chapter, or reads on: there is nothing to guess.
@@ -23,9 +23,6 @@ def evidence(found: SearchResponse) -> tuple[str, dict[str, float]]:
     """Which model applies, and the features that it reads."""
     book, request = language(found.book_language), found.request
     sources, terms = found.sources[:SEEN], found.terms
-    held = [passage_terms(source.passage, book) for source in sources]
-    anywhere = frozenset().union(*held)
-    own = [term for term in terms if not term.added]
     cosines = sorted((source.nearness for source in sources), reverse=True)
     logits = sorted((s.rerank_score for s in sources if s.HasField("rerank_score")), reverse=True)
     logit = logits[0] if logits else 0
@@ -35,21 +32,17 @@ def evidence(found: SearchResponse) -> tuple[str, dict[str, float]]:
         "bias": 1.0,
         "logit": logit,
         "logit_above_0": max(logit, 0),
-        "logit_lead": logit - logits[:BEST][-1] if logits else 0,
+        "logit_lead": logit - logits[-1] if logits else 0,
         "cosine": cosines[0],
         "cosine_lead": cosines[0] - cosines[-1],
-        "coverage": max(share(terms, stems) for stems in held[:BEST]),
-        "heading": headed,
+        "coverage": share(terms, passage_terms(sources[0].passage, book)),
         "heading_of_place": headed * (shape_of(request.type) is not Shape.PASSAGES),
         # Everyday words may be the book's thought in other words. Names and jargon would match.
         "jargon": sum(term.weight for term in terms) / len(terms),
         "name": any(term.is_name for term in terms),
-        "missing_name": any(term.is_name and term.stem not in anywhere for term in own),
-        "unknown": sum(t.weight for t in own if t.rarity == 1) / sum(t.weight for t in terms),
-        "words": math.log(len(terms)),
         # A symptom or a doubt is never put in the words of its answer.
         "error": request.type == common.REQUEST_TYPE_ERROR,
-        "why": request.variant == 1,
+        "why": request.variant == VARIANT_WHY,
     }
     model = "reranked" if logits else "embedded" if cosines[0] else "words"
     is_across = primary(request.language or "en") != primary(book.code)

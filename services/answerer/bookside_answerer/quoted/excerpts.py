@@ -16,7 +16,7 @@ Kind = Literal["sentence", "item", "step", "row", "code", "block"]
 
 # A list, table or listing of up to this many characters is never cut.
 WHOLE = 300
-_PICTURE = re.compile(r"\[?!\[(?:\\.|[^\]])*\]\([^)]*\)(?:\]\([^)]*\))?")
+_PICTURE = re.compile(r"\[?!\[(?:\\.|[^\]\\])*\]\([^)]*\)(?:\]\([^)]*\))?")
 _FENCE = re.compile(r"`{3,}|~{3,}")
 _ENDED = re.compile(r"[.!?。！？।؟۔…][\W_\d]*$")
 _LABEL = re.compile(r"\*\*[^*]*[^*.!]\*\*")
@@ -107,6 +107,15 @@ def is_complete(sentence: str) -> bool:
     return bool(ends) and not _LABEL.fullmatch(sentence)
 
 
+def is_fragment(text: str) -> bool:
+    """Whether it is the rest of a sentence, as a displayed formula is, or the "where…" after one."""
+    return text[:1].islower() or text.startswith("$$")
+
+
+def _resumes(before: Excerpt, text: str) -> bool:
+    return before.markdown.endswith("$$") and is_fragment(text) and len(before.text) < WHOLE
+
+
 @lru_cache(maxsize=1024)
 def excerpts(content: str, language: Language) -> tuple[Excerpt, ...]:
     source, blocks = content.encode(), _blocks(content)
@@ -120,8 +129,18 @@ def excerpts(content: str, language: Language) -> tuple[Excerpt, ...]:
             last = parts[-1].markdown
             # A glossary's entry often has no full stop, and leads up to nothing.
             is_entry = after == "Paragraph" and re.match(r"\*\*[^*]+\*\*: .", parts[0].markdown)
-            if after == "CodeBlock" or not (is_complete(last) or is_entry):
+            if after == "CodeBlock" or not (is_complete(last) or is_entry or last.endswith("$$")):
                 next_lead = parts.pop().markdown
+        if (
+            parts
+            and found
+            and block.tag == "Paragraph"
+            and _resumes(found[-1], lead or parts[0].markdown)
+        ):
+            rest = "\n\n".join(filter(None, [lead, parts[0].markdown]))
+            whole = f"{found[-1].markdown}\n\n{rest}"
+            found[-1], lead = replace(found[-1], markdown=whole, block=number), ""
+            parts = parts[1:]
         # A lead goes with every item, row or line of its block, but only with the first sentence.
         found += [
             replace(part, lead=lead) if part.kind != "sentence" or not n else part

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from bookside.v1.answerer_pb2 import Quotation
-from bookside.v1.common_pb2 import Passage
+from bookside.v1.common_pb2 import ROLE_SUMMARY, Passage
 from bookside_answerer.plain_text import plain
 from bookside_answerer.quoted.excerpts import Excerpt, to_markdown
 from bookside_answerer.quoted.relevance import Candidate
@@ -39,7 +39,7 @@ def _key_text(excerpt: Excerpt) -> str:
 def _heading(passage: Passage, others: Sequence[Passage]) -> str:
     name = passage.section_title or passage.title
     has_namesake = any(p.section_title == name and p.file_path != passage.file_path for p in others)
-    is_unclear = has_namesake or len(name) <= SHORT_HEADING
+    is_unclear = has_namesake or len(name) <= SHORT_HEADING or passage.role == ROLE_SUMMARY
     above = passage.title if has_namesake else "".join(passage.trail[-2:-1])
     return f"{above} › {name}" if is_unclear and above not in ("", name) else name
 

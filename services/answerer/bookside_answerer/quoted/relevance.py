@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from bookside.languages import Language, cues, language, letters
-from bookside.terms import heading_terms, share, text_terms
+from bookside.terms import share, text_terms
 from bookside.v1 import common_pb2 as common
 from bookside.v1.common_pb2 import Passage, Source
-from bookside.v1.search_pb2 import SearchResponse, Term
+from bookside.v1.search_pb2 import VARIANT_WHY, SearchResponse, Term
 from bookside_answerer.quoted.excerpts import Excerpt, excerpts
 from bookside_answerer.quoted.weights import RELEVANCE
 
@@ -57,18 +57,14 @@ def stretches(passages: Sequence[Passage], language: Language) -> list[Stretch]:
     return list(filter(None, found))
 
 
-def _of_source(
-    source: Source, first: Source, terms: Sequence[Term], own: Language
-) -> dict[str, float]:
+def _of_source(source: Source, first: Source) -> dict[str, float]:
     is_read = source.HasField("rerank_score")
     behind = first.rerank_score - source.rerank_score if is_read else 0
     return {
         "logit": -min(max(behind, -FAR_BEHIND), FAR_BEHIND),
         "unread": first.HasField("rerank_score") and not is_read,
-        "first": source is first,
         "search": source.search_score - first.search_score,
         "cosine": source.nearness - first.nearness,
-        "heading": share(terms, set(heading_terms(source.passage.section_title, own))),
     }
 
 
@@ -77,12 +73,14 @@ def _of_excerpt(
 ) -> dict[str, float]:
     excerpt, kind = candidate.excerpt, found.request.type
     held, is_code = text_terms(excerpt.text, own), excerpt.kind == "code"
-    title = frozenset(heading_terms(candidate.passage.section_title, own))
     subject = frozenset(term.stem for term in terms if term.weight > 0.5)
     is_defining = kind in (common.REQUEST_TYPE_EXPLAIN, common.REQUEST_TYPE_COMPARE)
     return {
         "terms": share(terms, held),
-        "terms_beyond_heading": share(terms, held - title),
+        "asks": excerpt.markdown.rstrip("*_").endswith(("?", "？", "؟")),
+        "points_elsewhere": not is_code and cues.has("points_elsewhere", excerpt.markdown, own),
+        "reason": found.request.variant == VARIANT_WHY
+        and cues.has("reason", excerpt.markdown, own),
         "length": math.log(min(len(excerpt.markdown) + 10, 400) / 100),
         "code": is_code,
         "code_example": is_code and kind == common.REQUEST_TYPE_EXAMPLE,
@@ -96,7 +94,7 @@ def _featured(
     own = language(found.book_language)
     held = {candidate.passage.id for candidate in stretch}
     scored = {
-        source.passage.position: _of_source(source, sources[0], terms, own)
+        source.passage.position: _of_source(source, sources[0])
         for source in sources
         if source.passage.id in held
     }

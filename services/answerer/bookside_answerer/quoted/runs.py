@@ -2,16 +2,23 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate
 
 from bookside.languages import Language, cues, letters
+from bookside_answerer.quoted.excerpts import is_fragment
 from bookside_answerer.quoted.relevance import Candidate, Stretch
 
-# The characters that each quotation may take. The first two fit on a phone's screen.
-ROOMS = (400, 340, 560)
+# How long the reply may be after each quotation is added. The first two fill a phone's screen.
+FIRST_SCREEN = 800
+LENGTHS = (410, FIRST_SCREEN, 1160, 1490)
+MAX_PLACES, LONGEST_STEP = 3, 600
+# What a quotation takes besides its text and its section's name.
+FRAME = 16
 # A further place is shown only if it has this chance of holding the answer.
-WORTH_SHOWING = 0.03
-# The share of its chance that a run keeps if it opens by pointing back, as "This means…" does.
-DANGLING = 0.7
+WORTH_SHOWING = 0.01
+# The share of its chance that a run keeps if it opens by pointing back, as "This means…" does,
+# and if it opens in the middle of a sentence.
+DANGLING, FRAGMENT = 0.8, 0.4
 # Steps and listings are completed up to this length. Longer ones are for reading on the page.
 LONGEST = 5000
 
@@ -43,51 +50,70 @@ def _sizes(stretch: Stretch, start: int) -> Iterator[int]:
         yield size
 
 
-def _dangles(candidate: Candidate, language: Language) -> bool:
-    excerpt = candidate.excerpt
-    opening = excerpt.lead or excerpt.markdown
-    return (excerpt.kind == "sentence" or bool(excerpt.lead)) and (
-        opening[:1].islower() or cues.points_back(opening, language)
-    )
+def _kept(stretch: Stretch, start: int, language: Language) -> float:
+    """The share of its chance that a run keeps, by how well it reads from `start`."""
+    excerpt = stretch[start].excerpt
+    opening = excerpt.lead or (excerpt.markdown if excerpt.kind == "sentence" else "")
+    if start and is_fragment(opening):
+        return FRAGMENT
+    return DANGLING if start and cues.points_back(opening, language) else 1
 
 
-def _best(
-    among: Sequence[Stretch], taken: Sequence[Run], room: int, language: Language
-) -> Run | None:
-    """The likeliest run that fits. A single excerpt always fits."""
-    shown = {id(candidate) for run in taken for candidate in run.shown}
+def _length(run: Run) -> int:
+    return FRAME + len(run.shown[0].passage.section_title) + max(_sizes(run.shown, 0))
+
+
+def _runs(stretch: Stretch, taken: Sequence[Run], room: int) -> Iterator[tuple[int, int, int]]:
+    """The start, end and size of each that fits and is not yet shown. A first excerpt always fits."""
+    shown = {n for run in taken if run.stretch is stretch for n in range(run.start, run.end)}
+    for start in range(len(stretch)):
+        for end, size in enumerate(_sizes(stretch, start), start + 1):
+            if end - 1 in shown or (size > room and (taken or end > start + 1)):
+                break
+            yield start, end, size
+
+
+def _with_best(
+    among: Sequence[Stretch], taken: list[Run], room: int, language: Language, is_first_screen: bool
+) -> list[Run]:
+    """With the likeliest run that fits, joined to the last one if the two meet."""
     said = {letters(candidate.excerpt.markdown) for run in taken for candidate in run.shown}
-    best, most = None, WORTH_SHOWING if taken else 0
+    best, most = taken, WORTH_SHOWING if taken else 0
     for stretch in among:
-        chances = [c.chance * (letters(c.excerpt.markdown) not in said) for c in stretch]
-        for start, first in enumerate(stretch):
-            goes_on = bool(taken) and taken[-1].stretch is stretch and taken[-1].end == start
-            kept = DANGLING if start and not goes_on and _dangles(first, language) else 1
-            chance = 0.0
-            for end, size in enumerate(_sizes(stretch, start), start + 1):
-                if id(stretch[end - 1]) in shown or (size > room and end > start + 1):
-                    break
-                chance += kept * chances[end - 1] * min(room / size, 1)
-                if chance > most:
-                    best, most = Run(stretch, start, end), chance
+        new = (c.chance * (letters(c.excerpt.markdown) not in said) for c in stretch)
+        before = [0, *accumulate(new)]
+        last = taken[-1] if taken and taken[-1].stretch is stretch else None
+        frame = FRAME + len(stretch[0].passage.section_title)
+        for start, end, size in _runs(stretch, taken, room):
+            worth = (before[end] - before[start]) * min(room / size, 1)
+            if worth <= most:
+                continue
+            if last and last.end == start:
+                best, most = [*taken[:-1], replace(last, end=end)], worth
+                continue
+            worth *= _kept(stretch, start, language)
+            # Later, text put in front of a quotation would push it off the first screen.
+            if last and last.start == end and (is_first_screen or len(taken) == MAX_PLACES):
+                longer = [*taken[:-1], replace(last, start=start)]
+            elif len(taken) < MAX_PLACES and (
+                size + frame <= room or (not taken and end == start + 1)
+            ):
+                longer = [*taken, Run(stretch, start, end)]
+            else:
+                continue
+            if worth > most:
+                best, most = longer, worth
     return best
 
 
-def choose(among: Sequence[Stretch], language: Language, rooms: Sequence[int] = ROOMS) -> list[Run]:
-    """The likeliest first. Two that meet are one."""
+def choose(
+    among: Sequence[Stretch], language: Language, lengths: Sequence[int] = LENGTHS
+) -> list[Run]:
+    """The likeliest first."""
     taken: list[Run] = []
-    for room in rooms:
-        if not (run := _best(among, taken, room, language)):
-            break
-        last = taken[-1] if taken else None
-        if (
-            last
-            and last.stretch is run.stretch
-            and (last.end == run.start or run.end == last.start)
-        ):
-            taken[-1] = Run(run.stretch, min(last.start, run.start), max(last.end, run.end))
-        else:
-            taken.append(run)
+    for length in lengths:
+        room = min(length - sum(map(_length, taken)), LONGEST_STEP)
+        taken = _with_best(among, taken, room, language, length <= FIRST_SCREEN)
     return taken
 
 

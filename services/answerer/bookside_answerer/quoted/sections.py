@@ -1,7 +1,6 @@
 """Replies that name parts of the book: a summary, directions, and the contents."""
 
 from collections.abc import Sequence
-from itertools import groupby
 
 from bookside.languages import Language, cues
 from bookside.v1 import common_pb2 as common
@@ -12,7 +11,7 @@ from bookside_answerer.plain_text import plain
 from bookside_answerer.quoted import runs
 from bookside_answerer.quoted.excerpts import excerpts, is_complete
 from bookside_answerer.quoted.quotation import quotations
-from bookside_answerer.quoted.relevance import stretches
+from bookside_answerer.quoted.relevance import candidates, stretches
 from bookside_answerer.reply import Reply
 
 MAX_LINKS, LONGEST_TITLE = 30, 100
@@ -29,7 +28,7 @@ def _stands_alone(sentence: str, language: Language) -> bool:
         is_complete(sentence)
         and not (sentence[0].islower() or sentence.rstrip("*_").endswith(("?", "？", "؟")))
         and not cues.points_back(sentence, language)
-        and not cues.cue("points_elsewhere", language).search(sentence)
+        and not cues.has("points_elsewhere", sentence, language)
         and SHORTEST_SENTENCE <= len(plain(sentence).encode()) <= LONGEST_SENTENCE
     )
 
@@ -134,14 +133,17 @@ def directions(reply: Reply) -> None:
             return reply.notice("That is the last page of the book.")
         reply.notice("Next comes:")
         return _add_links([_link(_name(request.next_page), passages, reply)], reply)
-    ranked = [] if request.exact else [source.passage for source in reply.found.sources]
-    inside = [passage for passage in ranked if passage in passages] or passages
-    others = [p for e in request.places[1:] for p in ranked if p.file_path == e.file_path]
-    links = []
-    for _, run in groupby([*inside[:1], *others], lambda passage: passage.file_path):
-        best = next(run)
-        section = [p for p in passages if p.trail == best.trail and p.url == best.url]
-        name = " › ".join(dict.fromkeys([best.title, best.section_title]))
-        links.append(_link(name, section or [best], reply, tell=bool(section)))
     reply.notice("The book covers this here:")
-    return _add_links(links, reply)
+    if request.exact:
+        return _add_links([_link(_name(request.places[0]), passages, reply)], reply)
+    found = reply.found
+    inside = [source for source in found.sources if source.passage in passages] or found.sources
+    among = candidates(found, inside[:2], found.terms)
+    quotations(runs.choose(among, reply.language, [runs.LONGEST_STEP]), reply)
+    others = {
+        e.file_path: e for e in request.places[1:] if e.file_path != inside[0].passage.file_path
+    }
+    best = [s.passage for s in found.sources if others.pop(s.passage.file_path, None)]
+    names = (" › ".join(dict.fromkeys([p.title, p.section_title])) for p in best)
+    links = [_link(name, [p], reply, tell=False) for name, p in zip(names, best, strict=True)]
+    return _add_links(links, reply) if links else None

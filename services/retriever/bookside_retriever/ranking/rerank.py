@@ -22,27 +22,22 @@ from bookside_retriever.understanding.queries import Query
 
 # Unless a comment says otherwise, each is set by the mean score of `make eval`.
 DEPTH = 50
-# Reranking is most of a turn's work. It reads this many passages, and stops if one has this logit
-# or was far ahead already.
-FIRST_READ, ENOUGH_LOGIT = 2, 5.0
-# Otherwise it reads on to this many: for a query, and for its rewrite.
-RERANK_DEPTH, REWRITE_DEPTH = 5, 3
-# But not to one that the first stage put this far behind. At 0.27, wiki-hi loses over a point.
-CONTENDER_GAP = 0.4
+# Reranking is most of a turn's work. One passage fewer costs half a point; more gain nothing.
+RERANK_DEPTH = 4
+# How many are weighed for the reranker, beyond those that are to be returned.
+SPARE = 10
 # When a query fits the book with this logit, no rewrite is tried.
 SURE_LOGIT = 5.0
 # What the first stage's best score counts for among the reranker's logits.
 FIRST_STAGE_WEIGHT = 5.0
 # Enough to settle a near tie for the reader's page, and too little to hide a better passage.
-PAGE_WEIGHT = 0.3
+PAGE_WEIGHT, ON_PAGE = 0.3, 5
 # Among the best passages, one about something else must not win on a follow-up's wording.
 SUBJECT_WEIGHT = 1.0
 # These ask or promise in the reader's own words, and answer nothing.
 NOT_ANSWERS = frozenset([ROLE_EXERCISE, ROLE_OBJECTIVES, ROLE_SOLUTION])
 # For a passage beside another that matches, under a heading that does, or with code for an example.
 NEIGHBOUR_WEIGHT, HEADING_WEIGHT, LISTING_WEIGHT = 0.2, 0.2, 0.3
-# One passage is far ahead with this lead, and this share of the question's terms.
-SURE_LEAD, SURE_SHARE = 0.25, 0.75
 # With no reranker, a query is judged by the share of its terms, as if that were this many logits.
 SHARE_LOGITS = 12.0
 # What a query loses if its best passage has none of the terms that it requires.
@@ -86,14 +81,14 @@ class Ranker:
         scores = fuse(dense, await index.matching(weights, scope, DEPTH), DEPTH)
         if self.page:
             on_page = replace(scope, file_path=self.page)
-            near = await index.nearest(vector, on_page, RERANK_DEPTH) if vector else []
-            for key in dict(near) | dict(await index.matching(weights, on_page, RERANK_DEPTH)):
+            near = await index.nearest(vector, on_page, ON_PAGE) if vector else []
+            for key in dict(near) | dict(await index.matching(weights, on_page, ON_PAGE)):
                 scores[key] = scores.get(key, 0) + PAGE_WEIGHT
-        ids, wanted = sorted(scores, key=lambda key: (-scores[key], key)), self.limit + RERANK_DEPTH
+        ids, wanted = sorted(scores, key=lambda key: (-scores[key], key)), self.limit + SPARE
         passages: list[Passage] = []
-        for start in range(0, len(ids), wanted + RERANK_DEPTH):
-            if len(passages) < wanted:
-                found = await index.passages(ids[start : start + wanted + RERANK_DEPTH])
+        for start in range(0, len(ids), wanted):
+            if len(passages) < self.limit + RERANK_DEPTH:
+                found = await index.passages(ids[start : start + wanted])
                 passages += [passage for passage in found if passage.role not in self.left_out]
         placed = {(p.file_path, p.position): scores[p.id] for p in passages}
         for passage in passages:
@@ -112,20 +107,11 @@ class Ranker:
     def _share(self, terms: Sequence[Term], passage: Passage) -> float:
         return share(terms, passage_terms(passage, self.index.catalog.language)) if terms else 0
 
-    def _is_settled(self, ranking: Ranking) -> bool:
-        first, *others = (ranking.scores[passage.id] for passage in ranking.passages)
-        held = self._share(ranking.query.terms, ranking.passages[0])
-        return first - max(others, default=0) >= SURE_LEAD and held >= SURE_SHARE
-
-    async def rank(self, query: Query, depth: int = RERANK_DEPTH) -> Ranking:
+    async def rank(self, query: Query) -> Ranking:
         ranking = await self.first_stage(query)
         if not (passages := ranking.passages):
             return replace(ranking, fit=-math.inf)
-        logits = await self.models.rerank(query.text, passages[:FIRST_READ])
-        if logits and max(logits.values()) < ENOUGH_LOGIT and not self._is_settled(ranking):
-            least = ranking.scores[passages[0].id] - CONTENDER_GAP
-            contenders = [p for p in passages[FIRST_READ:depth] if ranking.scores[p.id] > least]
-            logits |= await self.models.rerank(query.text, contenders)
+        logits = await self.models.rerank(query.text, passages[:RERANK_DEPTH])
         best = sorted(
             passages[: len(logits)],
             key=lambda passage: (
@@ -146,9 +132,7 @@ class Ranker:
         for rewrite in queries[1:]:
             if best.fit < SURE_LOGIT - rewrite.penalty and rewrite.text.casefold() not in tried:
                 tried.add(rewrite.text.casefold())
-                best = max(
-                    best, await self.rank(rewrite, REWRITE_DEPTH), key=lambda ranking: ranking.fit
-                )
+                best = max(best, await self.rank(rewrite), key=lambda ranking: ranking.fit)
         return best
 
     async def sources(self, ranking: Ranking, first: Sequence[Passage] = ()) -> list[Source]:

@@ -12,8 +12,8 @@ CHAT, STATEMENT = "small_talk.chat", "question.statement"
 SOCIAL = ("small_talk.farewell", "small_talk.thanks", "small_talk.greeting", "small_talk", CHAT)
 # Only in these can a stop word be the subject, as in "what does while do".
 ABOUT_A_TERM = ("explain", "example", "compare", "question", "question.switch")
-# A clause that is this surely social is left out. One that may be is left out of a rewrite.
-SURELY_SOCIAL, MAYBE_SOCIAL = 0.6, 0.1
+# A clause that is this surely social is left out.
+SURELY_SOCIAL = 0.6
 QUESTION_MARK = 0.3
 MAX_CHARACTERS = 500
 
@@ -26,8 +26,6 @@ class Asking:
     clauses: list[Clause]
     """The main clause with those that it needs, in order."""
     background: list[Clause]
-    is_main_enough: bool
-    """Whether the others of `clauses` may be chat."""
 
 
 def joined(clauses: Sequence[Clause]) -> str:
@@ -69,6 +67,5 @@ def find_asking(judged: Judged, judge: Judge) -> Asking:
     if not any(w.in_subject for w in judge.words(joined(asking), literals=label in ABOUT_A_TERM)):
         # "How do I stop that?" is about what the message itself says, if it says anything.
         asking = [clause for clause in judged if clause in asking or clause in on_subject]
-    others = [judged[clause].chance(SOCIAL) for clause in asking if clause != main]
     background = [clause for clause in on_subject if clause not in asking]
-    return Asking(main, asking, background, bool(others) and min(others) >= MAYBE_SOCIAL)
+    return Asking(main, asking, background)

@@ -34,8 +34,6 @@ class Message:
     """The asking part."""
     language: str
     words: Sequence[Word] = ()
-    core: Sequence[Word] = ()
-    """The clause that asks, where the rest of its sentence may be chat."""
     background: Sequence[Word] = ()
     """What else the reader said that may bear on the subject."""
     pasted: Sequence[str] = ()
@@ -111,7 +109,6 @@ async def _read(clauses: list[Clause], pasted: list[str], judge: Judge) -> Messa
         text,
         judge.language,
         words,
-        judge.words(joined([asking.main])) if asking.is_main_enough else (),
         background,
         pasted,
         points_back,

@@ -17,7 +17,11 @@ from bookside_retriever.understanding.words import (
 )
 
 # The logits by which a rewrite must beat the first query, by the mean score of `make eval`.
-AS_TYPED, WITH_BACKGROUND, WITH_PASTED, WITHOUT_TOPIC, LEFT_OUT = 1.0, 1.0, 4.0, 5.0, 12.0
+WITH_BACKGROUND, WITH_PASTED, WITHOUT_TOPIC = -4.0, 4.0, 5.0
+# A message is cut down to its subject only if that is one short phrase, and no other word has
+# even these log odds of belonging to it. A shorter query fits the book better, and asks less.
+LONGEST_SUBJECT, MAYBE_SUBJECT = 5, -1
+SURELY_FRAME = -3
 DOUBTFUL = 0.3
 PASTED_CHARACTERS = 300
 
@@ -52,51 +56,37 @@ def subject_of(message: Message) -> list[Word]:
     return max(phrases(message.words), key=strength, default=[])
 
 
-def _stretch(words: Sequence[Word], subject: Sequence[Word]) -> list[Word]:
-    """From the subject's first word to its last, less the frame's words among them."""
-    inside = words[words.index(subject[0]) : words.index(subject[-1]) + 1]
-    return [word for word in inside if word in subject or word.strength > -3]
-
-
-def _part(text: str, words: Sequence[Word], message: Message, catalog: Catalog) -> Query:
-    """A shorter query fits the book more easily, so it pays for the words that it leaves out."""
-    kept = {word.stems for word in words}
-    strengths = [(word.strength, word.stems in kept) for word in message.subject]
-    left_out = sum(s for s, is_kept in strengths if not is_kept) / (
-        sum(s for s, _ in strengths) or 1
+def _bare_subject(message: Message) -> list[Word]:
+    """The message's subject, if the rest of it only says how that is asked about."""
+    runs = phrases(message.words)
+    if not runs:
+        return []
+    inside = message.words[message.words.index(runs[0][0]) : message.words.index(runs[-1][-1]) + 1]
+    subject = [word for word in inside if word.strength > SURELY_FRAME or not word.stems]
+    is_bare = len(runs) == 1 and all(
+        word.strength < MAYBE_SUBJECT
+        for word in message.words
+        if word.stems and word not in subject
     )
-    return Query(text, terms_of(words, catalog), LEFT_OUT * left_out)
+    return (
+        list(subject)
+        if is_about_a_part(message.label) or (is_bare and len(subject) <= LONGEST_SUBJECT)
+        else []
+    )
 
 
 def _alone(message: Message, catalog: Catalog) -> list[Query]:
-    typed = Query(message.text, terms_of(message.words, catalog))
-    found = [typed]
+    is_defining = message.label == "explain"
+    asked = Query(message.text, terms_of(message.words, catalog))
     template = REQUEST_TYPES[message.request_type].query
-    if template and message.subject and message.is_english:
-        whole = [word for run in phrases(message.words) for word in run]
-        named = (
-            subject_of(message) if message.label == "explain" else _stretch(message.words, whole)
+    if template and message.is_english and (subject := _bare_subject(message)):
+        asked = Query(
+            template.format(spelled(subject)), terms_of(subject, catalog), defining=is_defining
         )
-        plain = _part(template.format(spelled(named)), named, message, catalog)
-        found = [replace(plain, defining=message.label == "explain")]
-        if (
-            message.label == "explain"
-            and all(w in named or not w.stems for w in message.words)
-            and message.text.endswith("?")
-        ):
-            found = [replace(typed, defining=True)]
-        elif not is_about_a_part(message.label):
-            found.append(replace(typed, penalty=AS_TYPED))
-    if message.label != "error" and any(word.in_subject for word in message.core):
-        core = _part(spelled(message.core), message.core, message, catalog)
-        found.append(replace(core, penalty=core.penalty / 3))
+    found = [asked]
     if any(word.in_subject for word in message.background):
-        terms = merged(typed.terms, terms_of(message.background, catalog))
-        text = f"{spelled(message.background)} {message.text}"
-        needs_it = message.label == "error" or (
-            len(message.subject) < 3 and any(word.pointer >= 0.3 for word in message.words)
-        )
-        found.append(Query(text, terms, -2 if needs_it else WITH_BACKGROUND))
+        terms = merged(terms_of(message.words, catalog), terms_of(message.background, catalog))
+        found.append(Query(f"{spelled(message.background)} {message.text}", terms, WITH_BACKGROUND))
     if (
         message.pasted
         and message.pasted[-1] not in message.text
@@ -104,12 +94,11 @@ def _alone(message: Message, catalog: Catalog) -> list[Query]:
     ):
         # Of a traceback the end says most, and of a compiler's report the start.
         text = " ".join(dict.fromkeys([message.pasted[-1], *message.pasted]))[:PASTED_CHARACTERS]
-        terms = merged(typed.terms, terms_of_text(text, catalog))
+        terms = merged(asked.terms, terms_of_text(text, catalog))
         if not message.subject:
             return [Query(text, terms)]
-        found.append(
-            Query(f"{message.text} {text}", terms, -1 if message.label == "error" else WITH_PASTED)
-        )
+        penalty = -1 if message.label == "error" else WITH_PASTED
+        found.append(Query(f"{message.text} {text}", terms, penalty))
     return sorted(found, key=lambda query: query.penalty)
 
 
@@ -118,7 +107,8 @@ def _with_topic(message: Message, topic: Sequence[Word], catalog: Catalog) -> Qu
     topic = [word for word in topic if word.stems[0] not in own]
     name, added = spelled(topic), terms_of(topic, catalog, added=True)
     pointer = max(message.words, key=lambda word: word.pointer, default=None)
-    if (template := REQUEST_TYPES[message.request_type].query) and message.is_english:
+    template = REQUEST_TYPES[message.request_type].query
+    if template and message.is_english and (not message.subject or is_about_a_part(message.label)):
         text = template.format(f"{name} {spelled(message.subject)}".strip())
         return Query(text, merged(terms_of(message.subject, catalog), added), required=added)
     if pointer and pointer.pointer >= 0.02 and not pointer.stems:
@@ -180,39 +170,3 @@ def queries(message: Message, topic: Topic, catalog: Catalog) -> list[Query]:
     found = [replace(query, penalty=query.penalty + max(-lean, 0)) for query in found]
     alone = [replace(query, penalty=query.penalty + max(lean, 0)) for query in alone]
     return sorted(found + alone, key=lambda query: query.penalty)
-
-
-def sides(message: Message, topic: Topic, catalog: Catalog) -> list[tuple[str, Query]]:
-    """The two things that a comparison names, each with a query that asks what it is."""
-    words = message.words
-    inner = [
-        n
-        for n, word in enumerate(words)
-        if any(w.in_subject for w in words[n + 1 :])
-        and (topic.words or any(w.in_subject for w in words[:n]))
-        and not (word.in_subject and word.divider < 0.5)
-    ]
-    # With no tags for its language, a message must have just the two things to be divided.
-    if not inner or not (
-        message.is_english or len(phrases(words, gap=0)) == 2 == len(message.subject)
-    ):
-        return []
-    at = max(inner, key=lambda n: words[n].divider)
-    before, after = phrases(words[:at], gap=0), phrases(words[at + 1 :], gap=0)
-    pair = [before[-1] if before else list(topic.words), after[0]]
-    shared = [word for run in before[:-1] + after[1:] for word in run]
-    found = []
-    for own, other in (pair, pair[::-1]):
-        # "Revolute and continuous joints": the noun is said once, for both.
-        noun = other[-1:] if len(own) == 1 < len(other) and own is pair[0] else []
-        telling = [w for w in own if w.stems not in {o.stems for o in other}] or own
-        context = terms_of([*noun, *shared], catalog, added=True)
-        text = spelled([*own, *noun])
-        query = Query(
-            REQUEST_TYPES["explain"].query.format(text) if message.is_english else text,
-            merged(terms_of(own, catalog), context),
-            required=terms_of(telling, catalog),
-            defining=True,
-        )
-        found.append((spelled(own), query))
-    return found
