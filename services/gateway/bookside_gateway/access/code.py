@@ -71,6 +71,10 @@ class AccessCode:
         if token:
             self._seen_tokens[given] = True
 
+    def cookie_suffix(self, prefix: str) -> str:
+        """Differs for each code, and for each path under which the gateway serves a book."""
+        return hmac.new(self._digest.encode(), prefix.encode(), "sha256").hexdigest()[:12]
+
     def new_token(self) -> str:
         token = f"{self._digest}.{secrets.token_hex(16)}"
         self._seen_tokens[token] = True

@@ -18,7 +18,7 @@ MISSING = "This book needs its access code. Send it as `Authorization: Bearer CO
 
 
 async def require_code(request: Request, code: AccessCode) -> None:
-    if not (given := bearer_of(request) or request.cookies.get(sign_in.COOKIE)):
+    if not (given := bearer_of(request) or sign_in.cookie_of(request, code)):
         raise unauthorized(MISSING)
     await code.check(given, address_of(request))
 

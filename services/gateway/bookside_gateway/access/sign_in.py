@@ -44,6 +44,15 @@ class Access(TypedDict):
     token: str
 
 
+def _cookie_name(request: Request, code: AccessCode) -> str:
+    """One for each book, since a browser shares cookies between ports and with paths below."""
+    return f"{COOKIE}_{code.cookie_suffix(request.scope.get('root_path', ''))}"
+
+
+def cookie_of(request: Request, code: AccessCode) -> str | None:
+    return request.cookies.get(_cookie_name(request, code))
+
+
 def router(code: AccessCode | None) -> APIRouter:
     routes = APIRouter()
 
@@ -56,7 +65,7 @@ def router(code: AccessCode | None) -> APIRouter:
         token = code.new_token()
         if body.cookie_path:
             response.set_cookie(
-                COOKIE,
+                _cookie_name(request, code),
                 token,
                 COOKIE_SECONDS,
                 path=body.cookie_path,
@@ -69,9 +78,12 @@ def router(code: AccessCode | None) -> APIRouter:
 
     @routes.delete("/api/access", status_code=204, include_in_schema=False)
     async def sign_out(
-        cookie_path: Annotated[str, Query(pattern=COOKIE_PATH)], response: Response
+        cookie_path: Annotated[str, Query(pattern=COOKIE_PATH)],
+        request: Request,
+        response: Response,
     ) -> None:
-        response.delete_cookie(COOKIE, cookie_path)
+        if code:
+            response.delete_cookie(_cookie_name(request, code), cookie_path)
 
     return routes
 

@@ -117,6 +117,18 @@ async def test_a_token_works_on_any_replica_until_the_code_changes(start_gateway
     assert (await sign_in(changed, "next-semester")).status_code == 200
 
 
+async def test_two_private_books_on_one_host_both_stay_signed_in(start_gateway):
+    codes = [CODE, "another-course"]
+    books = [await start_gateway(access_code=code, site=SITE) for code in codes]
+    async with client("") as browser:
+        for book, code in zip(books, codes, strict=True):
+            body = {"code": code, "cookie_path": "/"}
+            await browser.post(book.base_url.join("/api/access"), json=body)
+        assert [(await browser.get(book.base_url)).text for book in books] == [WORDS] * 2
+        await browser.delete(books[0].base_url.join("/api/access?cookie_path=/"))
+        assert [(await browser.get(book.base_url)).status_code for book in books] == [401, 200]
+
+
 async def test_a_widget_on_another_origin_can_read_the_refusal_and_sign_in(start_gateway):
     http = await start_gateway(access_code=CODE)
     http.headers["Origin"] = ORIGIN
@@ -135,14 +147,17 @@ async def test_a_widget_on_another_origin_can_read_the_refusal_and_sign_in(start
 
 @pytest.mark.parametrize("way", ["form", "bearer", "cookie"])
 async def test_guessing_shuts_out_an_address_but_not_those_signed_in(start_gateway, way, caplog):
+    caplog.set_level(logging.INFO, "httpcore")  # The test's own client logs its cookies.
     caplog.set_level(logging.DEBUG)
     http = await start_gateway(access_code=CODE, site=SITE)
-    token = (await sign_in(http)).json()["token"]
+    signed_in = await http.post("/api/access", json={"code": CODE, "cookie_path": "/"})
+    token, (cookie,) = signed_in.json()["token"], signed_in.cookies
+    http.cookies.clear()
 
     def guess(code):
         if way == "form":
             return sign_in(http, code)
-        sent = bearer(code) if way == "bearer" else {"Cookie": f"bookside_access={code}"}
+        sent = bearer(code) if way == "bearer" else {"Cookie": f"{cookie}={code}"}
         return http.get("/", headers=sent)
 
     replies = await asyncio.gather(*(guess(f"otter-{n}") for n in range(GUESS_RATE.amount + 5)))
