@@ -5,7 +5,7 @@ from pathlib import Path
 
 from bookside.tokens import estimate
 from bookside_answerer.settings import AnswererSettings
-from bookside_answerer.written.chat import Chat, Reply
+from bookside_answerer.written.chat import Chat, Completion
 
 RECORDED = Path(__file__).with_name("reviews.json")
 
@@ -22,7 +22,7 @@ class Reviews:
 
     async def reply(self, name: str, messages: list[dict]) -> str:
         self.requests[name] = messages
-        reply = Reply(text="" if self._chat else json.dumps(self._recorded.get(name, "")))
+        reply = Completion(text="" if self._chat else json.dumps(self._recorded.get(name, "")))
         if self._chat:
             async for _ in self._chat.stream(
                 reply, messages, [], may_call=False, limit=self._limit

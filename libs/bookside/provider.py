@@ -3,8 +3,6 @@
 Importing this module imports the `openai` SDK, so import it only when a provider is set.
 """
 
-import asyncio
-import contextvars
 import logging
 import re
 from collections.abc import Awaitable, Callable, Iterator
@@ -14,6 +12,7 @@ from typing import Literal
 import openai
 from prometheus_client import Counter, Gauge
 
+from bookside.breaker import Breaker
 from bookside.errors import UnavailableError
 
 log = logging.getLogger(__name__)
@@ -79,9 +78,8 @@ class ProviderError(UnavailableError):
 class Provider:
     """A client with a circuit breaker.
 
-    A provider that times out, or fails several times running, is taken for dead. `probe`, a
-    minimal request, is then repeated in the background until it succeeds, so that no reader's
-    question is the one that waits to find out.
+    A provider that times out, or fails several times running, is taken for dead until `probe`, a
+    minimal request, succeeds.
     """
 
     def __init__(
@@ -102,13 +100,19 @@ class Provider:
         )
         self._api = api
         self._probe = probe
-        self._probing: asyncio.Task[None] | None = None
+        self._breaker = Breaker(
+            f"the {api} provider",
+            self._is_back,
+            pause=FIRST_PROBE_SECONDS,
+            longest_pause=SLOWEST_PROBE_SECONDS,
+            on_change=lambda down: UP.labels(api).set(not down),
+        )
         self._failures = 0
         UP.labels(api).set(1)
 
     @property
     def up(self) -> bool:
-        return self._probing is None
+        return not self._breaker.down
 
     @contextmanager
     def translating(self) -> Iterator[None]:
@@ -138,32 +142,21 @@ class Provider:
         if error.reason == "rejected" or (error.reason, self._api) == ("forbidden", "chat"):
             return  # One reader's question may be at fault, which says nothing of the next.
         self._failures += 1
-        if self.up and (error.reason == "timeout" or self._failures >= FAILURES_IN_A_ROW):
-            log.error("%s: the model provider is not asked again until it recovers", self._api)
-            UP.labels(self._api).set(0)
-            # A context of its own, without the deadline and id of the question that failed.
-            self._probing = asyncio.create_task(self._recover(), context=contextvars.Context())
+        if error.reason == "timeout" or self._failures >= FAILURES_IN_A_ROW:
+            self._breaker.trip("it is not asked again until it recovers")
 
     async def close(self) -> None:
-        if self._probing:
-            self._probing.cancel()
+        self._breaker.close()
         await self.client.close()
 
-    async def _recover(self) -> None:
-        pause = FIRST_PROBE_SECONDS
-        while True:
-            await asyncio.sleep(pause)
-            try:
-                await self._probe()
-                break
-            except ProviderError as error:
-                if error.reason == "rejected":
-                    break
-                pause = min(2 * pause, SLOWEST_PROBE_SECONDS)
-        log.info("%s: the model provider answers again", self._api)
-        UP.labels(self._api).set(1)
-        self._probing = None
-        self._failures = 0
+    async def _is_back(self) -> bool:
+        try:
+            await self._probe()
+        except ProviderError as error:
+            if error.reason != "rejected":
+                return False
+        self.succeeded()
+        return True
 
     def _without_keys(self, message: str) -> str:
         if self._key:

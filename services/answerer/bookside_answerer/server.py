@@ -25,6 +25,7 @@ async def running(settings: AnswererSettings, listen: str) -> AsyncIterator[str]
             embedder = EmbedderServiceStub(await enter(connect("embedder", settings)))
             writer = Writer(settings, retriever, embedder)
             stack.push_async_callback(writer.chat.provider.close)
+            stack.callback(writer.meaning.close)
         answerer = Answerer(retriever, settings.min_confidence, writer)
         add = partial(add_AnswererServiceServicer_to_server, answerer)
         yield await enter(serve("answerer", add, listen, settings))

@@ -5,22 +5,19 @@ at once until it answers a probe.
 """
 
 import asyncio
-import logging
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from contextvars import Context
 from typing import TYPE_CHECKING, Any
 
 import grpc
 
+from bookside.breaker import Breaker
 from bookside.rpc.watchdog import Reply, SilenceError, Watchdog
 from bookside.v1.embedder_pb2 import EmbedRequest, EmbedResponse, RerankRequest, RerankResponse
 
 if TYPE_CHECKING:
     from bookside.v1.embedder_pb2_grpc import EmbedderServiceAsyncStub
-
-log = logging.getLogger(__name__)
 
 SILENCE_SECONDS = 5.0
 
@@ -31,7 +28,7 @@ class WatchedEmbedder:
     def __init__(self, embedder: "EmbedderServiceAsyncStub") -> None:
         self._embedder = embedder
         self._watchdog = Watchdog()
-        self._probing: asyncio.Task[None] | None = None
+        self._breaker = Breaker("the embedder", self._is_back, pause=0)
         self.Describe = embedder.Describe
 
     async def Embed(self, request: EmbedRequest, **options: Any) -> EmbedResponse:
@@ -43,28 +40,24 @@ class WatchedEmbedder:
         return await self._watched(lambda: self._embedder.Rerank(request, **options))
 
     def close(self) -> None:
-        if self._probing:
-            self._probing.cancel()
+        self._breaker.close()
 
     async def _watched(self, start: Callable[[], Awaitable[Reply]]) -> Reply:
-        if self._probing:
+        if self._breaker.down:
             raise SilenceError
         try:
             return await self._watchdog.wait_for(start(), SILENCE_SECONDS)
         except SilenceError:
-            if not self._probing:
-                log.warning("the embedder has answered nothing for %g s", SILENCE_SECONDS)
-                # In a context of its own, to outlive this question's deadline.
-                self._probing = asyncio.create_task(self._probe(), context=Context())
+            self._breaker.trip(f"it has answered nothing for {SILENCE_SECONDS:g} s")
             raise
 
-    async def _probe(self) -> None:
-        """Any reply ends it, an error too: a call that fails by itself holds up no reader."""
-        while self._probing:
-            # A new text each time, since a remembered one is answered without the model.
-            request = EmbedRequest(texts=[str(time.time())])
-            with suppress(TimeoutError):
-                async with asyncio.timeout(SILENCE_SECONDS):
-                    with suppress(grpc.aio.AioRpcError):
-                        await self._embedder.Embed(request)
-                self._probing = None
+    async def _is_back(self) -> bool:
+        """Any reply will do, an error too: a call that fails by itself holds up no reader."""
+        # A new text each time, since a remembered one is answered without the model.
+        request = EmbedRequest(texts=[str(time.time())])
+        with suppress(TimeoutError):
+            async with asyncio.timeout(SILENCE_SECONDS):
+                with suppress(grpc.aio.AioRpcError):
+                    await self._embedder.Embed(request)
+                return True
+        return False

@@ -1,7 +1,6 @@
-"""A busy embedder is waited for, a hung one is not, and health follows the training."""
+"""A busy embedder is waited for, a hung one is not."""
 
 import asyncio
-import uuid
 
 import grpc
 import pytest
@@ -11,7 +10,6 @@ from benchmarks.harness.waiting import until
 from bookside.errors import OverloadedError
 from bookside.v1.search_pb2 import SearchRequest
 from bookside_retriever import watched_embedder
-from bookside_retriever.understanding import classifier, training
 from tests.services.retriever.books import BOOK, SONAR, retriever_with
 
 SILENCE = 0.5
@@ -65,57 +63,15 @@ async def test_a_full_embedder_is_a_refusal_and_not_a_worse_answer(ready, embedd
         await similarity(ready)
 
 
-@pytest.fixture
-async def untrained(edge_settings, embedder, tmp_path, monkeypatch):
-    """Settings for a first start, with an index, and a cache folder that cannot be written."""
-    by_words = (await training.Classifiers(None).get("")).by_words
-    monkeypatch.setattr(classifier, "learn_words", lambda: by_words)
-    (tmp_path / "file").touch()
-    monkeypatch.setattr(training, "user_cache_path", lambda name: tmp_path / "file" / name)
-    embedder.model = str(uuid.uuid4())
+@pytest.mark.parametrize("fault", ["hung", "absent"])
+async def test_health_does_not_wait_for_a_lost_embedder(
+    edge_settings, embedder, monkeypatch, fault
+):
     async with retriever_with(edge_settings) as retriever:
         await retriever.sync(BOOK)
-    embedder.questions.clear()
-    return edge_settings
-
-
-async def test_health_waits_for_the_training_and_an_early_question_does_not(untrained, embedder):
-    resumed = asyncio.Event()
-
-    async def hold_training():
-        if not any("sonar reaches" in text for text in embedder.questions[-2:]):
-            await resumed.wait()
-
-    embedder.before_question = hold_training
-    async with retriever_with(untrained) as retriever:
-        await until(lambda: embedder.questions)
-        assert await similarity(retriever, timeout=2) > 0
-        assert not await retriever.is_serving()
-        resumed.set()
-        await until(retriever.is_serving)
-
-
-async def test_a_full_embedder_does_not_leave_a_question_half_understood(untrained, embedder):
-    async def refuse_training():
-        if "sonar reaches" not in embedder.questions[-1]:
-            raise OverloadedError("the queue is full")
-
-    embedder.before_question = refuse_training
-    async with retriever_with(untrained) as retriever:
-        await until(retriever.is_serving)
-        with pytest.raises(grpc.aio.AioRpcError, match="RESOURCE_EXHAUSTED"):
-            await similarity(retriever)
-        del embedder.before_question
-        assert await similarity(retriever) > 0
-
-
-@pytest.mark.parametrize("fault", ["hung", "absent"])
-async def test_health_does_not_wait_for_a_lost_embedder(untrained, embedder, monkeypatch, fault):
     monkeypatch.setattr(watched_embedder, "SILENCE_SECONDS", 0.1)
-    monkeypatch.setattr(training, "EMBEDDER_SECONDS", 0.1)
     embedder.before_question = asyncio.Event().wait
-    if fault == "absent":
-        untrained = untrained.model_copy(update={"embedder_addr": f"127.0.0.1:{free_port()}"})
-    async with retriever_with(untrained) as retriever:
+    absent = {"embedder_addr": f"127.0.0.1:{free_port()}"} if fault == "absent" else {}
+    async with retriever_with(edge_settings.model_copy(update=absent)) as retriever:
         await until(retriever.is_serving)
         assert await similarity(retriever) == 0

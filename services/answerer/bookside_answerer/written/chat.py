@@ -40,7 +40,7 @@ class Call:
 
 
 @dataclass
-class Reply:
+class Completion:
     """What has arrived so far."""
 
     accepted: bool = False
@@ -137,7 +137,7 @@ class Chat:
 
     async def stream(
         self,
-        reply: Reply,
+        reply: Completion,
         messages: list[Message],
         tools: list[Message],
         *,

@@ -14,7 +14,7 @@ from bookside.v1.retriever_pb2 import (
 )
 from bookside.v1.search_pb2 import SearchRequest, SearchResponse
 from bookside_answerer.written import outline
-from bookside_answerer.written.chat import Call, Reply
+from bookside_answerer.written.chat import Call, Completion
 from bookside_answerer.written.library import Library
 from bookside_answerer.written.messages import Message
 
@@ -66,7 +66,7 @@ def offered(book: RetrieverServiceDescribeResponse) -> list[Message]:
     ]
 
 
-def calling(reply: Reply, said: str) -> Message:
+def calling(reply: Completion, said: str) -> Message:
     """The assistant's message to send back. Servers parse its arguments, so they must be JSON."""
 
     def arguments(call: Call) -> str:

@@ -21,7 +21,7 @@ from bookside_answerer.grounding.review import Review
 from bookside_answerer.settings import AnswererSettings
 from bookside_answerer.written import ending, spoken, tools
 from bookside_answerer.written.briefing import Briefing, brief, is_for_model, spread
-from bookside_answerer.written.chat import Chat, Reply
+from bookside_answerer.written.chat import Chat, Completion
 from bookside_answerer.written.library import Library
 from bookside_answerer.written.messages import (
     NOT_IN_BOOK,
@@ -104,7 +104,7 @@ class Writing:
         self._writer, self._asked = writer, request
         self._searches = [request.found]
         self._shown: dict[int, Source] = {}
-        self._spent, self._reply = TokenUsage(), Reply()
+        self._spent, self._reply = TokenUsage(), Completion()
         self._prompt_tokens = 0
         self._result = "abandoned"
 
@@ -184,7 +184,7 @@ class Writing:
     def _request(
         self, messages: list[Message], offered: list[Message], *, may_call: bool = False
     ) -> AsyncGenerator[str, None]:
-        self._spent, self._reply = self.usage, Reply()
+        self._spent, self._reply = self.usage, Completion()
         self._prompt_tokens = self._conversation.size(messages, offered)
         chat, limit = self._writer.chat, self._writer.settings.max_answer_tokens
         return chat.stream(self._reply, messages, offered, may_call=may_call, limit=limit)

@@ -1,17 +1,15 @@
 """Expiring counts, shared through Valkey when there is one and local while there is not."""
 
 import asyncio
-import logging
 import re
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
 
 from limits.aio.storage import MemoryStorage, RedisStorage, Storage
 from limits.errors import StorageError
 
+from bookside.breaker import Breaker
 from bookside_gateway import metrics
-
-log = logging.getLogger(__name__)
 
 # Far above a healthy round trip. Only the requests that find Valkey gone wait this long.
 VALKEY_SECONDS = 0.5
@@ -24,7 +22,12 @@ class Counters:
     def __init__(self, shared: Storage | None = None) -> None:
         self._local = MemoryStorage()
         self._shared = shared
-        self._down = asyncio.Event()
+        self._breaker = Breaker(
+            "Valkey", self._is_back, pause=PROBE_SECONDS, on_change=metrics.VALKEY_DOWN.set
+        )
+
+    def close(self) -> None:
+        self._breaker.close()
 
     async def add(self, key: str, amount: int, seconds: int) -> int:
         """Add to a count that ends `seconds` after its first addition, and return it."""
@@ -41,31 +44,21 @@ class Counters:
         return await self._local.get_expiry(key) if shared is None else shared
 
     async def _ask(self, call: Callable[[Storage], Awaitable[float]]) -> float | None:
-        if self._shared is None or self._down.is_set():
+        return None if self._breaker.down else await self._try(call)
+
+    async def _try(self, call: Callable[[Storage], Awaitable[float]]) -> float | None:
+        if self._shared is None:
             return None
         try:
             async with asyncio.timeout(VALKEY_SECONDS):
                 return await call(self._shared)
         except (StorageError, OSError) as error:
-            if not self._down.is_set():
-                cause = getattr(error, "storage_error", "no reply")
-                log.warning("limits are local until BOOKSIDE_VALKEY_URL answers (%s)", cause)
-                metrics.VALKEY_DOWN.set(1)
-                self._down.set()
+            cause = getattr(error, "storage_error", "no reply")
+            self._breaker.trip(f"limits are local until BOOKSIDE_VALKEY_URL answers ({cause})")
             return None
 
-    async def reconnect(self, shared: Storage) -> None:
-        """Look for Valkey's return here, so that no request has to."""
-        while await self._down.wait():
-            await asyncio.sleep(PROBE_SECONDS)
-            try:
-                async with asyncio.timeout(VALKEY_SECONDS):
-                    await shared.incr("probe", 1, 1)
-            except (StorageError, OSError):
-                continue
-            log.info("limits are shared again")
-            metrics.VALKEY_DOWN.set(0)
-            self._down.clear()
+    async def _is_back(self) -> bool:
+        return await self._try(lambda storage: storage.incr("probe", 1, 1)) is not None
 
 
 @asynccontextmanager
@@ -75,10 +68,6 @@ async def open_counters(valkey_url: str | None) -> AsyncIterator[Counters]:
         return
     url = re.sub(r"^redis", "valkey", valkey_url)
     shared = RedisStorage(url, wrap_exceptions=True, key_prefix="bookside")
-    counters = Counters(shared)
-    await counters.get("probe")
-    reconnecting = asyncio.create_task(counters.reconnect(shared))
-    try:
+    with closing(Counters(shared)) as counters:
+        await counters.get("probe")
         yield counters
-    finally:
-        reconnecting.cancel()

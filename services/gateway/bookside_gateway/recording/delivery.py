@@ -13,6 +13,7 @@ import grpc
 from google.protobuf.message import DecodeError
 from prometheus_client import Counter, Gauge
 
+from bookside.breaker import Breaker
 from bookside.errors import BooksideError, OverloadedError
 from bookside.rpc import context
 from bookside.rpc.client import connect
@@ -67,13 +68,20 @@ class Delivery:
         self._round_over = asyncio.Event()
         # Apart, because a database whose writes hang can go on answering reads.
         self._reads, self._writes = Watchdog(), Watchdog()
-        self.down = False
+        self._breaker = Breaker("the logger", self._is_back, pause=RETRY_SECONDS)
         self.dropping = False
         """Whether the latest record was lost, reaching neither the logger nor the outbox."""
         self.held_back: set[str] = set()
         """Sessions whose latest turn is in the outbox because the logger was busy."""
         self.depth = outbox.depth()
         self.last_error = ""
+
+    @property
+    def down(self) -> bool:
+        return self._breaker.down
+
+    def close(self) -> None:
+        self._breaker.close()
 
     async def deliver(self, request: Request) -> bool:
         """Whether the record is safe. It is delivered even if the caller is cancelled."""
@@ -110,23 +118,21 @@ class Delivery:
             if not self.depth:
                 self.held_back.clear()
             self._round_over.set()
-            if self.down and not self.depth:
-                await self._probe()
-            pause = RETRY_SECONDS if self.depth or self.down else IDLE_SECONDS
+            pause = RETRY_SECONDS if self.depth else IDLE_SECONDS
             with suppress(TimeoutError):
                 async with asyncio.timeout(pause):
                     await self._wake.wait()
 
-    async def _probe(self) -> None:
-        """With nothing to replay, a reader would otherwise wait to learn that a hang goes on."""
+    async def _is_back(self) -> bool:
+        """While records wait, their replay is the probe: reads may work while writes hang."""
+        if self.depth:
+            return False
         request = GetSessionRequest(session_id=str(uuid4()), recent_turns=1)
         try:
             await self._reads.wait_for(self._logger.GetSession(request), SILENCE_SECONDS)
         except grpc.aio.AioRpcError as error:
-            if error.code() in OUTAGE:
-                return
-        self.down = False
-        log.info("the logger is back")
+            return error.code() not in OUTAGE
+        return True
 
     async def replay(self) -> Tally[Result]:
         """Send records until none is left or none gets through."""
@@ -142,9 +148,7 @@ class Delivery:
             self._count(max(self.depth - len(done), 0))
             if "stored" in results:
                 self.dropping = False
-            if "stored" in results and self.down:
-                self.down = False
-                log.info("the logger is back; replaying the outbox")
+                self._breaker.reset()
             if not done:
                 break
         self._count(await asyncio.to_thread(self._outbox.depth))
@@ -217,9 +221,8 @@ class Delivery:
     def _note(self, error: grpc.aio.AioRpcError) -> None:
         """Spare readers the wait after an outage, until a replay or a probe gets through."""
         self.last_error = error.code().name
-        if error.code() in OUTAGE and not self.down:
-            self.down = True
-            log.warning("the logger is down (%s); turns wait in the outbox", self.last_error)
+        if error.code() in OUTAGE:
+            self._breaker.trip(f"{self.last_error}; turns wait in the outbox")
 
     def _count(self, depth: int) -> None:
         self.depth = depth
@@ -239,8 +242,8 @@ async def replay_outbox(settings: RecordingSettings) -> Replayed:
         raise BooksideError(f"there is no outbox at {path}; pass a gateway's folder as --data-dir")
     with closing(Outbox(path)) as outbox:
         async with connect("logger", settings) as channel:
-            delivery = Delivery(LoggerServiceStub(channel), outbox, max_bytes=0)
-            tally = await delivery.replay()
+            with closing(Delivery(LoggerServiceStub(channel), outbox, max_bytes=0)) as delivery:
+                tally = await delivery.replay()
     return Replayed(tally["stored"], tally["rejected"], delivery.depth, delivery.last_error)
 
 

@@ -98,3 +98,4 @@ async def open_recorder(settings: RecordingSettings) -> AsyncIterator[Recorder]:
                 replaying.cancel()
                 await asyncio.wait([replaying])
                 await delivery.drain(DRAIN_SECONDS)
+                delivery.close()

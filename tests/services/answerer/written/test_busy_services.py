@@ -7,7 +7,9 @@ from functools import partial
 import grpc
 import pytest
 
+from benchmarks.harness.waiting import until
 from bookside.errors import BooksideError, OverloadedError
+from bookside.rpc.client import connect
 from bookside.rpc.server import serve
 from bookside.settings import Settings
 from bookside.v1 import embedder_pb2, embedder_pb2_grpc, retriever_pb2, retriever_pb2_grpc
@@ -93,3 +95,17 @@ async def test_a_stuck_model_is_waited_for_once(tutor, services, monkeypatch):
     services.faults["Entail"] = asyncio.Event()
     assert [(await tutor.ask()).text for _ in range(2)] == [RANGE, RANGE]
     assert services.called.count("Entail") <= 1
+
+
+async def test_a_stuck_model_is_used_again_once_it_answers(services, monkeypatch):
+    monkeypatch.setattr(meaning, "STUCK_SECONDS", 0.5)
+    monkeypatch.setattr(meaning, "PROBE_SECONDS", 0.01)
+    services.faults["Entail"] = asyncio.Event()
+    add = partial(embedder_pb2_grpc.add_EmbedderServiceServicer_to_server, services)
+    async with (
+        serve("embedder", add, "127.0.0.1:0", Settings.load()) as address,
+        connect("embedder", Settings.load(embedder_addr=address)) as channel,
+    ):
+        judge = meaning.Meaning(embedder_pb2_grpc.EmbedderServiceStub(channel))
+        assert await judge.entailment(["Up."], "Down.") is None
+        assert await until(lambda: judge.entailment(["Up."], "Down."))

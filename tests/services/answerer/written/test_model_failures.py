@@ -141,8 +141,9 @@ async def test_a_dead_provider_is_left_alone(start, model, monkeypatch, reply, a
     assert (len(model.requests), is_up()) == (asked, 0)
 
 
-async def test_a_probe_and_not_a_reader_finds_that_it_is_back(tutor, model, monkeypatch):
+async def test_a_probe_and_not_a_reader_finds_that_it_is_back(start, model, monkeypatch):
     monkeypatch.setattr(provider, "FIRST_PROBE_SECONDS", 0.01)
+    tutor = await start()
     model.script(*[Refusal(500)] * 5, says("OK"), says(WRITTEN))
     for _ in range(3):
         await tutor.ask()
