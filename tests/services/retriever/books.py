@@ -61,7 +61,7 @@ class WordEmbedder(embedder_pb2_grpc.EmbedderServiceServicer):
     """Sums a random vector for each word. It holds indexing once `allowance` texts are embedded."""
 
     def __init__(self):
-        self.model, self.dimensions = "words", 64
+        self.model, self.dimensions = "bag-of-words", 64
         self.embedded = []
         self.allowance = float("inf")
         self.held = 0
