@@ -33,6 +33,7 @@ class Role(IntEnum):
     OBJECTIVES = 7
     SUMMARY = 8
     GLOSSARY = 9
+    WORKED_EXAMPLE = 10
 
 
 @dataclass(frozen=True)

@@ -45,6 +45,8 @@ class _RoleEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Role.ValueType],
     """The author's own summary or key points of a page or a chapter."""
     ROLE_GLOSSARY: _Role.ValueType  # 9
     """Entries of a glossary."""
+    ROLE_WORKED_EXAMPLE: _Role.ValueType  # 10
+    """Part of what the book marks as a worked example. One with a title is a section of its own."""
 
 class Role(_Role, metaclass=_RoleEnumTypeWrapper):
     """What a passage is for."""
@@ -69,6 +71,8 @@ ROLE_SUMMARY: Role.ValueType  # 8
 """The author's own summary or key points of a page or a chapter."""
 ROLE_GLOSSARY: Role.ValueType  # 9
 """Entries of a glossary."""
+ROLE_WORKED_EXAMPLE: Role.ValueType  # 10
+"""Part of what the book marks as a worked example. One with a title is a section of its own."""
 Global___Role: _TypeAlias = Role  # noqa: Y015
 
 class _RequestType:

@@ -26,7 +26,7 @@ _LISTING_CAPTION = re.compile(
 _FIGURE_CAPTION = re.compile(r"Fig(?:ure|\.) ?[A-Z]?[\d.-]*\d(?:[:.] | [A-Z–—-])")
 _SET_APART = {
     role.name.lower(): role
-    for role in (Role.EXERCISE, Role.SOLUTION, Role.OBJECTIVES, Role.SUMMARY, Role.GLOSSARY)
+    for role in set(Role) - {Role.EXPLANATION, Role.CODE, Role.OUTPUT, Role.CAPTION}
 }
 
 

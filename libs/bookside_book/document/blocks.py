@@ -69,7 +69,7 @@ class Block:
     cells: Sequence[Sequence[Span]] = ()
     """A table's cells, the header's first."""
     role: str = ""
-    """`exercise`, `solution`, `caption`, `objectives`, `summary` or `glossary`, if part of one."""
+    """The name of a `Role` in lower case, such as `exercise`, unless it is running text or code."""
     page: str = ""
     """The number of its page in a PDF."""
     marks: tuple[Mark, ...] = ()

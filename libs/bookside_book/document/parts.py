@@ -1,13 +1,27 @@
-"""Finding a page's objectives, summary and glossary, in what is no exercise or solution."""
+"""Finding a page's objectives, summary, glossary and worked examples."""
 
 import re
-from collections.abc import Sequence
-from itertools import accumulate
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, groupby
 
 from bookside_book.document.blocks import Block, Heading, Item
 from bookside_book.document.role_names import is_bare_summary, is_promise, part_named
 
 _LABEL = re.compile(r"[^:：]{1,40}[:：]")
+_BELOW_ALL_HEADINGS = 7
+
+
+def with_examples_headed(items: Sequence[Item]) -> Iterator[Item]:
+    """A worked example's title becomes its heading, so that each of its passages is found by it."""
+    for box, group in groupby(items, lambda i: next((m for m in i.marks if m.is_example), None)):
+        first, *rest = inside = list(group)
+        for item in inside if box else ():
+            if isinstance(item, Block) and item.role in ("", "caption"):
+                item.role = "worked_example"
+        if box and rest and isinstance(first, Block) and first.is_label:
+            title = Heading(_BELOW_ALL_HEADINGS, first.text.rstrip(":："), "", page=first.page)
+            inside = [title, *rest, Heading(_BELOW_ALL_HEADINGS, "", "")]
+        yield from inside
 
 
 def mark_parts(items: Sequence[Item], title: str) -> None:
@@ -46,7 +60,7 @@ def mark_parts(items: Sequence[Item], title: str) -> None:
 
 
 def _level(item: Item) -> int:
-    return item.level if isinstance(item, Heading) else 7
+    return item.level if isinstance(item, Heading) else _BELOW_ALL_HEADINGS
 
 
 def _is_code(item: Item) -> bool:

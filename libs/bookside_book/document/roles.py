@@ -358,7 +358,7 @@ class _Marker:
             scope.is_empty = False
             if scope.role == "exercise" and scope.kind != "box":
                 scope.leaves.append(element)
-        element.marks = tuple(s for s in self.scopes if s.role or s.part or s.is_aside)
+        element.marks = tuple(s for s in self.scopes if s.role or s.part or s.is_aside or s.is_example)
         if role == "solution" and self.named and self.exercise_level is not None:
             self.named[-1].is_solved = True
         if role == "exercise" and element.tag != "pre":

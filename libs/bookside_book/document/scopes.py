@@ -27,8 +27,6 @@ class Scope(Mark):
     leaves: list[Element] = field(default_factory=list)
     is_solved: bool = False
     has_steps: bool = False
-    is_example: bool = False
-    """A worked example, whose problem and solution are the book's teaching."""
 
 
 def unmark_coursework(exercises: Iterable[Scope], titles: Iterable[str]) -> None:

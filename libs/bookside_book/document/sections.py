@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from bookside_book.document.blocks import Block, Heading, blocks_of, with_output_marked
 from bookside_book.document.exercises import find_questions
-from bookside_book.document.parts import mark_parts
+from bookside_book.document.parts import mark_parts, with_examples_headed
 from bookside_book.document.solutions import tie_on_page
 from bookside_book.document.terms import mark_definitions
 from bookside_book.document.tree import Element, label
@@ -34,7 +34,7 @@ def sections_of(page: Element, *, title: str, fallback_title: str) -> list[Secti
     title = title or (top.text if top else fallback_title)
     items = tie_on_page(find_questions(items), title)
     mark_parts(items, title)
-    items = mark_definitions(items)
+    items = list(with_examples_headed(mark_definitions(items)))
     page_role = page.attrs.get("role", "")
     sections = [Section((title,), role=page_role)]
     above: list[Heading] = []

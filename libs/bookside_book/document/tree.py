@@ -43,6 +43,8 @@ class Mark:
     is_aside: bool = False
     """A box set apart from the text, whose first label is its title."""
     is_hint: bool = False
+    is_example: bool = False
+    """A worked example, whose problem and solution are the book's teaching."""
     label: str = ""
     """The name by which markup ties a solution to its exercise."""
 

@@ -41,7 +41,7 @@ def _best_runs(asked: AnswerRequest, reply: Reply) -> list[Run]:
     chosen = runs.choose(among, language, runs.LENGTHS)
     if chosen:
         is_example = found.request.type == common.REQUEST_TYPE_EXAMPLE
-        first = runs.completed(chosen[0], whole_listing=is_example)
+        first = runs.completed(chosen[0], whole_example=is_example)
         shown = set(map(id, first.shown))
         chosen = [first, *(run for run in chosen[1:] if shown.isdisjoint(map(id, run.shown)))]
     return chosen

@@ -14,6 +14,12 @@ from bookside_answerer.quoted.weights import RELEVANCE
 
 # A passage this many logits behind the best is as far behind as any.
 FAR_BEHIND = 8
+_APART = (
+    common.ROLE_EXERCISE,
+    common.ROLE_SOLUTION,
+    common.ROLE_OBJECTIVES,
+    common.ROLE_WORKED_EXAMPLE,
+)
 
 
 @dataclass(frozen=True)
@@ -29,11 +35,10 @@ Stretch = list[Candidate]
 
 
 def _follows(before: Passage, after: Passage) -> bool:
-    apart = (common.ROLE_EXERCISE, common.ROLE_SOLUTION, common.ROLE_OBJECTIVES)
     return (
         (before.file_path, before.url, before.trail) == (after.file_path, after.url, after.trail)
         and before.position + 1 == after.position
-        and (before.role == after.role or not (before.role in apart or after.role in apart))
+        and (before.role == after.role or not (before.role in _APART or after.role in _APART))
     )
 
 
@@ -74,6 +79,7 @@ def _of_excerpt(
     excerpt, kind = candidate.excerpt, found.request.type
     held, is_code = text_terms(excerpt.text, own), excerpt.kind == "code"
     subject = frozenset(term.stem for term in terms if term.weight > 0.5)
+    is_worked = candidate.passage.role == common.ROLE_WORKED_EXAMPLE
     is_defining = kind in (common.REQUEST_TYPE_EXPLAIN, common.REQUEST_TYPE_COMPARE)
     return {
         "terms": share(terms, held),
@@ -83,7 +89,7 @@ def _of_excerpt(
         and cues.has("reason", excerpt.markdown, own),
         "length": math.log(min(len(excerpt.markdown) + 10, 400) / 100),
         "code": is_code,
-        "code_example": is_code and kind == common.REQUEST_TYPE_EXAMPLE,
+        "example": (is_code or is_worked) and kind == common.REQUEST_TYPE_EXAMPLE,
         "defines": is_defining and not is_code and cues.defines(excerpt.markdown, subject, own),
     }
 

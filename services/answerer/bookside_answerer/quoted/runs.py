@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import accumulate
 
 from bookside.languages import Language, cues, letters
+from bookside.v1.common_pb2 import ROLE_WORKED_EXAMPLE
 from bookside_answerer.quoted.excerpts import is_fragment
 from bookside_answerer.quoted.relevance import Candidate, Stretch
 
@@ -117,10 +118,12 @@ def choose(
     return taken
 
 
-def completed(run: Run, *, whole_listing: bool) -> Run:
-    """With the rest of its steps, since a reader must not stop halfway; or of its listing."""
+def completed(run: Run, *, whole_example: bool) -> Run:
+    """With the rest of its steps, since a reader must not stop halfway; or of its example."""
     stretch, start, end = run.stretch, run.start, run.end
-    if whole_listing and run.key.excerpt.kind == "code":
+    if whole_example and run.key.passage.role == ROLE_WORKED_EXAMPLE:
+        return whole([stretch])[0]
+    if whole_example and run.key.excerpt.kind == "code":
         block = [n for n, c in enumerate(stretch) if c.excerpt.block == run.key.excerpt.block]
         start, end = min(start, block[0]), max(end, block[-1] + 1)
     while (

@@ -20,7 +20,13 @@ MAX_SENTENCES = 16
 # In bytes of UTF-8, which evens out scripts.
 SHORTEST_SENTENCE, LONGEST_SENTENCE = 40, 330
 OPENING_ROOM = 1200
-_NOT_TEACHING = (common.ROLE_EXERCISE, common.ROLE_SOLUTION, common.ROLE_OBJECTIVES)
+_NOT_LISTED = (
+    common.ROLE_EXERCISE,
+    common.ROLE_SOLUTION,
+    common.ROLE_OBJECTIVES,
+    common.ROLE_GLOSSARY,
+    common.ROLE_WORKED_EXAMPLE,
+)
 
 
 def _stands_alone(sentence: str, language: Language) -> bool:
@@ -92,7 +98,7 @@ def summary(reply: Reply) -> None:
     if sum(len(passage.content) for passage in own) > runs.LONGEST:
         own = []  # Half of the author's summaries would pass for all of them.
     quotations(runs.whole(stretches(own, language)), reply)
-    apart = (*_NOT_TEACHING, common.ROLE_GLOSSARY, *[common.ROLE_SUMMARY] * bool(own))
+    apart = (*_NOT_LISTED, *[common.ROLE_SUMMARY] * bool(own))
     passages = [passage for passage in found.surroundings if passage.role not in apart]
     if listed := _outline(passages) if passages else []:
         reply.notice("The sections of “{title}”", title=title)

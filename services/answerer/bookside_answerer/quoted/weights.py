@@ -9,7 +9,7 @@ RELEVANCE: dict[str, float] = {
     "terms": 3.86,
     "length": 0.68,
     "code": -0.84,
-    "code_example": 3.81,
+    "example": 3.81,
     "defines": 2.34,
     "asks": -1.54,
     "points_elsewhere": -0.7,

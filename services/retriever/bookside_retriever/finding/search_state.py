@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from bookside.v1 import search_pb2 as pb
-from bookside.v1.common_pb2 import Passage, Source, Vector
+from bookside.v1.common_pb2 import ROLE_WORKED_EXAMPLE, Passage, Source, Vector
 from bookside_retriever.ranking.rerank import NOT_ANSWERS, Ranker, Ranking
 from bookside_retriever.store.index import Catalog, Index
 from bookside_retriever.understanding.message import Message
@@ -24,6 +24,8 @@ _STEP = re.compile(r"^\d+[.)] ", re.MULTILINE)
 def _continues(before: Passage, after: Passage) -> bool:
     if before.role in NOT_ANSWERS or after.role in NOT_ANSWERS:
         return (before.role, before.exercise.id) == (after.role, after.exercise.id)
+    if before.role == after.role == ROLE_WORKED_EXAMPLE:
+        return before.trail == after.trail
     has_steps = _STEP.search(before.content) and _STEP.match(after.content)
     return after.starts_in_listing or bool(has_steps and before.url == after.url)
 
@@ -74,7 +76,7 @@ class Search:
         )
 
     async def continued(self, passage: Passage) -> list[Passage]:
-        """The passage, with those that hold the rest of its listing, its steps or its exercise."""
+        """The passage, with the rest of its listing, steps, exercise or worked example."""
         run = [passage]
         for step in (-1, 1):
             for _ in range(MAX_CONTINUED):

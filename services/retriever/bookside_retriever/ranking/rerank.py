@@ -10,6 +10,7 @@ from bookside.v1.common_pb2 import (
     ROLE_EXERCISE,
     ROLE_OBJECTIVES,
     ROLE_SOLUTION,
+    ROLE_WORKED_EXAMPLE,
     Passage,
     Source,
 )
@@ -36,12 +37,16 @@ PAGE_WEIGHT, ON_PAGE = 0.3, 5
 SUBJECT_WEIGHT = 1.0
 # These ask or promise in the reader's own words, and answer nothing.
 NOT_ANSWERS = frozenset([ROLE_EXERCISE, ROLE_OBJECTIVES, ROLE_SOLUTION])
-# For a passage beside another that matches, under a heading that does, or with code for an example.
-NEIGHBOUR_WEIGHT, HEADING_WEIGHT, LISTING_WEIGHT = 0.2, 0.2, 0.3
+# For a passage beside another that matches, under a heading that does, or with a wanted example.
+NEIGHBOUR_WEIGHT, HEADING_WEIGHT, EXAMPLE_WEIGHT = 0.2, 0.2, 0.3
 # With no reranker, a query is judged by the share of its terms, as if that were this many logits.
 SHARE_LOGITS = 12.0
 # What a query loses if its best passage has none of the terms that it requires.
 OFF_SUBJECT_LOGITS = 6.0
+
+
+def _is_example(passage: Passage) -> bool:
+    return passage.role == ROLE_WORKED_EXAMPLE or "```" in passage.content
 
 
 @dataclass(frozen=True)
@@ -90,6 +95,7 @@ class Ranker:
             if len(passages) < self.limit + RERANK_DEPTH:
                 found = await index.passages(ids[start : start + wanted])
                 passages += [passage for passage in found if passage.role not in self.left_out]
+        wants_example = self.request.type == REQUEST_TYPE_EXAMPLE
         placed = {(p.file_path, p.position): scores[p.id] for p in passages}
         for passage in passages:
             beside = (placed.get((passage.file_path, passage.position + n), 0) for n in (-1, 1))
@@ -98,8 +104,7 @@ class Ranker:
                 SUBJECT_WEIGHT * self._share(query.required, passage)
                 + NEIGHBOUR_WEIGHT * max(beside)
                 + HEADING_WEIGHT * share(query.terms, heading)
-                + LISTING_WEIGHT
-                * (self.request.type == REQUEST_TYPE_EXAMPLE and "```" in passage.content)
+                + EXAMPLE_WEIGHT * (wants_example and _is_example(passage))
             )
         passages.sort(key=lambda passage: -scores[passage.id])
         return Ranking(query, vector, passages, scores, dict(dense))

@@ -68,7 +68,7 @@ async def topic_of(
         elif cited and not (own or topic.words):
             words = _of_selection("", cited[0], index)
         elif message.points_back < 0.5 or (own and message.label == "question.switch"):
-            is_whole = message.label in ("explain", "question.switch") or not cited
+            is_whole = message.label == "question.switch" or not cited
             words = own if is_whole else _headed(message.words, cited[0], index) or own
         else:
             words = [*topic.words, *(w for w in own if w.strength >= NEW_NAME)]
