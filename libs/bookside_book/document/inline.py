@@ -14,6 +14,8 @@ SENTENCE_END = re.compile(
     r"(?<!\b[A-Z])(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\b[DM]r)(?<!\bMrs)(?<!\bSt)(?<!\bFig)(?<!\bNo)"
     r"[.!?][\"'”’)\]]* (?![a-z])|[。！？]|[।॥۔؟] |\n"
 )
+# A picture's description must fit in a passage, or its pieces would be quoted as the book's prose.
+_LONGEST_DESCRIPTION = 400
 _SPACES = re.compile(r"\s{2,}|[^\S ]")
 # A NUL stands for a line break while spaces are collapsed; pages hold none by now.
 _LINE_BREAK = re.compile(r" ?\0[ \0]*")
@@ -147,6 +149,8 @@ class _Run:
 
     def picture(self, alt: str, address: str) -> None:
         address = "" if address.startswith("data:") else address.translate(_UNSAFE_IN_TARGET)
+        if len(alt) > _LONGEST_DESCRIPTION:
+            alt = alt[:_LONGEST_DESCRIPTION] + "…"
         if alt or address:
             escaped = re.sub(r"[\\`*\[\]]", r"\\\g<0>", alt)
             self.whole(Span(f"![{escaped}]({address})", alt, True))
