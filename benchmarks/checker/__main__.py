@@ -9,6 +9,7 @@ import asyncio
 import json
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from statistics import mean
 
@@ -21,11 +22,11 @@ from bookside.v1.retriever_pb2_grpc import RetrieverServiceStub
 from bookside_answerer.grounding.meaning import Meaning
 from bookside_answerer.settings import AnswererSettings
 from bookside_answerer.written.writer import Writer
-from bookside_embedder import hub, profiles
+from bookside_embedder import hub, local_models
 from bookside_embedder.server import running
 from bookside_embedder.settings import EmbedderSettings
 
-LOADING_SECONDS = 60
+LOADING_SECONDS = 300
 
 
 async def judged(cases: Sequence[sets.Case], meaning: Meaning | None, reviews=None) -> dict:
@@ -43,6 +44,7 @@ def arguments() -> argparse.Namespace:
     parser.add_argument("--half", choices=["tuning", "held-out"], default="held-out")
     parser.add_argument("--sentences", action="store_true", help="Measure sentences.txt.")
     parser.add_argument("--live", action="store_true", help="Have the configured model review.")
+    parser.add_argument("--entailment", metavar="REPO", help="Another DeBERTa-v3 for entailment.")
     parser.add_argument("--record", type=Path, help="Write the reviews' requests to this file.")
     parser.add_argument("--mistakes", action="store_true", help="List them.")
     return parser.parse_args()
@@ -61,7 +63,9 @@ async def main() -> None:
 
     cases = [case for file in options.wice for case in sets.wice(file)]
     cases += sets.own() if options.sentences else ()
-    hub.fetch(profiles.ENTAILMENT)
+    if repo := options.entailment:
+        local_models.ENTAILMENT = replace(local_models.ENTAILMENT, repo=repo, revision="main")
+    hub.fetch(local_models.ENTAILMENT)
     async with running(EmbedderSettings.load(rerank=False, entailment=True), "127.0.0.1:0") as addr:
         # No retriever runs: the passages are those that the model was given.
         nowhere = f"127.0.0.1:{free_port()}"

@@ -138,6 +138,10 @@ class StreamedBlocks:
             keep += 1
         return {"keep": keep, "blocks": self._blocks[keep:]}
 
+    def clear(self) -> dict[str, Any]:
+        self._text, self._blocks = "", []
+        return {"keep": 0, "blocks": []}
+
 
 def _split(variant: Any) -> tuple[str, Any]:
     """The parser gives either a bare name or `{name: detail}`."""

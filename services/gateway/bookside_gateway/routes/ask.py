@@ -27,6 +27,7 @@ def _event(name: str, data: dict[str, Any]) -> dict[str, Any]:
 _DELTA = {"type": "object", "required": ["text"], "properties": {"text": {"type": "string"}}}
 _EVENTS = [
     _event("delta", _DELTA),
+    _event("reset", {"type": "object"}),
     _event("done", {"$ref": "#/components/schemas/QueryReply"}),
     _event("error", {"$ref": "#/components/schemas/Failure"}),
 ]
@@ -68,8 +69,9 @@ def router(tutor: Tutor, guide: Guide) -> APIRouter:
     async def query_stream(body: QueryRequest, request: Request) -> Response:
         """Ask as at `/api/query`, and get the answer while it is written.
 
-        The text of the `delta` events is provisional. `done` carries the whole `/api/query`
-        reply, whose `answer` replaces it. `error` carries the usual error object.
+        The text of the `delta` events is provisional, and a `reset` takes it away. `done` carries
+        the whole `/api/query` reply, whose `answer` replaces it. `error` carries the usual error
+        object.
         """
         # The widget's private form, whose events carry blocks that are ready to show.
         draft = StreamedBlocks() if request.query_params.get("widget") == "2" else None
@@ -80,8 +82,13 @@ def router(tutor: Tutor, guide: Guide) -> APIRouter:
                 if text and (delta := draft.add(text) if draft else {"text": text}):
                     await stream.event("delta", delta)
 
+            async def withdraw() -> None:
+                await stream.event("reset", draft.clear() if draft else {})
+
             page_at = guide.page_at if draft else None
-            turn, answer = await take_turn(body, request, say=say, page_at=page_at)
+            turn, answer = await take_turn(
+                body, request, say=say, withdraw=withdraw, page_at=page_at
+            )
             return await as_shown(turn, answer) if draft else replies.query_reply(turn, answer)
 
         return EventStream(produce)

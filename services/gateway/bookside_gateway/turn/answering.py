@@ -30,7 +30,7 @@ NO_ANSWERER = (
 )
 
 
-async def ignore(_: str) -> None:
+async def ignore(_: str = "") -> None:
     pass
 
 
@@ -39,12 +39,15 @@ async def fetch_answer(
     request: AnswerRequest,
     say: Callable[[str], Awaitable[None]] = ignore,
     *,
+    withdraw: Callable[[], Awaitable[None]] = ignore,
     cut: TokenUsage | None = None,
 ) -> Answer:
     """The final answer, with provisional text passed to `say` on the way.
 
+    `withdraw` is called if that text proves to be a model's reasoning.
+
     A replica that is lost midway is replaced in silence: the final answer supersedes whatever
-    it had said, while a second telling would be appended to it. So is text that is withdrawn.
+    it had said, while a second telling would be appended to it.
 
     `cut` gains an estimate for each call that ends with no answer, even if this one raises.
     """
@@ -60,7 +63,8 @@ async def fetch_answer(
                 if event.HasField("done"):
                     answer = event.done
                 elif event.withdrawn:
-                    silent = said
+                    await withdraw()
+                    said = silent = False
                 elif event.delta and not silent:
                     said = True
                     await say(event.delta)

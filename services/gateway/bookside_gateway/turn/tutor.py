@@ -55,6 +55,7 @@ class Reader:
     address: str
     user_agent: str
     say: Callable[[str], Awaitable[None]] = ignore
+    withdraw: Callable[[], Awaitable[None]] = ignore
     page_at: Callable[[str], Awaitable[str]] | None = None
     """Turns the path that the reader's browser shows into the page's address in the index."""
 
@@ -163,7 +164,9 @@ class Tutor:
             question=question, found=found, quote_only=quote_only, author_text=written
         )
         await reader.say("")
-        answer = await fetch_answer(self.answerer, request, meter.say, cut=turn.usage)
+        answer = await fetch_answer(
+            self.answerer, request, meter.say, withdraw=reader.withdraw, cut=turn.usage
+        )
         if written:
             _note_author_answer(turn, answer, written)
         _note_answer(turn, answer)

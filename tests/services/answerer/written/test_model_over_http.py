@@ -12,7 +12,7 @@ from mcp import Client
 from benchmarks.harness import stack
 from benchmarks.harness.waiting import wait_for
 from tests.programs import need
-from tests.scripted_openai import HANG, KEY, Refusal, ScriptedOpenAI, says
+from tests.scripted_openai import HANG, KEY, Refusal, ScriptedOpenAI, says, words
 
 WRITTEN = "Indoors, a small lidar sees about 12 metres [1]."
 QUESTION = {"question": "How far can a lidar see?"}
@@ -74,6 +74,23 @@ def test_words_stream_and_done_has_the_checked_answer(both):
     assert source["supporting_text"].startswith("A small indoor lidar")
     assert source["similarity_score"] > 0
     assert 'bookside_model_tokens_total{direction="output"}' in served.metrics()
+
+
+def test_reasoning_is_taken_from_the_stream_when_its_tag_comes(both):
+    served, model = both
+    tag, finish = threading.Event(), threading.Event()
+    *said, stop, usage = says(f"</think>\n{WRITTEN} Outdoors it")
+    chat(model, [*words("The solution is 42. So"), tag, *said, finish, stop, usage])
+    with events(served.url, QUESTION) as stream:
+        assert next(stream)[1]["text"].startswith("The")
+        tag.set()
+        assert ("reset", {}) in stream
+        assert next(stream)[1]["text"].startswith("Indoors")
+        finish.set()
+        assert "42" not in list(stream)[-1][1]["answer"]
+    # A reply with no tag ends the waiting for one, which would hold up later tests.
+    chat(model, says(WRITTEN))
+    assert ask(served.url)["answer"] == WRITTEN
 
 
 async def test_an_assistant_is_told_what_is_not_from_the_book(both):
