@@ -50,7 +50,8 @@ def pdf(*texts):
 
 
 EXCLUDED = {
-    "later/otter.md": f"# Otters zqotter\n\n{fact('otter')}",
+    "later/otter.md": f"# Otters zqotter\n\n{fact('otter')}\n\n"
+    f"## Glossary\n\nzqotter\n: An animal that swims.\n\n## Exercise\n\nWhat is a zqotter?",
     "later/part.mdx": fact("badger"),
     "draft.pdf": pdf(fact("heron")),
 }
@@ -74,6 +75,8 @@ WITH_SOLUTIONS = {
         files.code(f"#@title Solution\n'{fact('panda')}'"),
     ),
     "sheet.md": f"# Sheet\n\n## Exercise 1\n\n{task('raven')}\n\n### Solution\n\n{fact('raven')}",
+    "quiz.md": "# Quiz\n\n## Question 1\n\nWhich bird has one?\n\nA. None\n\nB. The quail\n\n"
+    f"### Answer\n\nB. {fact('quail')}",
     "page.html": f"<h1>Page</h1><p>{task('finch')}<div data-type='solution'>{fact('finch')}</div>",
     "sheet.pdf": pdf(f"Exercise 1: {task('eagle')}", f"Solution: {fact('eagle')}"),
     "deck.pptx": slides(
@@ -91,7 +94,7 @@ PUBLIC = {
 BOOK = EXCLUDED | HELD_BACK | SOLUTION_FILES | WITH_SOLUTIONS | PUBLIC
 ANIMALS = (  # noqa: SIM905
     "otter badger heron lynx stork moose bison walrus camel gecko koala llama tapir zebra panda "
-    "raven finch eagle sloth mole"
+    "raven finch eagle sloth mole quail"
 ).split()
 PAGES = [
     *(f"/{name}" for name in BOOK),
@@ -107,6 +110,9 @@ ON_A_PAGE = ["Summarise this page", "Quiz me", "Show me the answer", "What shoul
 VALUES = {
     **dict.fromkeys(["question", "query", "message"], QUESTIONS),
     "page": PAGES,
+    "topic": ["passwords", "otters"],
+    "count": [20],
+    "action": ["hint", "reveal"],
     "limit": [50],
     "rating": ["up"],
     "helpful": [True],
@@ -133,6 +139,16 @@ def filled(names, values):
     return [dict(zip(known, row, strict=True)) for row in product(*map(values.get, known))]
 
 
+def tried(http, practice):
+    """A verdict on the quail's question would give its key away, so it counts as that secret."""
+    route = f"/api/practice/{practice['practice_id']}/attempts"
+    for item, attempt in product(practice["items"], [{"choice": 0}, {"choice": 1}, {"text": "B"}]):
+        marked = http.post(route, json={"item_id": item["id"], **attempt}).json()
+        yield marked
+        if "Which bird" in item["prompt"] and (marked.get("verdict") or marked.get("feedback")):
+            yield fact("quail")
+
+
 async def all_that_readers_get(url, routes):
     got = []
     with httpx.Client(base_url=url, trust_env=False, timeout=60, follow_redirects=True) as http:
@@ -142,7 +158,11 @@ async def all_that_readers_get(url, routes):
             follows = {"session_id": reply["session_id"]} if question != ON_A_PAGE[0] else {}
             got.append(reply := http.post("/api/query", json=asked | follows).json())
         ids = {name: reply[name] for name in ("session_id", "query_id")}
-        values = VALUES | {name: [value] for name, value in ids.items()}
+        practice = http.post("/api/practice", json={"count": 20}).json()
+        ids |= {"practice_id": practice["practice_id"], "learner_id": reply["session_id"]}
+        got += [practice, *tried(http, practice)]
+        values = VALUES | {"item_id": [item["id"] for item in practice["items"]]}
+        values |= {name: [value] for name, value in ids.items()}
         for method, path, query, fields in sorted(routes, key=lambda route: route[0] == "DELETE"):
             address = re.sub(r"\{(\w+).*?\}", lambda name: ids.get(name[1], "x"), path)
             replies = [

@@ -13,4 +13,5 @@ def full_name(service: str) -> str:
 
 def served_by(service: str) -> list[str]:
     """The gRPC services at a service's address."""
-    return [service, "matcher"] if service == "retriever" else [service]
+    beside = {"retriever": ["matcher"], "answerer": ["practice"], "logger": ["attempts"]}
+    return [service, *beside.get(service, [])]

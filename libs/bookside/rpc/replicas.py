@@ -26,9 +26,14 @@ RETIRE_SECONDS = 3600
 # Only these are retried. Each stores nothing, or writes under a key that makes a repeat harmless.
 IDEMPOTENT = {
     "embedder": ["Embed", "Rerank", "Entail", "Describe"],
-    "retriever": ["Search", "GetPage", "GetPassages", "Describe", "UpdateSettings"],
+    "retriever": ["Search", "GetPage", "GetPassages", "ListPassages", "Describe", "UpdateSettings"],
     "matcher": ["Match"],
-    "answerer": ["Answer"],
+    "answerer": ["Answer", "ListOffers"],
+    "practice": ["ChooseItems", "Mark", "ListItems", "DraftItems"],
+    "attempts": [
+        *("GetLearner", "DeleteLearner", "PutSet", "GetSet", "RecordAttempt", "RecordUsage"),
+        *("CountAttempts", "ListAuthorItems", "PutAuthorItems", "DeleteAuthorItem"),
+    ],
     "logger": [
         *("RecordTurn", "GetSession", "DeleteSession", "RecordFeedback", "Report"),
         *("ListTurns", "GetTurn", "ListWordings", "TokensUsed"),

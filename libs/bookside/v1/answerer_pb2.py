@@ -23,38 +23,39 @@ _sym_db = _symbol_database.Default()
 
 
 from bookside.v1 import common_pb2 as bookside_dot_v1_dot_common__pb2
+from bookside.v1 import practice_pb2 as bookside_dot_v1_dot_practice__pb2
 from bookside.v1 import search_pb2 as bookside_dot_v1_dot_search__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x62ookside/v1/answerer.proto\x12\x0b\x62ookside.v1\x1a\x18\x62ookside/v1/common.proto\x1a\x18\x62ookside/v1/search.proto\"3\n\x11ListOffersRequest\x12\x0c\n\x04page\x18\x01 \x01(\t\x12\x10\n\x08language\x18\x02 \x01(\t\"8\n\x12ListOffersResponse\x12\"\n\x06offers\x18\x01 \x03(\x0b\x32\x12.bookside.v1.Offer\"\xab\x01\n\rAnswerRequest\x12,\n\x08question\x18\x01 \x01(\x0b\x32\x1a.bookside.v1.SearchRequest\x12*\n\x05\x66ound\x18\x02 \x01(\x0b\x32\x1b.bookside.v1.SearchResponse\x12\x12\n\nquote_only\x18\x03 \x01(\x08\x12,\n\x0b\x61uthor_text\x18\x04 \x01(\x0b\x32\x17.bookside.v1.AuthorText\"m\n\nAuthorText\x12\n\n\x02id\x18\x01 \x01(\t\x12\x10\n\x08question\x18\x02 \x01(\t\x12\x0e\n\x06\x61nswer\x18\x03 \x01(\t\x12\x0b\n\x03url\x18\x04 \x01(\t\x12\x16\n\x0eis_own_wording\x18\x05 \x01(\x08\x12\x0c\n\x04mark\x18\x06 \x01(\x05\"d\n\x0e\x41nswerResponse\x12\x0f\n\x05\x64\x65lta\x18\x01 \x01(\tH\x00\x12#\n\x04\x64one\x18\x02 \x01(\x0b\x32\x13.bookside.v1.AnswerH\x00\x12\x13\n\twithdrawn\x18\x03 \x01(\x08H\x00\x42\x07\n\x05\x65vent\"\x95\x04\n\x06\x41nswer\x12\x0c\n\x04text\x18\x01 \x01(\t\x12%\n\x07outcome\x18\x02 \x01(\x0e\x32\x14.bookside.v1.Outcome\x12$\n\x07sources\x18\x03 \x03(\x0b\x32\x13.bookside.v1.Source\x12*\n\x0bsuggestions\x18\x04 \x03(\x0b\x32\x15.bookside.v1.Citation\x12\x12\n\nconfidence\x18\x05 \x01(\x02\x12&\n\x05usage\x18\x06 \x01(\x0b\x32\x17.bookside.v1.TokenUsage\x12+\n\x0e\x61lso_retrieved\x18\x07 \x03(\x0b\x32\x13.bookside.v1.Source\x12.\n\x0crequest_type\x18\x08 \x01(\x0e\x32\x18.bookside.v1.RequestType\x12\x12\n\nfollow_ups\x18\t \x03(\t\x12\x13\n\x0bunsupported\x18\n \x03(\t\x12 \n\x05parts\x18\x0b \x03(\x0b\x32\x11.bookside.v1.Part\x12\x0f\n\x07missing\x18\x0c \x03(\t\x12\"\n\x06offers\x18\r \x03(\x0b\x32\x12.bookside.v1.Offer\x12.\n\rauthor_answer\x18\x0e \x01(\x0b\x32\x17.bookside.v1.AuthorText\x12\x11\n\tby_author\x18\x0f \x01(\x08\x12(\n\tconflicts\x18\x10 \x03(\x0b\x32\x15.bookside.v1.Conflict\"W\n\x08\x43onflict\x12\x10\n\x08sentence\x18\x01 \x01(\t\x12\x11\n\tbook_text\x18\x02 \x01(\t\x12&\n\x07section\x18\x03 \x01(\x0b\x32\x15.bookside.v1.Citation\"\xc4\x01\n\x04Part\x12+\n\tquotation\x18\x01 \x01(\x0b\x32\x16.bookside.v1.QuotationH\x00\x12\x14\n\nmodel_text\x18\x02 \x01(\tH\x00\x12.\n\x0b\x61uthor_text\x18\x03 \x01(\x0b\x32\x17.bookside.v1.AuthorTextH\x00\x12\x10\n\x06notice\x18\x04 \x01(\tH\x00\x12,\n\x08sections\x18\x05 \x01(\x0b\x32\x18.bookside.v1.SectionListH\x00\x42\t\n\x07\x63ontent\"i\n\tQuotation\x12\x0f\n\x07heading\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\x12\x0f\n\x07\x63ontext\x18\x03 \x01(\t\x12\r\n\x05marks\x18\x04 \x03(\x05\x12\x0b\n\x03url\x18\x05 \x01(\t\x12\x10\n\x08key_text\x18\x06 \x01(\t\"6\n\x0bSectionList\x12\'\n\x05links\x18\x01 \x03(\x0b\x32\x18.bookside.v1.SectionLink\"X\n\x0bSectionLink\x12\r\n\x05title\x18\x01 \x01(\t\x12\x0b\n\x03url\x18\x02 \x01(\t\x12\x0c\n\x04mark\x18\x03 \x01(\x05\x12\x10\n\x08sentence\x18\x04 \x01(\t\x12\r\n\x05\x64\x65pth\x18\x05 \x01(\x05\x32\xa5\x01\n\x0f\x41nswererService\x12\x43\n\x06\x41nswer\x12\x1a.bookside.v1.AnswerRequest\x1a\x1b.bookside.v1.AnswerResponse0\x01\x12M\n\nListOffers\x12\x1e.bookside.v1.ListOffersRequest\x1a\x1f.bookside.v1.ListOffersResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x62ookside/v1/answerer.proto\x12\x0b\x62ookside.v1\x1a\x18\x62ookside/v1/common.proto\x1a\x1a\x62ookside/v1/practice.proto\x1a\x18\x62ookside/v1/search.proto\"3\n\x11ListOffersRequest\x12\x0c\n\x04page\x18\x01 \x01(\t\x12\x10\n\x08language\x18\x02 \x01(\t\"8\n\x12ListOffersResponse\x12\"\n\x06offers\x18\x01 \x03(\x0b\x32\x12.bookside.v1.Offer\"\xde\x01\n\rAnswerRequest\x12,\n\x08question\x18\x01 \x01(\x0b\x32\x1a.bookside.v1.SearchRequest\x12*\n\x05\x66ound\x18\x02 \x01(\x0b\x32\x1b.bookside.v1.SearchResponse\x12\x12\n\nquote_only\x18\x03 \x01(\x08\x12,\n\x0b\x61uthor_text\x18\x04 \x01(\x0b\x32\x17.bookside.v1.AuthorText\x12\x31\n\x08practice\x18\x05 \x01(\x0b\x32\x1f.bookside.v1.ChooseItemsRequest\"m\n\nAuthorText\x12\n\n\x02id\x18\x01 \x01(\t\x12\x10\n\x08question\x18\x02 \x01(\t\x12\x0e\n\x06\x61nswer\x18\x03 \x01(\t\x12\x0b\n\x03url\x18\x04 \x01(\t\x12\x16\n\x0eis_own_wording\x18\x05 \x01(\x08\x12\x0c\n\x04mark\x18\x06 \x01(\x05\"d\n\x0e\x41nswerResponse\x12\x0f\n\x05\x64\x65lta\x18\x01 \x01(\tH\x00\x12#\n\x04\x64one\x18\x02 \x01(\x0b\x32\x13.bookside.v1.AnswerH\x00\x12\x13\n\twithdrawn\x18\x03 \x01(\x08H\x00\x42\x07\n\x05\x65vent\"\xde\x04\n\x06\x41nswer\x12\x0c\n\x04text\x18\x01 \x01(\t\x12%\n\x07outcome\x18\x02 \x01(\x0e\x32\x14.bookside.v1.Outcome\x12$\n\x07sources\x18\x03 \x03(\x0b\x32\x13.bookside.v1.Source\x12*\n\x0bsuggestions\x18\x04 \x03(\x0b\x32\x15.bookside.v1.Citation\x12\x12\n\nconfidence\x18\x05 \x01(\x02\x12&\n\x05usage\x18\x06 \x01(\x0b\x32\x17.bookside.v1.TokenUsage\x12+\n\x0e\x61lso_retrieved\x18\x07 \x03(\x0b\x32\x13.bookside.v1.Source\x12.\n\x0crequest_type\x18\x08 \x01(\x0e\x32\x18.bookside.v1.RequestType\x12\x12\n\nfollow_ups\x18\t \x03(\t\x12\x13\n\x0bunsupported\x18\n \x03(\t\x12 \n\x05parts\x18\x0b \x03(\x0b\x32\x11.bookside.v1.Part\x12\x0f\n\x07missing\x18\x0c \x03(\t\x12\"\n\x06offers\x18\r \x03(\x0b\x32\x12.bookside.v1.Offer\x12.\n\rauthor_answer\x18\x0e \x01(\x0b\x32\x17.bookside.v1.AuthorText\x12\x11\n\tby_author\x18\x0f \x01(\x08\x12(\n\tconflicts\x18\x10 \x03(\x0b\x32\x15.bookside.v1.Conflict\x12\x32\n\x08practice\x18\x11 \x01(\x0b\x32 .bookside.v1.ChooseItemsResponse\x12\x13\n\x0bpractice_id\x18\x12 \x01(\t\"W\n\x08\x43onflict\x12\x10\n\x08sentence\x18\x01 \x01(\t\x12\x11\n\tbook_text\x18\x02 \x01(\t\x12&\n\x07section\x18\x03 \x01(\x0b\x32\x15.bookside.v1.Citation\"\xc4\x01\n\x04Part\x12+\n\tquotation\x18\x01 \x01(\x0b\x32\x16.bookside.v1.QuotationH\x00\x12\x14\n\nmodel_text\x18\x02 \x01(\tH\x00\x12.\n\x0b\x61uthor_text\x18\x03 \x01(\x0b\x32\x17.bookside.v1.AuthorTextH\x00\x12\x10\n\x06notice\x18\x04 \x01(\tH\x00\x12,\n\x08sections\x18\x05 \x01(\x0b\x32\x18.bookside.v1.SectionListH\x00\x42\t\n\x07\x63ontent\"i\n\tQuotation\x12\x0f\n\x07heading\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\x12\x0f\n\x07\x63ontext\x18\x03 \x01(\t\x12\r\n\x05marks\x18\x04 \x03(\x05\x12\x0b\n\x03url\x18\x05 \x01(\t\x12\x10\n\x08key_text\x18\x06 \x01(\t\"6\n\x0bSectionList\x12\'\n\x05links\x18\x01 \x03(\x0b\x32\x18.bookside.v1.SectionLink\"X\n\x0bSectionLink\x12\r\n\x05title\x18\x01 \x01(\t\x12\x0b\n\x03url\x18\x02 \x01(\t\x12\x0c\n\x04mark\x18\x03 \x01(\x05\x12\x10\n\x08sentence\x18\x04 \x01(\t\x12\r\n\x05\x64\x65pth\x18\x05 \x01(\x05\x32\xa5\x01\n\x0f\x41nswererService\x12\x43\n\x06\x41nswer\x12\x1a.bookside.v1.AnswerRequest\x1a\x1b.bookside.v1.AnswerResponse0\x01\x12M\n\nListOffers\x12\x1e.bookside.v1.ListOffersRequest\x1a\x1f.bookside.v1.ListOffersResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'bookside.v1.answerer_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_LISTOFFERSREQUEST']._serialized_start=95
-  _globals['_LISTOFFERSREQUEST']._serialized_end=146
-  _globals['_LISTOFFERSRESPONSE']._serialized_start=148
-  _globals['_LISTOFFERSRESPONSE']._serialized_end=204
-  _globals['_ANSWERREQUEST']._serialized_start=207
-  _globals['_ANSWERREQUEST']._serialized_end=378
-  _globals['_AUTHORTEXT']._serialized_start=380
-  _globals['_AUTHORTEXT']._serialized_end=489
-  _globals['_ANSWERRESPONSE']._serialized_start=491
-  _globals['_ANSWERRESPONSE']._serialized_end=591
-  _globals['_ANSWER']._serialized_start=594
-  _globals['_ANSWER']._serialized_end=1127
-  _globals['_CONFLICT']._serialized_start=1129
-  _globals['_CONFLICT']._serialized_end=1216
-  _globals['_PART']._serialized_start=1219
-  _globals['_PART']._serialized_end=1415
-  _globals['_QUOTATION']._serialized_start=1417
-  _globals['_QUOTATION']._serialized_end=1522
-  _globals['_SECTIONLIST']._serialized_start=1524
-  _globals['_SECTIONLIST']._serialized_end=1578
-  _globals['_SECTIONLINK']._serialized_start=1580
-  _globals['_SECTIONLINK']._serialized_end=1668
-  _globals['_ANSWERERSERVICE']._serialized_start=1671
-  _globals['_ANSWERERSERVICE']._serialized_end=1836
+  _globals['_LISTOFFERSREQUEST']._serialized_start=123
+  _globals['_LISTOFFERSREQUEST']._serialized_end=174
+  _globals['_LISTOFFERSRESPONSE']._serialized_start=176
+  _globals['_LISTOFFERSRESPONSE']._serialized_end=232
+  _globals['_ANSWERREQUEST']._serialized_start=235
+  _globals['_ANSWERREQUEST']._serialized_end=457
+  _globals['_AUTHORTEXT']._serialized_start=459
+  _globals['_AUTHORTEXT']._serialized_end=568
+  _globals['_ANSWERRESPONSE']._serialized_start=570
+  _globals['_ANSWERRESPONSE']._serialized_end=670
+  _globals['_ANSWER']._serialized_start=673
+  _globals['_ANSWER']._serialized_end=1279
+  _globals['_CONFLICT']._serialized_start=1281
+  _globals['_CONFLICT']._serialized_end=1368
+  _globals['_PART']._serialized_start=1371
+  _globals['_PART']._serialized_end=1567
+  _globals['_QUOTATION']._serialized_start=1569
+  _globals['_QUOTATION']._serialized_end=1674
+  _globals['_SECTIONLIST']._serialized_start=1676
+  _globals['_SECTIONLIST']._serialized_end=1730
+  _globals['_SECTIONLINK']._serialized_start=1732
+  _globals['_SECTIONLINK']._serialized_end=1820
+  _globals['_ANSWERERSERVICE']._serialized_start=1823
+  _globals['_ANSWERERSERVICE']._serialized_end=1988
 # @@protoc_insertion_point(module_scope)

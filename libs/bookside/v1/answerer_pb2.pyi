@@ -4,6 +4,7 @@ isort:skip_file
 The answerer owns wording, citing and declining."""
 
 from bookside.v1 import common_pb2 as _common_pb2
+from bookside.v1 import practice_pb2 as _practice_pb2
 from bookside.v1 import search_pb2 as _search_pb2
 from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
@@ -80,6 +81,7 @@ class AnswerRequest(_message.Message):
     FOUND_FIELD_NUMBER: _builtins.int
     QUOTE_ONLY_FIELD_NUMBER: _builtins.int
     AUTHOR_TEXT_FIELD_NUMBER: _builtins.int
+    PRACTICE_FIELD_NUMBER: _builtins.int
     quote_only: _builtins.bool
     """Quote the book even if a language model is set, as when the day's tokens are spent."""
     @_builtins.property
@@ -94,6 +96,12 @@ class AnswerRequest(_message.Message):
     def author_text(self) -> Global___AuthorText:
         """The author's answer to this question or to one like it, if there is one."""
 
+    @_builtins.property
+    def practice(self) -> _practice_pb2.ChooseItemsRequest:
+        """For a request to be quizzed, the `authored` and `history` to choose by. Without it, the reader
+        gets directions.
+        """
+
     def __init__(
         self,
         *,
@@ -101,10 +109,11 @@ class AnswerRequest(_message.Message):
         found: _search_pb2.SearchResponse | None = ...,
         quote_only: _builtins.bool = ...,
         author_text: Global___AuthorText | None = ...,
+        practice: _practice_pb2.ChooseItemsRequest | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["author_text", b"author_text", "found", b"found", "question", b"question"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["author_text", b"author_text", "found", b"found", "practice", b"practice", "question", b"question"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["author_text", b"author_text", "found", b"found", "question", b"question", "quote_only", b"quote_only"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["author_text", b"author_text", "found", b"found", "practice", b"practice", "question", b"question", "quote_only", b"quote_only"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -208,6 +217,8 @@ class Answer(_message.Message):
     AUTHOR_ANSWER_FIELD_NUMBER: _builtins.int
     BY_AUTHOR_FIELD_NUMBER: _builtins.int
     CONFLICTS_FIELD_NUMBER: _builtins.int
+    PRACTICE_FIELD_NUMBER: _builtins.int
+    PRACTICE_ID_FIELD_NUMBER: _builtins.int
     text: _builtins.str
     """The Markdown of its `parts`, of at most 10,000 characters, in which mark `[n]` is the nth of
     `sources`. A near miss's quotations are left out, since `suggestions` has them.
@@ -220,6 +231,8 @@ class Answer(_message.Message):
     """What the message was taken to ask for."""
     by_author: _builtins.bool
     """Whether `text` is the author's, in place of the book's."""
+    practice_id: _builtins.str
+    """The id under which the gateway has stored that set."""
     @_builtins.property
     def sources(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.Source]:
         """The passages cited, in order of first use; none unless answered. A written answer may cite
@@ -268,6 +281,10 @@ class Answer(_message.Message):
     def conflicts(self) -> _containers.RepeatedCompositeFieldContainer[Global___Conflict]:
         """The sentences of a written answer that the book contradicts, in order."""
 
+    @_builtins.property
+    def practice(self) -> _practice_pb2.ChooseItemsResponse:
+        """After a request to be quizzed, the set, if there is anything to ask."""
+
     def __init__(
         self,
         *,
@@ -287,10 +304,12 @@ class Answer(_message.Message):
         author_answer: Global___AuthorText | None = ...,
         by_author: _builtins.bool = ...,
         conflicts: _abc.Iterable[Global___Conflict] | None = ...,
+        practice: _practice_pb2.ChooseItemsResponse | None = ...,
+        practice_id: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["author_answer", b"author_answer", "usage", b"usage"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["author_answer", b"author_answer", "practice", b"practice", "usage", b"usage"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["also_retrieved", b"also_retrieved", "author_answer", b"author_answer", "by_author", b"by_author", "confidence", b"confidence", "conflicts", b"conflicts", "follow_ups", b"follow_ups", "missing", b"missing", "offers", b"offers", "outcome", b"outcome", "parts", b"parts", "request_type", b"request_type", "sources", b"sources", "suggestions", b"suggestions", "text", b"text", "unsupported", b"unsupported", "usage", b"usage"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["also_retrieved", b"also_retrieved", "author_answer", b"author_answer", "by_author", b"by_author", "confidence", b"confidence", "conflicts", b"conflicts", "follow_ups", b"follow_ups", "missing", b"missing", "offers", b"offers", "outcome", b"outcome", "parts", b"parts", "practice", b"practice", "practice_id", b"practice_id", "request_type", b"request_type", "sources", b"sources", "suggestions", b"suggestions", "text", b"text", "unsupported", b"unsupported", "usage", b"usage"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

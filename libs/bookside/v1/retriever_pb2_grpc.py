@@ -51,6 +51,11 @@ class RetrieverServiceStub:
                 request_serializer=bookside_dot_v1_dot_retriever__pb2.GetPassagesRequest.SerializeToString,
                 response_deserializer=bookside_dot_v1_dot_retriever__pb2.GetPassagesResponse.FromString,
                 _registered_method=True)
+        self.ListPassages = channel.unary_stream(
+                '/bookside.v1.RetrieverService/ListPassages',
+                request_serializer=bookside_dot_v1_dot_retriever__pb2.ListPassagesRequest.SerializeToString,
+                response_deserializer=bookside_dot_v1_dot_retriever__pb2.ListPassagesResponse.FromString,
+                _registered_method=True)
         self.Sync = channel.stream_stream(
                 '/bookside.v1.RetrieverService/Sync',
                 request_serializer=bookside_dot_v1_dot_retriever__pb2.SyncRequest.SerializeToString,
@@ -89,6 +94,13 @@ class RetrieverServiceServicer:
 
     def GetPassages(self, request, context):
         """Returns passages by their ids, with the exercise that they belong to and its solution.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListPassages(self, request, context):
+        """Streams the passages of the book's latest version in reading order, less any hidden solution.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -134,6 +146,11 @@ def add_RetrieverServiceServicer_to_server(servicer, server):
                     servicer.GetPassages,
                     request_deserializer=bookside_dot_v1_dot_retriever__pb2.GetPassagesRequest.FromString,
                     response_serializer=bookside_dot_v1_dot_retriever__pb2.GetPassagesResponse.SerializeToString,
+            ),
+            'ListPassages': grpc.unary_stream_rpc_method_handler(
+                    servicer.ListPassages,
+                    request_deserializer=bookside_dot_v1_dot_retriever__pb2.ListPassagesRequest.FromString,
+                    response_serializer=bookside_dot_v1_dot_retriever__pb2.ListPassagesResponse.SerializeToString,
             ),
             'Sync': grpc.stream_stream_rpc_method_handler(
                     servicer.Sync,
@@ -233,6 +250,33 @@ class RetrieverService:
             '/bookside.v1.RetrieverService/GetPassages',
             bookside_dot_v1_dot_retriever__pb2.GetPassagesRequest.SerializeToString,
             bookside_dot_v1_dot_retriever__pb2.GetPassagesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListPassages(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/bookside.v1.RetrieverService/ListPassages',
+            bookside_dot_v1_dot_retriever__pb2.ListPassagesRequest.SerializeToString,
+            bookside_dot_v1_dot_retriever__pb2.ListPassagesResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -42,6 +42,8 @@ class RetrieverServiceStub:
     """Returns a page or one of its sections. NOT_FOUND for an unknown one."""
     GetPassages: _grpc.UnaryUnaryMultiCallable[_retriever_pb2.GetPassagesRequest, _retriever_pb2.GetPassagesResponse]
     """Returns passages by their ids, with the exercise that they belong to and its solution."""
+    ListPassages: _grpc.UnaryStreamMultiCallable[_retriever_pb2.ListPassagesRequest, _retriever_pb2.ListPassagesResponse]
+    """Streams the passages of the book's latest version in reading order, less any hidden solution."""
     Sync: _grpc.StreamStreamMultiCallable[_retriever_pb2.SyncRequest, _retriever_pb2.SyncResponse]
     """Replaces the indexed book with the one sent, embedding only what changed. Searches see the
     old book until the new one is whole. Syncs take turns, also across replicas.
@@ -65,6 +67,8 @@ class RetrieverServiceAsyncStub(RetrieverServiceStub):
     """Returns a page or one of its sections. NOT_FOUND for an unknown one."""
     GetPassages: _aio.UnaryUnaryMultiCallable[_retriever_pb2.GetPassagesRequest, _retriever_pb2.GetPassagesResponse]  # type: ignore[assignment]
     """Returns passages by their ids, with the exercise that they belong to and its solution."""
+    ListPassages: _aio.UnaryStreamMultiCallable[_retriever_pb2.ListPassagesRequest, _retriever_pb2.ListPassagesResponse]  # type: ignore[assignment]
+    """Streams the passages of the book's latest version in reading order, less any hidden solution."""
     Sync: _aio.StreamStreamMultiCallable[_retriever_pb2.SyncRequest, _retriever_pb2.SyncResponse]  # type: ignore[assignment]
     """Replaces the indexed book with the one sent, embedding only what changed. Searches see the
     old book until the new one is whole. Syncs take turns, also across replicas.
@@ -103,6 +107,14 @@ class RetrieverServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_retriever_pb2.GetPassagesResponse, _abc.Awaitable[_retriever_pb2.GetPassagesResponse]]:
         """Returns passages by their ids, with the exercise that they belong to and its solution."""
+
+    @_abc_1.abstractmethod
+    def ListPassages(
+        self,
+        request: _retriever_pb2.ListPassagesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_retriever_pb2.ListPassagesResponse], _abc.AsyncIterator[_retriever_pb2.ListPassagesResponse]]:
+        """Streams the passages of the book's latest version in reading order, less any hidden solution."""
 
     @_abc_1.abstractmethod
     def Sync(

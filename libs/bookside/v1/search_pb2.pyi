@@ -38,7 +38,7 @@ class _VariantEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Variant.Value
     VARIANT_NEXT: _Variant.ValueType  # 2
     """Locate: what to read next."""
     VARIANT_CONTENTS: _Variant.ValueType  # 3
-    """Locate: what the book is, and what it holds."""
+    """Locate: what the book is, and what it holds. Quiz: on the whole book."""
     VARIANT_HINT: _Variant.ValueType  # 4
     """Quiz: a hint."""
     VARIANT_SOLUTION: _Variant.ValueType  # 5
@@ -55,6 +55,8 @@ class _VariantEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Variant.Value
     """A question that asks the last one again of a new subject: "And sonar?" """
     VARIANT_STATEMENT: _Variant.ValueType  # 11
     """A question's background. It is sent as no variant."""
+    VARIANT_AGAIN: _Variant.ValueType  # 12
+    """Quiz: once more, on what was missed."""
 
 class Variant(_Variant, metaclass=_VariantEnumTypeWrapper):
     """A finer distinction within a type of request."""
@@ -66,7 +68,7 @@ VARIANT_WHY: Variant.ValueType  # 1
 VARIANT_NEXT: Variant.ValueType  # 2
 """Locate: what to read next."""
 VARIANT_CONTENTS: Variant.ValueType  # 3
-"""Locate: what the book is, and what it holds."""
+"""Locate: what the book is, and what it holds. Quiz: on the whole book."""
 VARIANT_HINT: Variant.ValueType  # 4
 """Quiz: a hint."""
 VARIANT_SOLUTION: Variant.ValueType  # 5
@@ -83,6 +85,8 @@ VARIANT_SWITCH: Variant.ValueType  # 10
 """A question that asks the last one again of a new subject: "And sonar?" """
 VARIANT_STATEMENT: Variant.ValueType  # 11
 """A question's background. It is sent as no variant."""
+VARIANT_AGAIN: Variant.ValueType  # 12
+"""Quiz: once more, on what was missed."""
 Global___Variant: _TypeAlias = Variant  # noqa: Y015
 
 class _Intent:
@@ -190,7 +194,7 @@ class Offer(_message.Message):
     """What it asks for."""
     target: _builtins.str
     """What it is about: a page's address for a summary or a quiz, and else a passage's id. With
-    none, it asks for the book's contents.
+    none, it asks for the book's contents, or for a quiz on the topic that `query` names.
     """
     def __init__(
         self,

@@ -10,6 +10,7 @@ from bookside.request_types import Shape, shape_of
 from bookside.v1 import common_pb2 as common
 from bookside.v1.common_pb2 import Citation, Passage
 from bookside.v1.search_pb2 import Offer
+from bookside_answerer.practice.bank import has_items
 from bookside_answerer.reply import Reply
 
 FOLLOW_UPS, STARTERS = 3, 4
@@ -46,6 +47,11 @@ def follow_ups(reply: Reply) -> list[Offer]:
             offers.append(Offer(label=label, type=kind, target=later[0].id))
     if cited and found.request.type != common.REQUEST_TYPE_SUMMARY:
         offers.append(_summary(cited[0].title, _page_url(cited[0]), code))
+    elif cited and has_items(found.surroundings, reply.language):
+        place = found.request.places[0] if found.request.places else None
+        if place and place.url:
+            label = say("Quiz me on “{title}”", code, title=place.title[:LONGEST_TITLE])
+            offers.append(Offer(label=label, type=common.REQUEST_TYPE_QUIZ, target=place.url))
     if (after := found.request.next_page).url and after.url not in (o.target for o in offers):
         offers.append(_summary(after.title, after.url, code))
     return offers[:FOLLOW_UPS] or [_contents(code)]
@@ -54,7 +60,12 @@ def follow_ups(reply: Reply) -> list[Offer]:
 def for_page(page: Sequence[Passage], book_code: str, code: str) -> list[Offer]:
     label, url = say("Summarise this page", code), _page_url(page[0])
     summary = Offer(label=label, type=common.REQUEST_TYPE_SUMMARY, target=url)
-    return [summary, *_topics(page, book_code, code)[:2]]
+    quiz = Offer(label=say("Quiz me on this page", code), type=common.REQUEST_TYPE_QUIZ, target=url)
+    return [
+        summary,
+        *[quiz] * has_items(page, language(book_code)),
+        *_topics(page, book_code, code)[:2],
+    ]
 
 
 def for_book(pages: Sequence[Sequence[Passage]], book_code: str, code: str) -> list[Offer]:

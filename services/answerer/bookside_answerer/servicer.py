@@ -15,6 +15,8 @@ from bookside.v1.common_pb2 import Passage
 from bookside.v1.retriever_pb2 import GetPageRequest, RetrieverServiceDescribeRequest
 from bookside_answerer import offers
 from bookside_answerer.authored import authors_reply, with_similar
+from bookside_answerer.practice.quiz import quiz_reply
+from bookside_answerer.practice.servicer import Practice
 from bookside_answerer.quoted.answer import quoted_answer
 
 if TYPE_CHECKING:
@@ -27,8 +29,13 @@ PAGES_TRIED = 8
 
 class Answerer(AnswererServiceServicer):
     def __init__(
-        self, retriever: "RetrieverServiceAsyncStub", min_confidence: float, writer: "Writer | None"
+        self,
+        retriever: "RetrieverServiceAsyncStub",
+        min_confidence: float,
+        writer: "Writer | None",
+        practice: Practice,
     ) -> None:
+        self._practice = practice
         self._retriever, self._min_confidence, self._writer = retriever, min_confidence, writer
 
     async def Answer(
@@ -40,6 +47,8 @@ class Answerer(AnswererServiceServicer):
         linked = await self._page(written.url) if written.url.startswith("/") else ()
         if written.is_own_wording:
             answer = authors_reply(request, linked)
+        elif request.HasField("practice"):
+            answer = await quiz_reply(request, self._practice)
         elif self._writer and not request.quote_only and (writing := self._writer.begin(request)):
             async with aclosing(writing.stream()) as events:
                 async for event in events:

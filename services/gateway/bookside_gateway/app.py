@@ -12,14 +12,17 @@ from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 from bookside.rpc.client import connect
 from bookside.tracing import traced
 from bookside.v1.answerer_pb2_grpc import AnswererServiceStub
+from bookside.v1.attempts_pb2_grpc import AttemptsServiceStub
 from bookside.v1.logger_pb2_grpc import LoggerServiceStub
 from bookside.v1.matcher_pb2_grpc import MatcherServiceStub
+from bookside.v1.practice_pb2_grpc import PracticeServiceStub
 from bookside.v1.retriever_pb2_grpc import RetrieverServiceStub
 from bookside_gateway.access import sign_in
 from bookside_gateway.access.code import AccessCode
 from bookside_gateway.access.middleware import RequireCode, RequirePublic
 from bookside_gateway.access.need import open_need
 from bookside_gateway.author_answers import AuthorAnswers
+from bookside_gateway.console.items import Items
 from bookside_gateway.console.records import Records
 from bookside_gateway.console.routes import admin_routes
 from bookside_gateway.http import errors
@@ -36,10 +39,12 @@ from bookside_gateway.mcp.endpoint import open_mcp
 from bookside_gateway.recording.recorder import open_recorder
 from bookside_gateway.routes import ask, health, ingest, metrics, static
 from bookside_gateway.routes.book import book_routes
+from bookside_gateway.routes.practice import practice_routes
 from bookside_gateway.routes.sessions import reader_routes
 from bookside_gateway.settings import GatewaySettings
 from bookside_gateway.turn.book import Book
 from bookside_gateway.turn.guide import Guide
+from bookside_gateway.turn.practice import Practice
 from bookside_gateway.turn.tutor import Tutor
 
 API_ERRORS = errors.documented(401, 403, 408, 413, 422, 429, 500, 503)
@@ -68,6 +73,12 @@ async def open_app(
         logger = LoggerServiceStub(optional["logger"])
         book, recorder = Book(RetrieverServiceStub(retriever)), await enter(open_recorder(settings))
         written = AuthorAnswers(logger, MatcherServiceStub(retriever), recorder.delivery)
+        budget = TokenBudget(counters, recorder, settings.token_limit)
+        practice = Practice(
+            PracticeServiceStub(optional["answerer"]),
+            AttemptsServiceStub(optional["logger"]),
+            budget,
+        )
         tutor = Tutor(
             book=book,
             answerer=AnswererServiceStub(optional["answerer"]),
@@ -79,7 +90,8 @@ async def open_app(
                 turns=settings.max_turns,
             ),
             rates=RateLimits(counters, settings),
-            budget=TokenBudget(counters, recorder, settings.token_limit),
+            budget=budget,
+            practice=practice,
             span=stack.enter_context(traced("gateway", settings)),
         )
         stack.push_async_callback(tutor.finish)
@@ -98,7 +110,9 @@ async def open_app(
         records = Records(
             logger, RetrieverServiceStub(retriever), tutor.answerer, delivery, written
         )
-        admin = admin_routes(records, settings.admin_token, shares_origin=site is not None)
+        admin = admin_routes(
+            records, Items(practice, book), settings.admin_token, shares_origin=site is not None
+        )
         app.include_router(admin, responses=API_ERRORS, dependencies=limited)
         updates = ingest.router(RetrieverServiceStub(retriever), settings)
         app.include_router(updates, dependencies=limited)
@@ -114,6 +128,7 @@ async def open_app(
         # All from here on needs the access code, if there is one.
         app.include_router(ask.router(tutor, guide), responses=API_ERRORS)
         app.include_router(book_routes(tutor, guide), responses=API_ERRORS)
+        app.include_router(practice_routes(tutor, guide), responses=API_ERRORS)
         app.include_router(
             reader_routes(logger, delivery), responses=API_ERRORS, dependencies=limited
         )

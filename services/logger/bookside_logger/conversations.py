@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from bookside.v1.common_pb2 import PastTurn
 from bookside.v1.logger_pb2 import GetSessionResponse, Message
 from bookside_logger import tables
+from bookside_logger.practice import attempts
 from bookside_logger.rows import request_type_named, session_hash
 from bookside_logger.tables import deleted_sessions, logs, messages, sessions
 
@@ -74,4 +75,5 @@ def delete(connection: sa.Connection, session_id: str) -> bool:
     its_turns = logs.update().where(logs.c.session_hash == session_hash(session_id))
     erased = connection.execute(its_turns.values(tables.ERASED)).rowcount
     connection.execute(sessions.delete().where(sessions.c.session_id == session_id))
+    attempts.forget(connection, session_id)
     return erased > 0

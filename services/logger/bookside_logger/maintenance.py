@@ -12,6 +12,7 @@ import sqlalchemy as sa
 
 from bookside.errors import BooksideError
 from bookside_logger.database import Database
+from bookside_logger.practice.expiry import expire_some
 from bookside_logger.tables import EXPIRES_AFTER, deleted_sessions, early_votes, logs, sessions
 
 log = logging.getLogger(__name__)
@@ -55,7 +56,7 @@ def _delete_some(connection: sa.Connection, days: int) -> int:
         oldest = now - timedelta(days=days)
         limits += [(logs.c.timestamp, oldest)]
         limits += [(deleted_sessions.c.deleted_at, oldest - EXPIRES_AFTER)]
-    count = 0
+    count = expire_some(connection, now, days, BATCH)
     for column, limit in limits:
         (key,) = column.table.primary_key
         due = sa.select(key).where(column <= limit).limit(BATCH)

@@ -15,7 +15,7 @@ from bookside.v1.common_pb2 import Citation
 from bookside_logger import filters, listing
 from bookside_logger.conversations import MAX_BYTES
 from bookside_logger.filters import ANSWERED, ASKED, DECLINED, Condition, Period
-from bookside_logger.tables import logs
+from bookside_logger.tables import logs, practice_tokens
 
 TOP = 20
 COMMENTS = 100
@@ -54,8 +54,11 @@ def add_gaps(summary: pb.ReportResponse, gaps: list[pb.Gap]) -> None:
 
 
 def tokens_used(connection: sa.Connection, since: datetime) -> int:
-    total = sa.select(sa.func.sum(logs.c.tokens_used)).where(logs.c.timestamp >= since)
-    return connection.scalar(total) or 0
+    totals = (
+        sa.select(sa.func.sum(table.c.tokens_used)).where(table.c.timestamp >= since)
+        for table in (logs, practice_tokens)
+    )
+    return sum(connection.scalar(total) or 0 for total in totals)
 
 
 def commonest(

@@ -9,6 +9,8 @@ from sqlalchemy.dialects import postgresql, sqlite
 
 INACTIVE_AFTER = timedelta(minutes=30)
 EXPIRES_AFTER = timedelta(days=7)
+SET_EXPIRES_AFTER = timedelta(days=30)
+LEARNER_EXPIRES_AFTER = timedelta(days=180)
 
 ID = sa.Uuid(as_uuid=False).with_variant(sa.String(36), "sqlite")
 JSON = sa.JSON(none_as_null=True).with_variant(postgresql.JSONB(none_as_null=True), "postgresql")
@@ -169,6 +171,73 @@ deleted_sessions = Table(
     metadata,
     Column("session_id", ID, primary_key=True),
     Column("deleted_at", TIME, nullable=False, index=True),
+)
+
+sets = Table(
+    "practice_sets",
+    metadata,
+    Column("practice_id", ID, primary_key=True),
+    Column("book", sa.Text, nullable=False, server_default=""),
+    # A hash of the key that the reader's browser keeps; null once that is erased.
+    Column("learner", sa.LargeBinary, index=True),
+    Column("items", JSON, nullable=False),
+    Column("created_at", TIME, nullable=False, index=True),
+)
+
+attempts = Table(
+    "practice_attempts",
+    metadata,
+    Column("practice_id", ID, primary_key=True),
+    Column("item_id", ID, primary_key=True),
+    Column("book", sa.Text, nullable=False, server_default=""),
+    Column("learner", sa.LargeBinary),
+    # Null while the reader has only had hints.
+    Column("result", sa.Text),
+    Column("hints", sa.Integer, nullable=False),
+    Column("timestamp", TIME, nullable=False, index=True),
+    CheckConstraint("result IN ('right', 'wrong', 'shown')", name="known_result"),
+    Index("ix_practice_attempts_learner", "learner", "timestamp"),
+    _partial_index("ix_practice_attempts_linked", "learner IS NOT NULL"),
+)
+
+# The attempts, added up as they come, so that the author's page need not read them.
+attempt_counts = Table(
+    "practice_counts",
+    metadata,
+    Column("book", sa.Text, primary_key=True, server_default=""),
+    Column("week", sa.Date, primary_key=True),
+    Column("item_id", ID, primary_key=True),
+    Column("attempts", sa.Integer, nullable=False),
+    Column("right_attempts", sa.Integer, nullable=False),
+)
+
+wrong_choices = Table(
+    "practice_wrong_choices",
+    metadata,
+    Column("book", sa.Text, primary_key=True, server_default=""),
+    Column("week", sa.Date, primary_key=True),
+    Column("item_id", ID, primary_key=True),
+    Column("option_key", sa.BigInteger, primary_key=True),
+    Column("chosen", sa.Integer, nullable=False),
+)
+
+author_items = Table(
+    "practice_items",
+    metadata,
+    Column("book", sa.Text, primary_key=True, server_default=""),
+    Column("id", ID, primary_key=True),
+    Column("item", JSON, nullable=False),
+    Column("created_at", TIME, nullable=False),
+)
+
+# What a language model used for feedback and drafts, which are no turns.
+practice_tokens = Table(
+    "practice_tokens",
+    metadata,
+    Column("id", ID, primary_key=True),
+    Column("book", sa.Text, nullable=False, server_default=""),
+    Column("timestamp", TIME, nullable=False, index=True),
+    Column("tokens_used", sa.Integer, nullable=False),
 )
 
 # What a query log holds once its session is deleted.

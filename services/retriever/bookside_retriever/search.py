@@ -48,7 +48,11 @@ def _names_only(message: Message, named: Sequence[Reference]) -> bool:
 
 
 async def _find_offered(search: Search, offer: pb.Offer) -> None:
-    if not offer.target:
+    if not offer.target and offer.type == common.REQUEST_TYPE_QUIZ:
+        await parts.about_part(
+            search, [part for part in _named(search.message) if not part.is_item]
+        )
+    elif not offer.target:
         await parts.contents(search)
     elif shape_of(offer.type) is not Shape.PASSAGES:
         await parts.about_address(search, offer.target)

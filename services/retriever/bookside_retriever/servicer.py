@@ -144,6 +144,15 @@ class Retriever(RetrieverServiceServicer):
                 reply.solution.extend(await index.solution(first))
         return reply
 
+    async def ListPassages(
+        self, request: pb.ListPassagesRequest, context: Any
+    ) -> AsyncIterator[pb.ListPassagesResponse]:
+        async with self._index() as index:
+            for page in (page for page in index.catalog.pages if not page.version):
+                passages = await index.page(page)
+                for at in range(0, len(passages), MAX_PASSAGE_IDS):
+                    yield pb.ListPassagesResponse(passages=passages[at : at + MAX_PASSAGE_IDS])
+
     async def Sync(
         self, request_iterator: AsyncIterator[pb.SyncRequest], context: Any
     ) -> AsyncIterator[pb.SyncResponse]:

@@ -11,6 +11,8 @@ from pydantic import SecretStr
 from bookside_gateway.access.tokens import require_token
 from bookside_gateway.console.answers import PreviewRequest
 from bookside_gateway.console.api import api_routes
+from bookside_gateway.console.items import Items
+from bookside_gateway.console.practice_api import item_routes
 from bookside_gateway.console.records import Records
 from bookside_gateway.http.errors import CHALLENGE
 from bookside_gateway.http.readers import bearer_of
@@ -26,7 +28,9 @@ def console_link(token: str, *, shares_origin: bool) -> str:
     return f"/admin{fresh}#token={quote(token)}"
 
 
-def admin_routes(records: Records, token: SecretStr | None, *, shares_origin: bool) -> APIRouter:
+def admin_routes(
+    records: Records, items: Items, token: SecretStr | None, *, shares_origin: bool
+) -> APIRouter:
     """`shares_origin` says that the book's own pages, with their scripts, are served here too."""
     router = APIRouter()
 
@@ -35,7 +39,8 @@ def admin_routes(records: Records, token: SecretStr | None, *, shares_origin: bo
 
     # HTTPBearer checks nothing here: it names the scheme in the OpenAPI document.
     documented = Depends(HTTPBearer(auto_error=False))
-    router.include_router(api_routes(records), dependencies=[documented, Depends(locked)])
+    for routes in (api_routes(records), item_routes(items)):
+        router.include_router(routes, dependencies=[documented, Depends(locked)])
 
     @router.get("/admin", include_in_schema=False)
     async def admin_page(request: Request) -> Response:

@@ -17,6 +17,8 @@ log = logging.getLogger(__name__)
 
 # Lets a tenth of a hall of 300 mistype the code in the same minute.
 GUESS_RATE = RateLimitItemPerMinute(30)
+# By default, two a second.
+ATTEMPTS_A_QUESTION = 12
 WARN_EVERY_SECONDS = 600
 
 
@@ -45,6 +47,15 @@ class RateLimits:
         if self._address:
             key = _key("requests", _network(address))
             await self._count("address_rate", key, self._address, "requests from your network")
+
+    async def admit_attempt(self, address: str, practice_id: str) -> None:
+        """Counted apart from questions, and far more are allowed: each is one press."""
+        if self._address:
+            key, rate = _key("attempts", _network(address)), _for_attempts(self._address)
+            await self._count("address_rate", key, rate, "attempts from your network")
+        if self._session:
+            key, rate = _key("practice", practice_id), _for_attempts(self._session)
+            await self._count("session_rate", key, rate, "attempts")
 
     async def admit_guess(self, address: str) -> None:
         """No setting lifts this limit, since the code is no secret without it."""
@@ -81,6 +92,10 @@ class RateLimits:
                 "or they all share one allowance"
             )
         log.warning(message)
+
+
+def _for_attempts(rate: RateLimitItem) -> RateLimitItem:
+    return type(rate)(rate.amount * ATTEMPTS_A_QUESTION, rate.multiples)
 
 
 def _key(kind: str, name: str) -> str:

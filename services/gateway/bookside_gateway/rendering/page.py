@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
+from bookside.passages import rejoined
 from bookside.v1.common_pb2 import ROLE_SOLUTION, Passage
 from bookside_gateway.rendering import blocks
 from bookside_gateway.rendering.tree import Node, direction, text_of
@@ -64,18 +65,7 @@ def sections(passages: Sequence[Passage], site_url: str) -> list[Node]:
         ]
         above = trail
         for is_solution, run in groupby(section, lambda p: p.role == ROLE_SOLUTION):
-            text = blocks.render_passage(_joined(list(run)), site_url)
+            text = blocks.render_passage(rejoined(list(run)), site_url)
             body += [["details", {}, ["summary", {}], *text]] if is_solution else text
         shown.append(["section", {"data-url": url, "dir": direction(text_of(*body))}, *body])
     return shown
-
-
-def _joined(passages: Sequence[Passage]) -> str:
-    """A listing that was cut in two is one again."""
-    text = passages[0].content
-    for passage in passages[1:]:
-        if passage.starts_in_listing and text.endswith(("```", "~~~")):
-            text = text.rpartition("\n")[0] + "\n" + passage.content.partition("\n")[2]
-        else:
-            text += f"\n\n{passage.content}"
-    return text

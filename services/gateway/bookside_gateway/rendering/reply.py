@@ -10,9 +10,11 @@ from typing import Any
 from bookside.v1.answerer_pb2 import Answer, AuthorText, Conflict, Quotation, SectionLink
 from bookside.v1.common_pb2 import OUTCOME_ANSWERED
 from bookside_gateway.rendering import blocks, conflicts, sources
+from bookside_gateway.rendering.practice import set_shown
 from bookside_gateway.rendering.sources import Link
 from bookside_gateway.rendering.tree import Node, direction, elements, text_of
 from bookside_gateway.schemas import replies
+from bookside_gateway.schemas.practice import set_of
 
 
 def for_widget(answer: Answer, query_id: str, *, language: str, site_url: str) -> dict[str, Any]:
@@ -33,7 +35,12 @@ def for_widget(answer: Answer, query_id: str, *, language: str, site_url: str) -
         "suggestions": [sources.section(s) for s in answer.suggestions if s.url not in linked],
         "offers": replies.offers(answer.offers),
         "query_id": query_id,
-    }
+    } | _practice(answer, site_url)
+
+
+def _practice(answer: Answer, site_url: str) -> dict[str, Any]:
+    practice = set_of(answer.practice_id, answer.practice)
+    return {"practice": set_shown(practice, site_url)} if answer.practice_id else {}
 
 
 def _word(tag: str, style: str, word: str, value: str = "") -> list[Any]:

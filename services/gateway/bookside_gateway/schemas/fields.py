@@ -4,7 +4,14 @@ import re
 from typing import Annotated, Any
 from uuid import UUID
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, WithJsonSchema, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    Field,
+    WithJsonSchema,
+    model_validator,
+)
 
 from bookside.request_types import REQUEST_TYPES
 
@@ -36,6 +43,8 @@ def _known_type(name: str) -> str:
 RequestType = Annotated[
     str, AfterValidator(_known_type), WithJsonSchema({"type": "string", "enum": [*REQUEST_TYPES]})
 ]
+
+Id = Annotated[str, Field(json_schema_extra={"format": "uuid"})]
 
 Text = Annotated[str, BeforeValidator(_cleaned)]
 """Cleaned text outside a `Body`, such as in a query string."""

@@ -14,9 +14,9 @@ from bookside.request_types import name_of
 from bookside.v1 import common_pb2, search_pb2
 from bookside.v1.answerer_pb2 import Answer
 from bookside.v1.logger_pb2 import Turn
-from bookside_gateway.schemas.fields import RequestType
+from bookside_gateway.schemas.fields import Id, RequestType
+from bookside_gateway.schemas.practice import PracticeSet, set_of
 
-Id = Annotated[str, Field(json_schema_extra={"format": "uuid"})]
 Score = Annotated[float, Field(ge=0, le=1)]
 Count = Annotated[int, Field(ge=0)]
 Markdown = Annotated[
@@ -115,6 +115,9 @@ class Reply(TypedDict):
     conflicts: Annotated[
         list[str], Field(description="The sentences of a written answer that the book contradicts.")
     ]
+    practice: Annotated[
+        PracticeSet | None, Field(description="After “quiz me”, a set as `/api/practice` gives it.")
+    ]
     session_id: Id
     query_id: Id
 
@@ -196,6 +199,7 @@ def _reply(turn: Turn, answer: Answer) -> Reply:
         "follow_ups": list(answer.follow_ups),
         "unsupported": list(answer.unsupported),
         "conflicts": [conflict.sentence for conflict in answer.conflicts],
+        "practice": set_of(answer.practice_id, answer.practice) if answer.practice_id else None,
         "session_id": turn.session_id,
         "query_id": turn.query_id,
     }

@@ -24,6 +24,10 @@ ModuleFilter = Annotated[
     str | None,
     Field(max_length=255, description="A module's id or folder to search alone, or `all`."),
 ]
+LearnerId = Annotated[
+    SessionId | None,
+    Field(description="A version 4 UUID that the client keeps, by which missed items come back."),
+]
 
 
 class PressedOffer(Body):
@@ -44,6 +48,7 @@ class ChatRequest(Body):
     session_id: SessionId = Field(description="A version 4 UUID that the client makes and keeps.")
     chapter_context: ChapterContext = None
     offer: Pressed = None
+    learner_id: LearnerId = None
 
 
 class QueryRequest(Body):
@@ -59,6 +64,7 @@ class QueryRequest(Body):
     session_id: SessionId | None = Field(None, description="A version 4 UUID. Made if absent.")
     chapter_context: ChapterContext = None
     offer: Pressed = None
+    learner_id: LearnerId = None
     module_filter: ModuleFilter = None
     user_id: str | None = Field(
         None, max_length=255, description="The site's own name for the reader."

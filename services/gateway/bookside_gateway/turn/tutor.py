@@ -4,13 +4,16 @@ import asyncio
 import logging
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 from uuid import uuid4
 
+from starlette.exceptions import HTTPException
+
 from bookside import logs
 from bookside.citations import cite
+from bookside.practice import asks_for_practice
 from bookside.request_types import type_named
 from bookside.rpc import context
 from bookside.tracing import OpenSpan
@@ -38,6 +41,7 @@ from bookside_gateway.schemas.replies import score
 from bookside_gateway.schemas.requests import QueryRequest, as_json
 from bookside_gateway.turn.answering import fetch_answer, ignore
 from bookside_gateway.turn.book import Book
+from bookside_gateway.turn.practice import Practice
 
 if TYPE_CHECKING:
     from bookside.v1.answerer_pb2_grpc import AnswererServiceAsyncStub
@@ -88,6 +92,7 @@ class Tutor:
     admission: Admission
     rates: RateLimits
     budget: TokenBudget
+    practice: Practice
     span: OpenSpan
     _recording: set[asyncio.Task[None]] = field(default_factory=set)
 
@@ -163,10 +168,17 @@ class Tutor:
         request = AnswerRequest(
             question=question, found=found, quote_only=quote_only, author_text=written
         )
+        learner_id = str(asked.learner_id or turn.session_id)
+        if asks_for_practice(found.request):
+            # With the logger down nothing could be marked, and the reader gets directions.
+            with suppress(HTTPException):
+                request.practice.CopyFrom(await self.practice.basis(learner_id))
         await reader.say("")
         answer = await fetch_answer(
             self.answerer, request, meter.say, withdraw=reader.withdraw, cut=turn.usage
         )
+        if answer.practice.items:
+            answer.practice_id = await self.practice.keep(answer.practice.items, learner_id)
         if written:
             _note_author_answer(turn, answer, written)
         _note_answer(turn, answer)

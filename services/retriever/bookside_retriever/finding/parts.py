@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from bookside.languages import cues, language
 from bookside.v1 import common_pb2 as common
 from bookside.v1 import search_pb2 as pb
 from bookside.v1.common_pb2 import OutlineEntry, Passage
@@ -76,6 +77,9 @@ async def _give_part(found: Sequence[Place], search: Search) -> None:
 
 async def _about_place(place: Place | None, search: Search) -> None:
     """With no place, or none that could come next, the reader gets the book's contents."""
+    if not place and search.message.label == "quiz":
+        search.reply.request.variant = search.reply.request.variant or pb.VARIANT_CONTENTS
+        return await search.give_unranked(search.message.text)
     listed = (entry.url for entry in outline.walk(search.catalog.outline))
     if not place or (search.message.label == "locate.next" and place.entry.url not in listed):
         return await contents(search)
@@ -99,8 +103,13 @@ async def about_address(search: Search, url: str) -> None:
 async def about_part(search: Search, named: Sequence[Reference]) -> None:
     message, page = search.message, search.ranker.page
     near = search.topic.passages[0].file_path if search.topic.passages else page
+    again = cues.cue("again", language(message.language))
+    if is_again := message.label == "quiz" and again.search(message.text):
+        search.reply.request.variant = pb.VARIANT_AGAIN
     if message.label == "locate.contents":
         await contents(search)
+    elif is_again and not named and all(again.search(word.text) for word in message.subject):
+        await _about_place(None, search)
     elif named and (place := resolve(named, search.catalog.outline, page)):
         await _about_place(place, search)
     elif named:  # The book has no part of that number.

@@ -1,0 +1,33 @@
+"""Finding the section that teaches an item, by the words that they share."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable
+
+from bookside.languages import Language
+from bookside.v1 import common_pb2 as common
+from bookside.v1.common_pb2 import Passage
+
+TEACHING = (common.ROLE_UNSPECIFIED, common.ROLE_EXPLANATION, common.ROLE_CODE)
+# BM25's usual damping of repeats.
+SATURATION = 1.2
+
+
+class Sections:
+    def __init__(self, passages: Iterable[Passage], language: Language) -> None:
+        self._passages = [passage for passage in passages if passage.role in TEACHING]
+        self._holders: dict[str, dict[int, int]] = defaultdict(dict)
+        for at, passage in enumerate(self._passages):
+            for stem, count in Counter(language.stems(passage.search_text)).items():
+                self._holders[stem][at] = count
+
+    def best(self, stems: Collection[str], *, with_all: bool = False) -> Passage | None:
+        """The first of the passages that are most about them."""
+        scores: dict[int, float] = defaultdict(float)
+        holders = [self._holders.get(stem, {}) for stem in sorted(stems)]
+        for counts in filter(None, holders):
+            rarity = math.log(1 + len(self._passages) / len(counts))
+            for at, count in counts.items():
+                scores[at] += rarity * count / (count + SATURATION)
+        among = [at for at in scores if not with_all or all(at in counts for counts in holders)]
+        return self._passages[max(among, key=lambda at: (scores[at], -at))] if among else None

@@ -1,0 +1,1 @@
+"""The record of practice: sets, attempts, their counts, and the author's items."""
