@@ -18,10 +18,9 @@ from bookside_answerer.quoted.relevance import candidates, stretches
 from bookside_answerer.quoted.runs import Run
 from bookside_answerer.reply import Reply
 
-# A decline with this share of the confidence that an answer needs is a near miss.
-NEAR_MISS = 0.3
-# From this confidence on, it is one even with none of the reader's words.
-SURELY_NEAR = 0.2
+# A decline is a near miss if its quotations have this share of the words that it asks about. The
+# share falls to none as the confidence rises to the second.
+NEAR_SHARE, SURELY_NEAR = 0.6, 0.2
 MAX_MISSING = 3
 # A term with this weight says what is asked about, and not how it is asked.
 SUBJECT_WEIGHT = 0.7
@@ -71,9 +70,9 @@ def decline(asked: AnswerRequest, confidence: float, *, near_miss: bool) -> Answ
     reply = Reply(asked.found)
     answer, chosen = reply.answer, _best_runs(asked, reply) if near_miss else []
     answer.confidence = confidence
-    missing, asked_about = _missing(chosen, reply), _subject(reply)
-    # Text that has none of the question's words is not near it, whatever the models say.
-    if chosen and (len(missing) < len(asked_about) or confidence >= SURELY_NEAR or not asked_about):
+    missing = _missing(chosen, reply)
+    held = 1 - len(missing) / max(len(_subject(reply)), 1)
+    if chosen and held / NEAR_SHARE + confidence / SURELY_NEAR >= 1:
         reply.notice("I'm not sure that this book answers that. This is the closest that it comes.")
         for run, quotation in zip(chosen, quotations(chosen, reply, cite=False), strict=True):
             answer.suggestions.append(cite(run.key.passage))
@@ -113,7 +112,7 @@ def quoted_answer(asked: AnswerRequest, *, min_confidence: float) -> Answer:
         return reply.finish(common.OUTCOME_SMALL_TALK, follow_ups(reply))
     confidence = search_confidence(found)
     if confidence < min_confidence:
-        return decline(asked, confidence, near_miss=confidence >= NEAR_MISS * min_confidence)
+        return decline(asked, confidence, near_miss=confidence > 0)
     _fill(asked, reply)
     cites = bool(reply.answer.sources)
     reply.answer.confidence = confidence * cites

@@ -3,8 +3,7 @@
 A label is a type of request, and may go on with a dot and a `Variant` of it: `locate.next`.
 
 Marks say what each word does. `[…]` holds words of the subject, `{…}` points at the last topic or
-the selection, `<…>` points at the reader's page, and a `+` comes before the word that parts the
-two sides of a comparison. The rest is the frame: how the thing is asked.
+the selection, and `<…>` points at the reader's page. The rest is the frame: how the thing is asked.
 """
 
 from collections import Counter
@@ -16,15 +15,14 @@ from importlib.resources import files
 import regex
 
 TOKEN = regex.compile(r"\w+(?:['’.\-/:]\w+)*(?:\+\+|#)?|[^\w\s]+")
-_MARKED = regex.compile(r"\[(.*?)\]|\{(.*?)\}|<(.*?)>|\+(\S+)|([^\[{<+]+)")
+_MARKED = regex.compile(r"\[(.*?)\]|\{(.*?)\}|<(.*?)>|([^\[{<]+)")
 
 
 class Tag(IntEnum):
     SUBJECT = 0
     POINTER = 1
     PAGE = 2
-    DIVIDER = 3
-    FRAME = 4
+    FRAME = 3
 
 
 @dataclass(frozen=True)

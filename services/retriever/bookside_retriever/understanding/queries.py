@@ -17,8 +17,8 @@ from bookside_retriever.understanding.words import (
 )
 
 # The logits by which a rewrite must beat the first query, by the mean score of `make eval`.
-WITH_BACKGROUND, WITH_PASTED, WITHOUT_TOPIC = -4.0, 4.0, 5.0
-# A message is cut down to its subject only if that is one short phrase, and no other word has
+WITH_BACKGROUND, WITH_PASTED, WITHOUT_TOPIC, SUBJECT_ALONE = -4.0, 4.0, 5.0, 7.0
+# A message is replaced by its subject only if that is one short phrase, and no other word has
 # even these log odds of belonging to it. A shorter query fits the book better, and asks less.
 LONGEST_SUBJECT, MAYBE_SUBJECT = 5, -1
 SURELY_FRAME = -3
@@ -76,14 +76,14 @@ def _bare_subject(message: Message) -> list[Word]:
 
 
 def _alone(message: Message, catalog: Catalog) -> list[Query]:
-    is_defining = message.label == "explain"
     asked = Query(message.text, terms_of(message.words, catalog))
-    template = REQUEST_TYPES[message.request_type].query
-    if template and message.is_english and (subject := _bare_subject(message)):
-        asked = Query(
-            template.format(spelled(subject)), terms_of(subject, catalog), defining=is_defining
-        )
     found = [asked]
+    template = REQUEST_TYPES[message.request_type].query if message.is_english else ""
+    bare = _bare_subject(message)
+    if template and (subject := bare or subject_of(message)):
+        text, terms = template.format(spelled(subject)), terms_of(subject, catalog)
+        short = Query(text, terms, defining=message.label == "explain")
+        found = [short] if bare else [asked, replace(short, penalty=SUBJECT_ALONE)]
     if any(word.in_subject for word in message.background):
         terms = merged(terms_of(message.words, catalog), terms_of(message.background, catalog))
         found.append(Query(f"{spelled(message.background)} {message.text}", terms, WITH_BACKGROUND))
@@ -94,7 +94,7 @@ def _alone(message: Message, catalog: Catalog) -> list[Query]:
     ):
         # Of a traceback the end says most, and of a compiler's report the start.
         text = " ".join(dict.fromkeys([message.pasted[-1], *message.pasted]))[:PASTED_CHARACTERS]
-        terms = merged(asked.terms, terms_of_text(text, catalog))
+        terms = merged(found[0].terms, terms_of_text(text, catalog))
         if not message.subject:
             return [Query(text, terms)]
         penalty = -1 if message.label == "error" else WITH_PASTED

@@ -34,7 +34,6 @@ class Word:
     strength: float = SURELY
     """The log odds that it is part of the subject."""
     pointer: float = 0
-    divider: float = 0
 
     @property
     def subject(self) -> float:
@@ -82,7 +81,6 @@ def read_english(text: str, classifier: Classifier, catalog: Catalog) -> list[Wo
                 stems,
                 subject,
                 tags[Tag.POINTER] * (normal(match[0]) in pointer_words()),
-                tags[Tag.DIVIDER],
             )
         )
     return words
@@ -108,7 +106,7 @@ def with_literals(
         )
         is_placed = chance >= LITERAL_SUBJECT and (not has_subject or word.subject >= 0.25)
         is_marked |= len(word.text) > 1 and not word.text[0].isalnum() and chance >= 0.2
-        if is_marked or (is_placed and word.pointer < 0.5 and word.divider < 0.5):
+        if is_marked or (is_placed and word.pointer < 0.5):
             words[n] = Word(word.text, word.start, (LITERAL + word.text.lower(),))
     return words
 
