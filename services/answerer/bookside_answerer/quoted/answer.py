@@ -20,7 +20,7 @@ from bookside_answerer.reply import Reply
 
 # A decline is a near miss if its quotations have this share of the words that it asks about. The
 # share falls to none as the confidence rises to the second.
-NEAR_SHARE, SURELY_NEAR = 0.6, 0.2
+NEAR_SHARE, SURELY_NEAR = 0.6, 0.15
 MAX_MISSING = 3
 # A term with this weight says what is asked about, and not how it is asked.
 SUBJECT_WEIGHT = 0.7
@@ -66,9 +66,9 @@ def _rarest(terms: Sequence[search.Term]) -> list[str]:
     return [term.word for term in terms if term in rarest]
 
 
-def decline(asked: AnswerRequest, confidence: float, *, near_miss: bool) -> Answer:
+def decline(asked: AnswerRequest, confidence: float) -> Answer:
     reply = Reply(asked.found)
-    answer, chosen = reply.answer, _best_runs(asked, reply) if near_miss else []
+    answer, chosen = reply.answer, _best_runs(asked, reply) if confidence else []
     answer.confidence = confidence
     missing = _missing(chosen, reply)
     held = 1 - len(missing) / max(len(_subject(reply)), 1)
@@ -112,7 +112,7 @@ def quoted_answer(asked: AnswerRequest, *, min_confidence: float) -> Answer:
         return reply.finish(common.OUTCOME_SMALL_TALK, follow_ups(reply))
     confidence = search_confidence(found)
     if confidence < min_confidence:
-        return decline(asked, confidence, near_miss=confidence > 0)
+        return decline(asked, confidence)
     _fill(asked, reply)
     cites = bool(reply.answer.sources)
     reply.answer.confidence = confidence * cites
@@ -120,4 +120,4 @@ def quoted_answer(asked: AnswerRequest, *, min_confidence: float) -> Answer:
     answer = reply.finish(outcome, follow_ups(reply))
     # Too long only where passages are many times their usual size.
     is_sound = answer.parts and len(answer.text) <= MAX_ANSWER_CHARACTERS
-    return answer if is_sound else decline(asked, 0, near_miss=False)
+    return answer if is_sound else decline(asked, 0)

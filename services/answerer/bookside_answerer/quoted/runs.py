@@ -17,6 +17,9 @@ MAX_PLACES, LONGEST_STEP = 3, 600
 FRAME = 16
 # A further place is shown only if it has this chance of holding the answer.
 WORTH_SHOWING = 0.01
+# A reader who reads past the first screen has found its ranking wrong, so from there the chances
+# are raised to this power, which evens them out.
+FLATTEN = 0.7
 # The share of its chance that a run keeps if it opens by pointing back, as "This means…" does,
 # and if it opens in the middle of a sentence.
 DANGLING, FRAGMENT = 0.8, 0.4
@@ -79,9 +82,10 @@ def _with_best(
 ) -> list[Run]:
     """With the likeliest run that fits, joined to the last one if the two meet."""
     said = {letters(candidate.excerpt.markdown) for run in taken for candidate in run.shown}
-    best, most = taken, WORTH_SHOWING if taken else 0
+    power = 1 if is_first_screen else FLATTEN
+    best, most = taken, WORTH_SHOWING**power if taken else 0
     for stretch in among:
-        new = (c.chance * (letters(c.excerpt.markdown) not in said) for c in stretch)
+        new = (c.chance**power * (letters(c.excerpt.markdown) not in said) for c in stretch)
         before = [0, *accumulate(new)]
         last = taken[-1] if taken and taken[-1].stretch is stretch else None
         frame = FRAME + len(stretch[0].passage.section_title)

@@ -6,7 +6,7 @@ from bookside.v1.answerer_pb2 import Answer, AnswerRequest, Part
 from bookside.v1.common_pb2 import OUTCOME_ANSWERED, Passage
 from bookside.v1.search_pb2 import SearchResponse
 from bookside_answerer.offers import follow_ups
-from bookside_answerer.quoted.answer import NEAR_MISS, decline
+from bookside_answerer.quoted.answer import decline
 from bookside_answerer.quoted.confidence import search_confidence
 from bookside_answerer.reply import Reply
 
@@ -34,10 +34,9 @@ def answered(
     return reply.finish(OUTCOME_ANSWERED, follow_ups(reply))
 
 
-def declined(asked: AnswerRequest, written: Answer, min_confidence: float) -> Answer:
+def declined(asked: AnswerRequest, written: Answer) -> Answer:
     """Whatever the model said before it gave up has been shown, and stays."""
-    confidence = search_confidence(asked.found)
-    answer = decline(asked, confidence, near_miss=confidence >= NEAR_MISS * min_confidence)
+    answer = decline(asked, search_confidence(asked.found))
     if written.text:
         answer.parts.insert(0, Part(model_text=written.text))
         answer.text = f"{written.text}\n\n{answer.text}"

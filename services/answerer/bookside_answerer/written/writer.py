@@ -248,7 +248,7 @@ class Writing:
         written = draft.answer(backed_only(checked) if settings.unsupported == "drop" else checked)
         if NOT_IN_BOOK in spoken.after_reasoning(reply.text) and not written.sources:
             self._result = "declined"
-            self.answer = ending.declined(self._asked, written, settings.min_confidence)
+            self.answer = ending.declined(self._asked, written)
         elif written.text and not (reply.calls and not written.sources):
             self._result = "written"
             is_cut = draft.is_cut or reply.finish_reason == "length"

@@ -24,6 +24,7 @@ from bookside_retriever.understanding.words import Word, read_other
 
 # A question taken to ask for a part of the book gets a poor answer; the reverse, a fair one.
 SURELY_A_PLACE = 0.4
+TERM_WORDS = 2
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,11 @@ def _label(judgements: Sequence[Judgement], words: Sequence[Word]) -> str:
     asking = [label for label in judgements[0].labels if label not in ruled_out]
     chances = {label: sum(each.labels[label] for each in judgements) for label in asking}
     chances["question"] += sum(each.labels[STATEMENT] for each in judgements)
+    if 0 < len(said := [w for w in words if letters(w.text)]) <= TERM_WORDS and all(
+        word.in_subject for word in said
+    ):  # A bare term asks what it means.
+        chances["explain"] += chances.pop("question")
+        asking.remove("question")
     least = SURELY_A_PLACE * sum(chances.values())
     likely = (label for label in asking if not is_about_a_part(label) or chances[label] >= least)
     return max(likely, key=chances.__getitem__)
