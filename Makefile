@@ -54,7 +54,7 @@ check-generated: protos widget/node_modules  ## Fail if the stubs or the built w
 
 pins: | $(UV)  ## Pin what pyproject.toml names, keeping the versions in constraints.txt
 	$(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
-	  --group dev pyproject.toml --output-file constraints.txt
+	  --group dev --extra ocr pyproject.toml --output-file constraints.txt
 
 bench: .venv/installed-dev .venv/peer  ## Measure Bookside beside Haystack; needs wrk
 	$(BIN)/python -m benchmarks.beside_peer "$(BOOK)" "$(QUESTIONS)" --peer .venv/peer/bin

@@ -27,6 +27,9 @@ def print_summary(book: Book, reader: Reader) -> None:
     shows_formats = len(summary.formats) > 1 or (unit == "file" and summary.pages > 1)
     pages = count(summary.pages, unit) + (f" ({formats})" if shows_formats else "")
     lines = [f"Read {summary.kind}: {pages}.", *_news(book, before), *_held_back(book, ())]
+    if summary.parts:
+        parts = f"{count(len(summary.parts), 'file')} ({_some(summary.parts, NAMED_SKIPS)})"
+        lines.append(f"  Readers get with them: {parts}.")
     if summary.exercises or summary.solutions:
         found = f"{count(summary.exercises, 'exercise')} and {count(summary.solutions, 'solution')}"
         hidden = ", hidden from readers" * (reader.hides_solutions and summary.solutions > 0)

@@ -1,5 +1,6 @@
 """Reading a whole book: deciding what it is, then page by page into passages."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -93,11 +94,13 @@ def read_book(
             site = stack.enter_context(fetched_site(root, chooser, data_dir, report))
             reader = _Reader(site, None, chooser, on_page)
         else:
-            reader = _Reader(chooser.site(Path(root)), Path(root), chooser, on_page)
+            folder = chooser.opened(Path(root))
+            reader = _Reader(chooser.site(folder), folder, chooser, on_page)
         cutter = Cutter(lru_cache(maxsize=4096)(count_tokens), max_tokens, overlap)
         for page in reader.pages(report):
             reader.keep(page, list(cutter.passages(page.file, page.url_path, page.sections)))
         reader.passages = list(with_exercises(reader.passages, cutter.tasks))
+        reader.account()
         _check_enough(reader, str(root), warnings)
         book = reader.book(indexed or {})
     warnings += [f"{rule.flag} {rule.glob!r} matches nothing" for rule in chooser.exclusions.unused]
@@ -124,21 +127,37 @@ class _Reader:
     languages: Counter[str] = field(default_factory=Counter)
     indexed: dict[str, Path] = field(default_factory=dict)
     names: dict[str, str] = field(default_factory=dict)
+    seen: set[str] = field(default_factory=set)
+    parts: dict[str, None] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self.screening = Screening(self.root, self.chooser.exclusions, self.chooser.loose)
+        chooser = self.chooser
+        self.screening = Screening(self.root, chooser.exclusions, chooser.loose, chooser.archives)
 
     def name(self, file: PageFile) -> str:
         """Its path under BOOK."""
-        if not self.root or self.root.is_file():
-            return file.path
-        inside = file.file.is_relative_to(self.root)
-        return (file.file.relative_to(self.root) if inside else file.file).as_posix()
+        return self.path_of(file.file) if self.root and self.root.is_dir() else file.path
+
+    def path_of(self, file: Path) -> str:
+        if name := self.chooser.archives.name(file):
+            return name
+        root = self.root if self.root and self.root.is_dir() else self.site.pages_dir
+        return Path(os.path.relpath(file, root)).as_posix()
+
+    def account(self) -> None:
+        """Sees to it that each file under BOOK is read, held back or skipped, and only one."""
+        known, private = self.seen | self.chooser.skips.seen, self.screening.private
+        private += [f for path, f in self.screening.private_parts.items() if path not in known]
+        self.parts = {path: None for path in self.parts if path not in known}
+        if self.root and self.root.is_dir():
+            used = {*self.seen, *self.parts, *(file.path for file in private)}
+            self.chooser.skip_the_rest(self.root, self.site, used)
 
     def pages(self, progress: Callable[[int, int], None]) -> Iterator[_Read]:
         files = list(self.site.files())
         for done, file in enumerate(files, 1):
             name = self.name(file)
+            self.seen.add(name)
             notes: list[str] = []
             try:
                 yield self.read(file, name, notes.append)
@@ -162,7 +181,9 @@ class _Reader:
         self.screening.check_included(file, name)
         if not file.path.isprintable() and re.search("[\ud800-\udfff]", file.path):
             raise PageError("its name is not UTF-8 (rename it)")
-        source = SourceFile(file.file, self.site.folders, warn, self.screening.why_withheld)
+        folders = self.chooser.archives.folders(file.file) or self.site.folders
+        screening = self.screening
+        source = SourceFile(file.file, folders, warn, screening.why_withheld, screening.is_solution)
         page = self.site.read(file, source)
         self.screening.check_included(file, name, page.url_path)
         title = one_line(page.title)
@@ -172,10 +193,12 @@ class _Reader:
         if not sections:
             raise NotAPage("no text")
         if self.on_page:
-            local = file.file if self.root else None
+            local, title = file.file if self.root else None, sections[0].trail[0]
             self.on_page(
-                ShownPage(local, page.url_path, file.format, sections[0].trail[0], page.tree)
+                ShownPage(local, page.url_path, file.format, title, page.tree, page.recording)
             )
+        for part in (*source.included, *filter(None, [page.recording])):
+            self.parts[self.path_of(part)] = None
         versioned = replace(file, version=file.version or page.version)
         return _Read(versioned, page.url_path, page.language, sections)
 
@@ -214,6 +237,7 @@ class _Reader:
             skipped=self.chooser.skips.listed(),
             private=tuple(self.screening.private),
             files=self.names,
+            parts=tuple(self.parts),
             is_folder=bool(self.chooser.loose),
             sample_url=site.origin + sample.url,
             exercises=len({p.exercise.id for p in self.passages if p.exercise}),
@@ -250,7 +274,11 @@ class _Reader:
                     del found[path]
             for path in site.public(found):
                 files.setdefault(site.base + path, found[path])
-        return {url: file for url, file in files.items() if exclusions.servable(self.root, file)}
+        return {
+            url: file
+            for url, file in files.items()
+            if self.chooser.archives.name(file) or exclusions.servable(self.root, file)
+        }
 
 
 def _check_enough(reader: _Reader, book: str, warnings: list[str]) -> None:

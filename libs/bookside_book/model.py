@@ -139,6 +139,8 @@ class Summary:
     private: tuple[PrivateFile, ...]
     files: Mapping[str, str]
     """The path under BOOK of each page of the latest version, by its `file_path`."""
+    parts: tuple[str, ...]
+    """The other files that readers get: those that a page includes, and transcripts' recordings."""
     is_folder: bool
     """Whether it is a folder of files, whose author may not know all that it holds."""
     sample_url: str
@@ -158,6 +160,8 @@ class ShownPage:
     title: str
     tree: Element
     """Each block of an exercise or a solution has that `role`."""
+    recording: Path | None = None
+    """What `url_path` opens, if the page is its transcript."""
 
 
 @dataclass(frozen=True)

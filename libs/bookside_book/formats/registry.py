@@ -1,12 +1,12 @@
 """The formats of a teacher's folder, by file suffix. Each is a module whose `read` takes bytes."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from bookside_book.document.tree import Element
 from bookside_book.model import PageError
@@ -26,6 +26,16 @@ _UNSTORABLE = re.compile(
 )
 
 
+class Include(Protocol):
+    def __call__(
+        self, names: Sequence[str], depth: int, *, quiet: bool = False
+    ) -> tuple[str, bool]:
+        """The text of the first of those files that exists, and whether it is one of solutions.
+
+        There is no text if it is kept from readers. If `quiet`, it need not exist.
+        """
+
+
 @dataclass(frozen=True)
 class Document:
     tree: Element
@@ -43,7 +53,7 @@ class Format:
     """Imported when a file first needs it, since most books need none."""
     max_bytes: int
 
-    def read(self, file: Path, warn: Warn) -> Document:
+    def read(self, file: Path, warn: Warn, **options: Include) -> Document:
         """The file's document, or a PageError that says why it is skipped."""
         try:
             if not file.is_file():
@@ -52,18 +62,18 @@ class Format:
             data = file.read_bytes()
         except OSError as error:
             raise PageError(f"it cannot be read ({error.strerror})") from None
-        return self.parse(data, warn)
+        return self.parse(data, warn, **options)
 
-    def parse(self, data: bytes, warn: Warn) -> Document:
+    def parse(self, data: bytes, warn: Warn, **options: Include) -> Document:
         self._check_size(len(data))
         if data.startswith(b"version https://git-lfs"):
             raise PageError("it is a Git LFS pointer (run `git lfs pull`)")
         if not data:
             raise PageError("it is empty")
-        read: Callable[[bytes, Warn], Document]
+        read: Callable[..., Document]
         read = import_module(f"bookside_book.formats.{self.module}").read
         try:
-            document: Document = read(data, warn)
+            document: Document = read(data, warn, **options)
         except PageError:
             raise
         # The libraries raise errors of every type on a damaged file.
@@ -90,13 +100,20 @@ FORMATS = {
     ".docx": Format("Word", "docx", 200 * MB),
     ".pptx": Format("PowerPoint", "pptx", 200 * MB),
     ".txt": Format("text", "text", 2 * MB),
+    ".tex": Format("LaTeX", "latex", 2 * MB),
+    ".epub": Format("EPUB", "epub", 200 * MB),
+    ".vtt": Format("transcript", "transcript", 5 * MB),
+    ".srt": Format("transcript", "transcript", 5 * MB),
 }
+COURSE_PAGE = Format("course page", "cartridge", 20 * MB)
+ARCHIVES = {".zip": "zip", ".imscc": "Common Cartridge"}
 CONVERT = {
     suffix: cure
     for suffixes, cure in [
         (".doc .docm .odt .rtf .pages", "save it as .docx"),
         (".ppt .pptm .pps .ppsx .odp .key", "save it as .pptx"),
-        (".tex .rnw .typ .epub .djvu", "give it as a PDF"),
+        (".rnw .typ .djvu", "give it as a PDF"),
+        (".mbz", "in Moodle's backup settings, tick IMS Common Cartridge and give the .imscc"),
         (".rst .adoc .asciidoc .org", "build the site, and give the built folder"),
     ]
     for suffix in suffixes.split()

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection, Mapping
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -11,10 +12,12 @@ from bookside_book.document.roles import mark_roles
 from bookside_book.document.tree import HEADINGS, Element, one_line
 from bookside_book.formats.front_matter import split_front_matter
 from bookside_book.formats.markdown import parse_markdown
+from bookside_book.formats.registry import FORMATS
 from bookside_book.model import NotAPage, PageError, PrivateFile
 from bookside_book.privacy.judging import judge
 from bookside_book.privacy.shapes import blocks
 from bookside_book.privacy.unpublished import why_unpublished
+from bookside_book.sites.archives import Archives
 from bookside_book.sites.generators import goes_by_dates
 from bookside_book.sites.inventory import EXCLUDED, Exclusions, kind_of
 from bookside_book.sites.site import Page, PageFile, title_in
@@ -27,14 +30,19 @@ class HeldBack(Exception):
 
 
 class Screening:
-    def __init__(self, root: Path | None, exclusions: Exclusions, loose: Collection[Path]) -> None:
+    def __init__(
+        self, root: Path | None, exclusions: Exclusions, loose: Collection[Path], archives: Archives
+    ) -> None:
         """`root` is None for a site that was fetched. Only `loose` files are judged private."""
+        self._top, self._archives = root and (root if root.is_dir() else root.parent), archives
         self._folder = root if root and root.is_dir() else None
         self._exclusions, self._loose = exclusions, loose
         self._is_scheduled = bool(self._folder and goes_by_dates(self._folder))
         self.private: list[PrivateFile] = []
         self.withheld: dict[Path, str] = {}
         """The `file_path` of each page that was excluded or held back."""
+        self.private_parts: dict[str, PrivateFile] = {}
+        """Those that a page would include."""
 
     def check_included(self, file: PageFile, *names: str) -> None:
         if self._exclusions.match(file.path, *names):
@@ -44,7 +52,8 @@ class Screening:
     def screen(self, file: PageFile, name: str, page: Page, included: Mapping[Path, str]) -> None:
         """Marks the page's exercises and solutions. Raises HeldBack if it is not for readers."""
         reason, is_solution = self._judge(file.file, name, page)
-        self._mark_included_solutions(page.tree, included)
+        if file.format != "LaTeX":  # Its reader does that.
+            self._mark_included_solutions(page.tree, included)
         mark_roles(page.tree, one_line(page.title) or file.listed_as, is_solution=is_solution)
         if not reason and file.file in self._loose and _is_all_solution(page.tree):
             reason = "all its text is solutions"
@@ -57,7 +66,9 @@ class Screening:
 
     def _judge(self, file: Path, name: str, page: Page) -> tuple[str, bool]:
         """Why it is private, if it is, and whether it is a file of solutions."""
-        reason = why_unpublished(page.front_matter, name, is_scheduled=self._is_scheduled)
+        reason = self._archives.why_held(file) or why_unpublished(
+            page.front_matter, name, is_scheduled=self._is_scheduled
+        )
         if not (verdict := judge(name, page.title, page.tree)):
             return reason, False
         is_loose = file in self._loose
@@ -67,9 +78,9 @@ class Screening:
 
     def _names(self, file: Path) -> list[str]:
         """Its path under BOOK, as it was reached and with links followed."""
-        if not self._folder:
-            return [file.name]
-        pairs = [(file, self._folder), (file.resolve(), self._folder.resolve())]
+        if not self._top or (name := self._archives.name(file.resolve())):
+            return [name if self._top else file.name]
+        pairs = [(file, self._top), (file.resolve(), self._top.resolve())]
         return [Path(os.path.relpath(*pair)).as_posix() for pair in pairs]
 
     def why_withheld(self, file: Path, text: str) -> str:
@@ -77,17 +88,22 @@ class Screening:
         names = self._names(file)
         if self._exclusions.match(*names):
             return f"it is {EXCLUDED}"
-        if self._exclusions.includes(*names):
-            return ""
         reason, _ = self._judge(Path(os.path.normpath(file)), names[0], _as_page(file, text))
-        return f"it is held back, since {reason}" if reason else ""
+        is_included = self._exclusions.includes(*names)
+        if reason:
+            self.private_parts[names[0]] = PrivateFile(names[0], reason, is_included)
+        return f"it is held back, since {reason}" if reason and not is_included else ""
+
+    def is_solution(self, file: Path, text: str) -> bool:
+        """For a file that a page includes."""
+        page = _as_page(file, text)
+        return self._judge(Path(os.path.normpath(file)), self._names(file)[0], page)[1]
 
     def _mark_included_solutions(self, tree: Element, included: Mapping[Path, str]) -> None:
         """A file of solutions is one inside another page too."""
         for file, text in included.items():
-            page = _as_page(file, text)
-            if self._judge(Path(os.path.normpath(file)), self._names(file)[0], page)[1]:
-                own = {_squeezed(block) for _, block in blocks(page.tree)}
+            if self.is_solution(file, text):
+                own = {_squeezed(block) for _, block in blocks(_as_page(file, text).tree)}
                 whole = _squeezed(text)
                 for element in tree.descendants():
                     if element.tag in _BLOCKS and (shown := _squeezed(element.text())):
@@ -117,7 +133,12 @@ def _is_all_solution(tree: Element) -> bool:
     return {b.role for b in blocks_of(tree.children) if isinstance(b, Block)} == {"solution"}
 
 
+@lru_cache(maxsize=1)
 def _as_page(file: Path, text: str) -> Page:
+    if kind_of(file.name) == "LaTeX":
+        with suppress(PageError):
+            document = FORMATS[".tex"].parse(text.encode(), lambda _: None)
+            return Page("", document.tree, document.title)
     if kind_of(file.name) == "Markdown":
         with suppress(PageError, RecursionError):
             marks, body = split_front_matter(text, lambda _: None)

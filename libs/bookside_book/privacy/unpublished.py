@@ -16,6 +16,8 @@ def why_unpublished(front_matter: Mapping[str, Any], path: str, *, is_scheduled:
     for key in ("draft", "unlisted"):
         if str(values.get(key)).lower() in ("true", "yes", "on"):
             return f"its front matter has `{key}: true`"
+    if values.get("workflow_state") == "unpublished":
+        return "it is not published in the course"
     if is_scheduled:
         now = datetime.now(UTC)
         written = values.get("publishdate") or values.get("date") or PurePosixPath(path).name[:10]
@@ -24,6 +26,10 @@ def why_unpublished(front_matter: Mapping[str, Any], path: str, *, is_scheduled:
         if (end := _time(values.get("expirydate"))) and end < now:
             return f"it expired on {end:%Y-%m-%d}"
     return ""
+
+
+def is_to_come(written: str) -> bool:
+    return bool((moment := _time(written)) and moment > datetime.now(UTC))
 
 
 def _time(value: object) -> datetime | None:

@@ -187,7 +187,8 @@ class BuiltSite:
         place_pictures(tree, lambda _, path: beside(here, path))
         named = [part for part in page.title_parts if part != self.title] or page.title_parts
         title = "" if titles else "".join(named[:1])
-        return Page(url_path, tree, title, page.language, version)
+        marks = {"workflow_state": page.meta("workflow_state")}  # As Canvas exports a page.
+        return Page(url_path, tree, title, page.language, version, marks)
 
     def _check_wanted(self, path: str, page: HtmlPage) -> None:
         if page.is_noindex:

@@ -4,15 +4,16 @@ import os
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
-from bookside_book.formats.registry import CONVERT, FORMATS
-from bookside_book.model import BookError, OutlineEntry
+from bookside_book.formats.registry import ARCHIVES, CONVERT, FORMATS
+from bookside_book.model import BookError, OutlineEntry, PageError
 from bookside_book.sites import docusaurus_config, mdbook, mkdocs
+from bookside_book.sites.archives import Archives, Unpacked, unpack
 from bookside_book.sites.built import BuiltSite
 from bookside_book.sites.docusaurus import Docusaurus
-from bookside_book.sites.files import SourceFile, find_files
+from bookside_book.sites.files import SourceFile, find_files, read_text
 from bookside_book.sites.folder import RENDERED, VERSIONS, Folder, read_document
 from bookside_book.sites.generators import USE_THE_BUILD, other_generator, published_pages
 from bookside_book.sites.inventory import (
@@ -22,8 +23,10 @@ from bookside_book.sites.inventory import (
     Skips,
     is_web_file,
     kind_of,
+    why_unread,
 )
 from bookside_book.sites.outline import by_folder
+from bookside_book.sites.recordings import recordings_of
 from bookside_book.sites.site import Flags, Page, PageFile, Site
 
 _CONFIG_NAMES = (*docusaurus_config.CONFIG_NAMES, *mkdocs.CONFIG_NAMES, "book.toml")
@@ -37,9 +40,10 @@ _ADD = "add --all-files to read them"
 _READ_THE_SITE = "to read the site, add --exclude '*.md*'"
 _READ_THE_MARKDOWN = "to read the Markdown, add --exclude '*.html'"
 BESIDE_A_SITE = f"a download, not a page of the site ({_ADD})"
+_NO_DOCUMENT = r"it has no \end{document}, and no document that is read inputs it"
 
 
-@dataclass(frozen=True)
+@dataclass
 class Chooser:
     flags: Flags
     exclusions: Exclusions
@@ -47,6 +51,63 @@ class Chooser:
     warn: Callable[[str], None]
     loose: set[Path] = field(default_factory=set)
     """The files that nothing but Bookside would publish, and that may thus be private."""
+    archives: Archives = field(default_factory=Archives)
+    _found: dict[str, Path] = field(default_factory=dict)
+    """The files that were come upon, by their path under BOOK."""
+    _reasons: dict[str, str] = field(default_factory=dict)
+    """Why a file is skipped, unless a page turns out to include it."""
+
+    def opened(self, root: Path) -> Path:
+        """The folder that BOOK holds, if it is an archive."""
+        if not (root.suffix.lower() in ARCHIVES and root.is_file()):
+            return root
+        try:
+            unpacked = unpack(root, is_whole=True)
+        except PageError as error:
+            raise BookError(f"{root}: {error}") from None
+        # Zipping a folder puts all of it under the folder's name.
+        tops = {"".join(path.partition("/")[:2]) for path in unpacked.files}
+        is_wrapped = len(tops) == 1 and min(tops).endswith("/") and not unpacked.order
+        top = min(tops) if is_wrapped else ""
+        self._add_archive("", unpacked, top)
+        if self.flags.folder_title is None:
+            self.flags = replace(self.flags, folder_title=unpacked.title)
+        return unpacked.folder / top
+
+    def _add_archive(self, path: str, unpacked: Unpacked, top: str = "") -> None:
+        def name(inside: str) -> str:
+            return f"{path}/{inside}" if path else inside.removeprefix(top)
+
+        self.archives.add(path, unpacked)
+        for inside in unpacked.left_packed:
+            self.skips.add(name(inside), why_unread(inside))
+        for inside, reason in unpacked.skipped.items():
+            self.skips.add(name(inside), reason)
+
+    def _members(self, path: str, archive: Path) -> dict[str, Path]:
+        try:
+            unpacked = unpack(archive)
+            if not (unpacked.files or unpacked.skipped):
+                self.skips.add(path, "it holds nothing that Bookside reads")
+                return {}
+        except PageError as error:
+            self.warn(f"{path}: {error}; it is skipped")
+            self.skips.add(path, str(error), is_loss=True)
+            return {}
+        self._add_archive(path, unpacked)
+        members = {f"{path}/{inside}": file for inside, file in unpacked.files.items()}
+        self._found |= members
+        return {name: file for name, file in members.items() if kind_of(name)}
+
+    def skip_the_rest(self, root: Path, site: Site, used: Collection[str]) -> None:
+        """Gives a reason to each file under BOOK that is neither used nor skipped so far."""
+        opened = self.archives.paths
+        for path in self.exclusions.files_in(root) | self._found:
+            if not (path in used or path in self.skips.seen or path in opened):
+                is_unread = isinstance(site, Folder) and not kind_of(path)
+                reason = why_unread(path) if is_unread else "not a page of the site"
+                is_excluded = self.exclusions.match(path)
+                self.skips.add(path, EXCLUDED if is_excluded else self._reasons.get(path, reason))
 
     def site(self, root: Path) -> Site:
         if root.is_file():
@@ -65,7 +126,8 @@ class Chooser:
         if any(find_files(root / "docs", MARKDOWN, strict=False)):
             self.exclusions.pages_prefix = "docs/"
         files = self._content(root)
-        if self._is_built(root, files) and not self._has_own_docs(root, files):
+        is_built = not self.archives.order and self._is_built(root, files)
+        if is_built and not self._has_own_docs(root, files):
             return self._built(root, files)
         return self._folder(root, files)
 
@@ -73,13 +135,16 @@ class Chooser:
         """By path under BOOK. Markdown that is excluded stays, for its site's reader to report."""
         files: dict[str, Path] = {}
         found = self.exclusions.files_in(root)
+        self._found |= {prefix + path: file for path, file in found.items()}
         # Browsers and Pandoc keep what a page needs in a folder that is named after it.
         supporting = {f"{path.rpartition('.')[0]}_files" for path in found}
         for path, file in found.items():
             is_excluded, kind = self.exclusions.match(prefix + path), kind_of(path)
-            if kind != "Markdown" and supporting.intersection(
-                map(str, PurePosixPath(path).parents)
-            ):
+            is_loose = kind == "Markdown" or (self.flags.all_files and kind != "HTML")
+            if not is_loose and supporting.intersection(map(str, PurePosixPath(path).parents)):
+                if kind:
+                    cure = f" ({_ADD})" * (kind != "HTML")
+                    self._reasons[prefix + path] = f"in a folder of another file's parts{cure}"
                 continue
             if kind == "Markdown" or (
                 kind and self.exclusions.servable(root, file) and not is_excluded
@@ -102,11 +167,24 @@ class Chooser:
             site = BuiltSite(file.parent, one, self.flags, addresses={file.name: file.name})
         else:
             markdown, others = (one, {}) if kind == "Markdown" else ({}, one)
-            site = Folder(file.parent, self.flags, markdown, others, is_alone=True)
+            beside = {f.name: f for f in file.parent.iterdir()} if kind == "transcript" else {}
+            recordings = self._recordings(file.parent, beside)
+            site = Folder(
+                file.parent, self.flags, markdown, others, is_alone=True, recordings=recordings
+            )
         # The file was named, so it is read wherever a link to it leads.
         site.folders = (*site.folders, file.resolve())
         site.kind = f"one {kind} file"
         return site
+
+    def _recordings(self, root: Path, files: Mapping[str, Path]) -> dict[Path, Path]:
+        return {
+            files[transcript]: files[path]
+            for transcript, path in recordings_of(files).items()
+            if not self.exclusions.match(path)
+            if self.archives.name(files[path]) or self.exclusions.servable(root, files[path])
+            if not self.archives.why_held(files[path]) or self.exclusions.includes(path)
+        }
 
     def _configured(self, root: Path) -> Site | None:
         if file := _first(root, docusaurus_config.CONFIG_NAMES):
@@ -164,7 +242,10 @@ class Chooser:
             )
         stems = {_stem(path) for path in html}
         rest = [p for p in files if _stem(p) not in stems and not _PRIVATE.search(p)]
+        # The site's own players and links need these as they are.
+        rest = [p for p in rest if kind_of(p) not in ("transcript", *ARCHIVES.values())]
         wanted = {p: files[p] for p in rest if self.flags.all_files and _is_document(p)}
+        wanted = {path: file for path, file in wanted.items() if not _is_latex_part(file)}
         self.skips.add_all(
             (path for path in rest if path not in wanted), BESIDE_A_SITE, is_loss=True
         )
@@ -185,17 +266,14 @@ class Chooser:
                 self.warn(
                     f"{file} is not read; if this is that site, give {folder} to get its addresses"
                 )
-        for path in [path for path in files if _PRIVATE.search(path)]:
-            if kind_of(path) == "HTML":
-                del files[path]  # Of a generator's templates there is nothing to report.
-            elif _GENERATORS_OWN.search(path):
-                self.skips.add(path, "a generator's draft, template or output")
-                del files[path]
-            elif not self.flags.all_files:
-                self.skips.add(path, f"its name or its folder's starts with _ ({_ADD})")
-                del files[path]
+        files = self._public(files)
         docs = "docs/" if (root / "docs").is_dir() else ""
         has_markdown = any(kind_of(path) == "Markdown" and path.startswith(docs) for path in files)
+        for path in [path for path in files if kind_of(path) in ARCHIVES.values()]:
+            if self.flags.all_files or not (
+                generator or (has_markdown and not path.startswith(docs))
+            ):
+                files |= self._public(self._members(path, files.pop(path)))
         stems = {_stem(path) for path in files if kind_of(path) == "HTML"}
         markdown: dict[str, Path] = {}
         others: dict[str, Path] = {}
@@ -215,7 +293,9 @@ class Chooser:
                 reason = f"outside docs/ ({_ADD})"
             else:
                 reason = f"not a {generator} page ({_ADD})" if generator and not is_source else ""
-            if reason:
+            if reason != EXCLUDED and _is_latex_part(file):
+                self._reasons[path] = _NO_DOCUMENT
+            elif reason:
                 self.skips.add_all(
                     [path], reason, is_loss=reason != EXCLUDED and (is_source or not generator)
                 )
@@ -233,7 +313,20 @@ class Chooser:
         sources = [path for path in files if _is_source(path) and not _PRIVATE.search(path)]
         published = published_pages(root, sources)
         self.loose.update(file for path, file in files.items() if path not in published)
-        return Folder(root, self.flags, markdown, others)
+        self.loose.update(file for path, file in self._found.items() if kind_of(path) == "LaTeX")
+        recordings = self._recordings(root, self._found)
+        return Folder(
+            root, self.flags, markdown, others, archives=self.archives, recordings=recordings
+        )
+
+    def _public(self, files: Mapping[str, Path]) -> dict[str, Path]:
+        """Without those that a name starting with `_` keeps out."""
+        for path in filter(_PRIVATE.search, files):
+            if kind_of(path) == "HTML" or _GENERATORS_OWN.search(path):
+                self._reasons[path] = "a generator's draft, template or output"
+            elif not self.flags.all_files:
+                self._reasons[path] = f"its name or its folder's starts with _ ({_ADD})"
+        return {path: file for path, file in files.items() if path not in self._reasons}
 
 
 class WithDocuments:
@@ -292,6 +385,17 @@ def _is_source(path: str) -> bool:
 
 def _is_document(path: str) -> bool:
     return PurePosixPath(path).suffix.lower() in FORMATS
+
+
+def _is_latex_part(file: Path) -> bool:
+    """Read by itself, it might publish what its document leaves out."""
+    if kind_of(file.name) != "LaTeX":
+        return False
+    from bookside_book.formats.latex import is_document
+
+    with suppress(PageError):
+        return not is_document(read_text(file))
+    return False
 
 
 def _is_whole_page(file: Path) -> bool:

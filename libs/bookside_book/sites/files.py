@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -97,6 +97,7 @@ class SourceFile:
     warn: Callable[[str], None]
     why_withheld: Callable[[Path, str], str] = lambda file, text: ""
     """Why a file with that text is kept from readers, and so out of this page too."""
+    is_solution: Callable[[Path, str], bool] = lambda file, text: False
     included: dict[Path, str] = field(default_factory=dict, init=False)
     _bytes_read: int = field(default=0, init=False)
     _includes: int = field(default=0, init=False)
@@ -129,3 +130,18 @@ class SourceFile:
             return ""
         self.included[file] = text
         return text
+
+    def input(self, names: Sequence[str], depth: int, *, quiet: bool = False) -> tuple[str, bool]:
+        """As `Include`. TeX looks beside the document; its packages beside the last file too."""
+        folders = [self.file.parent, *(file.parent for file in list(self.included)[-1:])]
+        files = [Path(os.path.normpath(folder / name)) for folder in folders for name in names]
+        found = next(filter(os.path.isfile, files), None)
+        if quiet and not found:
+            return "", False
+        file = found or files[0]
+        inside = os.path.relpath(os.path.realpath(file), self.folders[0])
+        if re.search(r"(?:^|[/\\])\.(?!\.[/\\])", inside):
+            self.warn(f"{names[0]} is not included: it is a hidden file")
+            return "", False
+        text = self.include(file, depth)
+        return text, bool(text) and self.is_solution(file, text)

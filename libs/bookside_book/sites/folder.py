@@ -5,21 +5,24 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
-from bookside_book.formats.registry import FORMATS, storable
-from bookside_book.model import OutlineEntry
+from bookside_book.formats.registry import COURSE_PAGE, FORMATS, storable
+from bookside_book.model import NotAPage, OutlineEntry
+from bookside_book.sites.archives import Archives
 from bookside_book.sites.built import SUFFIXES as HTML
 from bookside_book.sites.built import BuiltSite
 from bookside_book.sites.docusaurus import Docusaurus
 from bookside_book.sites.docusaurus_config import default_config
 from bookside_book.sites.files import SourceFile, real_file
 from bookside_book.sites.generators import listed_chapters
-from bookside_book.sites.outline import by_folder, is_index
+from bookside_book.sites.outline import by_folder, is_index, natural
 from bookside_book.sites.site import Flags, Page, PageFile, beside, place_pictures
 
 RENDERED = (".ipynb", ".qmd", ".rmd")
 """Generators make a web page of these, as of Markdown. Others are published as they are."""
 VERSIONS = "versioned_docs/"
 """Holds the versions that `versions.json` names."""
+# Of two files that differ only in these suffixes, the first is read, if it can be.
+_TWINS = {".pdf": (".tex", "the LaTeX that it was made from"), ".srt": (".vtt", "its WebVTT")}
 _NOT_TITLES = ("book", "docs", "src", "content")
 
 
@@ -34,8 +37,13 @@ class Folder:
         others: Mapping[str, Path],
         *,
         is_alone: bool = False,
+        archives: Archives | None = None,
+        recordings: Mapping[Path, Path] | None = None,
     ) -> None:
-        """Both mappings are by `file_path`."""
+        """`markdown` and `others` are by `file_path`, and `recordings` by their transcripts."""
+        self._archives, self._recordings = archives or Archives(), dict(recordings or {})
+        self._course_pages = self._archives.course_pages
+        self._read: set[Path] = set()
         self._root, self._flags = root, flags
         self._markdown, self._others = markdown, others
         self._docusaurus = Docusaurus(root, default_config(root, flags, is_alone))
@@ -56,36 +64,50 @@ class Folder:
         self.language = ""
         self.origin, self.base = flags.origin or "", flags.base or "/"
         self.kind = "a folder of files" if others else "a folder of Markdown"
-        html = {path: file for path, file in others.items() if path.lower().endswith(HTML)}
+        html = {path: file for path, file in others.items() if self._format(file) == "HTML"}
         places = {path: self._place(file) for path, file in html.items()}
         self._html = BuiltSite(root, html, replace(flags, base=self.base), addresses=places)
 
     def _place(self, file: Path) -> str:
-        return file.relative_to(self._root).as_posix()
+        return self._archives.name(file) or file.relative_to(self._root).as_posix()
+
+    def _format(self, file: Path) -> str:
+        if file in self._course_pages:
+            return COURSE_PAGE.name
+        return "HTML" if file.name.lower().endswith(HTML) else FORMATS[file.suffix.lower()].name
 
     def files(self) -> Iterator[PageFile]:
         yield from self._own.values()
         for path, file in self._markdown.items():
             if file not in self._own:
                 yield PageFile(file, path, listed_as=file.stem)
-        for path, file in self._others.items():
-            format = FORMATS.get(file.suffix.lower())
-            yield PageFile(
-                file, path, listed_as=file.stem, format=format.name if format else "HTML"
-            )
+        files = set(self._others.values())
+        for path, file in sorted(self._others.items(), key=lambda item: _twin(item[1]) in files):
+            yield PageFile(file, path, listed_as=file.stem, format=self._format(file))
 
     def read(self, file: PageFile, source: SourceFile) -> Page:
         if file.format == "HTML":
             return self._html.read(file, source)
         place = self._place(file.file)
         if file.format != "Markdown":
-            page = read_document(file, source, self.base + place)
+            page = self._document(file, source, self.base + place)
         elif file.file in self._own and not self._flags.page_url:
             return self._docusaurus.read(file, source)
         else:
             page = self._docusaurus.read_at(self.base + place, file, source)
         if self._flags.page_url and (file.format == "Markdown" or place.lower().endswith(RENDERED)):
             return replace(page, url_path=self._address(self._flags.page_url, file.path))
+        return page
+
+    def _document(self, file: PageFile, source: SourceFile, url_path: str) -> Page:
+        if _twin(file.file) in self._read:
+            raise NotAPage(f"{_TWINS[file.file.suffix.lower()][1]} is read")
+        page = read_document(file, source, url_path)
+        self._read.add(file.file)
+        # An address is one page's, so a second transcript, as in another language, keeps its own.
+        if (recording := self._recordings.get(file.file)) and recording not in self._read:
+            self._read.add(recording)
+            return replace(page, url_path=self.base + self._place(recording), recording=recording)
         return page
 
     def _address(self, pattern: str, file_path: str) -> str:
@@ -103,12 +125,20 @@ class Folder:
         if listed := listed_chapters(self._root, paths):
             return listed
         is_docusaurus = own.issuperset(paths) and not self._flags.page_url
-        return self._docusaurus.outline(paths) if is_docusaurus else by_folder(paths)
+        if is_docusaurus:
+            return self._docusaurus.outline(paths)
+        order = self._archives.order
+        return by_folder(paths, key=lambda name: (order.get(name, len(order)), natural(name)))
+
+
+def _twin(file: Path) -> Path | None:
+    return file.with_suffix(twin[0]) if (twin := _TWINS.get(file.suffix.lower())) else None
 
 
 def read_document(file: PageFile, source: SourceFile, url_path: str) -> Page:
-    format = FORMATS[PurePosixPath(file.path).suffix.lower()]
-    document = format.read(real_file(file.file, source.folders), source.warn)
+    format = FORMATS.get(PurePosixPath(file.path).suffix.lower(), COURSE_PAGE)
+    options = {"include": source.input} if format.name == "LaTeX" else {}
+    document = format.read(real_file(file.file, source.folders), source.warn, **options)
     place_pictures(document.tree, lambda _, path: beside(url_path, path))
     return Page(
         url_path,

@@ -1,5 +1,6 @@
 """What BOOK holds that looks like content, and the account of what was left out."""
 
+import mimetypes
 import os
 import re
 import unicodedata
@@ -12,13 +13,14 @@ from pathlib import Path, PurePosixPath
 from pathspec import GitIgnoreSpec
 from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
-from bookside_book.formats.registry import CONVERT, FORMATS
+from bookside_book.formats.registry import ARCHIVES, CONVERT, FORMATS
 from bookside_book.model import BookError, Rule, Skipped
 from bookside_book.sites.built import SUFFIXES as HTML
 from bookside_book.sites.files import find_files
 
 MARKDOWN = (".md", ".mdx", ".markdown")
 EXCLUDED = "matched by --exclude"
+NOT_A_FORMAT = "not a format that Bookside reads"
 # Tools' files, and the lock that Office keeps beside an open document.
 _NOT_CONTENT = re.compile(
     r"(?:^|/)(?:(?:(?:requirements|licen[sc]e|llms)[^/]*|constraints|copying|robots|cmakelists"
@@ -32,6 +34,8 @@ _ASSET = re.compile(
     r"|(?:^|/)(?:robots\.txt|llms[^/]*\.txt|sitemap\.xml\.gz|objects\.inv))$",
     re.I,
 )
+_TYPES = mimetypes.MimeTypes()
+_MEDIA = {"image": "picture", "audio": "sound", "video": "video"}
 
 
 def kind_of(path: str) -> str:
@@ -43,7 +47,20 @@ def kind_of(path: str) -> str:
         return ""
     if suffix in FORMATS:
         return FORMATS[suffix].name
+    if suffix in ARCHIVES:
+        return ARCHIVES[suffix]
     return "HTML" if suffix in HTML else suffix if suffix in CONVERT else ""
+
+
+def why_unread(path: str) -> str:
+    """For a file that does not look like content."""
+    return "a tool's file" if _NOT_CONTENT.search(path) else NOT_A_FORMAT
+
+
+def _sort_of(path: str) -> str:
+    """What to call any file. Pictures are kept apart, lest they bury a spreadsheet in a list."""
+    media = (_TYPES.guess_type(path)[0] or "").partition("/")[0]
+    return kind_of(path) or _MEDIA.get(media) or ("web" if is_web_file(path) else "other")
 
 
 def is_web_file(path: str) -> bool:
@@ -133,20 +150,18 @@ class Skips:
     _paths: dict[tuple[str, str], list[str]] = field(default_factory=dict)
     lost: Counter[str] = field(default_factory=Counter)
     """By reason, how many files were left out that their author would expect to be read."""
+    seen: set[str] = field(default_factory=set)
 
     def add(self, path: str, reason: str, *, kind: str = "", is_loss: bool = False) -> None:
+        self.seen.add(path)
         shown = path.encode(errors="replace").decode()
-        self._paths.setdefault((kind or kind_of(path), reason), []).append(shown)
+        self._paths.setdefault((kind or _sort_of(path), reason), []).append(shown)
         self.lost[reason] += is_loss
 
     def add_all(self, paths: Iterable[str], reason: str, *, is_loss: bool = False) -> None:
         for path in paths:
             cure = CONVERT.get(kind_of(path)) if reason != EXCLUDED else None
-            self.add(
-                path,
-                f"not a format that Bookside reads ({cure})" if cure else reason,
-                is_loss=is_loss,
-            )
+            self.add(path, f"{NOT_A_FORMAT} ({cure})" if cure else reason, is_loss=is_loss)
 
     def listed(self) -> tuple[Skipped, ...]:
         found = (Skipped(*key, tuple(paths)) for key, paths in self._paths.items())

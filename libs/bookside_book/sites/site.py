@@ -37,6 +37,8 @@ class Page:
     version: str = ""
     """For a page whose file does not say."""
     front_matter: Mapping[str, Any] = field(default_factory=dict)
+    recording: Path | None = None
+    """What `url_path` opens, if the page is its transcript."""
 
 
 class Site(Protocol):

@@ -23,6 +23,7 @@ _COMMANDS = {
         " ·cdot ÷div ±pm ∓mp ≤le ≥ge ≠ne ≈approx ≡equiv ∼sim ∝propto ≪ll ≫gg ∞infty ∂partial ∇nabla"
         " ∑sum ∏prod ∫int ∮oint →to ←leftarrow ⇒Rightarrow ⇔Leftrightarrow ⇌rightleftharpoons ∈in"
         " ∉notin ⊂subset ⊆subseteq ∪cup ∩cap ∅emptyset ∀forall ∃exists ⊥perp ∥parallel ∘circ …ldots"
+        " \u2329langle \u232arangle \u3008langle \u3009rangle"
         " ⋯cdots ⟨langle ⟩rangle ⌊lfloor ⌋rfloor ⌈lceil ⌉rceil ℏhbar ℓell \\backslash ~sim ^wedge"
     )
 }

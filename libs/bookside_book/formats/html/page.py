@@ -18,7 +18,7 @@ MAX_BYTES = 20 * MB
 # The parser's time grows with the square of the depth.
 _MAX_UNCLOSED = 5000
 # In XHTML these are empty. As HTML, each would wrap all that follows it.
-_SELF_CLOSED = re.compile(rb"<(a|span|div|p|td|script|title|iframe)(\s[^<>]*)?/>")
+_SELF_CLOSED = re.compile(rb"<((?!(?:br|hr|img|meta|link|col|input)\b)[a-z][\w:]*+)(\s[^<>]*)?/>")
 _TITLE_PARTS = re.compile(r" [|·•–—-] | :: ")
 
 
@@ -28,6 +28,19 @@ def parse_fragment(text: str) -> Element:
     if body is None:
         return Element("div")
     return Converter(body, is_marked=True, has_maths=False).tree([body])
+
+
+def parse_xhtml(text: str) -> LexborHTMLParser:
+    """A whole page that may be XML, whatever encoding it names."""
+    return LexborHTMLParser(_checked(_SELF_CLOSED.sub(rb"<\1\2></\1>", text.encode())))
+
+
+def _checked(data: bytes) -> bytes:
+    if len(data) > MAX_BYTES:
+        raise PageError(f"it is larger than {MAX_BYTES // MB} MB (split it)")
+    if data.count(b"<div") - data.count(b"</div") > _MAX_UNCLOSED:
+        raise PageError("it nests too deeply (flatten it)")
+    return without_prefixes(data)
 
 
 def check_selector(selector: str) -> None:
@@ -42,13 +55,10 @@ def check_selector(selector: str) -> None:
 
 class HtmlPage:
     def __init__(self, data: bytes) -> None:
-        if len(data) > MAX_BYTES:
-            raise PageError(f"it is larger than {MAX_BYTES // MB} MB (split it)")
-        if data.count(b"<div") - data.count(b"</div") > _MAX_UNCLOSED:
-            raise PageError("it nests too deeply (flatten it)")
+        data = _checked(data)
         if b"xhtml" in data[:500]:
             data = _SELF_CLOSED.sub(rb"<\1\2></\1>", data)
-        self.dom = LexborHTMLParser(without_prefixes(data), encoding=True)
+        self.dom = LexborHTMLParser(data, encoding=True)
         # By now it is UTF-8 if it named its encoding. The parser would read on past any other.
         utf8(self.dom.raw_html)
         self._has_maths = bool(re.search(rb"(?i:mathjax|katex)", data))

@@ -14,7 +14,7 @@ from bookside_gateway.site.page_pictures import SolvedPdf
 from bookside_gateway.site.rendering import Renderer
 
 # What a browser shows by itself is served as it is.
-UNRENDERED = (".html", ".htm", ".pdf")
+UNRENDERED = ("HTML", "PDF")
 
 
 class Pages:
@@ -43,12 +43,10 @@ class Pages:
 
         listed: Listing = {}
         for path, file in book.served.items():
-            is_plain = file.suffix.lower() in UNRENDERED
-            if file in solved or (file in pages and not is_plain):
-                listed[path] = render(file)
-            elif file in pages or (
-                book.built and not (hide_solutions and _may_hold_solutions(file))
-            ):
+            if page := pages.get(file):
+                as_it_is = page.recording or (file if _is_plain(page, file) else None)
+                listed[path] = as_it_is if as_it_is and file not in solved else render(file)
+            elif book.built and not (hide_solutions and _may_hold_solutions(file)):
                 listed[path] = file
         if book.built:
             withheld = hidden | {file for file in book.withheld_files if kind_of(file.name)}
@@ -59,7 +57,7 @@ class Pages:
                 copies = Copies(book, pages, solved=with_solutions, withheld=withheld)
                 listed = copies.removed_from(listed, render)
         match list(listed.values()):
-            case [only] if isinstance(only, bytes) or only.suffix.lower() != ".pdf":
+            case [only] if isinstance(only, bytes) or kind_of(only.name) == "HTML":
                 listed[book.base] = only
         if book.base not in listed and f"{book.base}index.html" not in listed:
             listed[book.base] = renderer.contents()
@@ -68,6 +66,10 @@ class Pages:
 
 def _path(url: str) -> str:
     return unquote(url.partition("#")[0])
+
+
+def _is_plain(page: ShownPage, file: Path) -> bool:
+    return page.format in UNRENDERED and file.suffix.lower() != ".xhtml"
 
 
 def _has_solutions(page: ShownPage) -> bool:
@@ -86,7 +88,7 @@ def _unread_with_solutions(listed: Listing, pages: Collection[Path]) -> dict[Pat
 
 def _may_hold_solutions(download: Path) -> bool:
     """A document's source, to whose name Sphinx adds `.txt`, or a file that is named so."""
-    if kind_of(download.name.lower().removesuffix(".txt")) not in ("", "HTML", "PDF"):
+    if kind_of(download.name.lower().removesuffix(".txt")) not in ("", "HTML", "PDF", "transcript"):
         return True
     return not is_web_file(download.name) and identified(download.stem) == "solution"
 
