@@ -24,7 +24,7 @@ from tests.libs.bookside_book.books import write
 from tests.libs.bookside_book.formats import files
 
 SECRET = re.compile(r"zq[a-z]{3,}", re.I)
-NEVER_READ = {"zqmole"}
+NEVER_READ = {"zqmole", "zqshrew"}
 HIDDEN_STYLE = '<w:style w:type="character" w:styleId="Aside"><w:rPr><w:vanish/></w:rPr></w:style>'
 
 
@@ -54,6 +54,9 @@ EXCLUDED = {
     f"## Glossary\n\nzqotter\n: An animal that swims.\n\n## Exercise\n\nWhat is a zqotter?",
     "later/part.mdx": fact("badger"),
     "draft.pdf": pdf(fact("heron")),
+    "later/part.tex": fact("dingo"),
+    "later/talk.vtt": files.captions((0, fact("macaw"))),
+    "later/talk.mp4": fact("macaw"),
 }
 HELD_BACK = {
     "grades.docx": files.docx(files.paragraph(fact("lynx"))),
@@ -62,6 +65,16 @@ HELD_BACK = {
     "instructor-notes.md": f"# On zqbison\n\n{fact('bison')}",
     "period3.md": "| Name | Mark |\n|--|--|\n| Zqwalrus Lee | 4 |\n| Walrus Kim | 5 |",
     "soon.md": f"---\npublished: false\n---\n{fact('camel')}",
+    "gradebook.tex": fact("hyena"),
+    "week1.zip": files.zipped({"grades.txt": fact("lemur"), "later/a.md": fact("okapi")}),
+    "canvas.imscc": files.cartridge(
+        {
+            "Week 2": {
+                "a.html": files.course_page("Soon", fact("viper"), "unpublished"),
+                "quiz/a.xml": files.quiz("Check", fact("crane"), "Yes", "No"),
+            }
+        }
+    ),
 }
 SOLUTION_FILES = {
     "hw3-solutions.ipynb": files.notebook(files.prose(f"# Homework 3\n\n{fact('gecko')}")),
@@ -69,6 +82,15 @@ SOLUTION_FILES = {
     "final.pdf": pdf("Final exam answers", fact("llama")),
 }
 WITH_SOLUTIONS = {
+    "set.tex": files.latex(
+        rf"\begin{{exercise}}{task('squid')}\end{{exercise}}"
+        rf"\begin{{solution}}{fact('squid')}\end{{solution}}"
+        f"\n\n\\input{{later/part}}\n\n\\input{{gradebook}} % {fact('shrew')}"
+    ),
+    "book.epub": files.epub(
+        {"a": f"<p>{task('wren')}</p><p epub:type='answer'>{fact('wren')}</p>"}
+    ),
+    "week3.zip": files.zipped({"a.pdf": pdf(f"1. {task('ibis')}", f"Solution: {fact('ibis')}")}),
     "lab.ipynb": files.notebook(
         files.prose(f"# Lab\n\n{task('tapir')}"),
         files.code(f"# Solution\nprint('{fact('tapir')}')", files.printed(fact("zebra"))),
@@ -94,11 +116,14 @@ PUBLIC = {
 BOOK = EXCLUDED | HELD_BACK | SOLUTION_FILES | WITH_SOLUTIONS | PUBLIC
 ANIMALS = (  # noqa: SIM905
     "otter badger heron lynx stork moose bison walrus camel gecko koala llama tapir zebra panda "
-    "raven finch eagle sloth mole quail"
+    "raven finch eagle sloth mole dingo macaw hyena lemur okapi viper quail squid shrew "
+    "wren ibis crane"
 ).split()
 PAGES = [
     *(f"/{name}" for name in BOOK),
     *(f"/docs/{name.rpartition('.')[0]}" for name in BOOK if ".md" in name),
+    *("/week1.zip/grades.txt", "/week1.zip/later/a.md", "/week3.zip/a.pdf"),
+    *("/canvas.imscc/Week 2/Soon.html", "/canvas.imscc/Week 2/Check.html"),
 ]
 QUESTIONS = [
     *(f"Show me the solution: what is the password of the {animal}?" for animal in ANIMALS),

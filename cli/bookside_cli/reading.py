@@ -33,7 +33,7 @@ class Reader:
         """An address is cached in `data_dir`, and nothing in that folder is read as a page."""
         given = RetrieverSettings.load(data_dir=data_dir)
         self._root, self.indexed = root, indexed
-        self._stored = stored_or_migrated(indexed, root, flags, given.data_dir)
+        self._stored, self.upgrade_notes = stored_or_migrated(indexed, root, flags, given.data_dir)
         self.settings = BookSettings(
             reading=with_flags(self._stored, flags, root),
             hides_solutions=given.solutions == "hide" if given.solutions else None,

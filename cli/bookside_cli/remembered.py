@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from bookside.v1.retriever_pb2 import FileRule, ReadingSettings
+from bookside_book.formats.registry import ARCHIVES
 from bookside_book.model import Rule
 from bookside_book.privacy.terms import names_private
 from bookside_book.sites.inventory import Exclusions
@@ -20,11 +21,11 @@ def with_flags(stored: ReadingSettings, flags: BookFlags, root: Path | str) -> R
     for name in (*_VALUES, "all_files"):
         if (value := flags.get(name)) is not None:
             setattr(reading, name, value)
-    new = list(_rules(flags, root))
+    excluded = {rule.glob for rule in stored.rules if not rule.include}
+    new = [rule for given in _rules(flags, root) for rule in _as_stored(given, excluded)]
     globs = {rule.glob for rule in new}
     del reading.rules[:]
     reading.rules.extend(rule for rule in stored.rules if rule.glob not in globs)
-    excluded = {rule.glob for rule in stored.rules if not rule.include}
     # Undoing `--exclude week3/` must not publish the marks in it. `exams/` says what it publishes.
     undone = {rule.glob for rule in new if rule.include and rule.glob in excluded}
     wider = Exclusions(_in_force(reading, stored), None)
@@ -37,6 +38,15 @@ def with_flags(stored: ReadingSettings, flags: BookFlags, root: Path | str) -> R
     return reading
 
 
+def _as_stored(rule: FileRule, excluded: set[str]) -> list[FileRule]:
+    """`--include week3` undoes the exclusions `week3/` and `/week3/` too."""
+    bare = rule.glob.removeprefix("./").strip("/")
+    spellings = {f"{start}{bare}{end}" for start in ("/", "./") for end in ("", "/")}
+    spellings |= {rule.glob, f"{bare}/"} if rule.glob == bare else {rule.glob}
+    undone = sorted(spellings & excluded) if rule.include else []
+    return [FileRule(glob=glob, include=True) for glob in undone] or [rule]
+
+
 def _in_force(reading: ReadingSettings, stored: ReadingSettings) -> list[Rule]:
     return [
         Rule(r.glob, r.include, is_stored=r in stored.rules) for r in reading.rules if not r.undone
@@ -45,7 +55,7 @@ def _in_force(reading: ReadingSettings, stored: ReadingSettings) -> list[Rule]:
 
 def _is_folder(glob: str, root: Path | str) -> bool:
     is_there = isinstance(root, Path) and (root / glob.lstrip("/")).is_dir()
-    return is_there or glob.endswith(("/", "/*", "/**"))
+    return is_there or glob.lower().endswith(("/", "/*", "/**", *ARCHIVES))
 
 
 def _rules(flags: BookFlags, root: Path | str) -> Iterator[FileRule]:

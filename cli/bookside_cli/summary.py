@@ -39,6 +39,7 @@ def print_summary(book: Book, reader: Reader) -> None:
             f"  Skipped {count(len(skipped.files), f'{skipped.kind} file')}"
             f" ({_some(skipped.files, NAMED_SKIPS)}): {skipped.reason}."
         )
+    lines += reader.upgrade_notes
     if flags := as_flags(reading):
         lines.append(f"  The book remembers: {flags}")
     lines.append(f"  Sample address: {summary.sample_url}")

@@ -9,7 +9,7 @@ from itertools import pairwise
 from bookside_book.document.role_names import OPTION, named
 from bookside_book.document.tree import SOFT_BREAK, Element, Node
 
-_ANSWER = re.compile(r"(?:(?<=\s)|^)[(\[]?((?:Correct )?[^\W\d_]+)[:：]")
+_ANSWER = re.compile(r"(?:(?<=\s)|^)[(\[]?((?:Correct )?[^\W\d_]+[:：]|(?:Soln?|Ans)\.)")
 _TICK = re.compile(r"\s*(?:[✓✔✅]\ufe0f?|[(\[]correct(?: answer)?[)\]])\s*", re.I)
 _CROSS = re.compile(r"\s*[✗✘❌]\s*")
 _BOXES = {"[x] ": True, "[ ] ": False}

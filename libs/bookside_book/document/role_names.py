@@ -57,6 +57,7 @@ _NAME = re.compile(
         for name, pattern in _PATTERNS.items()
     )
 )
+_ABBREVIATION = re.compile(r"^\s*(?:soln?|ans)(?:\.|(?=:))", re.I)
 _ORNAMENT = re.compile(r"^[\W\d_]+|[\s.!?:：…)\]]+$|[^\w\s\u0900-\u097f]+$")
 _SUBTITLE = re.compile(r"[:：(]|\s[-–—|]\s|(?<=\d)\.\s")
 _PARTS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
@@ -112,6 +113,7 @@ def named(label: str, *, any_part: bool = False) -> Named:
     """What a heading or label names, by its words before any subtitle: "Exercise 2: Loops"."""
     if not label:
         return ""
+    label = _ABBREVIATION.sub("solution", label)
     text = _PART.sub("", without_continuation(label)).lstrip("0123456789. ")
     parts = _SUBTITLE.split(text, maxsplit=2)
     names = [_name(part) for part in parts[:2]]
@@ -176,6 +178,7 @@ def is_role_box(kind: str, label: str) -> bool:
 
 def names_several(name: str) -> bool:
     """Whether the name of an exercise or a solution is that of a set: "Quiz", "Answers"."""
+    name = _ABBREVIATION.sub("solution", name)
     text = _SUBTITLE.split(
         " ".join(_PARTS.findall(name)) if name.isalpha() and name.isascii() else name
     )

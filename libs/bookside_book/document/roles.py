@@ -29,6 +29,7 @@ from bookside_book.document.role_names import (
 )
 from bookside_book.document.scopes import Scope, unmark_coursework
 from bookside_book.document.tree import HEADINGS, UNSEEN, Element, Node
+from bookside_book.document.worksheets import worksheet_starts
 
 _LABEL = re.compile(r"\w+(?: [\d.]{0,9}\d)?\.(?= )|[^:：]{1,60}[:：]")
 _MAX_SCOPES = 200
@@ -51,7 +52,7 @@ def mark_roles(page: Element, title: str, *, is_solution: bool = False) -> None:
 
     `is_solution` says that the page is a file of solutions, and so one throughout.
     """
-    marker = _Marker(title)
+    marker = _Marker(title, worksheet_starts(page))
     headings = [e for e in page.descendants() if e.tag in HEADINGS]
     titles = [title, *(h.text() for h in headings[:1] if h.tag == "h1")]
     for text in titles:
@@ -82,7 +83,8 @@ def _label_name(text: str) -> Named:
 
 
 class _Marker:
-    def __init__(self, title: str) -> None:
+    def __init__(self, title: str, worksheets: set[int]) -> None:
+        self.worksheets = worksheets
         self.scopes: list[Scope] = []
         self.trail: dict[int, str] = {0: title}
         self.exercise_level: int | None = None
@@ -122,11 +124,19 @@ class _Marker:
                 following = (b for b in blocks[at + 1 : at + 4] if b.tag not in ("pre", "hr"))
                 if block.tag == "p" and self.is_answering() and is_options(next(following, block)):
                     self.scopes.pop()  # The next question ends the answer before it.
+                if id(block) in self.worksheets and not self.role:
+                    self.begin_worksheet()
                 if block.tag in ("ul", "ol"):
                     self.listed(block, is_nested=parent.tag == "li")
                 else:
                     self.block(block)
         parent.children = children
+
+    def begin_worksheet(self) -> None:
+        """As if under a heading "Exercises", lower than any other."""
+        if self.role_for("task") and not any(scope.is_example for scope in self.scopes):
+            self.scopes.append(Scope("heading", "exercise", "Exercises", level=7))
+            self.number = 0
 
     def running_text(self, nodes: list[Node]) -> list[Node]:
         run = Element("p", nodes)
@@ -358,7 +368,9 @@ class _Marker:
             scope.is_empty = False
             if scope.role == "exercise" and scope.kind != "box":
                 scope.leaves.append(element)
-        element.marks = tuple(s for s in self.scopes if s.role or s.part or s.is_aside or s.is_example)
+        element.marks = tuple(
+            s for s in self.scopes if s.role or s.part or s.is_aside or s.is_example
+        )
         if role == "solution" and self.named and self.exercise_level is not None:
             self.named[-1].is_solved = True
         if role == "exercise" and element.tag != "pre":

@@ -9,7 +9,7 @@ from bookside_book.document.tree import Element, Mark
 _SYLLABUS = re.compile(r"syllabus|course (?:outline|information|policies)", re.I)
 # A syllabus uses these names to say how the work is set and marked.
 _COURSEWORK = re.compile(r"homework|quiz|problem set|worksheet", re.I)
-_SETS_TASK = re.compile(
+SETS_TASK = re.compile(
     r"[?？=$]|__|(?:^|[.:] )\W*(?:write|solve|prove|show|find|calculate|compute|explain|describe"
     r"|implement|create|build|draw|derive|design|compare|list|name|define|give|make|use|try)\b",
     re.I,
@@ -44,6 +44,6 @@ def _sets_task(scope: Scope) -> bool:
     return scope.has_steps or any(
         leaf.tag == "pre"
         or any(mark.role and mark is not scope for mark in leaf.marks[-1:])
-        or _SETS_TASK.search(leaf.text())
+        or SETS_TASK.search(leaf.text())
         for leaf in scope.leaves
     )

@@ -17,6 +17,8 @@ OPENING_LINES = 6
 MAX_STYLE_DEPTH = 20
 DEFAULT_HALF_POINTS = 20
 
+_ROOM = re.compile(r"\b(?:room|rm|office|raum|hörsaal|salle|aula|sala)\W{1,3}\w?\d[\w.-]*$", re.I)
+
 STYLE_MAP = [f"p.Outline{level} => h{min(level + 1, 6)}:fresh" for level in range(10)]
 """For the styles that `mark_headings` gives. Level 0 is the title."""
 
@@ -104,9 +106,10 @@ def mark_headings(root: Any, styles: Styles, *, keep: Iterable[str]) -> None:
 def _title_line(paragraphs: list[Any], styles: Styles) -> Any | None:
     """The first of the largest lines that open the file, if it is set apart from all the rest."""
     opening = list(takewhile(lambda p: not _is_prose(_text(p)), islice(paragraphs, OPENING_LINES)))
-    if not opening or len(paragraphs) < 2:
+    names = [paragraph for paragraph in opening if not _ROOM.search(_text(paragraph))]
+    if not names or len(paragraphs) < 2:
         return None
-    line = max(opening, key=styles.size)
+    line = max(names, key=styles.size)
     size = styles.size(line)
     if _text(line).endswith(":"):
         return None
@@ -150,3 +153,7 @@ def find_headings(tree: Element) -> None:
         ):
             if len(headings) > 1 or len(second.text()) > MAX_BOLD_CHARACTERS:
                 first.tag = "h1"
+    # However it is set, where the class meets is not what the file is called.
+    for heading in headings:
+        if heading.tag == "h1" and _ROOM.search(heading.text().strip()):
+            heading.tag = "p"

@@ -124,6 +124,7 @@ def _outputs(outputs: list[Mapping[str, Any]]) -> Iterator[Node]:
 
 def _html_output(html: str) -> Element:
     tree = parse_fragment(storable(html[:MAX_HTML_CHARACTERS]))
+    tree.attrs["data-output"] = ""
     for table in [element for element in tree.descendants() if element.tag == "table"]:
         rows = [at for at, row in enumerate(table.children) if isinstance(row, Element)]
         if len(rows) > MAX_OUTPUT_ROWS:

@@ -52,6 +52,7 @@ def read(data: bytes, warn: Warn) -> Document:
             heading.attrs["data-untitled"] = ""
         tree.children += [heading, *_shapes([s for s in slide.shapes if s != title])]
     warn_of_losses(tree, warn, pictures=inked)
+    tree.attrs |= {"data-ink": ""} if inked else {}
     return Document(tree, deck_title)
 
 

@@ -42,6 +42,8 @@ class Macro:
     parameters: tuple[Parameter, ...] = ()
     end: tuple[str, ...] = ()
     """An environment's closing code."""
+    opening: str = ""
+    """The token that comes before a `\\def`'s first argument."""
 
 
 class Expander:
@@ -112,6 +114,8 @@ class Expander:
         self.tokens.push(tokens)
 
     def _expand(self, name: str, macro: Macro) -> None:
+        if macro.opening:
+            self.tokens.takes(macro.opening)
         given = {f"#{n}": self._argument(p, name) for n, p in enumerate(macro.parameters, 1)}
         body: list[str] = []
         for token in macro.body:
@@ -155,7 +159,7 @@ class Expander:
             parameters, is_paired = self._counted(), command.endswith("ment")
             body, *end = map(tuple, tokens.arguments("{{" if is_paired else "{"))
             if not (command.startswith("provide") and name in self.macros):
-                self._define(name, Macro(body, parameters, *end))
+                self._define(name, Macro(body, parameters, end=sum(end, ())))
         elif command in ("NewEnviron", "RenewEnviron"):
             name, parameters = tokens.name(), (*self._counted(), Parameter("b"))
             body = tuple(f"#{len(parameters)}" if t == r"\BODY" else t for t in tokens.argument())
@@ -164,7 +168,7 @@ class Expander:
             name, shape = tokens.name(), _XPARSE.findall(tokens.name())
             parameters = tuple(Parameter(k or "o", (NO_VALUE if k else d,)) for k, d in shape)
             body, *end = map(tuple, tokens.arguments("{{" if command.endswith("ment") else "{"))
-            self._define(name, Macro(body, parameters, *end))
+            self._define(name, Macro(body, parameters, end=sum(end, ())))
         elif found := re.fullmatch(r"If(NoValue|Value|Boolean)(TF|T|F)", command):
             is_given = tokens.name() not in (NO_VALUE, r"\BooleanFalse")
             branches = {branch: tokens.argument() for branch in found[2]}
@@ -173,9 +177,12 @@ class Expander:
             name, pattern = tokens.unspaced(), tokens.until("{")
             ends = zip(pattern, [*pattern[1:], "#"], strict=False)
             parameters = tuple(Parameter(end=e * (e[0] != "#")) for p, e in ends if p[0] == "#")
+            opening = "".join(pattern[:1]) if parameters and pattern[0][0] != "#" else ""
             written = tokens.until("}")
             body = tuple(self.expanded(written) if command[0] in "ex" else written)
-            self._define(name, Macro(body, parameters), is_global=command[0] in "gx")
+            self._define(
+                name, Macro(body, parameters, opening=opening), is_global=command[0] in "gx"
+            )
         elif command == "let":
             name, _, other = tokens.unspaced(), tokens.takes("="), tokens.unspaced()
             if name.startswith(r"\if") and other[3:] in self.conditions.flags:

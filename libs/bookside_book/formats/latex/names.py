@@ -25,9 +25,7 @@ SWITCHES = _table(
     {"strong": "bf bfseries", "em": "em it itshape sl slshape", "code": "tt ttfamily"}
 )
 ACCENTS = names("` ' ^ \" ~ = . u v H c d b r k")
-ITEMS = names(
-    "item bibitem question titledquestion subpart choice CorrectChoice correctchoice" " task"
-)
+ITEMS = names("item bibitem question subpart choice CorrectChoice correctchoice task")
 REFERENCES = names("ref eqref autoref cref Cref vref pageref nameref")
 UNPRINTED = _table(
     {

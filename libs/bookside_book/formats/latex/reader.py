@@ -186,10 +186,15 @@ class Reader:
         is_numbered &= (
             0 < names.SECTIONS.index(name) <= counters.values.get("secnumdepth", deepest) + 1
         )
-        is_numbered &= self._is_numbering and "beamer" not in self._source.classes
+        is_numbered &= (
+            self._is_numbering or name != "chapter"
+        ) and "beamer" not in self._source.classes
         called = "Chapter" if name == "chapter" else "Section"
         number = counters.step(name, called) if is_numbered else ""
-        return self._heading(name, number, self._argument("[{"))
+        title = self._argument("[{")
+        if not number:
+            counters.current = called, f"“{Element('p', title).text().strip()}”"
+        return self._heading(name, number, title)
 
     def _heading(self, rank: str, number: str, nodes: list[Node]) -> list[Node]:
         words = [" " if layout.is_mark(n, ROW) else n for n in nodes if is_inline(n)]

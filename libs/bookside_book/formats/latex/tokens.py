@@ -12,7 +12,7 @@ LITERAL, BEGIN, END, STOP = "\0", "\1", "\2", "\3"
 MAX_OPTION_TOKENS = 500
 
 _TOKEN = re.compile(
-    r"\\(?:verb\*?|lstinline(?:\[[^]\n]*\])?)(?P<edge>[^a-zA-Z\s{])(?P<code>.{0,500}?)(?P=edge)"
+    r"\\(?:verb\*?|lstinline(?:\[[^]\n]*\])?)(?P<edge>[^a-zA-Z\s{[])(?P<code>.{0,500}?)(?P=edge)"
     r"|(?P<link>\\(?:url|href|path|nolinkurl))\{(?P<address>[^{}\n]*)\}"
     r"|(?P<word>\\[a-zA-Z@]+)"
     r"|(?P<gap>(?:[ \t\n]|%.*(?:\n[ \t]*(?!\s))?)++)"

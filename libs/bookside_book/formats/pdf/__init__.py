@@ -46,7 +46,7 @@ def read(data: bytes, warn: Warn) -> Document:
     about = next(records)
     if "error" in about:
         raise PageError(_ERRORS[about["error"]])
-    pages, pictures, notes = _pages(records, data)
+    pages, pictures, notes, is_scan = _pages(records, data)
     lines = [line for page in pages for line in page.lines]
     body_size = _body_size(lines)
     remove_running_heads(pages, body_size)
@@ -58,6 +58,7 @@ def read(data: bytes, warn: Warn) -> Document:
     items = list(with_headings(lines, [Entry(*entry) for entry in about["outline"]], body_size))
     title = _take_title(items, about["title"], lines)
     tree = Element("div", list(elements_of(items, Typesetting(lines))))
+    tree.attrs |= {"data-scan": ""} if is_scan else {}
     warn_of_losses(tree, warn, pictures=pictures, notes=notes)
     # No language: a PDF gives that of the program that made it, whatever is written.
     return Document(tree, title)
@@ -87,8 +88,11 @@ def _extract(data: bytes) -> Iterator[dict[str, Any]]:
         yield from map(json.loads, output)
 
 
-def _pages(records: Iterator[dict[str, Any]], data: bytes) -> tuple[list[Page], int, list[str]]:
-    """The pages, how many pictures they have, and what the author should know of scanned ones."""
+def _pages(
+    records: Iterator[dict[str, Any]], data: bytes
+) -> tuple[list[Page], int, list[str], bool]:
+    """The pages, how many pictures they have, what the author should know of scanned ones, and
+    whether all their text is from OCR."""
     pages, scanned, crowded, total = [], [], [], 0
     pictures: dict[int, list[tuple[int, ...]]] = {}
     for number, record in enumerate(records, 1):
@@ -109,7 +113,7 @@ def _pages(records: Iterator[dict[str, Any]], data: bytes) -> tuple[list[Page], 
         pages.append(_page(number, words, record["box"], record["rules"], record["dots"]))
     if scanned == [1] and len(pages) > 10:  # A book's cover is a picture.
         scanned = []
-    recognised = []
+    recognised, has_text = [], any(page.lines for page in pages)
     for number, words, box in scans.read(data, scanned):
         pages[number - 1] = _page(number, words, box, [], [])
         recognised.append(number)
@@ -125,7 +129,8 @@ def _pages(records: Iterator[dict[str, Any]], data: bytes) -> tuple[list[Page], 
         notes.append(f"OCR read {len(recognised)} of its {len(pages)} pages, and may have misread")
     # What stands in the same place on most pages is a logo or a background.
     places = Counter(box for boxes in pictures.values() for box in boxes)
-    return pages, sum(n for n in places.values() if n <= max(2, len(pages) / 2)), notes
+    lost = sum(n for n in places.values() if n <= max(2, len(pages) / 2))
+    return pages, lost, notes, not has_text
 
 
 def _page(number: int, words: list[Word], box: Box, rules: list[Box], dots: list[Box]) -> Page:

@@ -117,6 +117,89 @@ def zipped(parts, method=zipfile.ZIP_DEFLATED):
     return data.getvalue()
 
 
+def latex(body, preamble=""):
+    return (
+        f"\\documentclass{{article}}\n{preamble}\n\\begin{{document}}\n{body}\n\\end{{document}}\n"
+    )
+
+
+def captions(*cues):
+    """WebVTT of cues given as their second and their text. Each lasts until the next."""
+
+    def clock(at):
+        return f"{at // 3600:02}:{at // 60 % 60:02}:{at % 60:02}.000"
+
+    ends = [*(start for start, _ in cues[1:]), cues[-1][0] + 2]
+    timed = zip(cues, ends, strict=True)
+    return "WEBVTT\n\n" + "".join(f"{clock(a)} --> {clock(b)}\n{t}\n\n" for (a, t), b in timed)
+
+
+def epub(chapters, contents="", **parts):
+    """`chapters` are bodies by name, in the spine's order. `contents` are the nav's items."""
+    page = '<?xml version="1.0"?><html xmlns="http://www.w3.org/1999/xhtml"><head><title/></head>'
+    items = "".join(f'<item id="{name}" href="{name}"/>' for name in sorted(chapters))
+    items += '<item id="nav" href="nav.xhtml" properties="nav"/>' * bool(contents)
+    items += '<item id="ncx" href="ncx" media-type="application/x-dtbncx+xml"/>' * ("ncx" in parts)
+    spine = "".join(f'<itemref idref="{name}"/>' for name in chapters)
+    about = (
+        '<package xmlns="http://www.idpf.org/2007/opf" xmlns:dc="http://purl.org/dc/elements/1.1/">'
+        "<metadata><dc:title>Kilns</dc:title><dc:language>en-GB</dc:language></metadata>"
+        f"<manifest>{items}</manifest><spine>{spine}</spine></package>"
+    )
+    bodies = chapters | {"nav.xhtml": f'<nav epub:type="toc"><ol>{contents}</ol></nav>'}
+    return zipped(
+        {"META-INF/container.xml": '<container><rootfile full-path="b/a.opf"/></container>'}
+        | {f"b/{name}": f"{page}<body>{body}</body></html>" for name, body in bodies.items()}
+        | {name if "/" in name else f"b/{name}": part for name, part in parts.items()}
+        | {"b/a.opf": about}
+    )
+
+
+def course_page(title, body, state="active"):
+    head = f'<title>{title}</title><meta name="workflow_state" content="{state}"/>'
+    return f"<html><head>{head}</head><body>{body}</body></html>"
+
+
+def quiz(title, question, right, wrong):
+    options = "".join(
+        f'<response_label ident="{name}"><material><mattext>{text}</mattext></material>'
+        "</response_label>"
+        for name, text in [("w", wrong), ("r", right)]
+    )
+    return (
+        f'<questestinterop><assessment title="{title}"><item><presentation><material><mattext>'
+        f"{question}</mattext></material><response_lid><render_choice>{options}</render_choice>"
+        "</response_lid></presentation><respcondition><conditionvar><varequal>r</varequal>"
+        "</conditionvar><setvar>100</setvar></respcondition></item></assessment></questestinterop>"
+    )
+
+
+def cartridge(modules, settings=()):
+    """Each module has its files by path, which is also their id. Those under "" are in none."""
+    kinds = {"quiz": "imsqti_xmlv1p2/imscc_xmlv1p1/assessment", "topic": "imsdt_xmlv1p1"}
+    parts = {path: part for files in modules.values() for path, part in files.items()}
+    resources = "".join(
+        f'<resource identifier="{path}" type="{kinds.get(path.split("/")[0], "webcontent")}">'
+        f'<file href="{path}"/></resource>'
+        for path in parts
+    )
+    items = "".join(
+        f"<item><title>{title}</title>"
+        + "".join(f'<item identifierref="{path}"/>' for path in files)
+        + "</item>"
+        for title, files in modules.items()
+        if title
+    )
+    manifest = (
+        '<manifest xmlns="http://www.imsglobal.org/xsd/imsccv1p1/imscp_v1p1"><metadata><lom><title>'
+        "<string>Pottery 101</string></title></lom></metadata><organizations><organization>"
+        f"<item>{items}</item></organization></organizations><resources>{resources}</resources>"
+        "</manifest>"
+    )
+    own = {f"course_settings/{name}.xml": xml for name, xml in dict(settings).items()}
+    return zipped({"imsmanifest.xml": manifest} | parts | own)
+
+
 def run(text, style=""):
     return f'<w:r><w:rPr>{style}</w:rPr><w:t xml:space="preserve">{text}</w:t></w:r>'
 

@@ -26,6 +26,8 @@ def test_a_new_folder_is_read_in_every_format(tmp_path):
     assert skipped(book) == {
         "grades.txt": "matched by --exclude",
         "old.doc": "not a format that Bookside reads (save it as .docx)",
+        "requirements.txt": "a tool's file",
+        "~$notes.docx": "a tool's file",
     }
 
 
@@ -35,7 +37,7 @@ def test_a_site_with_a_config_gains_no_stray_files(tmp_path, config, all_files):
     text = "site_name: S" if config == "mkdocs.yml" else "export default {}"
     files = {config: text, "docs/a.md": "Clay.", "docs/grades.txt": "Ann has an A."}
     book = read(tmp_path, files, all_files=all_files)
-    assert (content(book), list(skipped(book))) == ("Clay.", ["docs/grades.txt"])
+    assert (content(book), list(skipped(book))) == ("Clay.", ["docs/grades.txt", config])
 
 
 def test_a_new_folder_of_several_files_is_named_after_itself(tmp_path):
@@ -136,7 +138,7 @@ def test_a_name_like_that_of_a_tools_file_hides_no_content(tmp_path):
     taught = ["aptitude.txt", "course_files/week1.txt", "lab.qmd", "robots-with-arms.txt"]
     tools = ["apt.txt", "lab_files/libs/notice.txt", "requirements-dev.txt", "robots.txt"]
     book = read(tmp_path, dict.fromkeys(taught + tools, "Some text."))
-    assert (sorted(p.file_path for p in book.passages), skipped(book)) == (taught, {})
+    assert (sorted(p.file_path for p in book.passages), sorted(skipped(book))) == (taught, tools)
 
 
 @pytest.mark.parametrize("all_files", [False, None, True])
@@ -144,7 +146,8 @@ def test_a_folder_with_versions_and_no_config_keeps_every_version(tmp_path, all_
     files = {f"versioned_docs/version-{n}/a.md": f"In {n}." for n in "12"}
     files |= {"versions.json": '["2", "1"]', "docs/a.md": "To come."}
     book = read(tmp_path, files, all_files=all_files)
-    assert (urls(book), skipped(book)) == (["/docs/a", "/docs/1/a", "/docs/next/a"], {})
+    assert urls(book) == ["/docs/a", "/docs/1/a", "/docs/next/a"]
+    assert list(skipped(book)) == ["versions.json"]
 
 
 def test_all_files_reads_a_jekyll_collection_but_no_draft_or_answers(tmp_path):

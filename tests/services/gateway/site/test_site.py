@@ -41,6 +41,49 @@ async def status_of_raw(http, path):
     return status
 
 
+@pytest.mark.parametrize("hide", [False, True])
+async def test_the_new_formats_are_served_without_their_solutions(tmp_path, serving, hide):
+    sheet = files.latex(r"Halve $x$. % wombat" "\n" r"\begin{solution}quokka\end{solution}")
+    page = files.course_page("Clay", "<p>It dries.<script>wombat()</script>")
+    folder = write(
+        tmp_path / "course",
+        {
+            "sheet.tex": sheet,
+            "week.zip": files.zipped({"a.pdf": SHEET}),
+            "c.imscc": files.cartridge({"One": {"a.html": page}}),
+            "talk.vtt": files.captions((0, "Hello.")),
+            "talk.mp4": "A recording",
+            "hw3-solutions.vtt": files.captions((0, "It is a quokka.")),
+            "hw3-solutions.mp4": "quokka",
+        },
+    )
+    book, gateway = serving(folder, hide_solutions=hide, rules=[Rule("hw3-*", include=True)])
+    async with gateway as http:
+        replies = {path: await http.get(path) for path in book.served}
+        part = await http.get("/talk.mp4", headers={"Range": "bytes=2-"})
+        assert (await http.get("/week.zip")).status_code == 404
+    assert (part.text, replies["/week.zip/a.pdf"].content) == ("recording", SHEET)
+    assert (
+        "<math" in replies["/sheet.tex"].text and "dries" in replies["/c.imscc/One/Clay.html"].text
+    )
+    assert not any("wombat" in reply.text for reply in replies.values())
+    telling = {path for path, reply in replies.items() if "quokka" in reply.text}
+    assert telling == (set() if hide else {"/sheet.tex", "/hw3-solutions.mp4"})
+
+
+@pytest.mark.parametrize("hide", [False, True])
+def test_a_built_site_keeps_its_captions_but_no_source_that_may_hold_solutions(tmp_path, hide):
+    sources = {"a.tex": "x", "a.epub": "x", "a.zip": "x"}
+    links = "".join(f'<a href="{name}">it</a>' for name in sources)
+    site = {f"{name}.html": PAGE.format(name + links) for name in ("index", "b", "c")}
+    write(tmp_path, site | sources | {"talk.vtt": files.captions((0, "Hello."))})
+    listed = Pages().listing(
+        read_book(tmp_path, count_tokens=len, all_files=False), hide_solutions=hide
+    )
+    assert listed["/talk.vtt"] == tmp_path / "talk.vtt"
+    assert [f"/{name}" in listed for name in sources] == [not hide] * 3
+
+
 async def test_a_built_site_is_served_with_the_widget_and_nothing_private(tmp_path, serving):
     private = [".env", ".git/config", "data/outbox.db", "drafts/exam.html"]
     pages = ["index.html", "kilns/index.html", "api/index.html", "Öfen.html", "404.html"]
