@@ -35,12 +35,12 @@ def _pages(book: Path) -> dict[str, list]:
     return pages
 
 
-def find(book: Path, file_path: str, wanted: str) -> Passage:
+def find(book: Path, file_path: str, wanted: str) -> Passage | None:
     """The passage with most of the fingerprint, and any neighbour that now holds a part of it."""
     page, hashes = _pages(book)[file_path], set(wanted.split())
     held = [hashes & _runs(passage.content) for passage in page]
     if not any(held):
-        raise SystemExit(f"{book / file_path} lacks a passage that the replies were written from")
+        return None
     best = max(range(len(page)), key=lambda at: len(held[at]))
     parts = [
         at

@@ -21,12 +21,16 @@ MARK = re.compile(r" \[(\d+)\]")
 
 
 async def _written(row: dict, text: str, name: str, root: Path, writer: Writer, reviews) -> Answer:
-    book, numbers = root / "books" / row["id"].partition("-")[0], list(row["passages"])
+    book = root / "books" / row["id"].partition("-")[0]
+    found = {number: passages.find(book, *place) for number, place in row["passages"].items()}
+    if not all(found[number] for number in MARK.findall(text)):
+        raise SystemExit(f"{book} lacks a passage that {name} cites")
+    numbers = [number for number, passage in found.items() if passage]
     text = MARK.sub(lambda mark: f" [{numbers.index(mark[1]) + 1}]", text)
     asked = AnswerRequest(question={"query": row["question"]})
     asked.found.request.language = detect(row["question"], "en")
-    for number, place in row["passages"].items():
-        asked.found.sources.add(passage=passages.find(book, *place)).passage.id = number
+    for number in numbers:
+        asked.found.sources.add(passage=found[number]).passage.id = number
 
     async def replay(reply, messages, tools, **_):
         is_review = messages[0]["content"] == PROMPT
