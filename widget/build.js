@@ -10,6 +10,7 @@ const PARTS = {
   chat: "src/chat/chat.ts",
   access: "src/parts/access.ts",
   feedback: "src/parts/feedback.ts",
+  practice: "src/practice/practice.ts",
   reveal: "src/parts/reveal.ts",
   rich: "src/parts/rich.ts",
 };

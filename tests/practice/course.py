@@ -1,6 +1,8 @@
 """A small course with every kind of item, and a learner who practises on it over HTTP."""
 
+import sqlite3
 import uuid
+from contextlib import closing
 
 import httpx
 
@@ -151,3 +153,10 @@ def about(items, words):
 
 def ids(practice):
     return [item["id"] for item in practice["items"]]
+
+
+def days_pass(data_dir, days):
+    """For the learners. The class's counts stay in the week that they were made in."""
+    with closing(sqlite3.connect(data_dir / "bookside.db", timeout=30)) as database, database:
+        earlier = f"strftime('%Y-%m-%dT%H:%M:%f000+00:00', timestamp, '-{days} days')"
+        database.execute(f"UPDATE practice_attempts SET timestamp = {earlier}")

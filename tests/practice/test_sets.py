@@ -1,13 +1,22 @@
 """A learner's practice, over HTTP and with the default settings."""
 
 import json
-import sqlite3
-from contextlib import closing
 
 import pytest
 
 from benchmarks.harness import stack
-from tests.practice.course import ADMIN, FIRING, GLAZES, HISTORY, WORDS, Learner, about, ids, new_id
+from tests.practice.course import (
+    ADMIN,
+    FIRING,
+    GLAZES,
+    HISTORY,
+    WORDS,
+    Learner,
+    about,
+    days_pass,
+    ids,
+    new_id,
+)
 from tests.services.gateway.rig import assert_error
 
 # What each choice's prompt says, and its one right option.
@@ -151,15 +160,6 @@ def test_a_learner_gets_new_items_before_those_they_had_right(learner):
     assert set(ids(first)).isdisjoint(ids(learner.start(WORDS, count=3)))
 
 
-def days_pass(course, days):
-    with (
-        closing(sqlite3.connect(course.data_dir / "bookside.db", timeout=30)) as database,
-        database,
-    ):
-        earlier = f"strftime('%Y-%m-%dT%H:%M:%f000+00:00', timestamp, '-{days} days')"
-        database.execute(f"UPDATE practice_attempts SET timestamp = {earlier}")
-
-
 def test_a_missed_item_comes_back_at_once_and_then_at_growing_intervals(course, learner):
     practice = learner.start(WORDS)
     missed, known, *_ = practice["items"]
@@ -174,7 +174,7 @@ def test_a_missed_item_comes_back_at_once_and_then_at_growing_intervals(course, 
             assert ids(review) == [missed["id"]]
             learner.answer(review, missed, rightly=True)
             reviewed_on.append(day)
-        days_pass(course, 1)
+        days_pass(course.data_dir, 1)
     assert reviewed_on[:2] == [0, 1]
     assert 1 < reviewed_on[2] - reviewed_on[1] < reviewed_on[3] - reviewed_on[2]
 

@@ -11,3 +11,4 @@ export const THUMB = "M8 11v9H4v-9h4l4-7c3 0 2 4 1.5 6H20l-2 10H8";
 export const COPY = "M9 9h11v11H9zM5 15H4V4h11v1";
 export const DONE = "M5 13l4 4L19 7";
 export const WIDEN = "M8 8l-4 4 4 4M16 8l4 4-4 4M4 12h16";
+export const CHECKLIST = "M4 7l2 2 3-4M4 17l2 2 3-4M13 7h7M13 17h7";

@@ -7,7 +7,7 @@ import type { Excerpt, State } from "./store";
 import type { Translation, Words } from "./words";
 
 /** As in build.js. */
-export type PartName = "chat" | "access" | "feedback" | "reveal" | "rich";
+export type PartName = "chat" | "access" | "feedback" | "practice" | "reveal" | "rich";
 
 export interface Shell {
   host: HTMLElement;

@@ -1,4 +1,5 @@
 /** The conversation, kept for as long as the browser tab. */
+import type { PracticeSet } from "./practice/state";
 import type { Offer, Reply, Source } from "./reply";
 import type { Word } from "./words";
 
@@ -22,6 +23,8 @@ export interface Turn extends Message, Partial<Reply> {
   /** Set from the start, so that a turn cut off by leaving the page reads as stopped. */
   problem?: Word;
   helpful?: boolean;
+  /** After "Quiz me", until the set is opened. */
+  practice?: PracticeSet;
 }
 
 export interface State {
@@ -36,6 +39,9 @@ export interface State {
   until?: number;
   /** Where the reader has scrolled the conversation to since the last question. */
   scroll?: number;
+  practice?: PracticeSet;
+  /** Whether practice is shown in place of the conversation. */
+  practising?: boolean;
   /** The source that the reader is on the way to. */
   target?: Source;
 }

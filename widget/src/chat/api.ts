@@ -25,12 +25,13 @@ export async function call(
   route: string,
   body?: object,
   signal?: AbortSignal,
+  method = body ? "POST" : "GET",
 ): Promise<Response> {
   shell.token ??= loadToken(shell.gateway);
   const { token, gateway } = shell;
   const response = await inTime(
     fetch(new URL(`api/${route}`, gateway), {
-      method: body ? "POST" : "GET",
+      method,
       headers: token ? { Authorization: `Bearer ${token}` } : {},
       body: JSON.stringify(body),
       signal,
@@ -38,7 +39,7 @@ export async function call(
   );
   if (response.status != 401) return response;
   await (await shell.part<typeof Access>("access")).signIn(shell, token, signal);
-  return call(shell, route, body, signal);
+  return call(shell, route, body, signal, method);
 }
 
 export async function ask(

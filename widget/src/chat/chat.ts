@@ -1,8 +1,9 @@
 /** The panel, and the box in which the reader types. */
-import { BOOK, CLOSE, NEW, SEND, STOP, WIDEN } from "../icons";
+import { BOOK, CHECKLIST, CLOSE, NEW, SEND, STOP, WIDEN } from "../icons";
 import { MAX_CHARACTERS, shortened } from "../launcher/selection";
 import type * as Feedback from "../parts/feedback";
 import type * as Reveal from "../parts/reveal";
+import type * as Practice from "../practice/practice";
 import type { Source } from "../reply";
 import type { Shell } from "../shell";
 import type { Message, Turn } from "../store";
@@ -28,6 +29,7 @@ export function chat(shell: Shell) {
   const phone = matchMedia("(max-width:767.9px)");
   let opener: Element | null | undefined;
   let page: string;
+  let practice: ReturnType<typeof Practice.practice> | undefined;
   // A router may draw the text some time after it has changed the address.
   const currentPage = () => shell.placeOf(host).chapter + !document.querySelector("article");
 
@@ -36,12 +38,13 @@ export function chat(shell: Shell) {
   const tell = (type: string, detail?: Source) =>
     host.dispatchEvent(new CustomEvent(`bookside-${type}`, { detail, cancelable: true }));
 
+  const announce = (text: string) => fill(status, text);
   const talk = conversation({
     shell,
     words,
     changed,
     send,
-    announce: (text) => fill(status, text),
+    announce,
     follow(source, event) {
       const link = event.currentTarget as HTMLAnchorElement;
       if (event.ctrlKey || event.metaKey || event.shiftKey) return;
@@ -89,6 +92,7 @@ export function chat(shell: Shell) {
     tell("answer");
     box.focus();
   });
+  const practise = iconButton("", words("practice"), CHECKLIST, () => show(!state.practising));
   const widen = iconButton("widen", words("widen"), WIDEN, () => {
     state.wide = !state.wide;
     arrange();
@@ -106,6 +110,7 @@ export function chat(shell: Shell) {
         icon(BOOK),
         h("h2", {}, h("bdi", {}, name)),
         restart,
+        practise,
         floating && widen,
         floating && iconButton("", words("close"), CLOSE, () => toggle(false)),
       ),
@@ -131,7 +136,29 @@ export function chat(shell: Shell) {
     sender.hidden = talk.busy();
     stopper.hidden = !talk.busy();
     sender.disabled = !(draft.trim() || excerpt || attachment) || talk.secondsLeft() > 0;
-    restart.hidden = !state.turns.length;
+    restart.hidden = !state.turns.length || !!state.practising;
+  }
+
+  /** Loads practice, if it is open or there is a set to go back to. */
+  async function drawPractice(isNew?: boolean) {
+    if (!practice && (state.practising || state.practice))
+      await shell.part<typeof Practice>("practice").then(
+        (part) => (practice ??= part.practice({ ...talk, shell, words, announce, show })),
+        () => ((state.practising = false), fill(hint, words("unreachable"))),
+      );
+    const isShown = panel.classList.toggle("practising", !!state.practising);
+    practise.setAttribute("aria-pressed", `${isShown}`);
+    practice?.draw(isNew);
+  }
+
+  async function show(practising: boolean) {
+    state.practising = practising;
+    fill(hint);
+    await drawPractice(true);
+    changed();
+    if (practising) return;
+    talk.redraw();
+    (byTouch() && !state.excerpt ? panel : box).focus({ preventScroll: true });
   }
 
   function changed() {
@@ -154,7 +181,7 @@ export function chat(shell: Shell) {
     }
     page = currentPage();
     arrange();
-    if (state.open || !floating) talk.redraw();
+    if (state.open || !floating) (talk.redraw(), drawPractice());
     draw();
   }
 
@@ -163,6 +190,7 @@ export function chat(shell: Shell) {
     if (taken) {
       const { range, ...excerpt } = taken;
       state.excerpt = { ...excerpt, text: shortened((range && withTex(range)) || excerpt.text!) };
+      if (state.practising) show(false);
     }
     changed();
   }
@@ -177,7 +205,7 @@ export function chat(shell: Shell) {
     }
     const outside = opener != host && opener != document.body && opener?.isConnected;
     // By touch, the box would raise the keyboard over the offers.
-    const inside = byTouch() && !state.excerpt ? panel : box;
+    const inside = state.practising || (byTouch() && !state.excerpt) ? panel : box;
     (open ? inside : outside ? (opener as HTMLElement) : launcher).focus({ preventScroll: true });
   }
 
@@ -205,6 +233,10 @@ export function chat(shell: Shell) {
     // The button that was pressed is about to go. By touch, the box would raise the keyboard.
     (byTouch() ? panel : box).focus({ preventScroll: true });
     await talk.run(turn);
+    if (turn.practice) {
+      [state.practice, turn.practice] = [turn.practice, undefined];
+      show(true);
+    }
     if (!turn.problem) tell("answer", turn.sources![0]);
     else if (turn.problem != "stopped" && !state.draft) {
       state.draft = question;

@@ -1,8 +1,10 @@
 /** The list of turns: asking, streaming, failing and trying again. */
 import { BOOK, RETRY } from "../icons";
 import type * as Rich from "../parts/rich";
+import { loadLearner } from "../practice/state";
 import type { Offer } from "../reply";
 import type { Message, Turn } from "../store";
+import { newUuid } from "../uuid";
 import type { Word } from "../words";
 import { ask, call } from "./api";
 import { type Actions, answerOf, views } from "./turn";
@@ -18,18 +20,11 @@ export interface Context extends Actions {
   changed(): void;
 }
 
-/** A version 4 UUID. `crypto.randomUUID` is missing on plain http. */
-const newSession = () =>
-  "xxxxxxxx-xxxx-4xxx-yxxx-xxxxxxxxxxxx".replace(/[xy]/g, (place) => {
-    const random = crypto.getRandomValues(new Uint8Array(1))[0]!;
-    return (place == "x" ? random & 15 : (random & 3) | 8).toString(16);
-  });
-
 export function conversation(context: Context) {
   const { shell, words, announce, changed, send } = context;
   const { state, host, dom } = shell;
   const { button, fill, h, icon } = dom;
-  const { prose, turnView } = views(context);
+  const { prose, sections, turnView } = views(context);
   const log = h("div", { class: "log", tabindex: "0" });
   const notice = h("div", { class: "notice" });
   let running: AbortController | undefined;
@@ -131,7 +126,8 @@ export function conversation(context: Context) {
       question,
       offer: offer?.request_type && { request_type: offer.request_type, target: offer.target },
       attachment,
-      session_id: (state.session ??= newSession()),
+      session_id: (state.session ??= newUuid()),
+      learner_id: loadLearner(shell.gateway),
       selected_text: excerpt?.text,
       chapter_context: excerpt?.chapter,
       module_filter: excerpt?.module,
@@ -188,5 +184,14 @@ export function conversation(context: Context) {
     changed();
   }
 
-  return { log, redraw, run, secondsLeft, busy: () => !!running, stop: () => running?.abort() };
+  return {
+    log,
+    prose,
+    sections,
+    redraw,
+    run,
+    secondsLeft,
+    busy: () => !!running,
+    stop: () => running?.abort(),
+  };
 }

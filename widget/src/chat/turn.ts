@@ -116,5 +116,5 @@ export function views({ shell, words, follow, rate }: Actions) {
     );
   }
 
-  return { prose, turnView };
+  return { prose, sections, turnView };
 }

@@ -46,7 +46,7 @@ def admin_routes(
     async def admin_page(request: Request) -> Response:
         from bookside_gateway.console.page import views  # loads Jinja
 
-        pages = views.Views(records, shares_origin=shares_origin)
+        pages = views.Views(records, items, shares_origin=shares_origin)
         if not bearer_of(request) and "text/html" in request.headers.get("accept", ""):
             # A browser cannot send the header by itself. This page's script asks again with it.
             return HTMLResponse(pages.sign_in(), 401, pages.headers | CHALLENGE)
@@ -62,7 +62,7 @@ def admin_routes(
     async def admin_preview(written: PreviewRequest) -> Response:
         from bookside_gateway.console.page import views
 
-        pages = views.Views(records, shares_origin=shares_origin)
+        pages = views.Views(records, items, shares_origin=shares_origin)
         return HTMLResponse(await pages.preview(written), headers=pages.headers)
 
     return router

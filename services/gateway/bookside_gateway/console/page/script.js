@@ -185,6 +185,45 @@
     saving = false;
   }
 
+  // Changes something, and shows the view again where the author was.
+  function change(address, method) {
+    attempt(async () => {
+      await call(address, method);
+      history.replaceState({ ...history.state, top: scrollY }, "");
+      await load(shown, "stay");
+    });
+  }
+
+  async function saveItem(form, fields) {
+    if (saving) return;
+    saving = true;
+    await attempt(async () => {
+      const rows = [...fields.getAll("options").entries()].filter(([, text]) => text.trim());
+      const key = rows.findIndex(([at]) => `${at}` === fields.get("key"));
+      if (rows.length && key < 0) throw new Error("Mark the option that is right.");
+      const item = { ...Object.fromEntries(fields), options: rows.map(([, text]) => text), key: key < 0 ? null : key };
+      const { id } = form.dataset;
+      const saved = await (await call(`api/admin/practice/items${id && `/${id}`}`, id ? "PUT" : "POST", item)).json();
+      form.dataset.id = saved.id;
+      await load(`?${new URLSearchParams({ view: "practice", page: saved.section.url.split("#")[0] })}`, "replace");
+    });
+    saving = false;
+  }
+
+  async function draftItems(form, whole) {
+    if (saving) return;
+    saving = true;
+    await attempt(async () => {
+      const { page } = form.dataset;
+      const wanted = { chapter_context: page, whole_chapter: whole, count: whole ? 10 : 5 };
+      const { items } = await (await call("api/admin/practice/drafts", "POST", wanted)).json();
+      // A chapter's drafts belong to several pages.
+      const view = { view: "practice", ...(whole ? {} : { page }), drafted: items.length };
+      await load(`?${new URLSearchParams(view)}`, "push");
+    });
+    saving = false;
+  }
+
   function signIn(value) {
     setToken(value);
     show(location.search, "stay");
@@ -200,6 +239,10 @@
       signIn(tokenIn(given) ?? given);
     } else if (form.id === "write") {
       save(form);
+    } else if (form.id === "item") {
+      saveItem(form, fields);
+    } else if (form.id === "draft") {
+      draftItems(form, fields.has("whole_chapter"));
     } else if (form.dataset.route) {
       download(`${form.dataset.route}?${fields}`);
     } else if (fields.has("format")) {
@@ -226,10 +269,9 @@
         await load("?view=answers", "replace");
       });
     } else if (dataset.post) {
-      attempt(async () => {
-        await call(dataset.post, "POST");
-        await load(shown, "stay");
-      });
+      change(dataset.post, "POST");
+    } else if (dataset.remove && confirm(dataset.confirm)) {
+      change(dataset.remove, "DELETE");
     } else if (dataset.wording) {
       const { form } = target;
       const field = form.elements.other_wordings;
@@ -240,7 +282,7 @@
     } else if ("cancel" in dataset) {
       drafts.delete(draftKey(target.form));
       if (history.state?.inside) history.back();
-      else show("?view=answers", "replace");
+      else show(dataset.cancel || "?view=answers", "replace");
     }
   });
 

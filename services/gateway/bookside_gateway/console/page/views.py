@@ -12,10 +12,13 @@ from pydantic import ValidationError
 from starlette.datastructures import QueryParams
 from starlette.exceptions import HTTPException
 
+from bookside import practice
 from bookside.v1.retriever_pb2 import RetrieverServiceDescribeResponse as Book
 from bookside.wordings import without_punctuation
 from bookside_gateway.console import answers
+from bookside_gateway.console.items import Items, item_of
 from bookside_gateway.console.page.charts import chart
+from bookside_gateway.console.page.practice import PracticeQuery, overview
 from bookside_gateway.console.page.templates import POLICY, excerpt, templates
 from bookside_gateway.console.queries import Period, TurnQuery
 from bookside_gateway.console.records import Records
@@ -38,7 +41,7 @@ SEARCH_SECONDS = 2.0
 class Place(Body):
     """Where in the console the author is. Readers' words are never in an address."""
 
-    view: Literal["report", "turns", "answers", "write"] = "report"
+    view: Literal["report", "turns", "answers", "write", "practice", "item"] = "report"
     turn: UUID | None = None
     edit: UUID | None = None
     saved: UUID | None = None
@@ -47,6 +50,7 @@ class Place(Body):
 @dataclass(frozen=True)
 class Views:
     records: Records
+    items: Items
     shares_origin: bool
 
     @property
@@ -70,6 +74,11 @@ class Views:
                 return self._render("answers", book, answers=written, saved=place.saved)
             case "write":
                 return await self._editor(place, _parse(TurnQuery, params), book)
+            case "practice":
+                query, pages = _parse(PracticeQuery, params), book.pages if book else ()
+                return self._render("practice", book, **await overview(self.items, query, pages))
+            case "item":
+                return await self._item_editor(place, _parse(PracticeQuery, params), book)
         report = await self.records.report(_parse(Period, params), book)
         today = datetime.now(UTC).date()
         charts = {
@@ -140,6 +149,11 @@ class Views:
             pages=book.pages if book else (),
             limits=answers,
         )
+
+    async def _item_editor(self, place: Place, query: PracticeQuery, book: Book | None) -> str:
+        item = item_of((await self.items.listing()).item(place.edit)) if place.edit else None
+        pages = book.pages if book else ()
+        return self._render("item", book, item=item, page=query.page, pages=pages, limits=practice)
 
     def _render(self, name: str, book: Book | None, **values: Any) -> str:
         site = book.site_url if book and re.match("https?://", book.site_url) else None
