@@ -27,8 +27,8 @@ from bookside_retriever.understanding.words import spelled, terms_of_text
 
 # Below this chance of pointing back, the last topic is not even tried.
 MAY_POINT_BACK = 0.05
-# A remark with this many terms is searched for, and with this logit the book answers it.
-FEWEST_TERMS, ANSWERS_LOGIT = 3, 0.0
+# A remark with this many terms is about the book if one passage has this share of them.
+FEWEST_TERMS, ABOUT_THE_BOOK = 3, 0.3
 
 
 def _named(message: Message) -> list[Reference]:
@@ -65,12 +65,12 @@ async def _find_offered(search: Search, offer: pb.Offer) -> None:
 
 
 async def _find_for_remark(search: Search) -> None:
-    """What sounds like chat is a question after all, if the book answers it."""
+    """What sounds like chat is a question after all, if it is in the book's words."""
     text, request = search.message.text, search.reply.request
     terms = terms_of_text(text, search.catalog)
     if request.variant == pb.VARIANT_UNSPECIFIED and len(terms) >= FEWEST_TERMS:
         ranking = await search.ranker.rank(queries.Query(text, terms))
-        if ranking.fit >= ANSWERS_LOGIT:
+        if any(search.ranker.share(terms, p) >= ABOUT_THE_BOOK for p in ranking.passages[:1]):
             request.type = common.REQUEST_TYPE_QUESTION
             return await search.give(ranking)
     return await search.give_unranked(text)

@@ -108,7 +108,7 @@ def is_complete(sentence: str) -> bool:
 
 
 def is_fragment(text: str) -> bool:
-    """Whether it is the rest of a sentence, as a displayed formula is, or the "where…" after one."""
+    """Whether it is the rest of a sentence: a displayed formula, or the "where…" after one."""
     return text[:1].islower() or text.startswith("$$")
 
 

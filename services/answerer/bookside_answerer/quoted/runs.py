@@ -68,7 +68,7 @@ def _length(run: Run) -> int:
 
 
 def _runs(stretch: Stretch, taken: Sequence[Run], room: int) -> Iterator[tuple[int, int, int]]:
-    """The start, end and size of each that fits and is not yet shown. A first excerpt always fits."""
+    """The start, end and size of each that fits and is not shown. A first excerpt always fits."""
     shown = {n for run in taken if run.stretch is stretch for n in range(run.start, run.end)}
     for start in range(len(stretch)):
         for end, size in enumerate(_sizes(stretch, start), start + 1):

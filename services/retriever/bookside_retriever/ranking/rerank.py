@@ -101,7 +101,7 @@ class Ranker:
             beside = (placed.get((passage.file_path, passage.position + n), 0) for n in (-1, 1))
             heading = set(heading_terms(passage.section_title, index.catalog.language))
             scores[passage.id] += (
-                SUBJECT_WEIGHT * self._share(query.required, passage)
+                SUBJECT_WEIGHT * self.share(query.required, passage)
                 + NEIGHBOUR_WEIGHT * max(beside)
                 + HEADING_WEIGHT * share(query.terms, heading)
                 + EXAMPLE_WEIGHT * (wants_example and _is_example(passage))
@@ -109,7 +109,7 @@ class Ranker:
         passages.sort(key=lambda passage: -scores[passage.id])
         return Ranking(query, vector, passages, scores, dict(dense))
 
-    def _share(self, terms: Sequence[Term], passage: Passage) -> float:
+    def share(self, terms: Sequence[Term], passage: Passage) -> float:
         return share(terms, passage_terms(passage, self.index.catalog.language)) if terms else 0
 
     async def rank(self, query: Query) -> Ranking:
@@ -125,10 +125,10 @@ class Ranker:
         )
         passages = best + passages[len(best) :]
         fit = logits.get(
-            passages[0].id, SHARE_LOGITS * (self._share(query.terms, passages[0]) - 0.5)
+            passages[0].id, SHARE_LOGITS * (self.share(query.terms, passages[0]) - 0.5)
         )
         if query.required:
-            fit -= OFF_SUBJECT_LOGITS * (1 - self._share(query.required, passages[0]))
+            fit -= OFF_SUBJECT_LOGITS * (1 - self.share(query.required, passages[0]))
         return replace(ranking, passages=passages, logits=logits, fit=fit - query.penalty)
 
     async def best_of(self, queries: Sequence[Query]) -> Ranking:
