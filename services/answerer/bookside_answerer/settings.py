@@ -10,7 +10,7 @@ from bookside.settings import ProviderSettings
 
 class AnswererSettings(ProviderSettings):
     min_confidence: float = Field(
-        0.35,  # The mean score of `make eval` is flat from 0.3 to 0.4.
+        0.3,  # By the mean score of `make eval`.
         ge=0,
         le=1,
         description="Below this confidence a quoted answer gives way to a decline.",

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from bookside.citations import SUGGESTIONS, cite, nearest_sections
 from bookside.limits import MAX_ANSWER_CHARACTERS
 from bookside.request_types import Shape, shape_of
-from bookside.terms import heading_terms, text_terms
+from bookside.terms import heading_terms, share, text_terms
 from bookside.v1 import common_pb2 as common
 from bookside.v1 import search_pb2 as search
 from bookside.v1.answerer_pb2 import Answer, AnswerRequest
@@ -20,7 +20,7 @@ from bookside_answerer.reply import Reply
 
 # A decline is a near miss if its quotations have this share of the words that it asks about. The
 # share falls to none as the confidence rises to the second.
-NEAR_SHARE, SURELY_NEAR = 0.6, 0.15
+NEAR_SHARE, SURELY_NEAR = 0.4, 0.25
 MAX_MISSING = 3
 # A term with this weight says what is asked about, and not how it is asked.
 SUBJECT_WEIGHT = 0.7
@@ -46,38 +46,39 @@ def _best_runs(asked: AnswerRequest, reply: Reply) -> list[Run]:
     return chosen
 
 
-def _subject(reply: Reply) -> list[search.Term]:
-    """The reader's own words that say what is asked about. Their numbers are seldom that."""
-    own = (term for term in reply.found.terms if term.word and not term.added)
-    return [t for t in own if t.weight >= SUBJECT_WEIGHT and (t.is_name or not t.word[0].isdigit())]
-
-
-def _missing(chosen: Sequence[Run], reply: Reply) -> list[search.Term]:
+def _held(chosen: Sequence[Run], reply: Reply) -> set[str]:
+    """The terms of the runs, and of their headings."""
     held: set[str] = set()
     for candidate in (candidate for run in chosen for candidate in run.shown):
         passage = candidate.passage
         held |= text_terms(candidate.excerpt.text, reply.language)
         held.update(heading_terms(" ".join([passage.file_path, *passage.trail]), reply.language))
-    return [term for term in _subject(reply) if term.stem not in held]
+    return held
 
 
-def _rarest(terms: Sequence[search.Term]) -> list[str]:
-    rarest = sorted(terms, key=lambda term: -term.rarity * term.weight)[:MAX_MISSING]
-    return [term.word for term in terms if term in rarest]
+def _missing(terms: Sequence[search.Term], held: set[str]) -> list[str]:
+    """The reader's own words that say what is asked about. Their numbers are seldom that."""
+    lacking = [
+        term
+        for term in terms
+        if term.word and not term.added and term.weight >= SUBJECT_WEIGHT
+        if term.stem not in held and (term.is_name or not term.word[0].isdigit())
+    ]
+    rarest = sorted(lacking, key=lambda term: -term.rarity * term.weight)[:MAX_MISSING]
+    return [term.word for term in lacking if term in rarest]
 
 
 def decline(asked: AnswerRequest, confidence: float) -> Answer:
     reply = Reply(asked.found)
     answer, chosen = reply.answer, _best_runs(asked, reply) if confidence else []
     answer.confidence = confidence
-    missing = _missing(chosen, reply)
-    held = 1 - len(missing) / max(len(_subject(reply)), 1)
-    if chosen and held / NEAR_SHARE + confidence / SURELY_NEAR >= 1:
+    held = _held(chosen, reply)
+    if chosen and share(asked.found.terms, held) / NEAR_SHARE + confidence / SURELY_NEAR >= 1:
         reply.notice("I'm not sure that this book answers that. This is the closest that it comes.")
         for run, quotation in zip(chosen, quotations(chosen, reply, cite=False), strict=True):
             answer.suggestions.append(cite(run.key.passage))
             answer.suggestions[-1].excerpt = plain(quotation.text)
-        answer.missing.extend(_rarest(missing))
+        answer.missing.extend(_missing(asked.found.terms, held))
     else:
         reply.notice("I couldn't find that in this book.")
         answer.suggestions.extend(nearest_sections(asked.found.sources)[:SUGGESTIONS])
@@ -102,7 +103,7 @@ def _fill(asked: AnswerRequest, reply: Reply) -> None:
             reply.notice("I have no solution to show for this exercise.")
         quotations(chosen := _best_runs(asked, reply), reply)
         if not request.exact:
-            reply.answer.missing.extend(_rarest(_missing(chosen, reply)))
+            reply.answer.missing.extend(_missing(found.terms, _held(chosen, reply)))
 
 
 def quoted_answer(asked: AnswerRequest, *, min_confidence: float) -> Answer:

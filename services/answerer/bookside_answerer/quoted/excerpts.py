@@ -16,6 +16,8 @@ Kind = Literal["sentence", "item", "step", "row", "code", "block"]
 
 # A list, table or listing of up to this many characters is never cut.
 WHOLE = 300
+# Nor is a listing cut between two lines, unless they run to this many with no blank one.
+WHOLE_CODE = 500
 _PICTURE = re.compile(r"\[?!\[(?:\\.|[^\]\\])*\]\([^)]*\)(?:\]\([^)]*\))?")
 _FENCE = re.compile(r"`{3,}|~{3,}")
 _ENDED = re.compile(r"[.!?。！？।؟۔…][\W_\d]*$")
@@ -75,7 +77,8 @@ def _code_parts(code: str) -> list[str]:
     if len(code) <= WHOLE:
         return [code]
     parts = re.split(r"(?<=\n)\n(?=.)", code)
-    return [line for part in parts for line in ([part] if len(part) <= WHOLE else part.split("\n"))]
+    lines = ([part] if len(part) <= WHOLE_CODE else part.split("\n") for part in parts)
+    return [line for own in lines for line in own]
 
 
 def _split(source: bytes, block: _Block, number: int, language: Language) -> list[Excerpt]:

@@ -14,14 +14,17 @@ from bookside_answerer.reply import Reply
 
 # A section's name is enough, unless it is as short as "Setup" or "Example 2".
 SHORT_HEADING = 12
+_CELL = re.compile(r"(?:\\.|[^|\s\\])(?:(?:\\.|[^|\\])*(?:\\.|[^|\s\\]))?")
 _BOLD = re.compile(r"(?s)((`+).*?\2|(\${1,2})[^$]+\3|\\.)|\*\*")
 
 
 def _emphasised(excerpt: Excerpt) -> Excerpt:
-    """Bold cannot hold bold, nor span a displayed formula."""
-    if excerpt.kind != "sentence" or "$$" in excerpt.markdown:
-        return excerpt
-    return replace(excerpt, markdown=f"**{_BOLD.sub(lambda m: m[1] or '', excerpt.markdown)}**")
+    """Bold cannot hold bold, nor span a displayed formula or a row's cells."""
+    text = _BOLD.sub(lambda match: match[1] or "", excerpt.markdown)
+    if excerpt.kind == "row":
+        return replace(excerpt, markdown=_CELL.sub(r"**\g<0>**", text))
+    is_plain = excerpt.kind == "sentence" and "$$" not in text
+    return replace(excerpt, markdown=f"**{text}**") if is_plain else excerpt
 
 
 def _markdown(shown: Sequence[Candidate], key: Candidate | None) -> str:

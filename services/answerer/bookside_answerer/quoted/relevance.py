@@ -129,8 +129,8 @@ def candidates(
     near = {p.id: p for p in [*found.surroundings, *(source.passage for source in sources)]}
     ordered = sorted(near.values(), key=lambda passage: (passage.file_path, passage.position))
     weighed: list[Stretch] = []
-    selected = letters(selection)
-    for stretch in stretches(ordered, language(found.book_language)):
+    selected, own = letters(selection), language(found.book_language)
+    for stretch in stretches(ordered, own):
         if any(candidate.passage.id in ids for candidate in stretch):
             weighed.append([])
             for c, features in zip(stretch, _featured(stretch, found, sources, terms), strict=True):

@@ -88,6 +88,7 @@ def _with_best(
         new = (c.chance**power * (letters(c.excerpt.markdown) not in said) for c in stretch)
         before = [0, *accumulate(new)]
         last = taken[-1] if taken and taken[-1].stretch is stretch else None
+        edges = {n for run in taken if run.stretch is stretch for n in (run.start, run.end)}
         frame = FRAME + len(stretch[0].passage.section_title)
         for start, end, size in _runs(stretch, taken, room):
             worth = (before[end] - before[start]) * min(room / size, 1)
@@ -97,12 +98,12 @@ def _with_best(
                 best, most = [*taken[:-1], replace(last, end=end)], worth
                 continue
             worth *= _kept(stretch, start, language)
-            # Later, text put in front of a quotation would push it off the first screen.
-            if last and last.start == end and (is_first_screen or len(taken) == MAX_PLACES):
+            # Later, text put in front of the first quotation would push it off the first screen.
+            if last and last.start == end and (is_first_screen or len(taken) > 1):
                 longer = [*taken[:-1], replace(last, start=start)]
-            elif len(taken) < MAX_PLACES and (
-                size + frame <= room or (not taken and end == start + 1)
-            ):
+            elif len(taken) == MAX_PLACES or start in edges or end in edges:
+                continue
+            elif size + frame <= room or (not taken and end == start + 1):
                 longer = [*taken, Run(stretch, start, end)]
             else:
                 continue
@@ -118,7 +119,13 @@ def choose(
     taken: list[Run] = []
     for length in lengths:
         room = min(length - sum(map(_length, taken)), LONGEST_STEP)
-        taken = _with_best(among, taken, room, language, length <= FIRST_SCREEN)
+        is_first_screen = length <= FIRST_SCREEN
+        if len(taken) == 1 and not is_first_screen:
+            # One section may be wrong however sure it looks, so the likeliest other one comes next.
+            others = [stretch for stretch in among if stretch is not taken[0].stretch]
+            if len(taken := _with_best(others, taken, room, language, False)) > 1:
+                continue
+        taken = _with_best(among, taken, room, language, is_first_screen)
     return taken
 
 

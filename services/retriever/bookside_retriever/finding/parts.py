@@ -1,5 +1,6 @@
 """Messages about a part of the book: its summary, a quiz on it, and directions to it."""
 
+import re
 from collections.abc import Sequence
 
 from bookside.languages import cues, language
@@ -17,7 +18,8 @@ from bookside_retriever.understanding.references import Reference, resolve
 from bookside_retriever.understanding.words import terms_of_text
 
 DESCRIPTION = "What is this book or course about? Description, overview"
-# Unless a passage answers that with this logit, the book's opening stands in for it.
+DESCRIBING = re.compile(r"(?i)(?:about th(?:e|is) )?(?:book|course)(?: description| overview)?\W*")
+# With no such heading, nor a passage that has this logit, the book's opening stands in for it.
 DESCRIBES_LOGIT = 0.0
 
 
@@ -55,8 +57,8 @@ async def contents(search: Search) -> None:
     top = catalog.outline[0].children if len(catalog.outline) == 1 else ()
     request.places.extend(map(outline.alone, top or catalog.outline))
     ranking = await ranker.rank(Query(DESCRIPTION, terms_of_text(DESCRIPTION, catalog)))
-    start: list[Passage] = []
-    for entry in outline.walk(catalog.outline if ranking.fit < DESCRIBES_LOGIT else ()):
+    start = [p for p in ranking.passages if DESCRIBING.fullmatch(p.section_title)][:1]
+    for entry in outline.walk(() if start or ranking.fit >= DESCRIBES_LOGIT else catalog.outline):
         passages = await _passages(Place(outline.alone(entry)), search)
         if start := [passage for passage in passages if passage.role not in NOT_ANSWERS][:1]:
             break
@@ -118,7 +120,9 @@ async def about_part(search: Search, named: Sequence[Reference]) -> None:
         await _about_place(place, search)
     elif message.subject and not message.points_at_page:
         ranking = await search.best_ranking()
-        await _give_part(places.by_subject(ranking, search.index), search)
+        # A page that only mentions a subject is no summary of it, so passages are quoted instead.
+        is_summary = message.request_type == "summary"
+        await _give_part(places.by_subject(ranking, search.index, headed=is_summary), search)
         await search.give(ranking)
     else:
         await _about_place(_in_hand(search), search)

@@ -19,8 +19,8 @@ TITLE_WEIGHT = 2.0
 MAX_PLACES = 3
 # Another page is worth naming if it scores this share of the best one.
 RUNNER_UP = 0.45
-# A heading with this share of the subject is about it.
-HEADS = 0.8
+# A heading with this share of the subject is about it, and so is a page's title with the second.
+HEADS, TITLES = 0.8, 0.5
 _QUOTED = re.compile(r"[\"“„«「](.+)[\"”“»」]")
 
 
@@ -41,8 +41,11 @@ def by_title(text: str, near: str, index: Index) -> Place | None:
     return Place(entries[min(named)[-1]]) if named else None
 
 
-def by_subject(ranking: Ranking, index: Index) -> list[Place]:
-    """The pages that are most about the query, or their sections that are; best first."""
+def by_subject(ranking: Ranking, index: Index, *, headed: bool = False) -> list[Place]:
+    """The pages that are most about the query, or their sections that are; best first.
+
+    `headed` asks for none unless the best has the subject in its title or in a heading.
+    """
     catalog, terms = index.catalog, ranking.query.terms
 
     def heads(heading: str) -> float:
@@ -62,7 +65,10 @@ def by_subject(ranking: Ranking, index: Index) -> list[Place]:
     for url in sorted(scores, key=lambda url: -scores[url])[:MAX_PLACES]:
         if scores[url] >= RUNNER_UP * max(scores.values()):
             headings = [h for passage in found[url] for h in passage.trail if heads(h) >= HEADS]
-            is_page = not headings or heads(f"{entries[url].title} {found[url][0].title}") >= 0.5
+            is_titled = heads(f"{entries[url].title} {found[url][0].title}") >= TITLES
+            if headed and not (places or is_titled or headings):
+                return []
+            is_page = is_titled or not headings
             places.append(Place(entries[url], "" if is_page else headings[0]))
     return places
 
