@@ -31,6 +31,10 @@ _LABEL = re.compile(r"[^:：.\n]{1,40}(?:[:：.]\s*|$)")
 _NAMED = re.compile(
     r"\(?([A-Ha-h1-8])(?:\)[.:]?|[.:](?=\s|$)|\s+[-–—](?=\s)|$| is correct\b\.?| (?=\())\s*"
 )
+_DECLARES = re.compile(
+    r"(?:\b(?i:option|choice|answer) )?\(?\b([A-H1-8])\)? is (?:the )?"
+    r"(?:(?:correct|right)(?: answer| option| one)?|solution|answer)\b"
+)
 _DENIES = re.compile(r"\W*(?:incorrect|wrong|no\b|not\b|false|is (?:not|wrong|incorrect))", re.I)
 _ALSO = re.compile(r"\b(?:also|both|too)\b.{0,30}\b(?:correct|right|accept)|\bcorrect too\b", re.I)
 
@@ -190,6 +194,11 @@ def key_of(choice: Choice, solution: Sequence[Item]) -> int | None:
     spelled = [at for at, text in enumerate(texts) if _bare(line) == text]
     found = _NAMED.match(line)
     labels = "12345678" if choice.style == "numbers" else _LETTERS
+    declared = [match for text in lines for match in _DECLARES.finditer(text)]
+    if len(declared) > 1 and not found:
+        return None
+    if _is_declared(declared, line, choice) and declared[0][1] in labels[: len(texts)]:
+        return labels.index(declared[0][1])
     if not found or found[1].upper() not in labels[: len(texts)] or choice.style == "bullets":
         others = [text for text in lines[1:] if _bare(text) in texts]
         return spelled[0] if len(spelled) == 1 and not others else None
@@ -208,6 +217,17 @@ def key_of(choice: Choice, solution: Sequence[Item]) -> int | None:
         for other in listed
     )
     return key if is_named and not goes_through else None
+
+
+def _is_declared(declared: Sequence[re.Match[str]], line: str, choice: Choice) -> bool:
+    """Whether a solution's first sentence is "Option 3 is correct.", of an exercise's one list."""
+    opening = _DECLARES.match(line)
+    is_sentence = opening and line[opening.end() : opening.end() + 1] in ("", ".")
+    has_other_list = re.search(r"(?m)^\W*(?:1|A)[.)] ", choice.prompt)
+    return (
+        bool(is_sentence and len(declared) == 1 and choice.style != "bullets")
+        and not has_other_list
+    )
 
 
 def _without_label(item: Item) -> str:

@@ -30,6 +30,7 @@ _NUMBER = r"#?(?:[a-z]?\d+[a-z]?(?:[.-]\d+)*|[a-z]\b)"
 _KIND = (
     r"(?:(?:practical|practice|interactive|hands-on|review|optional|additional|further|more|bonus"
     r"|chapter|end-of-chapter|lab|coding|programming|quick|pop|mini|short|final|selected|the"
+    r"|section|lesson|ungraded|multiple[- ]choice"
     rf"|(?:chapter|section|lesson|module|unit|week) {_NUMBER}) )*"
 )
 _SHOW = (

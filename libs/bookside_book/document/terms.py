@@ -17,11 +17,16 @@ _SEPARATOR = re.compile(r"\s*(?:[:：]|[–—]|--?(?=\s))\s*|\.?\s*\n")
 _PLAIN_ENTRY = re.compile(r"([^:：.!?\n]{1,60}?)(?:[:：]\s*|\s[-–—]\s)(?=\S)")
 _OPENING = re.compile(rf"(?:[\w ]{{3,25}}, )?(?P<article>{words_for('article')} ?)?", re.I)
 _IS = re.compile(rf"(?: ?\([^()]*\)| \$[^$]+\$)?,? ?{words_for('is')}(?![a-z])", re.I)
+_IS_ANYWHERE = re.compile(words_for("is"), re.I)
+_SUBJECT = re.compile(
+    rf"(?:{words_for('article')} )?(?P<term>[\w-]+(?: [\w-]+){{0,2}}?) {words_for('is')}(?![a-z])",
+    re.I,
+)
 _IS_DECLARED = re.compile(
     r"(?: ?\([^()]*\)| \$[^$]+\$)?,? (?:states|is|are) (?!\w+(?:ly|ed|ing)\b|not\b)"
 )
 _CALLED = re.compile(rf"{words_for('called')} ?$", re.I)
-_AFTER_CALLED = re.compile(r" ?(?:[.,;:(。，$]|(?:of|or|because)\b)")
+_AFTER_CALLED = re.compile(r" ?(?:[.,;:(。，$]|(?:of|or|because|and (?:is|are))\b)")
 _POINTER = re.compile(rf"{words_for('pointer')}\b", re.I)
 # What labels a remark or a field, or is stressed, and names nothing.
 _NO_TERM = re.compile(
@@ -41,6 +46,8 @@ _INSTRUCTS = re.compile(r"^(?:is|are|specif\w+) |:$|\byour?\b", re.I)
 _SEE = re.compile(r": see\b", re.I)
 # Just before "is called", these stand for what another sentence said.
 _VAGUE = re.compile(r"\b(?:(?:this|these|such an?)(?: \w+){0,2}|it|they|which|what|and)\s*$")
+# With no bold or italics to vouch for it, a sentence with one of these is a remark on its subject.
+_IN_PASSING = re.compile(r"\b(?:one of|the one|this|these|important|complex|easy|only)\b")
 _OPINION = re.compile(
     r" (?:\w+ )?(?:good|great|best|bad|better|important|essential|crucial|critical|easiest|must"
     r"|most|key|powerful|popular|useful|same|example)\b"
@@ -50,8 +57,10 @@ _OPINION = re.compile(
 def mark_definitions(items: Sequence[Item]) -> list[Item]:
     """The items, with each entry of a glossary or a definition list as `**term**: meaning`."""
     marked: list[Item] = []
+    heading = ""
     for item in _as_entries(items):
         marked.append(item)
+        heading = item.text if isinstance(item, Heading) else heading
         if not isinstance(item, Block) or item.kind != "paragraph":
             continue
         if item.is_entry:
@@ -60,8 +69,8 @@ def mark_definitions(items: Sequence[Item]) -> list[Item]:
             if is_entry and not _SEE.match(item.text, len(term.plain)):
                 text = item.markdown(joined(item.spans).markdown)
                 item.definitions = [(Definition(term.plain, text, is_entry=True), term.plain)]
-        elif item.role in ("", "summary") and any(span.mark for span in item.spans):
-            item.definitions = list(_in_sentences(item.spans))
+        elif item.role in ("", "summary"):
+            item.definitions = list(_in_sentences(item.spans, "" if item.containers else heading))
     return marked
 
 
@@ -195,7 +204,22 @@ def _is_term(text: str) -> bool:
     )
 
 
-def _in_sentences(spans: list[Span]) -> Iterator[tuple[Definition, str]]:
+def _headed_subject(sentence: str, heading: str) -> str:
+    """What the sentence opens by defining, if its section's heading names that too."""
+    found = _SUBJECT.match(sentence)
+    if not (found and _is_term(term := found["term"])) or _OPINION.match(sentence, found.end()):
+        return ""
+    if _IN_PASSING.search(sentence):
+        return ""
+    is_headed = re.search(rf"\b{re.escape(term.removesuffix('s'))}(?:e?s)?\b", heading, re.I)
+    return term if is_headed and len(sentence) - found.end() >= _MIN_MEANING_CHARS else ""
+
+
+def _in_sentences(spans: list[Span], heading: str) -> Iterator[tuple[Definition, str]]:
+    if not (
+        any(span.mark for span in spans) or (heading and _IS_ANYWHERE.search(joined(spans).plain))
+    ):
+        return
     starts = [0, *accumulate(len(span.plain) for span in spans)]
     text = joined(spans).plain
     ends = [
@@ -214,12 +238,16 @@ def _in_sentences(spans: list[Span]) -> Iterator[tuple[Definition, str]]:
             continue
         if _POINTER.match(sentence) or _INTERFACE.search(sentence) or sentence[0] == "(":
             continue
-        for n in range(begin, at):
-            before, after = text[first : starts[n]].lstrip(), text[starts[n + 1] : last]
-            if starts[n] >= first and spans[n].mark and _defines(spans[n], before, after):
-                own = between(spans[begin:at], first - starts[begin], last - starts[begin])
-                yield Definition(spans[n].plain, joined(own).markdown.strip()), sentence[:20]
-                break
+        marked = (
+            spans[n].plain
+            for n in range(begin, at)
+            if starts[n] >= first
+            and spans[n].mark
+            and _defines(spans[n], text[first : starts[n]].lstrip(), text[starts[n + 1] : last])
+        )
+        if term := next(marked, "") or _headed_subject(sentence, heading):
+            own = between(spans[begin:at], first - starts[begin], last - starts[begin])
+            yield Definition(term, joined(own).markdown.strip()), sentence[:20]
 
 
 def _defines(term: Span, before: str, after: str) -> bool:

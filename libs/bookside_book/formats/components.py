@@ -133,13 +133,14 @@ class Shown:
 
     def fields(self, fields: dict[str, Value]) -> Iterator[Element]:
         fields = with_answer_spelled_out(fields, self.component, self.indexes)
+        has_key = "answer" in fields and any(isinstance(fields.get(k), list) for k in CHOICES)
         for name, value in fields.items():
             words = [word.lower() for word in _NAME_PARTS.findall(name)] or [name]
             if _is_machinery(words, value) or not (nodes := self.value(value, words[-1])):
                 continue
             caption = " ".join(words).capitalize()
             answers = "".join(words) in ANSWER_KEYS | _EXPLAINS_ANSWER or words[-1] == "answer"
-            if "solution" in words or (self.in_exercise and answers):
+            if "solution" in words or ((self.in_exercise or has_key) and answers):
                 yield Element("div", [f"{caption}: ", *nodes], {"class": "solution"})
             elif words[-1] in CHOICES and isinstance(value, list):
                 yield Element("p", ["Options: ", *nodes])

@@ -134,8 +134,9 @@ export function practice({ shell, words, log, prose, sections, announce, show }:
     (onward || news)?.focus({ preventScroll: true });
     if (onward) announce(news!.innerText);
     news?.scrollIntoView({ block: "nearest" });
-    if (onward && news!.offsetHeight < view.clientHeight / 2)
-      onward.scrollIntoView({ block: "nearest" });
+    // The buttons below it come into view too, unless that would push its start out.
+    if (news!.offsetHeight < view.clientHeight * 0.7)
+      view.querySelector(".choices")!.scrollIntoView({ block: "nearest" });
   }
 
   async function next(set: PracticeSet) {

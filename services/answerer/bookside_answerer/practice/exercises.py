@@ -19,8 +19,12 @@ _HINTS = re.compile(r"(?im)^\W{0,4}hints?(?: \d)?\W{0,3}(?:[:：]|$)")
 _LABEL = re.compile(
     r"(?i)\A(?:\*\*)?(?:question|challenge|solution|answer)(?:[:：](?:\*\*)?|\*\*[:：]?)\s+"
 )
+_COMPONENT_OPTIONS = "Options: (1) "
 _NUMBER = re.compile(r"^\d+[.)]\s+")
-_PICTURE_OR_TABLE = re.compile(r"(?m)!\[|^\|")
+_PICTURE_OR_TABLE = re.compile(r"(?m)!\[(?!\]\(\))|^\|")
+_LIST_ITEM = re.compile(r"(?m)^(?:[-*]|\d+[.)]) +")
+# A quiz component's options are HTML in some books.
+_CODE_TAG = re.compile(r"(?s)(`+).*?\1|\\?<code>([^`<]+?)\\?</code>")
 
 
 def grouped(passages: Iterable[Passage], role: int = ROLE_EXERCISE) -> dict[str, list[Passage]]:
@@ -41,7 +45,14 @@ def with_options_listed(prompt: str, options: Sequence[str]) -> str:
 def _unlabelled(text: str) -> str:
     while label := _LABEL.match(text):
         text = text[label.end() :]
-    return text
+    # The only item of a list is this exercise's place in the book's.
+    if (marker := _LIST_ITEM.match(text)) and not _LIST_ITEM.search(text, marker.end()):
+        text = text[marker.end() :].replace("\n" + " " * marker.end(), "\n")
+    return _with_code(text)
+
+
+def _with_code(text: str) -> str:
+    return _CODE_TAG.sub(lambda found: f"`{found[2]}`" if found[2] else found[0], text)
 
 
 def _solution_text(solution: Sequence[Passage]) -> str:
@@ -67,15 +78,17 @@ def exercise_item(
     if hints and hints.start():
         text, item.hint = text[: hints.start()].rstrip(), text[hints.start() :]
     keys = {passage.exercise.key for passage in solution if passage.exercise.HasField("key")}
-    prompt = exercise.prompt if exercise.options else _unlabelled(text)
+    options = list(map(_with_code, exercise.options))
+    if len(keys) == 1 and 0 <= min(keys) < len(options) <= MAX_OPTIONS:
+        prompt, item.key, item.options[:] = exercise.prompt, min(keys), options
+    elif options and _COMPONENT_OPTIONS in text:
+        prompt = with_options_listed(exercise.prompt, options)
+    else:  # With the book's own letters or numbers, to which its solution refers.
+        prompt = _unlabelled(text)
     heading = _NUMBER.sub("", first.section_title)
-    if _QUESTION_MARK.match(heading[-1:]) and heading not in plain(prompt):
-        prompt = f"{heading}\n\n{prompt}"
-    if len(keys) == 1 and 0 <= min(keys) < len(exercise.options) <= MAX_OPTIONS:
-        item.prompt, item.key, item.options[:] = prompt, min(keys), exercise.options
-    else:
-        item.prompt = with_options_listed(prompt, exercise.options)
+    asks = _QUESTION_MARK.search(prompt) or cues.has("sets_task", prompt, language)
+    is_in_heading = _QUESTION_MARK.match(heading[-1:]) and not asks
+    item.prompt = f"{heading}\n\n{prompt}" if is_in_heading else prompt
     # Under a heading such as "Homework" there are also dates and rules. Only English is checked.
-    sets_task = cues.has("sets_task", prompt, language) or not language.code.startswith("en")
-    is_task = solution or exercise.options or sets_task or _QUESTION_MARK.search(prompt)
+    is_task = solution or options or asks or is_in_heading or not language.code.startswith("en")
     return item if is_task and _stands_alone(item.prompt, language) else None

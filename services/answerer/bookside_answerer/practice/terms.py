@@ -5,8 +5,9 @@ A term that has too few of those, or whose definition spells it out, is asked as
 
 import re
 import uuid
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from heapq import nlargest
 
 from bookside.languages import Language, primary, say
@@ -27,6 +28,8 @@ SAME_MEANING = 0.6
 _NAMESPACE = uuid.uuid5(uuid.NAMESPACE_DNS, "term.bookside")
 _ENTRY = re.compile(r"\*\*.+?\*\*[:：]?\s*", re.DOTALL)
 _SEE_ALSO = re.compile(r"(?is)\s*\(?\bsee(?: also|:).*|\s*\(see [^()]*\)")
+# A link's address may spell the term.
+_LINK = re.compile(r"!?\[([^\[\]]*)\]\((?:<[^>]*>|https?://|/)[^()\s]*\)")
 _CODE_OR_MATHS = r"`[^`]*`|\$[^$]+\$"
 _ARTICLE = re.compile(rf"\b([Aa])n? (?={re.escape(GAP)})")
 _MARKUP = re.compile(r"[\\`*\[\]<>$|~]|\b_|_\b")
@@ -44,7 +47,7 @@ class Term:
     stems: frozenset[str]
     clue_stems: frozenset[str]
     all_stems: frozenset[str]
-    """Of everything that the page defines it as."""
+    """Of everything that it is defined as."""
 
     @property
     def id(self) -> str:
@@ -64,7 +67,7 @@ def _spellings(name: str) -> str:
 
 def _with_gaps(text: str, name: str, language: Language) -> str:
     pattern = re.compile(f"(?P<name>{_spellings(name)})|{_CODE_OR_MATHS}", re.IGNORECASE)
-    clue = pattern.sub(lambda found: GAP if found["name"] else found[0], text)
+    clue = pattern.sub(lambda found: GAP if found["name"] else found[0], _LINK.sub(r"\1", text))
     return _ARTICLE.sub(r"\1(n) ", clue) if primary(language.code) == "en" else clue
 
 
@@ -84,7 +87,9 @@ def _stems(text: str, language: Language) -> frozenset[str]:
 def _as_in_a_sentence(name: str, page: Sequence[Passage]) -> str:
     """A capital that it owes to opening its sentence would mark it out among the options."""
     lower = name[0].lower() + name[1:]
-    return lower if any(f" {lower}" in passage.content for passage in page) else name
+    text = " ".join(passage.content for passage in page)
+    is_name = re.search(rf"\b[a-z]+,? \**{re.escape(name)}", text)
+    return lower if f" {lower}" in text and not is_name else name
 
 
 def terms_of(page: Sequence[Passage], language: Language) -> list[Term]:
@@ -152,10 +157,17 @@ def _escaped(name: str) -> str:
 
 def term_items(terms: Sequence[Term], language: Language) -> Iterable[Item]:
     """One for each of `terms`, which are in the book's order."""
+    said: dict[frozenset[str] | str, frozenset[str]] = defaultdict(frozenset)
+    for term in terms:
+        said[term.stems or term.name] |= term.all_stems
+    terms = [replace(term, all_stems=said[term.stems or term.name]) for term in terms]
     for at, term in enumerate(terms):
         item = Item(id=term.id, origin=ITEM_ORIGIN_TERM, answer=term.text)
         others = _distractors(term, terms[max(at - REACH, 0) : at + REACH])
-        is_spelled_out = term.stems and term.stems <= term.clue_stems
+        # A stop word can be what matters, as in "while loop".
+        words = (word for word in language.words(term.name) if not language.word_stems(word))
+        has_the_rest = all(word.casefold() in term.clue.casefold() for word in words)
+        is_spelled_out = term.stems and term.stems <= term.clue_stems and has_the_rest
         has_no_gap = not term.is_entry and GAP not in term.clue
         if len(others) < FEWEST_DISTRACTORS or is_spelled_out or has_no_gap:
             item.prompt = say("What is meant by “{term}”?", language.code, term=_escaped(term.name))
