@@ -3,7 +3,6 @@
 import json
 import textwrap
 from collections.abc import Iterator
-from string import ascii_uppercase
 from typing import Any
 
 import click
@@ -54,7 +53,6 @@ def _for_reading(reply: dict[str, Any]) -> str:
     parts = [
         _by_author(reply),
         reply["answer"],
-        *_questions(reply),
         *_notes(reply),
         "\n".join(links),
         "\n".join(offers),
@@ -68,16 +66,6 @@ def _by_author(reply: dict[str, Any]) -> str:
     if not written or written["answer"] in reply["answer"]:
         return ""
     return f"The author's answer to “{written['question']}”:\n{written['answer']}"
-
-
-def _questions(reply: dict[str, Any]) -> Iterator[str]:
-    for number, item in enumerate(reply["practice"]["items"] if reply["practice"] else (), 1):
-        options = (
-            f"{x}) {text}" for x, text in zip(ascii_uppercase, item["options"], strict=False)
-        )
-        # A gap is written as escaped underscores.
-        text = "\n".join([item["prompt"].replace("\\_", "_"), *options])
-        yield f"{number}. {textwrap.indent(text, '   ').lstrip()}"
 
 
 def _notes(reply: dict[str, Any]) -> Iterator[str]:

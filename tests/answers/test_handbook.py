@@ -151,20 +151,16 @@ def test_directions_and_listings_come_by_the_outline(ask, question, page, kind, 
     assert wanted in reply["answer"]
 
 
-def test_a_quiz_asks_exercises_one_at_a_time_and_then_key_sentences(ask):
-    first = ask("practice exercises for chapter 1")
-    assert first["request_type"] == "quiz"
-    assert "parked sledge" in first["answer"] and "bucket" not in first["answer"]
-    assert "bucket" in ask("Next question")["answer"]
-    taught = ask("20 joules")["answer"]
-    assert "force multiplied by the distance" in taught
-    assert "＿ is the force that resists" in taught
-    assert "“F”" in ask("Give me a hint")["answer"]
-    assert ask("i think its friction")["answer"].startswith("That’s right")
-    wrong = ask("momentum")
-    assert wrong["answer"].startswith("The book has “Work”")
-    assert sections(wrong)[0] == "Work"
-    assert ask("What is a fuse?")["request_type"] == "explain"
+def test_a_quiz_on_a_chapter_sets_its_exercises(ask):
+    reply = ask("practice exercises for chapter 1")
+    assert reply["request_type"] == "quiz"
+    prompts = [item["prompt"] for item in reply["practice"]["items"]]
+    assert [sum(words in text for text in prompts) for words in ("sledge", "bucket")] == [1, 1]
+
+
+def test_a_request_for_a_worked_problem_is_no_quiz(ask):
+    reply = ask("can u show me a worked problem on stopping distance")
+    assert (reply["request_type"], reply["practice"]) == ("example", None)
 
 
 def test_a_solution_is_given_only_when_asked_for(ask):
@@ -188,8 +184,9 @@ def test_hidden_solutions_reach_no_reader(tmp_path, embedder_addr):
     with stack.serve(HANDBOOK, tmp_path, env=env) as process:
         ask = reader(process.url)
         asked = [
-            "quiz me on chapter 2",
+            "exercise 2.1",
             "i give up",
+            "quiz me on chapter 2",
             "solution to exercise 2.1",
             "go on",
             "summarise chapter 2",

@@ -228,7 +228,7 @@ def test_a_quiz_is_offered_only_where_there_are_items(learner):
 
 def test_bookside_ask_prints_the_questions(course):
     printed = stack.bookside("ask", "quiz me on firing", "--url", course.url).stdout
-    assert "What does a pyrometric cone measure?\n   A) Humidity\n" in printed
+    assert "What does a pyrometric cone measure?\n\n   A) Humidity\n" in printed
     assert "zq" not in printed
 
 

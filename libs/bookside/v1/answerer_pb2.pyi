@@ -222,6 +222,7 @@ class Answer(_message.Message):
     text: _builtins.str
     """The Markdown of its `parts`, of at most 10,000 characters, in which mark `[n]` is the nth of
     `sources`. A near miss's quotations are left out, since `suggestions` has them.
+    The questions of `practice` follow, as far as they fit.
     """
     outcome: _common_pb2.Outcome.ValueType
     """Answered, declined or small talk."""

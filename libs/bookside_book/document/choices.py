@@ -29,7 +29,8 @@ _LEAD = re.compile(
 )
 _LABEL = re.compile(r"[^:：.\n]{1,40}(?:[:：.]\s*|$)")
 _NAMED = re.compile(
-    r"\(?([A-Ha-h1-8])(?:\)[.:]?|[.:](?=\s|$)|\s+[-–—](?=\s)|$| is correct\b\.?| (?=\())\s*"
+    r"\(?([A-Ha-h1-8])(?:\)[.:]?|[.:](?=\s|$)|\s+[-–—](?=\s)|$"
+    r"| is correct(?:[.:!]|$|,?(?= because| since| as ))| (?=\())\s*"
 )
 _DECLARES = re.compile(
     r"(?:\b(?i:option|choice|answer) )?\(?\b([A-H1-8])\)? is (?:the )?"
@@ -195,7 +196,7 @@ def key_of(choice: Choice, solution: Sequence[Item]) -> int | None:
     found = _NAMED.match(line)
     labels = "12345678" if choice.style == "numbers" else _LETTERS
     declared = [match for text in lines for match in _DECLARES.finditer(text)]
-    if len(declared) > 1 and not found:
+    if len({match[1] for match in declared}) > 1:
         return None
     if _is_declared(declared, line, choice) and declared[0][1] in labels[: len(texts)]:
         return labels.index(declared[0][1])

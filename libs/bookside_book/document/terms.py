@@ -14,6 +14,8 @@ _MAX_TERM_WORDS, _MAX_ENTRY_WORDS = 4, 8
 _SENTENCE_CHARS = range(25, 450)
 _MIN_MEANING_CHARS = 12
 _SEPARATOR = re.compile(r"\s*(?:[:：]|[–—]|--?(?=\s))\s*|\.?\s*\n")
+# How Pandoc's Markdown gives a term an address.
+_ANCHORED = re.compile(r"\[(.+)\]\{#[^{}]*\}")
 _PLAIN_ENTRY = re.compile(r"([^:：.!?\n]{1,60}?)(?:[:：]\s*|\s[-–—]\s)(?=\S)")
 _OPENING = re.compile(rf"(?:[\w ]{{3,25}}, )?(?P<article>{words_for('article')} ?)?", re.I)
 _IS = re.compile(rf"(?: ?\([^()]*\)| \$[^$]+\$)?,? ?{words_for('is')}(?![a-z])", re.I)
@@ -156,6 +158,8 @@ def _entry(term: Sequence[Span], body: Sequence[Block]) -> Block:
     if (starred := re.fullmatch(r"\*([^*]+)\*", inner)) is not None:
         inner = starred[1]
     inner, plain = inner.rstrip(":： "), name.plain.strip().rstrip(":： ")
+    if anchored := _ANCHORED.fullmatch(plain):
+        inner, plain = text_span(anchored[1]).markdown, anchored[1]
     spans = [
         Span(f"**{inner}**", plain, True, "bold"),
         text_span(" " if plain[-1:] == "?" else ": "),

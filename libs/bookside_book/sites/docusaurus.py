@@ -35,7 +35,8 @@ from bookside_book.sites.site import (
 )
 
 _NOT_IN_SLUG = regex.compile(r"[^\p{Alphabetic}\p{M}\p{Nd}\p{Pc}-]")
-_EXPLICIT_ID = re.compile(r"\{#([^{}]+)\}$")
+# The second form, `Title[[id]]`, is that of Hugging Face's courses.
+_EXPLICIT_ID = re.compile(r"\{#([^{}]+)\}$|(?<=\S)\[\[([a-z\d-]+)\]\]$")
 _ADMONITION = re.compile(
     r"([ \t>]*+):{3,}+(?:[ \t]*([A-Za-z][\w-]*+)(?:\[(.*)\])?(?:\{[^}]*\})?(.*))?[ \t]*"
 )
@@ -179,7 +180,7 @@ def _set_anchors(tree: Element, config: Config) -> None:
     for heading in tree.headings():
         explicit = take_suffix(heading, _EXPLICIT_ID)
         commented = heading.attrs.get("comment") if config.comment_ids else None
-        anchor = explicit[1] if explicit else commented or heading.attrs.get("id")
+        anchor = explicit[1] or explicit[2] if explicit else commented or heading.attrs.get("id")
         if not anchor:
             text = heading.text(without=("props",)).replace(" ", "-")
             anchor = repeats.unique(

@@ -37,7 +37,6 @@ def grouped(passages: Iterable[Passage], role: int = ROLE_EXERCISE) -> dict[str,
 
 
 def with_options_listed(prompt: str, options: Sequence[str]) -> str:
-    """For a choice that has no key to be marked by."""
     lettered = (f"{x}) {option}" for x, option in zip(ascii_uppercase, options, strict=False))
     return "\n\n".join([prompt, *lettered])
 

@@ -1,10 +1,14 @@
 """The chat's reply to "Quiz me", which opens a set."""
 
+from textwrap import indent
+
+from bookside.limits import MAX_ANSWER_CHARACTERS
 from bookside.v1 import common_pb2 as common
 from bookside.v1.answerer_pb2 import Answer, AnswerRequest
 from bookside.v1.practice_pb2 import ChooseItemsRequest
 from bookside.v1.search_pb2 import VARIANT_AGAIN
 from bookside_answerer.offers import follow_ups
+from bookside_answerer.practice.exercises import with_options_listed
 from bookside_answerer.practice.servicer import Practice
 from bookside_answerer.reply import Reply
 
@@ -31,4 +35,11 @@ async def quiz_reply(asked: AnswerRequest, practice: Practice) -> Answer:
         reply.notice("Here are some questions on the book.")
     reply.answer.practice.CopyFrom(chosen)
     reply.answer.confidence = 1
-    return reply.finish(common.OUTCOME_ANSWERED)
+    answer = reply.finish(common.OUTCOME_ANSWERED)
+    # For a client that shows only the text, such as a terminal or an assistant.
+    for number, item in enumerate(chosen.items, 1):
+        text = indent(with_options_listed(item.prompt, item.options), "   ").lstrip()
+        if len(longer := f"{answer.text}\n\n{number}. {text}") > MAX_ANSWER_CHARACTERS:
+            break
+        answer.text = longer
+    return answer

@@ -97,7 +97,7 @@ def terms_of(page: Sequence[Passage], language: Language) -> list[Term]:
     named: dict[str, list[tuple[Passage, Definition]]] = {}
     for passage in page:
         for definition in passage.definitions:
-            if definition.term and not re.search(r"[{}]|[?？]$", definition.term):
+            if definition.term and not definition.term.endswith(("?", "？")):
                 named.setdefault(definition.term.casefold(), []).append((passage, definition))
     terms = []
     for definitions in named.values():
@@ -175,7 +175,10 @@ def term_items(terms: Sequence[Term], language: Language) -> Iterable[Item]:
             asking = say("Which term does this describe?", language.code)
             if not term.is_entry:
                 asking = say("Which term fills the gap?", language.code)
-            item.prompt = f"{asking}\n\n> " + term.clue.replace("\n", "\n> ")
+            # Alone, a run of underscores is no emphasis, and reads better as plain text unescaped.
+            is_alone = "_" not in term.clue.replace(GAP, "", 1)
+            clue = term.clue.replace(GAP, "_____") if is_alone else term.clue
+            item.prompt = f"{asking}\n\n> " + clue.replace("\n", "\n> ")
             names = sorted((each.name for each in (term, *others)), key=str.casefold)
             item.options[:], item.key = map(_escaped, names), names.index(term.name)
         yield item

@@ -171,6 +171,9 @@ CHOICES = {
     QUIZ + details("B") + "Read on.": 1,
     f"#### Q1. {ASK}\n- [ ] Bisque\n- [x] `Glaze`\n- [ ] Raku\n\nIt is, because it melts.": 1,
     QUIZ + "**Explanation:**\nThe correct answer is c) Raku, because of its flame.": 2,
+    QUIZ + details("Option B is correct. For option A to be correct, it would have to melt."): 1,
+    f"## Section quiz[[quiz]]\n{ASK}\n\n1. Bisque\n2. `Glaze`\n3. Raku\n\n"
+    + details("3 is the correct answer."): 2,
     QUIZ: None,
     f"## Quiz\n{ASK}\n\n- [x] Bisque\n- [x] `Glaze`\n- [ ] Raku": None,
     **{
@@ -185,6 +188,9 @@ CHOICES = {
             "A. Too cool. B. Yes.",
             "- A\n- C",
             "B. C is also correct.",
+            "Option A is correct. Option C is correct.",
+            "Option A is correct only at sea level.",
+            "Option A is not the answer.",
         ]
     },
 }
@@ -264,6 +270,12 @@ FLAGGED = '[{text: "Bisque"}, {text: "Glaze", correct: true, feedback: "because"
 )
 def test_a_components_index_counts_only_as_the_book_proves(tmp_path, pages, key):
     assert choice(book_of(tmp_path, pages, "mdx")) == (ASK, ("Bisque", "Glaze", "Raku"), key)
+
+
+def test_a_components_key_is_a_solution_even_outside_a_quiz(tmp_path):
+    options = '[{text: "Bisque"}, {text: "Raku", correct: true}]'
+    book = book_of(tmp_path, [f"## Heat\n{ASK}\n\n<Ask choices={{{options}}} />"], "mdx")
+    assert [p.role for p in book.passages if "Answer" in p.content] == [Role.SOLUTION]
 
 
 def test_the_retriever_is_sent_the_new_fields(tmp_path):

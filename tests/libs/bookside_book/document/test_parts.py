@@ -68,6 +68,7 @@ def definitions(book):
         ("a.md", "### {}\n{}\n"),
         ("a.md", "| {} | {} |\n"),
         ("a.md", "<dl><dt>{}<dd>{}</dl>\n"),
+        ("a.md", "[{0}]{{#{0}}}\n: {1}\n\n"),
         ("a.html", "<dl><dt><dfn>{}</dfn></dt><dd><p>{}</p></dd></dl>"),
         ("a.html", '<dl><dt id="term-{0}">{0}</dt><dd><p>{1}</p></dd></dl>'),
     ],
@@ -87,6 +88,7 @@ def test_a_glossarys_entry_is_one_paragraph(tmp_path, name, entry):
         ("In pottery, a *cone* is a marker that bends with heat.", "cone"),
         ("Clay that is thinned with water is called *slip*.", "slip"),
         ("Ein **Ofen** ist ein Raum, in dem Ton gebrannt wird.", "Ofen"),
+        ("Thin the clay with a liquid called **slip**.", "slip"),
         ("A kiln is *not* an oven in which bread is baked.", None),
         ("**Note:** a kiln is an oven in which clay is fired.", None),
         ("**Note** is a word that opens many remarks.", None),
@@ -100,6 +102,21 @@ def test_a_glossarys_entry_is_one_paragraph(tmp_path, name, entry):
 )
 def test_a_term_in_the_sentence_that_defines_it(tmp_path, sentence, term):
     book = read(tmp_path, {"a.md": f"Clay is *very* wet. {sentence} So it goes."})
+    assert definitions(book) == [(term, sentence, False)] * bool(term)
+
+
+@pytest.mark.parametrize(
+    ("heading", "sentence", "term"),
+    [
+        ("5.4. Kilns", "A kiln is an oven in which clay is fired.", "kiln"),
+        ("What is raku?", "Raku is a way of firing a pot quickly.", "Raku"),
+        ("Firing", "A kiln is an oven in which clay is fired.", None),
+        ("Kilns", "A kiln is one of the potter's dearest tools.", None),
+        ("Kilns", "The kiln is a fixture of this studio.", None),
+    ],
+)
+def test_a_plain_sentence_defines_what_its_heading_names(tmp_path, heading, sentence, term):
+    book = read(tmp_path, {"a.md": f"# Pots\n\n## {heading}\n\n{sentence} So it goes."})
     assert definitions(book) == [(term, sentence, False)] * bool(term)
 
 
