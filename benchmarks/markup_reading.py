@@ -1,17 +1,25 @@
 """How the time to read a page grows with its formulas, exercises, terms and directives.
 
-python -m benchmarks.markup_reading
+python -m benchmarks.markup_reading [BOOK]
+
+With a BOOK, it counts instead the passages with markup left in them, and the formulas that typeset.
 
 Each kind of markup is repeated 200 and 2,000 times on one page. Times are CPU seconds, the best of
 three; a word counts as a token, so that the time is the readers' alone.
 """
 
+import re
+import sys
 import tempfile
 import time
 from pathlib import Path
 
-from bookside_book import read_book
+from bookside_book import ShownPage, read_book
+from bookside_embedder.tokens import token_counter
+from bookside_gateway.rendering.maths import typeset
 
+CODE = re.compile(r"(`+).*?\1", re.S)
+MARKUP = re.compile(r"size \d+\{|\{:|</?[a-z][\w:]*(?: [\w-]+=[^<>]*)?/?>")
 REPEATS = 200
 FORMULA = "<math><mfrac><msup><mi>v</mi><mn>@</mn></msup><mi>r</mi></mfrac></math>"
 # A file's name, and its parts: each is a heading, then what is repeated with its number for `@`.
@@ -47,7 +55,26 @@ def seconds(name: str, repeats: int) -> float:
     return min(times)
 
 
+def print_formulas(pages: list[ShownPage]) -> None:
+    formulas = [
+        e.text() for p in pages for e in p.tree.descendants() if e.tag == "math" and e.text()
+    ]
+    done = sum(typeset(f.strip("$"), display=f.startswith("$$"))[0] == "math" for f in formulas)
+    if formulas:
+        print(f"  {done:,} of {len(formulas):,} formulas typeset ({done / len(formulas):.1%})")
+
+
+def check(root: Path) -> None:
+    pages: list[ShownPage] = []
+    passages = read_book(root, count_tokens=token_counter(), on_page=pages.append).passages
+    left = [found[0] for p in passages if (found := MARKUP.search(CODE.sub("", p.content)))]
+    print(f"{len(left)} of {len(passages):,} passages have markup left in them", *left[:10])
+    print_formulas(pages)
+
+
 def main() -> None:
+    if sys.argv[1:]:
+        return check(Path(sys.argv[1]))
     for name in PAGES:
         small, large = seconds(name, REPEATS), seconds(name, 10 * REPEATS)
         print(f"{name:16} {small:6.3f} s {large:6.3f} s {large / small:5.1f} times the time")

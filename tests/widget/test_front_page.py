@@ -1,6 +1,7 @@
 """The book's front page, against a running Bookside."""
 
 import re
+import wave
 
 import httpx
 import pytest
@@ -145,3 +146,24 @@ def test_a_served_pdfs_cited_page_is_shown_with_the_sentence_marked(new_page, sy
     link = chat.answer.get_by_role("link").first
     expect(link).to_have_attribute("href", "#/syllabus.pdf%23page%3D1")
     assert violations(page, "html") == []
+
+
+def test_a_transcripts_citation_opens_its_recording_at_that_minute(
+    new_page, tmp_path, embedder_addr
+):
+    (folder := tmp_path / "course").mkdir()
+    (folder / "talk.vtt").write_text(files.captions((0, "Hello."), (65, SECTIONS["Office hours"])))
+    with wave.open(str(folder / "talk.wav"), "wb") as sound:
+        sound.setparams((1, 1, 8000, 0, "NONE", ""))
+        sound.writeframes(bytes(8000 * 70))
+    env = {"BOOKSIDE_EMBEDDER_ADDR": embedder_addr}
+    with stack.serve(folder, tmp_path / "data", "--serve-site", env=env) as served:
+        chat = Chat(page := new_page(reduced_motion="reduce"))
+        page.goto(f"{served.url}/front-page")
+        chat.ask("When are office hours?")
+        chat.follow("1:05")
+        expect(page.locator("audio")).to_have_js_property("currentTime", 65)
+        page.goto(served.url)
+        chat.open().ask("When are office hours?")
+        link = chat.host.get_by_role("link").filter(has_text="1:05").last
+        expect(link).to_have_attribute("href", f"{served.url}/talk.wav#t=65")

@@ -1,6 +1,6 @@
 /** The book's front page: its outline and its text beside the chat, since it may have no site. */
 import { type Block, build } from "../src/blocks";
-import { addressOf, isPdf, onFrontPage } from "../src/chat/links";
+import { addressOf, isPdf, onFrontPage, playerOf } from "../src/chat/links";
 import { button, fill, h } from "../src/dom";
 import { find, highlight } from "../src/find";
 import { dress } from "../src/parts/rich";
@@ -138,6 +138,16 @@ async function start() {
       after.after(h("a", { class: "printed", href: src, target: "_blank" }, picture));
   }
 
+  /** A transcript's recording, ready to play from that minute, if the gateway serves it. */
+  function showRecording(place: Source, section: Element) {
+    const tag = playerOf(place);
+    if (!tag) return;
+    const player = h(tag, { class: "printed", src: `.${place.url}`, controls: "" });
+    const turn = latest;
+    player.preload = "metadata";
+    player.onloadedmetadata = () => turn == latest && section.append(player);
+  }
+
   /** With no place in the address, it is the first page. */
   async function show() {
     const turn = ++latest;
@@ -196,6 +206,7 @@ async function start() {
     }
     const cited = range?.endContainer.parentElement!.closest("section > *");
     if (source && section) showPicture(source, cited ?? section.lastElementChild!);
+    if (section) showRecording(place, section);
   }
 
   function open(source: Source) {

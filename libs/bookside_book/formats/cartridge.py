@@ -195,7 +195,8 @@ class _Cartridge:
         return next(filter(None, (_why_closed_within(self._package.xml(p)) for p in settings)), "")
 
     def _unique(self, path: str) -> str:
-        stem, suffix = splitext(path)
+        """An opening `_` would have it taken for a site generator's own file."""
+        stem, suffix = splitext(re.sub(r"(?<![^/])_+(?=[^\W_])", "", path))
         key = f"{suffix}/{stem}".casefold()
         return stem + self._names.unique(key).removeprefix(key) + suffix
 

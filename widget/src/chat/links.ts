@@ -22,11 +22,19 @@ export function addressOf(source: Source, site?: string) {
   );
   if (!protocol.startsWith("http")) return "#";
   const sentence = source.text.trim().replace(/\s+/g, " ");
-  if (!sentence || isPdf(source)) return href;
+  if (!sentence || isFile(source)) return href;
   return `${href}${hash ? "" : "#"}:~:text=${encodeURIComponent(sentence).replaceAll("-", "%2D")}`;
 }
 
 export const isPdf = ({ url }: Source) => /\.pdf(#|$)/i.test(url);
+
+/** The browser opens it in a viewer or a player of its own. */
+export const isFile = (source: Source) => isPdf(source) || !!playerOf(source);
+
+export const playerOf = ({ url }: Source) =>
+  /\.(mp3|m4a|og[ag]|wav)#t=/i.test(url)
+    ? "audio"
+    : /\.(mp4|m4v|webm|ogv)#t=/i.test(url) && "video";
 
 /** The front page's address keeps the place, so that a reload, Back and a shared link find it. */
 export const onFrontPage = (url: string) => `#${encodeURIComponent(url).replaceAll("%2F", "/")}`;

@@ -5,7 +5,7 @@ import type { Source } from "../reply";
 import type { Shell } from "../shell";
 import type { Turn } from "../store";
 import type { Word, Words } from "../words";
-import { addressOf, isPdf, onFrontPage } from "./links";
+import { addressOf, isFile, onFrontPage } from "./links";
 import { withCode } from "./question";
 
 export interface Actions {
@@ -23,8 +23,8 @@ export function views({ shell, words, follow, rate }: Actions) {
   function link(source: Source, element: HTMLAnchorElement) {
     const { front, siteUrl } = shell.host.dataset;
     element.href = front && !siteUrl ? onFrontPage(source.url) : addressOf(source, siteUrl);
-    // A browser's PDF viewer has no room for the chat.
-    if (isPdf(source)) element.target = "_blank";
+    // A browser's PDF viewer or player has no room for the chat.
+    if (isFile(source)) element.target = "_blank";
     element.onclick = (event) => follow(source, event);
     return element;
   }

@@ -32,12 +32,12 @@ UNPRINTED = _table(
         "": "noindent indent centering raggedright raggedleft maketitle titlepage tableofcontents"
         " listoffigures listoftables printindex makeindex frontmatter mainmatter backmatter newpage"
         " clearpage cleardoublepage smallskip medskip bigskip vfill hfill hrulefill dotfill hline"
-        " tiny scriptsize footnotesize small normalsize large Large LARGE huge Huge rm sf sc upshape"
+        " tiny scriptsize footnotesize small normalsize large Large LARGE huge Huge rm sf sc"
         " normalfont rmfamily sffamily scshape mdseries selectfont sloppy null qed makeatletter"
         " makeatother global long begingroup endgroup ignorespaces unskip leavevmode strut nobreak"
         " phantomsection endhead endfirsthead endfoot endlastfoot mbox hbox vbox fbox text textrm"
         " textsf textsc textup textmd textnormal underline uline hl centerline - / @ !"
-        " onehalfspacing doublespacing singlespacing frenchspacing addpoints FloatBarrier",
+        " onehalfspacing doublespacing singlespacing frenchspacing addpoints FloatBarrier upshape",
         "[": "pagebreak nopagebreak linebreak nolinebreak toprule midrule bottomrule addlinespace"
         " pause printbibliography footnotemark answerline twocolumn",
         "[[": "makebox framebox",

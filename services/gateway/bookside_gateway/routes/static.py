@@ -19,6 +19,7 @@ STATIC = files("bookside_gateway") / "static"
 SCRIPT = "text/javascript"
 PAGE_POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
+    "media-src 'self'; "
     "img-src 'self' data: {site}; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
     "require-trusted-types-for 'script'"
 )
