@@ -140,6 +140,8 @@ def measure(file):
                 seen.add(key)
                 kept += words(heading)
     expected = expected_words(file)
+    if not expected:
+        sys.exit(f"{file}: the other parser finds no prose in it")
     lost = expected - kept
     print(f"{file.name}: {1 - lost.total() / expected.total():.2%} of {expected.total():,} words")
     print("  most often missing:", ", ".join(f"{word} ({n})" for word, n in lost.most_common(8)))

@@ -9,6 +9,7 @@ import re
 import shutil
 from io import BytesIO
 from itertools import product
+from typing import get_args
 
 import httpx
 import pptx
@@ -142,6 +143,7 @@ VALUES = {
     "rating": ["up"],
     "helpful": [True],
     "code": ["a wrong code"],
+    "cookie_path": ["/"],
 }
 
 
@@ -154,7 +156,8 @@ async def routes_of(env, monkeypatch):
         for route in iter_route_contexts(made[0].routes):
             dependant, body = getattr(route, "dependant", None), getattr(route, "body_field", None)
             query = [field.name for field in dependant.query_params] if dependant else []
-            fields = list(body.field_info.annotation.model_fields) if body else []
+            model = body and body.field_info.annotation
+            fields = list([*get_args(model), model][0].model_fields) if body else []
             for method in route.methods - {"HEAD"}:
                 yield method, route.path, query, fields
 

@@ -2,14 +2,31 @@
 
 import re
 from collections import Counter
-from string import ascii_uppercase
+from collections.abc import Callable
 
 _REFERENCE = re.compile("\ue000(\\w+) ([^\ue001]*)\ue001")
 _MAX_DEPTH = 6
+_ROMAN = {"c": 100, "xc": 90, "l": 50, "xl": 40, "x": 10, "ix": 9, "v": 5, "iv": 4, "i": 1}
+NUMERALS = ("arabic", "alph", "Alph", "roman", "Roman")
+
+
+def numeral(value: int, style: str) -> str:
+    text = str(value)
+    if style.lower() == "alph" and 0 < value <= 26:
+        text = chr(ord("a") + value - 1)
+    elif style.lower() == "roman" and 0 < value < 400:
+        text = ""
+        for letters, worth in _ROMAN.items():
+            text, value = text + letters * (value // worth), value % worth
+    return text.upper() if style[0].isupper() else text
 
 
 class Counters:
-    def __init__(self) -> None:
+    def __init__(self, own_number: Callable[[str], str]) -> None:
+        """`own_number` is a counter as the author's `\\the…` writes it, or else empty."""
+        self._own_number = own_number
+        self.bare: set[str] = set()
+        """Those that start anew within another, but whose number does not show it."""
         self.values: Counter[str] = Counter()
         self.within = {"subsection": "section", "subsubsection": "subsection"}
         self.lettered = ""
@@ -37,12 +54,17 @@ class Counters:
         return chain
 
     def number(self, counter: str) -> str:
-        return ".".join(
-            ascii_uppercase[(self.values[name] - 1) % 26]
-            if name == self.lettered
-            else str(self.values[name])
-            for name in self._chain(counter)
-        )
+        return ".".join(self._parts(counter, _MAX_DEPTH))
+
+    def _parts(self, counter: str, depth: int) -> list[str]:
+        if own := self._own_number(counter):
+            return [own]
+        above = self.within.get(counter) if depth and counter not in self.bare else None
+        style = "Alph" if counter == self.lettered else "arabic"
+        return [
+            *(self._parts(above, depth - 1) if above else []),
+            numeral(self.values[counter], style),
+        ]
 
     def label(self, key: str) -> None:
         self._labels[key] = self.current

@@ -10,7 +10,7 @@ from bookside_book.formats.nodes import joined_text
 
 # The tags of the marks.
 BREAK, ITEM, CELL, ROW, SWITCH = "par", "item", "cell", "br", "switch"
-_LIGATURES = {"---": "—", "--": "–", "``": "“", "''": "”", "`": "‘"}
+_LIGATURES = {"---": "—", "--": "–", "``": "“", "''": "”", "`": "‘", "'": "’"}
 _LIGATURE = re.compile("|".join(_LIGATURES))
 
 

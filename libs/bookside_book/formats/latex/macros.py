@@ -3,7 +3,9 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from importlib.resources import files
+from itertools import pairwise
 
 from bookside_book.document.roles import role_of_name
 from bookside_book.formats.latex.conditions import Conditions
@@ -23,8 +25,14 @@ _SHORT_FOR_SOLUTION = re.compile(r"sol|soln|sln|solu|ans|answ|loesung", re.I)
 _XPARSE = re.compile(r"[+! ]*(?:([mosbg])|O\{([^{}]*)\})")
 
 
+@lru_cache(maxsize=1024)
 def names_solution(name: str) -> bool:
     return bool(_SHORT_FOR_SOLUTION.fullmatch(name)) or role_of_name(name) == "solution"
+
+
+def ends_solution(token: str) -> bool:
+    name = token[1:].strip("*@")
+    return token[:1] == END and (names_solution(name) or name.lower().startswith("solution"))
 
 
 @dataclass(frozen=True)
@@ -179,6 +187,8 @@ class Expander:
             parameters = tuple(Parameter(end=e * (e[0] != "#")) for p, e in ends if p[0] == "#")
             opening = "".join(pattern[:1]) if parameters and pattern[0][0] != "#" else ""
             written = tokens.until("}")
+            if any("#" not in a + b for a, b in pairwise(pattern)) or (pattern and not parameters):
+                return True  # Longer delimiters are TeX programming, which is not followed.
             body = tuple(self.expanded(written) if command[0] in "ex" else written)
             self._define(
                 name, Macro(body, parameters, opening=opening), is_global=command[0] in "gx"
@@ -200,6 +210,11 @@ class Expander:
             name, (left, right) = tokens.name(), tokens.arguments("{{")
             body = (r"\left", *left, "#3", r"\right", *right)
             self._define(name, Macro(body, (Parameter("s"), Parameter("o"), Parameter())))
+        elif command in ("DeclareMathAlphabet", "DeclareTextFontCommand", "newfontface"):
+            # A browser has none of these fonts, but the letter must still stand apart.
+            name = tokens.name()
+            font = (r"\mathcal",) if "Math" in command else (r"\textit",)
+            self._define(name, Macro(font))
         elif command in ("excludecomment", "excludeversion"):
             self.unprinted.add(tokens.name())
         elif command in ("includecomment", "includeversion"):

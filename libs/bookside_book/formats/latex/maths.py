@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 
 from bookside_book.document.tree import Element, Node
-from bookside_book.formats.latex.counters import Counters
-from bookside_book.formats.latex.macros import SOLUTION, Expander
+from bookside_book.formats.latex.counters import Counters, numeral
+from bookside_book.formats.latex.macros import SOLUTION, Expander, ends_solution, names_solution
 from bookside_book.formats.latex.names import DISPLAYS, DRAWINGS, REFERENCES
 from bookside_book.formats.latex.tokens import BEGIN, END, PAR, STOP, plain
 from bookside_book.formats.losses import FORMULA
@@ -52,6 +52,8 @@ class Formula:
         flags = source.conditions.flags
         was_maths, flags["mmode"] = flags["mmode"], True
         while (token := source.next()) and (token != end or (groups and token == "$")):
+            if token == PAR and ends_solution(end):
+                continue
             if token in (STOP, PAR, END + "document"):
                 source.tokens.push([token])
                 break
@@ -89,8 +91,10 @@ class Formula:
                 parts += [groups[-1], "{"]
         elif token in _ALPHABETS and parts[-1:] == ["{"] and groups[-1] not in _TEXT:
             tokens.push([_ALPHABETS[token], "{", *tokens.until("}"), "}", "}"])
-        elif token == BEGIN + SOLUTION:
-            answer = Formula(self.source, self.counters).read(END + SOLUTION)
+        elif token[0] == "\\" and names_solution(name):
+            tokens.push([BEGIN + SOLUTION, *tokens.argument(), END + SOLUTION])
+        elif token[0] == BEGIN and ends_solution(END + name):
+            answer = Formula(self.source, self.counters).read(END + name)
             self._answers.append(Element("div", answer, {"class": "solution"}))
             parts += [r"\square"] * bool(answer[0] != Element("math"))
         elif token[0] in (BEGIN, END) and token not in _DIAGRAMS:
@@ -111,7 +115,7 @@ class Formula:
         elif self.is_numbered and self._tag is None:
             counters.step("subequation" if "subequation" in counters.within else "equation")
             if "subequation" in counters.within:
-                letter = chr(ord("a") + (counters.values["subequation"] - 1) % 26)
+                letter = numeral(counters.values["subequation"], "alph")
                 counters.current = "Equation", counters.number("equation") + letter
         if counters.current is not before and (self._labels or self._tag):
             self._numbers.append(counters.current[1])

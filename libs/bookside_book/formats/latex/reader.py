@@ -12,9 +12,9 @@ from bookside_book.document.inline import is_inline
 from bookside_book.document.roles import role_of_name
 from bookside_book.document.tree import MAX_NESTING, Element, Node, label
 from bookside_book.formats.latex import layout, names
-from bookside_book.formats.latex.counters import Counters
+from bookside_book.formats.latex.counters import NUMERALS, Counters, numeral
 from bookside_book.formats.latex.layout import BREAK, CELL, ITEM, ROW, SWITCH, paragraphs, styled
-from bookside_book.formats.latex.macros import SOLUTION, Expander, names_solution
+from bookside_book.formats.latex.macros import SOLUTION, Expander, ends_solution, names_solution
 from bookside_book.formats.latex.maths import Formula
 from bookside_book.formats.latex.tokens import BEGIN, END, LITERAL, PAR, STOP, plain
 from bookside_book.formats.nodes import joined_text, listing
@@ -25,7 +25,11 @@ _CHARACTERS |= {r"\textbackslash": "\\", r"\textless": "<", r"\textgreater": ">"
 _CHARACTERS |= {r"\textasciitilde": "~", r"\textasciicircum": "^", r"\textunderscore": "_"}
 _LENGTHS = re.compile(r"\\(?:[vh]skip|kern|par(?:indent|skip)|itemsep|baselineskip|tabcolsep)")
 _LENGTH = re.compile(r"[ =.-]|\d*(?:pt|em|ex|cm|mm|in)|\d+")
-_LETTERED = re.compile(r"\\(a|A)lph|^\W*(a|A)\W*$")
+# How enumitem and enumerate ask for each, and what LaTeX gives unasked.
+_STYLES = {
+    style: rf"\\{style}|^\W*{first}\W*$" for style, first in zip(NUMERALS, "1aAiI", strict=True)
+}
+_BY_DEPTH = ("arabic", "alph", "roman", "Alph")
 
 
 @lru_cache(maxsize=1024)
@@ -38,11 +42,17 @@ def _symbol(tex: str) -> str:
 
 class Reader:
     def __init__(self, source: Expander) -> None:
-        self._source, self._tokens, self.counters = source, source.tokens, Counters()
+        self._source, self._tokens, self.counters = (
+            source,
+            source.tokens,
+            Counters(self._own_number),
+        )
         self._theorems = {name: (name.capitalize(), "") for name in names.THEOREMS}
         """Each environment's title and counter."""
         self._open: list[str] = []
         """The token that ends each group and environment."""
+        self._lists: list[tuple[str, str]] = []
+        """Each open list's counter, if it has one, and the style of its numbers."""
         self._title: list[str] = []
         self._is_numbering = True
         self.unknown: Counter[str] = Counter()
@@ -77,6 +87,7 @@ class Reader:
             counter = tokens.name()
             if within := tokens.option() if token == r"\newcounter" else tokens.argument():
                 counters.within[counter] = plain(within)
+            counters.bare |= {counter} if token == r"\newcounter" else set()
         elif token in (r"\printanswers", r"\noprintanswers"):
             flags["printanswers"] = token == r"\printanswers"
         else:
@@ -98,7 +109,9 @@ class Reader:
                 if token[0] not in ("}", END, STOP):
                     nodes += self._node(token)
                 # A solution is never cut short by the end of something else.
-                elif token == STOP or (token in self._open and token != "}" and not _solves(end)):
+                elif token == STOP or (
+                    token in self._open and token != "}" and not ends_solution(end)
+                ):
                     self._tokens.push([token])
                     break
         return layout.switched(joined_text(nodes))
@@ -112,6 +125,10 @@ class Reader:
 
     def _text(self, tokens: list[str]) -> str:
         return Element("p", self._inline(tokens)).text().strip()
+
+    def _own_number(self, counter: str) -> str:
+        macro = rf"\the{counter}"
+        return self._text([macro]) if macro in self._source.macros else ""
 
     def _formula(self, end: str, *, is_display: bool = False) -> list[Node]:
         return Formula(self._source, self.counters, is_display).read(end)
@@ -174,8 +191,17 @@ class Reader:
         elif name != "item":  # The option is the question's points.
             own = None
         mark = Element(ITEM, [*styled("strong", self._inline(own)), " "] if own else [])
-        if name.lower() == "correctchoice" and self._source.conditions.flags.get("printanswers"):
-            mark.attrs["key"] = ""
+        counter, style = self._lists[-1] if self._lists else ("", "")
+        if counter and not own:
+            self.counters.values[counter] += 1
+            mark.attrs["number"] = number = numeral(self.counters.values[counter], style)
+            self.counters.current = "Item", number
+            if style.lower() == "roman":  # Markdown has no such list.
+                mark.children = [f"({number}) "]
+            if name.lower() == "correctchoice" and self._source.conditions.flags.get(
+                "printanswers"
+            ):
+                mark.attrs["key"] = ""
         return mark
 
     def _section(self, name: str) -> list[Node]:
@@ -228,10 +254,10 @@ class Reader:
         if name in names.ACCENTS:
             letter = plain(tokens.argument())
             return [(_symbol(f"{token}{{{letter}}}") or letter) if letter else name]
-        if name == "arabic" or (name.startswith("the") and name[3:] in counters.values):
-            return [
-                str(counters.values[tokens.name()]) if name[0] == "a" else counters.number(name[3:])
-            ]
+        if name in NUMERALS:
+            return [numeral(counters.values[tokens.name()], name)]
+        if name.startswith("the") and name[3:] in counters.values:
+            return [counters.number(name[3:])]
         if name == "xspace@":
             tokens.push([following := tokens.next()])
             return [" " * (following[:1].isalnum() or following in ("$", "("))]
@@ -272,7 +298,7 @@ class Reader:
             language = re.search(r"language *= *\{?(\w+)|\{(\w+)\}\s*$", options)
             code = code if re.match(r"\s*(?:[\[{]|$)", options) else f"{options}\n{code}"
             return [listing(code, (language[1] or language[2]).lower() if language else "")]
-        if _solves(end) and source.conditions.flags.get("printanswers") is False:
+        if ends_solution(end) and source.conditions.flags.get("printanswers") is False:
             self._nodes(end)
             self.unprinted_solutions += 1
             return []
@@ -298,7 +324,7 @@ class Reader:
             title = tokens.group()
             heading = self._heading("frame", "", self._inline(title)) if title else []
             return [*heading, *paragraphs(self._nodes(end))]
-        if bare in self._theorems or name.endswith("block") or _solves(end):
+        if bare in self._theorems or name.endswith("block") or ends_solution(end):
             return self._theorem(
                 name, *self._theorems.get(name, self._theorems.get(bare, ("", "")))
             )
@@ -315,7 +341,7 @@ class Reader:
     def _box(self, name: str, title: str, nodes: list[Node]) -> list[Node]:
         """One with no role only parts paragraphs, so that a list's items may run through it."""
         role = role_of_name(title or name) or role_of_name(f"{title or name} 1")
-        if role := "solution" if _solves(END + name) else role:
+        if role := "solution" if ends_solution(END + name) else role:
             return [Element("div", paragraphs(nodes), {"class": role})]
         has_items = any(layout.is_mark(node, ITEM) for node in nodes)
         return nodes if has_items else [Element("div", paragraphs(nodes))]
@@ -336,31 +362,21 @@ class Reader:
         return self._box(name, title, [*lead, *self._nodes(END + name)])
 
     def _list(self, name: str, end: str) -> list[Node]:
-        options = plain(self._tokens.option() or [])
-        depth = sum(names.LISTS.get(end[1:]) == "ol" for end in self._open)
-        is_choice = "choice" in name or "checkbox" in name
-        found = _LETTERED.search(options)
-        kind = found[1] or found[2] if found else "A" if is_choice else "a" * (depth == 1)
-        start = re.search(r"start *= *(\d+)", options)
-        first = int(start[1][:6]) if start else 1
-        values, counter = self.counters.values, f"enum{'i' * (depth + 1)}"
-        first += values[f"last {counter}"] * ("resume" in options)
-        values[counter] = first - 1
+        options, values = plain(self._tokens.option() or []), self.counters.values
+        depth = sum(bool(counter) for counter, _ in self._lists)
+        counter = f"enum{numeral(depth + 1, 'roman')}" if names.LISTS[name] == "ol" else ""
+        styles = (style for style, pattern in _STYLES.items() if re.search(pattern, options))
+        usual = "Alph" if re.search("choice|checkbox", name) else _BY_DEPTH[depth % 4]
+        self._lists.append((counter, style := next(styles, usual)))
+        if "resume" not in options:
+            start = re.search(r"start *= *([0-9]{1,6})", options)
+            values[counter] = int(start[1]) - 1 if start else 0
         nodes = self._nodes(end)
-        first, marks = values[counter] + 1, [mark for mark, _ in layout.split(nodes, ITEM)][1:]
-        if names.LISTS[name] == "ol":
-            values[f"last {counter}"] = first + len(marks) - 1
+        self._lists.pop()
+        marks = [mark for mark, _ in layout.split(nodes, ITEM)][1:]
+        first = values[counter] + 1 - sum("number" in mark.attrs for mark in marks)
+        kind = {"alph": "a", "Alph": "A"}.get(style, "")
         blocks = layout.as_list(names.LISTS[name], nodes, {"type": kind, "start": str(first)})
-        if keys := [
-            chr(ord("A") + at % 26) for at, mark in enumerate(marks) if "key" in mark.attrs
-        ]:
-            blocks.append(
-                Element("div", [label(f"Answer: {', '.join(keys)}")], {"class": "solution"})
-            )
+        if keys := ", ".join(mark.attrs["number"] for mark in marks if "key" in mark.attrs):
+            blocks.append(Element("div", [label(f"Answer: {keys}")], {"class": "solution"}))
         return [Element("div", blocks, {"class": "exercises"})] if name == "questions" else blocks
-
-
-def _solves(end: str) -> bool:
-    """Whether that token ends a solution."""
-    name = end[1:].strip("*@")
-    return end[:1] == END and (names_solution(name) or name.lower().startswith("solution"))
