@@ -124,18 +124,20 @@ def _is_selected(excerpt: Excerpt, selection: str) -> bool:
 def candidates(
     found: SearchResponse, sources: Sequence[Source], terms: Sequence[Term], selection: str = ""
 ) -> list[Stretch]:
-    """The reader's own selection answers nothing, though it may be shown with what does."""
-    sources, terms, ids = list(sources), list(terms), {source.passage.id for source in sources}
+    """In the search's order. A selection answers nothing, though it may be shown with what does."""
+    sources, terms = list(sources), list(terms)
+    ranks = {source.passage.id: rank for rank, source in enumerate(sources)}
     near = {p.id: p for p in [*found.surroundings, *(source.passage for source in sources)]}
     ordered = sorted(near.values(), key=lambda passage: (passage.file_path, passage.position))
     weighed: list[Stretch] = []
     selected, own = letters(selection), language(found.book_language)
     for stretch in stretches(ordered, own):
-        if any(candidate.passage.id in ids for candidate in stretch):
+        if any(candidate.passage.id in ranks for candidate in stretch):
             weighed.append([])
             for c, features in zip(stretch, _featured(stretch, found, sources, terms), strict=True):
                 odds = math.exp(sum(weight * features[name] for name, weight in RELEVANCE.items()))
                 odds *= 1e-6 if _is_selected(c.excerpt, selected) else 1
                 weighed[-1].append(Candidate(c.passage, c.excerpt, odds, features))
+    weighed.sort(key=lambda stretch: min(ranks.get(c.passage.id, math.inf) for c in stretch))
     total = sum(candidate.chance for stretch in weighed for candidate in stretch)
     return [[replace(c, chance=c.chance / total) for c in stretch] for stretch in weighed]

@@ -10,8 +10,8 @@ from bookside_answerer.quoted.excerpts import is_fragment
 from bookside_answerer.quoted.relevance import Candidate, Stretch
 
 # How long the reply may be after each quotation is added. The first two fill a phone's screen.
-FIRST_SCREEN = 800
-LENGTHS = (410, FIRST_SCREEN, 1160, 1490)
+SCREEN = 800
+LENGTHS = (410, SCREEN, 1160, 1490)
 MAX_PLACES, LONGEST_STEP = 3, 600
 # What a quotation takes besides its text and its section's name.
 FRAME = 16
@@ -78,12 +78,16 @@ def _runs(stretch: Stretch, taken: Sequence[Run], room: int) -> Iterator[tuple[i
 
 
 def _with_best(
-    among: Sequence[Stretch], taken: list[Run], room: int, language: Language, is_first_screen: bool
+    among: Sequence[Stretch], taken: list[Run], length: int, language: Language, least: float
 ) -> list[Run]:
-    """With the likeliest run that fits, joined to the last one if the two meet."""
+    """With the likeliest run that fits and has the `least` chance; joined to the last if they meet.
+
+    Two quotations never meet, since a reader would take their gap for missing text.
+    """
+    room, is_first_screen = min(length - sum(map(_length, taken)), LONGEST_STEP), length <= SCREEN
     said = {letters(candidate.excerpt.markdown) for run in taken for candidate in run.shown}
     power = 1 if is_first_screen else FLATTEN
-    best, most = taken, WORTH_SHOWING**power if taken else 0
+    best, most = taken, least**power
     for stretch in among:
         new = (c.chance**power * (letters(c.excerpt.markdown) not in said) for c in stretch)
         before = [0, *accumulate(new)]
@@ -94,20 +98,20 @@ def _with_best(
             worth = (before[end] - before[start]) * min(room / size, 1)
             if worth <= most:
                 continue
-            if last and last.end == start:
+            if last and last.end == start and end not in edges:
                 best, most = [*taken[:-1], replace(last, end=end)], worth
                 continue
             worth *= _kept(stretch, start, language)
             # Later, text put in front of the first quotation would push it off the first screen.
             if last and last.start == end and (is_first_screen or len(taken) > 1):
                 longer = [*taken[:-1], replace(last, start=start)]
-            elif len(taken) == MAX_PLACES or start in edges or end in edges:
+            elif len(taken) == MAX_PLACES or end in edges:
                 continue
             elif size + frame <= room or (not taken and end == start + 1):
                 longer = [*taken, Run(stretch, start, end)]
             else:
                 continue
-            if worth > most:
+            if worth > most and start not in edges:
                 best, most = longer, worth
     return best
 
@@ -115,17 +119,17 @@ def _with_best(
 def choose(
     among: Sequence[Stretch], language: Language, lengths: Sequence[int] = LENGTHS
 ) -> list[Run]:
-    """The likeliest first."""
+    """The likeliest first. `among` is in the search's order."""
     taken: list[Run] = []
     for length in lengths:
-        room = min(length - sum(map(_length, taken)), LONGEST_STEP)
-        is_first_screen = length <= FIRST_SCREEN
-        if len(taken) == 1 and not is_first_screen:
-            # One section may be wrong however sure it looks, so the likeliest other one comes next.
-            others = [stretch for stretch in among if stretch is not taken[0].stretch]
-            if len(taken := _with_best(others, taken, room, language, False)) > 1:
-                continue
-        taken = _with_best(among, taken, room, language, is_first_screen)
+        longer, url = taken, taken[0].key.passage.url if len(taken) == 1 else None
+        if url is not None and length == LENGTHS[-1]:
+            # A section can be wrong however sure it looks, so the search's next best comes last.
+            others = [stretch for stretch in among if stretch[0].passage.url != url]
+            longer = _with_best(others[:1], taken, length, language, 0)
+        if longer is taken:
+            longer = _with_best(among, taken, length, language, WORTH_SHOWING * bool(taken))
+        taken = longer
     return taken
 
 

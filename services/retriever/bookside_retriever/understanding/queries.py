@@ -160,10 +160,10 @@ def queries(message: Message, topic: Topic, catalog: Catalog) -> list[Query]:
         found = [_with_topic(message, topic.words, catalog)]
     if not message.subject:
         return found
-    # The surer it is that the message points back, the better must it fit the book alone.
-    lean = WITHOUT_TOPIC * (
-        0.4 if message.label == "question.switch" else 2 * message.points_back - 1
-    )
+    # The surer it is that the message points back, the better must it fit the book alone, and
+    # steeply so: "one" or "it" fits many a passage on something else.
+    sureness = 0.4 if message.label == "question.switch" else 2 * message.points_back - 1
+    lean = WITHOUT_TOPIC * sureness / (1.01 - max(sureness, 0) ** 2)
     if message.points_back < DOUBTFUL:
         # The topic alone would match its own passages, whatever else the message says.
         found = [replace(query, required=terms_of(message.subject, catalog)) for query in found]
