@@ -6,7 +6,7 @@ from bookside.languages import language, primary
 from bookside.request_types import Shape, shape_of
 from bookside.terms import heading_terms, passage_terms, share
 from bookside.v1 import common_pb2 as common
-from bookside.v1.search_pb2 import INTENT_FOLLOW_UP, INTENT_SELECTION, VARIANT_WHY, SearchResponse
+from bookside.v1.search_pb2 import INTENT_FOLLOW_UP, INTENT_SELECTION, SearchResponse
 from bookside_answerer.quoted.weights import CONFIDENCE
 
 # For a reader who points at a passage or a chapter, or reads on: there is nothing to guess.
@@ -40,9 +40,8 @@ def evidence(found: SearchResponse) -> tuple[str, dict[str, float]]:
         # Everyday words may be the book's thought in other words. Names and jargon would match.
         "jargon": sum(term.weight for term in terms) / len(terms),
         "name": any(term.is_name for term in terms),
-        # A symptom or a doubt is never put in the words of its answer.
+        # A symptom is never put in the words of its answer.
         "error": request.type == common.REQUEST_TYPE_ERROR,
-        "why": request.variant == VARIANT_WHY,
     }
     model = "reranked" if logits else "embedded" if cosines[0] else "words"
     is_across = primary(request.language or "en") != primary(book.code)
