@@ -13,8 +13,8 @@ _EXTENSION = r"\{::(?:(?:options|nomarkdown)\b[^{}\n]*)?\}|\{:/\w*\}"
 ATTRIBUTE_LIST = re.compile(rf"(?<!\\)(?:{_LIST}|{_EXTENSION})")
 """Not `{:.2f}` or `{:a 1}`, which are a format and a map."""
 _ON_ITS_OWN = re.compile(rf"([ \t>]*+)((?:{_LIST}|{_EXTENSION}|\^)[ \t]*)")
-_COMMENT = re.compile(r"\{::comment\}")
-_COMMENT_END = re.compile(r"\{:/(?:comment)?\}")
+_COMMENT = re.compile(r"\{::comment\}|\{%-? *comment *-?%\}")
+_COMMENT_END = re.compile(r"\{:/(?:comment)?\}|\{%-? *endcomment *-?%\}")
 _BOXES = "div|section|article|aside|details|summary|figure|figcaption|blockquote|table|center"
 _TAG_LINE = re.compile(rf"([ \t>]*+)(?!\|).*</?(?:{_BOXES})\b[^<>]*>[ \t]*")
 _STARTS_WITH_TAG = re.compile(rf"[ \t>]*+</?(?:{_BOXES}|t[rdh]|thead|tbody|caption|iframe)\b")
@@ -25,7 +25,7 @@ _SPACED_ADDRESS = re.compile(r"""(?<=\]\()([^\s()<>"'`]++(?: [^\s()<>"'`]++)++)(
 DEFINITION = re.compile(r"^ {0,3}:[ \t]", re.M)
 # The parser would take `:smile:` for a definition too.
 _OTHER_COLON = re.compile(r"^( {0,3}):(?=\S)")
-_SIGNS = re.compile(r"\{:|\smarkdown=")
+_SIGNS = re.compile(r"\{:|\smarkdown=|\{%-? *endcomment")
 BEFORE, AFTER = "attributes-of-next ", "attributes-of-last "
 """Each opens a comment that stands for a block's attribute list."""
 

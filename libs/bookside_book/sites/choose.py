@@ -106,8 +106,11 @@ class Chooser:
             if not (path in used or path in self.skips.seen or path in opened):
                 is_unread = isinstance(site, Folder) and not kind_of(path)
                 reason = why_unread(path) if is_unread else "not a page of the site"
-                is_excluded = self.exclusions.match(path)
-                self.skips.add(path, EXCLUDED if is_excluded else self._reasons.get(path, reason))
+                reason = (
+                    EXCLUDED if self.exclusions.match(path) else self._reasons.get(path, reason)
+                )
+                # A site's pictures, styles and scripts take one line between them.
+                self.skips.add(path, reason, kind="" if is_unread else kind_of(path) or "other")
 
     def site(self, root: Path) -> Site:
         if root.is_file():

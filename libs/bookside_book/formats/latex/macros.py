@@ -71,7 +71,7 @@ class Expander:
 
     def _open(self, text: str) -> None:
         self._room += MAX_EXPANSION_A_CHARACTER * len(text)
-        self.tokens.open(storable(text))
+        self.tokens.open(storable(text).replace("\xa0", " "))
 
     def next(self) -> str:
         """The next token that is left when macros have been expanded."""

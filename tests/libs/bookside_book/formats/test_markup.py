@@ -80,6 +80,7 @@ KRAMDOWN = {
     '<div data-type="title" markdown="1">*One*</div>\nTwo': "***One***\n\nTwo",
     "| a |\n|-|\n| 1 |\n{: .wide}": "| a |\n| --- |\n| 1 |",
     "* Contents\n{:toc}\n\nOne{::comment}\nsecret\n{:/comment}\n^\nTwo": "One\n\nTwo",
+    "One\n\n{% comment %}\nsecret\n{%- endcomment %}\n\nTwo": "One\n\nTwo",
     "~~~\n{: .a}\n~~~\n{: .language-r}": "```r\n{: .a}\n```",
     "Use {:.2f}, {:a 1} or `**a**{: .b}`.": "Use {:.2f}, {:a 1} or `**a**{: .b}`.",
     '![A](/my kiln.png "size 12{F}"){:}': "![A](/my%20kiln.png)",

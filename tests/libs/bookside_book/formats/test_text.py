@@ -1,8 +1,11 @@
 """Plain text."""
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from bookside_book.document.tree import HEADINGS
+from bookside_book.formats.decoding import text_of
 from bookside_book.formats.registry import FORMATS
 from bookside_book.model import PageError
 from tests.libs.bookside_book.books import content, read
@@ -66,6 +69,12 @@ def test_numbered_steps_are_told_from_numbered_headings(blocks, headings):
 @pytest.mark.parametrize("text", ["Café.", "Le four coûte 3 € — c’est « très » cher, à 900 °C."])
 def test_text_reads_the_same_in_the_encodings_of_windows(tmp_path, name, encoding, text):
     assert content(read(tmp_path, {name: f"{text}\r\n".encode(encoding)})) == text
+
+
+@settings(derandomize=True, max_examples=200)
+@given(st.lists(st.sampled_from(["Clay dries.", "\xa0", "\xa0\xa0", " ", "| ", "≤", "°", "é"])))
+def test_utf8_is_never_taken_for_another_encoding(parts):
+    assert text_of("".join(parts).encode()) == "".join(parts)
 
 
 def test_another_encoding_is_refused():
