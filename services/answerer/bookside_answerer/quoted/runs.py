@@ -20,6 +20,8 @@ WORTH_SHOWING = 0.01
 # A reader who reads past the first screen has found its ranking wrong, so from there the chances
 # are raised to this power, which evens them out.
 FLATTEN = 0.7
+# What it costs to push a chance off the first screen, by making an earlier quotation longer.
+PUSH = 4
 # The share of its chance that a run keeps if it opens by pointing back, as "This means…" does,
 # and if it opens in the middle of a sentence.
 DANGLING, FRAGMENT = 0.8, 0.4
@@ -77,41 +79,56 @@ def _runs(stretch: Stretch, taken: Sequence[Run], room: int) -> Iterator[tuple[i
             yield start, end, size
 
 
+def _on_screen(taken: Sequence[Run]) -> float:
+    """The chance that the first screen holds the answer."""
+    chance, length = 0.0, 0
+    for run in taken:
+        length += FRAME + len(run.shown[0].passage.section_title)
+        sized = zip(run.shown, _sizes(run.shown, 0), strict=True)
+        chance += sum(candidate.chance for candidate, size in sized if length + size <= SCREEN)
+        length += max(_sizes(run.shown, 0))
+    return chance
+
+
+def _joined(taken: Sequence[Run], new: Run) -> list[Run]:
+    """Runs that meet become one, in the place of the first."""
+    met = [
+        r for r in taken if r.stretch is new.stretch and r.start <= new.end and new.start <= r.end
+    ]
+    start, end = min(r.start for r in [*met, new]), max(r.end for r in [*met, new])
+    whole = Run(new.stretch, start, end)
+    return [whole if r is met[0] else r for r in taken if not any(r is m for m in met[1:])]
+
+
 def _with_best(
     among: Sequence[Stretch], taken: list[Run], length: int, language: Language, least: float
 ) -> list[Run]:
-    """With the likeliest run that fits and has the `least` chance; joined to the last if they meet.
-
-    Two quotations never meet, since a reader would take their gap for missing text.
-    """
-    room, is_first_screen = min(length - sum(map(_length, taken)), LONGEST_STEP), length <= SCREEN
+    """With the likeliest run that fits, if it has the `least` chance."""
+    room = min(length - sum(map(_length, taken)), LONGEST_STEP)
     said = {letters(candidate.excerpt.markdown) for run in taken for candidate in run.shown}
-    power = 1 if is_first_screen else FLATTEN
+    power, seen = 1 if length <= SCREEN else FLATTEN, _on_screen(taken)
     best, most = taken, least**power
     for stretch in among:
         new = (c.chance**power * (letters(c.excerpt.markdown) not in said) for c in stretch)
         before = [0, *accumulate(new)]
-        last = taken[-1] if taken and taken[-1].stretch is stretch else None
         edges = {n for run in taken if run.stretch is stretch for n in (run.start, run.end)}
         frame = FRAME + len(stretch[0].passage.section_title)
         for start, end, size in _runs(stretch, taken, room):
             worth = (before[end] - before[start]) * min(room / size, 1)
             if worth <= most:
                 continue
-            if last and last.end == start and end not in edges:
-                best, most = [*taken[:-1], replace(last, end=end)], worth
-                continue
-            worth *= _kept(stretch, start, language)
-            # Later, text put in front of the first quotation would push it off the first screen.
-            if last and last.start == end and (is_first_screen or len(taken) > 1):
-                longer = [*taken[:-1], replace(last, start=start)]
-            elif len(taken) == MAX_PLACES or end in edges:
-                continue
-            elif size + frame <= room or (not taken and end == start + 1):
+            if start not in edges:
+                worth *= _kept(stretch, start, language)
+            if start in edges or end in edges:
+                longer = _joined(taken, Run(stretch, start, end))
+                worth -= PUSH * max(seen - _on_screen(longer), 0)
+            elif len(taken) < MAX_PLACES and (
+                size + frame <= room or (not taken and end == start + 1)
+            ):
                 longer = [*taken, Run(stretch, start, end)]
             else:
                 continue
-            if worth > most and start not in edges:
+            if worth > most:
                 best, most = longer, worth
     return best
 
