@@ -34,6 +34,7 @@ from tests.libs.bookside_book.formats import files
 
 NOT_PROSE = "//*[local-name()='nav' or local-name()='math' or local-name()='style']|//script|//head"
 BLOCKS = re.compile(r"(?i)(?=</?(?:p|div|li|t[dh]|h\d|br|d[td]|figcaption|blockquote)\b)")
+JEKYLL_COMMENT = re.compile(r"\{% comment %\}.*?\{% endcomment %\}", re.S)
 PARSER = lxml.html.HTMLParser(encoding="utf-8")
 TEXT = "Clay shrinks as it dries, and again in the kiln. Allow an eighth for pot @."
 SECTION = (
@@ -110,7 +111,8 @@ def member_words(archive, name):
         return html_words(re.sub(r"<(title|script|a)(\s[^<>]*)?/>", "", text))
     if name.endswith((".md", ".mdx")):
         with tempfile.TemporaryDirectory() as folder:
-            return page_words(Path(archive.extract(name, folder)))
+            (page := Path(folder, "page.md")).write_text(JEKYLL_COMMENT.sub("", text), "utf-8")
+            return page_words(page)
     if name.endswith(".xml") and "<topic " in text:
         return html_words(etree.fromstring(text.encode()).findtext("{*}text"))
     return Counter()
