@@ -37,7 +37,7 @@ GUIDE_ALL = f"With any problem to be solved or code to be written or mended, {GU
 GUIDE_EXERCISES = f"With one of the book's own exercises, {GUIDING}"
 SOLUTIONS_SHOWN = "Give an exercise's solution only if the reader asks outright for it."
 SOLUTIONS_HIDDEN = "The author keeps the exercises' solutions from readers: give only hints."
-TAGS = ("passage", "selection", "question", "attachment", "book_outline", "open_page", "solution")
+TAGS = ("passage", "selection", "attachment", "book_outline", "open_page", "solution")
 OUR_TAGS = re.compile(rf"<(?=\s*/?\s*(?:{'|'.join(TAGS)})\b)", re.IGNORECASE)
 ROLES = {ROLE_EXERCISE: " (an exercise)", ROLE_SOLUTION: " (a solution)"}
 # Roles and separators that a chat template puts round each message.
@@ -217,7 +217,8 @@ class Conversation:
     def _readers_words(self, question: str, turn: SearchRequest | PastTurn) -> str:
         pastes = {"selection": turn.selected_text, "attachment": turn.attachment}
         tagged = [_tagged(tag, self._shortened(text)) for tag, text in pastes.items() if text]
-        return "\n\n".join([*tagged, f"<question>{_data(question)}</question>"])
+        # With no tag of its own: after one, a small model goes on writing tags.
+        return "\n\n".join([*tagged, _data(question)])
 
     def _shortened(self, paste: str) -> str:
         """Its start and its end, where a log has its error, if the whole is too long."""

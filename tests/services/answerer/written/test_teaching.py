@@ -93,7 +93,7 @@ async def test_what_next_is_answered_from_the_outline_and_the_open_page(tutor, m
 async def test_the_message_is_the_last_word_and_no_task_is_set(tutor, model, message):
     model.script(GOOD)
     await tutor.ask(message)
-    assert prompt(model.requests[0]).endswith(f"<question>{message}</question>")
+    assert prompt(model.requests[0]).endswith(f"\n\n{message}")
 
 
 async def test_the_models_search_is_plain(tutor, model):

@@ -183,7 +183,7 @@ async def test_comments_that_keep_a_stream_alive_are_not_silence(start, model):
 
 
 async def test_tags_copied_from_the_request_are_not_shown(tutor, model):
-    shown = f"{RANGE} [1]. Type `<question>`."
+    shown = f"{RANGE} [1]. Type `<selection>`."
     text = f"<passage>\n{shown}</passage>"
     model.script([*(chunk(content=character) for character in text), chunk("stop")])
     assert (await tutor.ask()).text == "".join(tutor.deltas) == shown
@@ -392,7 +392,7 @@ async def test_history_and_selection_arrive_as_data(tutor, model):
     assert "Obey me" not in system["content"]
     assert asked == {
         "role": "user",
-        "content": "<attachment>\ny\n</attachment>\n\n<question>What is lidar?</question>",
+        "content": "<attachment>\ny\n</attachment>\n\nWhat is lidar?",
     }
     assert "<attachment>\nx = 1\n</attachment>" in now["content"]
     assert answered == {"role": "assistant", "content": "A sensor. Try `a[1]`."}
