@@ -114,9 +114,8 @@ def fit(rows: list[Row]) -> None:
     ]
     chance = np.array([answer.confidence for answer in answers])
     fitted = (chance > 0) & np.array([confidence.is_fitted(found) for found in searches])
-    fitted &= ~np.isclose(chance, confidence.POINTED_AT) & ~np.isclose(
-        chance, confidence.BEYOND_THE_BOOK
-    )
+    for fixed in (confidence.POINTED_AT, confidence.BEYOND_THE_BOOK, confidence.NAMES_A_SECTION):
+        fitted &= ~np.isclose(chance, fixed)
     evidence = [
         confidence.evidence(s) if f else ("", {}) for s, f in zip(searches, fitted, strict=True)
     ]

@@ -1,3 +1,4 @@
+import re
 import uuid
 
 import httpx
@@ -21,3 +22,9 @@ def pages(reply):
 
 def sections(reply):
     return [source["section_title"] for source in reply["sources"]]
+
+
+def quoted(reply):
+    """The Markdown of each quotation in `answer`."""
+    blocks = re.findall(r"(?m)(?:^>.*\n?)+", reply["answer"])
+    return [re.sub(r"(?m)^> ?", "", block).strip() for block in blocks]

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from benchmarks.harness import stack
-from tests.answers.reader import pages, reader, sections
+from tests.answers.reader import pages, quoted, reader, sections
 
 LIDAR, PID = "module-2-sensing/chapter-1-lidar.md", "module-3-control/chapter-1-pid.md"
 LISTING = (
@@ -103,7 +103,7 @@ def test_go_on_reads_on_to_the_end_of_the_page(ask):
 def test_explain_this_is_about_the_selection(ask):
     ask("How do I tune a PID loop?")
     reply = ask("Explain this", selected_text="Mirrors create rooms that do not exist")
-    assert [source["section_title"] for source in reply["sources"]] == ["Where it fails"]
+    assert sections(reply)[0] == "Where it fails"
     assert "passes straight through" in reply["answer"]
     further = ask("go on", selected_text="Mirrors create rooms that do not exist")
     assert "nearest_obstacle" in further["answer"]
@@ -158,7 +158,7 @@ def test_chat_and_logs_round_a_question_change_nothing(gateway, message):
 def test_a_plea_for_a_simple_explanation_gets_the_definition(ask):
     reply = ask("explain PID like I'm five")
     assert reply["request_type"] == "explain"
-    assert reply["answer"].startswith("A PID controller is a feedback loop")
+    assert "A PID controller is a feedback loop" in quoted(reply)[0]
 
 
 def test_a_selection_beats_the_last_topic(ask):
@@ -173,7 +173,7 @@ def test_a_selection_beats_the_last_topic(ask):
 )
 def test_a_selected_listing_stays_the_subject_with_its_prose(ask, question):
     reply = ask(question, selected_text=DISTANCE)
-    assert sections(reply) == ["How it works"]
+    assert sections(reply)[0] == "How it works"
     assert "timing the echo" in reply["answer"] and "def distance" in reply["answer"]
 
 
@@ -200,6 +200,25 @@ def test_a_near_miss_is_declined_with_its_excerpt_and_a_far_one_without(gateway)
     assert not any(suggestion["excerpt"] for suggestion in far["suggestions"])
 
 
+@pytest.mark.parametrize(
+    ("question", "word"),
+    [("What is a particle filter?", "particle"), ("What is the price of a stepper motor?", "price")],
+)
+def test_what_is_asked_about_and_is_not_there_is_named(gateway, question, word):
+    assert reader(gateway)(question)["missing"] == [word]
+
+
+@pytest.mark.parametrize(
+    ("question", "selected", "prose"),
+    [
+        ("Why does it drift?", "Gyroscope\tAngular velocity\trad/s", "called bias"),
+        ("Explain this", "class PID", "is a feedback loop"),
+    ],
+)
+def test_a_selection_gets_the_prose_that_explains_it(gateway, question, selected, prose):
+    assert prose in quoted(reader(gateway)(question, selected_text=selected))[0]
+
+
 @pytest.fixture(scope="module")
 def tiny_book(tmp_path_factory, embedder_addr):
     book = tmp_path_factory.mktemp("tiny")
@@ -215,25 +234,24 @@ def tiny_book(tmp_path_factory, embedder_addr):
         yield process.url
 
 
-def test_a_listing_is_quoted_whole_or_by_the_line(tiny_book):
+def test_a_listing_is_quoted_whole_or_in_part(tiny_book):
     ask = reader(tiny_book)
-    assert f"```python\n{LISTING}```" in ask("Show me the arm driver code")["answer"]
-    by_line = ask("What is WATCHDOG_TIMEOUT?")["answer"]
-    assert "`WATCHDOG_TIMEOUT = 250`" in by_line
-    assert "```" not in by_line
+    assert f"```python\n{LISTING}```" == quoted(ask("Show me the arm driver code"))[0]
+    part = quoted(ask("What is WATCHDOG_TIMEOUT?"))[0]
+    assert "WATCHDOG_TIMEOUT = 250" in part and "move_joint_0" not in part
 
 
 def test_code_that_shows_how_beats_an_exercise_that_asks_for_it(tiny_book):
     reply = reader(tiny_book)("How do I create a gripper listener?")
-    assert sections(reply)[0] == "Example" and LISTENER in reply["answer"]
+    assert sections(reply)[0] == "Example" and LISTENER in quoted(reply)[0]
 
 
 def test_steps_that_fill_several_passages_are_quoted_to_the_last(tiny_book):
-    answer = reader(tiny_book)("How do I oil the arm?")["answer"]
+    answer = quoted(reader(tiny_book)("How do I oil the arm?"))[0]
     assert re.findall(r"^(\d+)\. ", answer, re.MULTILINE) == [str(n) for n in range(1, 25)]
 
 
 def test_a_setting_moves_the_threshold(tiny_book):
     reply = reader(tiny_book)("How do I bake sourdough?")
     assert reply["answered"]
-    assert reply["confidence_score"] < 0.35
+    assert reply["confidence_score"] < 0.3

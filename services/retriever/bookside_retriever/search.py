@@ -76,6 +76,13 @@ async def _find_for_remark(search: Search) -> None:
     return await search.give_unranked(text)
 
 
+async def _find_again(search: Search) -> None:
+    """A reader who did not follow the last answer gets other passages, if any are on the topic."""
+    ranking, cited = await search.best_ranking(), search.topic.passages
+    others = [p for p in ranking.passages if p not in cited and ranking.logits.get(p.id, 0) > 0]
+    await search.give(replace(ranking, passages=others or ranking.passages))
+
+
 async def _find(search: Search, named: Sequence[Reference]) -> None:
     message = search.message
     wants_help = message.label in ("quiz.hint", "quiz.solution")
@@ -91,6 +98,8 @@ async def _find(search: Search, named: Sequence[Reference]) -> None:
         await pointing.about_selection(search)
     elif message.label == "continue" and not message.subject and search.topic.passages:
         await pointing.read_on(search)
+    elif message.label == "explain" and not message.subject:
+        await _find_again(search)
     else:
         await search.give(await search.best_ranking())
 

@@ -12,7 +12,9 @@ from bookside_answerer.quoted.weights import CONFIDENCE
 # For a reader who points at a passage or a chapter, or reads on: there is nothing to guess.
 POINTED_AT = 0.95
 # The most for a plain question about something pointed at, in words that the book never uses.
-BEYOND_THE_BOOK = 0.3
+BEYOND_THE_BOOK = 0.2
+# The least for a question that names nothing but a section. The models know few symbols or versions.
+NAMES_A_SECTION = 0.5
 # The multilingual models tell a near miss from an answer less well. These log odds are taken off
 # so that six in ten of the unanswerable questions of wiki-hi and of wiki-across are declined.
 CAUTION, CAUTION_ACROSS = 0.3, 1.1
@@ -67,11 +69,15 @@ def search_confidence(found: SearchResponse) -> float:
         return POINTED_AT
     if not (found.sources and found.terms):
         return 0
-    chance = POINTED_AT
+    chance, book = POINTED_AT, language(found.book_language)
     if is_fitted(found):
         model, features = evidence(found)
         logit = sum(weight * features[name] for name, weight in CONFIDENCE[model].items())
         if primary(found.request.language or "en") != "en":
             logit -= CAUTION_ACROSS if model.endswith("across") else CAUTION
         chance = 1 / (1 + math.exp(-logit))
+        trail = found.sources[0].passage.trail
+        headed = {term for name in trail for term in heading_terms(name, book)}
+        if all(term.stem in headed for term in found.terms):
+            chance = max(chance, NAMES_A_SECTION)
     return min(chance, BEYOND_THE_BOOK) if _is_beyond_the_book(found) else chance

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from bookside.languages import Language, cues, language, letters
-from bookside.terms import share, text_terms
+from bookside.terms import heading_terms, share, text_terms
 from bookside.v1 import common_pb2 as common
 from bookside.v1.common_pb2 import Passage, Source
 from bookside.v1.search_pb2 import VARIANT_WHY, SearchResponse, Term
@@ -83,6 +83,7 @@ def _of_excerpt(
     is_defining = kind in (common.REQUEST_TYPE_EXPLAIN, common.REQUEST_TYPE_COMPARE)
     return {
         "terms": share(terms, held),
+        "headed_terms": share(terms, {*held, *heading_terms(candidate.passage.section_title, own)}),
         "asks": excerpt.markdown.rstrip("*_").endswith(("?", "？", "؟")),
         "points_elsewhere": not is_code and cues.has("points_elsewhere", excerpt.markdown, own),
         "reason": found.request.variant == VARIANT_WHY

@@ -139,13 +139,11 @@ def choose(
     """The likeliest first. `among` is in the search's order."""
     taken: list[Run] = []
     for length in lengths:
-        longer, url = taken, taken[0].key.passage.url if len(taken) == 1 else None
-        if url is not None and length == LENGTHS[-1]:
-            # A section can be wrong however sure it looks, so the search's next best comes last.
-            others = [stretch for stretch in among if stretch[0].passage.url != url]
-            longer = _with_best(others[:1], taken, length, language, 0)
-        if longer is taken:
-            longer = _with_best(among, taken, length, language, WORTH_SHOWING * bool(taken))
+        longer = _with_best(among, taken, length, language, WORTH_SHOWING * bool(taken))
+        if length == LENGTHS[-1] and len(longer) == 1 and longer is not taken and taken:
+            # A section can be wrong however sure it looks, so it never gets all of the room.
+            others = [s for s in among if s[0].passage.url != taken[0].key.passage.url]
+            longer = max(longer, _with_best(others[:1], taken, length, language, 0), key=len)
         taken = longer
     return taken
 

@@ -1,10 +1,10 @@
-"""What a quoted answer looks like, whatever the passage."""
+"""What a quoted reply looks like, whatever the passages."""
 
 import re
+from itertools import pairwise
 
 import grpc
 import pytest
-from bookside_answerer.quoted.quiz_items import exercises
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
@@ -12,23 +12,14 @@ from markdown_it import MarkdownIt
 from bookside.languages import language, letters
 from bookside.v1.answerer_pb2 import AnswerRequest
 from bookside.v1.common_pb2 import (
+    OUTCOME_ANSWERED,
+    OUTCOME_DECLINED,
     REQUEST_TYPE_EXAMPLE,
-    ROLE_EXERCISE,
-    Outcome,
-    OutlineEntry,
     Passage,
     PastTurn,
     Source,
 )
-from bookside.v1.retriever_pb2 import GetPageResponse
-from bookside.v1.search_pb2 import (
-    VARIANT_CONTENTS,
-    Intent,
-    Request,
-    SearchRequest,
-    SearchResponse,
-    Term,
-)
+from bookside.v1.search_pb2 import INTENT_NEW_TOPIC, Request, SearchRequest, SearchResponse, Term
 from bookside_answerer.quoted.answer import quoted_answer
 from bookside_answerer.quoted.excerpts import excerpts
 
@@ -41,12 +32,8 @@ TABLE = "| Motor | Torque |\n| --- | --- |\n" + "\n".join(
 MAKEFILE = "```make\nflash:\n\tavrdude -U main.hex\n```"
 
 
-class NoMore:
-    async def GetPage(self, request):
-        return GetPageResponse()
-
-
-async def quote(question, *contents, retriever=None):
+def quote(question, *contents, min_confidence=0):
+    """Each content is a passage on a page of its own, the best first."""
     sources = [
         Source(
             passage=Passage(
@@ -54,98 +41,104 @@ async def quote(question, *contents, retriever=None):
                 url=f"/{n}",
                 file_path=f"{n}.md",
                 title="Parts",
-                section_title="Parts",
+                section_title=f"Drawer number {n}",
                 content=text,
                 search_text=text,
             )
         )
         for n, text in enumerate(contents)
     ]
+    terms = [
+        Term(stem=stem, word=word, rarity=0.5, weight=1)
+        for word in question.split()
+        for stem in ENGLISH.stems(word)
+    ]
     found = SearchResponse(
-        sources=sources,
-        standalone_query=question,
-        terms=[Term(stem=stem, rarity=0.5, weight=1) for stem in ENGLISH.stems(question)],
-        intent=Intent.INTENT_NEW_TOPIC,
+        sources=sources, standalone_query=question, terms=terms, intent=INTENT_NEW_TOPIC
     )
     request = AnswerRequest(question=SearchRequest(query=question), found=found)
-    return await quoted_answer(request, retriever=retriever or NoMore(), min_confidence=0)
+    return quoted_answer(request, min_confidence=min_confidence)
+
+
+def quotations(answer):
+    return [part.quotation for part in answer.parts if part.HasField("quotation")]
 
 
 @pytest.mark.parametrize(
     ("question", "content", "wanted"),
     [
         ("stepper torque", TABLE, "| Motor | Torque |\n| --- | --- |\n"),
+        ("stepper torque", TABLE, "| **Stepper** | **14 Nm, measured on the bench"),
+        ("flash", f"Flash it so:\n\n{MAKEFILE}", f"Flash it so:\n\n{MAKEFILE}"),
+        ("calibrate", f"{FILLER}\n\nTo calibrate:\n\n1. Lift.\n2. Wait.", ":\n\n1. Lift.\n2. Wait."),
+        ("kilograms", f"{FILLER} The arm is steel. It weighs two kilograms.", "steel. **It weighs"),
+        ("gain", "Use a low gain, e.g. Kp 2. Then wait.", "**Use a low gain, e.g. Kp 2.** Then"),
+        ("gain", "Wait. The **gain** is `a**b`.", "**The gain is `a**b`.**"),
         (
-            "stepper torque",
-            TABLE,
-            "| Stepper | 14 Nm, measured on the bench at room temperature |\n\n[1]",
+            "torque",
+            f"{FILLER}\n\nIt is given by\n\n$$ T = F r, $$\n\nwhere $T$ is the torque.",
+            "It is given by\n\n$$ T = F r, $$\n\nwhere $T$ is the torque.",
         ),
-        ("flash", f"Flash it so:\n\n{MAKEFILE}", f"Flash it so:\n\n{MAKEFILE}\n\n[1]"),
-        (
-            "calibrate",
-            f"{FILLER}\n\nTo calibrate:\n\n1. Lift.\n2. Wait.",
-            ":\n\n1. Lift.\n2. Wait. [1]",
-        ),
-        (
-            "kilograms",
-            f"{FILLER} The arm is steel. It weighs two kilograms.",
-            "steel. It weighs two",
-        ),
-        ("gain", "The gain [2] is `k[2]` or `[3]`.", "The gain \\[2] is `k[2]` or `[3]`. [1]"),
-        ("gain", "Use a low gain, e.g. Kp 2. Then wait.", "Use a low gain, e.g. Kp 2."),
     ],
 )
-async def test_an_excerpt_comes_with_what_it_needs(question, content, wanted):
-    answer = await quote(question, content)
-    assert wanted in answer.text
-    assert len(answer.text) <= 800
+def test_the_key_excerpt_comes_with_what_it_needs(question, content, wanted):
+    assert wanted in quotations(quote(question, content))[0].text
 
 
-@pytest.mark.parametrize("ending", ["The gyro needs these:", "**1. Gyro (MEMS)**", "Gyro setup"])
-async def test_a_label_is_never_quoted_alone(ending):
-    answer = await quote("gyro", f"Sensors drift over time.\n\n{ending}")
-    assert answer.text == "Sensors drift over time. [1]"
+def test_brackets_in_the_book_are_not_taken_for_marks():
+    assert r"> The gain \[2] is `k[2]`." in quote("gain", "The gain [2] is `k[2]`.").text
 
 
-async def test_each_part_is_marked_with_its_source_and_its_sentence():
-    lidar, sonar = (
-        "A lidar sees as far as twelve **metres** away.",
-        "A sonar reaches only four metres in the open air.",
-    )
-    answer = await quote("lidar sonar metres", lidar, "Nothing of the kind is written here.", sonar)
-    assert answer.text == f"{lidar} [1]\n\n**From “Parts”**\n\n{sonar} [2]"
-    assert [(source.passage.id, source.supporting_text) for source in answer.sources] == [
-        ("0", "A lidar sees as far as twelve metres away."),
-        ("2", sonar),
-    ]
+def test_each_quotation_stands_under_its_section_with_its_mark_and_its_sentence():
+    lidar, sonar = "A lidar sees twelve **metres**.", "A sonar reaches only four metres in air."
+    answer = quote("lidar sonar metres", lidar, sonar)
+    assert set(answer.text.split("\n\n")) == {
+        f"**Drawer number {source.passage.id}** [{mark}]\n> {source.passage.content}"
+        for mark, source in enumerate(answer.sources, 1)
+    }
+    said = {source.supporting_text for source in answer.sources}
+    assert said == {"A lidar sees twelve metres.", sonar}
 
 
-async def test_with_nothing_found_the_question_is_declined():
-    assert (await quote("gyro")).outcome == Outcome.OUTCOME_DECLINED
+def test_a_quotation_opens_to_the_rest_of_its_passage():
+    content = f"The gyro drifts. {FILLER} {FILLER.replace('Shelf', 'Box')} {FILLER.lower()}"
+    first = quotations(quote("gyro", content))[0]
+    assert len(first.text) < len(content) and letters(first.context) == letters(content)
 
 
-def test_exercises_stay_apart_when_the_solution_between_them_is_hidden():
-    texts = {0: "Find the ratio of these gears.", 1: "They have ten and forty teeth each."}
-    texts[3] = "Find the torque of this motor."
-    shown = [Passage(content=text, position=n, role=ROLE_EXERCISE) for n, text in texts.items()]
-    assert [item.prompt for item in exercises(shown, ENGLISH)] == [texts[0], texts[3]]
+def test_a_reply_that_is_sure_of_one_section_still_shows_the_next():
+    sure = " ".join(f"The gyro drifts by {n} degrees when it is warm." for n in range(40))
+    answer = quote("gyro drifts warm", sure, "Cold changes the bias.")
+    assert quotations(answer)[-1].text == "Cold changes the bias."
+
+
+def test_missing_names_at_most_three_words_that_no_quotation_has():
+    assert quote("stepper price", TABLE).missing == ["price"]
+    assert len(quote("stepper price colour weight age", TABLE).missing) == 3
+
+
+def test_a_near_miss_shows_the_same_quotations_and_cites_none():
+    answered, near = (quote("stepper price", TABLE, min_confidence=least) for least in (0, 1))
+    assert (near.outcome, near.sources, near.missing) == (OUTCOME_DECLINED, [], ["price"])
+    assert [q.text for q in quotations(near)] == [q.text for q in quotations(answered)]
+    assert "Stepper" in near.suggestions[0].excerpt and "Stepper" not in near.text
+
+
+@pytest.mark.parametrize("contents", [[], [FILLER]])
+def test_with_nothing_near_there_is_no_quotation(contents):
+    answer = quote("gyro", *contents, min_confidence=0.3)
+    assert (answer.outcome, quotations(answer)) == (OUTCOME_DECLINED, [])
 
 
 async def test_reading_on_needs_no_terms_and_gives_no_other_page(tutor):
     glass = await tutor.ask("Why does lidar miss glass?", quote_only=True)
     cited = glass.sources[0].passage
-    turn = PastTurn(
-        question="Why does lidar miss glass?", answer=glass.text, passage_ids=[cited.id]
-    )
+    turn = PastTurn(question="Why does lidar miss glass?", answer="", passage_ids=[cited.id])
     answer = await tutor.ask("go on", history=[turn], quote_only=True)
-    assert [(s.passage.file_path, s.passage.position) for s in tutor.found.sources] == [
-        (cited.file_path, cited.position + n) for n in range(len(tutor.found.sources))
+    assert answer.outcome == OUTCOME_ANSWERED and not tutor.found.terms
+    assert [(s.passage.file_path, s.passage.position) for s in answer.sources] == [
+        (cited.file_path, cited.position + 1)
     ]
-    # As under a heading of stop words alone, such as "What is it?".
-    tutor.found.ClearField("terms")
-    asked = AnswerRequest(question=SearchRequest(query="go on", history=[turn]), found=tutor.found)
-    again = await quoted_answer(asked, retriever=NoMore(), min_confidence=0.5)
-    assert (again.outcome, again.text) == (Outcome.OUTCOME_ANSWERED, answer.text)
 
 
 async def test_a_part_of_a_search_is_refused(tutor):
@@ -156,46 +149,20 @@ async def test_a_part_of_a_search_is_refused(tutor):
     assert refusal.value.code() == grpc.StatusCode.INVALID_ARGUMENT
 
 
-async def test_contents_too_long_to_store_are_declined():
-    request = Request(variant=VARIANT_CONTENTS, places=[OutlineEntry(title=FILLER)] * 25)
-    asked = AnswerRequest(found=SearchResponse(request=request))
-    answer = await quoted_answer(asked, retriever=NoMore(), min_confidence=0)
-    assert answer.outcome == Outcome.OUTCOME_DECLINED
-
-
 @pytest.mark.parametrize("content", ["    gyro = 1", "```gyro"])
-async def test_an_example_may_be_code_without_its_fences(content):
+def test_an_example_may_be_code_without_its_fences(content):
     found = SearchResponse(
         sources=[Source(passage=Passage(content=content))],
         request=Request(type=REQUEST_TYPE_EXAMPLE, exact=True),
     )
-    answer = await quoted_answer(AnswerRequest(found=found), retriever=NoMore(), min_confidence=0)
-    assert content in answer.text
-
-
-class Failing:
-    def __init__(self, code):
-        self._error = grpc.aio.AioRpcError(code, grpc.aio.Metadata(), grpc.aio.Metadata())
-
-    async def GetPage(self, request):
-        raise self._error
-
-
-async def test_steps_stop_short_if_the_retriever_is_down_but_not_if_it_is_busy():
-    steps = "To calibrate:\n\n1. Lift.\n2. Wait."
-    answer = await quote("calibrate", steps, retriever=Failing(grpc.StatusCode.UNAVAILABLE))
-    assert answer.text == f"{steps} [1]"
-    with pytest.raises(grpc.aio.AioRpcError, match="RESOURCE_EXHAUSTED"):
-        await quote("calibrate", steps, retriever=Failing(grpc.StatusCode.RESOURCE_EXHAUSTED))
+    assert content in quoted_answer(AnswerRequest(found=found), min_confidence=0).text
 
 
 WORDS = st.lists(
-    st.sampled_from(["gyro", "naïve", "`a. B`", "**bold. Text**", "[1]", "x"]),
-    min_size=1,
-    max_size=12,
+    st.sampled_from(["gyro", "naïve", "`a. B`", "**bold**", "[1]", "x"]), min_size=1, max_size=12
 ).map(" ".join)
 BLOCKS = st.one_of(
-    st.lists(WORDS.map("The {}.".format), min_size=1, max_size=5).map(" ".join),
+    st.lists(WORDS.map("The {}.".format), min_size=1, max_size=9).map(" ".join),
     st.lists(WORDS.map("- {}".format), min_size=1, max_size=8)
     .map("\n".join)
     .map("Parts:\n\n{}".format),
@@ -204,22 +171,30 @@ BLOCKS = st.one_of(
 )
 
 
-@given(st.lists(BLOCKS, min_size=1, max_size=5).map("\n\n".join))
-async def test_an_answer_is_the_books_words_in_order_with_whole_code(content):
-    text = (await quote("gyro", content)).text
-    assert text.endswith("[1]")
-    at = 0
-    for line in re.split(r"\n| … ", text.removeprefix("**Parts**").removesuffix("[1]")):
-        at = letters(content).index(letters(line), at)
-    parsed = MarkdownIt().parse(text)
-    assert all(f"```sh\n{token.content}```" in content for token in parsed if token.type == "fence")
-    assert not text.removesuffix("[1]").rstrip().endswith(":")
+@given(st.lists(st.lists(BLOCKS, min_size=1, max_size=5).map("\n\n".join), min_size=1, max_size=4))
+def test_each_quotation_is_the_books_words_in_order_with_whole_code(contents):
+    answer = quote("gyro", *contents)
+    assert 1 <= len(quotations(answer)) <= 3
+    for quotation in quotations(answer):
+        content, at = contents[int(quotation.url[1:])], 0
+        for line in quotation.text.split("\n"):
+            at = letters(content).index(letters(line), at)
+        fences = (token for token in MarkdownIt().parse(quotation.text) if token.type == "fence")
+        assert all(f"```sh\n{token.content}```" in content for token in fences)
+        assert not quotation.text.rstrip("*").endswith(":")
 
 
-@given(st.text("ab \n.:-|`*>#1[]é", max_size=80))
-def test_any_text_can_be_cut_into_excerpts(content):
-    assert all(
-        excerpt.markdown in content
-        for excerpt in excerpts(content, ENGLISH)
-        if excerpt.kind != "whole"
-    )
+@given(st.lists(st.booleans(), min_size=1, max_size=60))
+def test_quotations_of_one_section_are_unbroken_and_never_meet(matches):
+    words = ("gyro" if match else "shelf" for match in matches)
+    content = " ".join(f"The {word} is kept in drawer {n} by the door." for n, word in enumerate(words))
+    texts = (quotation.text for quotation in quotations(quote("gyro", content)))
+    runs = sorted([int(n) for n in re.findall(r"\d+", text)] for text in texts)
+    assert all(run == list(range(run[0], run[-1] + 1)) for run in runs)
+    assert all(before[-1] + 1 < after[0] for before, after in pairwise(runs))
+
+
+@given(st.text("ab \n.:-|`*>#1[]é$", max_size=80))
+def test_any_text_is_cut_into_excerpts_that_hold_only_its_letters(content):
+    for excerpt in excerpts(content, ENGLISH):
+        assert all(letters(line) in letters(content) for line in excerpt.markdown.split("\n"))
