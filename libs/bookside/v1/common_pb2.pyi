@@ -385,6 +385,7 @@ class Source(_message.Message):
     SUPPORTING_TEXT_FIELD_NUMBER: _builtins.int
     NEARNESS_FIELD_NUMBER: _builtins.int
     SEARCH_SCORE_FIELD_NUMBER: _builtins.int
+    ON_PAGE_FIELD_NUMBER: _builtins.int
     similarity_score: _builtins.float
     """Cosine of the question and the passage, from 0 to 1; 0 with no vector to compare."""
     rerank_score: _builtins.float
@@ -395,6 +396,8 @@ class Source(_message.Message):
     """The cosine on the scale of all-MiniLM-L6-v2, whichever model made it."""
     search_score: _builtins.float
     """What the search made of it before reranking: about 1 for the best by both vector and words."""
+    on_page: _builtins.bool
+    """Whether it is on the reader's page or, for a follow-up, on that of the last answer."""
     @_builtins.property
     def passage(self) -> Global___Passage:
         """The passage."""
@@ -408,10 +411,11 @@ class Source(_message.Message):
         supporting_text: _builtins.str = ...,
         nearness: _builtins.float = ...,
         search_score: _builtins.float = ...,
+        on_page: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_rerank_score", b"_rerank_score", "passage", b"passage", "rerank_score", b"rerank_score"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_rerank_score", b"_rerank_score", "nearness", b"nearness", "passage", b"passage", "rerank_score", b"rerank_score", "search_score", b"search_score", "similarity_score", b"similarity_score", "supporting_text", b"supporting_text"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_rerank_score", b"_rerank_score", "nearness", b"nearness", "on_page", b"on_page", "passage", b"passage", "rerank_score", b"rerank_score", "search_score", b"search_score", "similarity_score", b"similarity_score", "supporting_text", b"supporting_text"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__rerank_score: _TypeAlias = _typing.Literal["rerank_score"]  # noqa: Y015
     _WhichOneofArgType__rerank_score: _TypeAlias = _typing.Literal["_rerank_score", b"_rerank_score"]  # noqa: Y015

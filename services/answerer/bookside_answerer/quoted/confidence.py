@@ -15,9 +15,9 @@ POINTED_AT = 0.95
 BEYOND_THE_BOOK = 0.2
 # The least for a question that names nothing but a section. The models know few symbols or versions.
 NAMES_A_SECTION = 0.5
-# The multilingual models tell a near miss from an answer less well. These log odds are taken off
-# so that six in ten of the unanswerable questions of wiki-hi and of wiki-across are declined.
-CAUTION, CAUTION_ACROSS = 0.3, 1.1
+# Log odds added for a question that is not in English, by the scores of the wiki sets. In the
+# book's own language every word is taken for jargon; across languages, near misses look right.
+OWN_LANGUAGE, ACROSS = 0.15, -1.1
 BEST, SEEN = 3, 5
 
 
@@ -74,7 +74,7 @@ def search_confidence(found: SearchResponse) -> float:
         model, features = evidence(found)
         logit = sum(weight * features[name] for name, weight in CONFIDENCE[model].items())
         if primary(found.request.language or "en") != "en":
-            logit -= CAUTION_ACROSS if model.endswith("across") else CAUTION
+            logit += ACROSS if model.endswith("across") else OWN_LANGUAGE
         chance = 1 / (1 + math.exp(-logit))
         trail = found.sources[0].passage.trail
         headed = {term for name in trail for term in heading_terms(name, book)}

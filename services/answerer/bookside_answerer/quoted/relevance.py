@@ -70,6 +70,7 @@ def _of_source(source: Source, first: Source) -> dict[str, float]:
         "unread": first.HasField("rerank_score") and not is_read,
         "search": source.search_score - first.search_score,
         "cosine": source.nearness - first.nearness,
+        "on_page": source.on_page,
     }
 
 

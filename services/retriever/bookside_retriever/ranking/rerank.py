@@ -155,6 +155,7 @@ class Ranker:
                 if passage.id in cosines
                 else 0,
                 search_score=ranking.scores.get(passage.id, 0),
+                on_page=passage.file_path == self.page,
                 rerank_score=ranking.logits.get(passage.id),
             )
             for passage in found
