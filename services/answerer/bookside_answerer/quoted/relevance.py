@@ -14,6 +14,8 @@ from bookside_answerer.quoted.weights import RELEVANCE
 
 # A passage this many logits behind the best is as far behind as any.
 FAR_BEHIND = 8
+# When the search's best passage is on the reader's page, this keeps it ahead in a near tie.
+ON_PAGE = 3
 _APART = (
     common.ROLE_EXERCISE,
     common.ROLE_SOLUTION,
@@ -70,7 +72,6 @@ def _of_source(source: Source, first: Source) -> dict[str, float]:
         "unread": first.HasField("rerank_score") and not is_read,
         "search": source.search_score - first.search_score,
         "cosine": source.nearness - first.nearness,
-        "on_page": source.on_page,
     }
 
 
@@ -138,6 +139,7 @@ def candidates(
             weighed.append([])
             for c, features in zip(stretch, _featured(stretch, found, sources, terms), strict=True):
                 odds = math.exp(sum(weight * features[name] for name, weight in RELEVANCE.items()))
+                odds *= ON_PAGE if sources[0].on_page and c.passage == sources[0].passage else 1
                 odds *= 1e-6 if _is_selected(c.excerpt, selected) else 1
                 weighed[-1].append(Candidate(c.passage, c.excerpt, odds, features))
     weighed.sort(key=lambda stretch: min(ranks.get(c.passage.id, math.inf) for c in stretch))

@@ -5,7 +5,6 @@ RELEVANCE: dict[str, float] = {
     "unread": -1.21,
     "search": 1.29,
     "cosine": 3.65,
-    "on_page": 0.13,
     "neighbour": -1.28,
     "headed_terms": 2.2,
     "terms": 2.12,
