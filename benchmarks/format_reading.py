@@ -27,10 +27,10 @@ import lxml.html
 from lxml import etree
 
 from benchmarks.book_fidelity import page_words, words
+from benchmarks.harness import files
 from benchmarks.markup_reading import print_formulas
 from bookside_book import read_book
 from bookside_book.model import Rule
-from tests.libs.bookside_book.formats import files
 
 NOT_PROSE = "//*[local-name()='nav' or local-name()='math' or local-name()='style']|//script|//head"
 BLOCKS = re.compile(r"(?i)(?=</?(?:p|div|li|t[dh]|h\d|br|d[td]|figcaption|blockquote)\b)")

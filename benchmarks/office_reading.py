@@ -11,7 +11,7 @@ from io import BytesIO
 
 from pptx import Presentation
 
-from tests.libs.bookside_book.formats import files
+from benchmarks.harness import files
 
 TEXT = "Clay shrinks as it dries, and again in the kiln. Allow an eighth for that"
 

@@ -17,12 +17,11 @@ import pytest
 from fastapi.routing import iter_route_contexts
 from mcp import Client
 
-from benchmarks.harness import stack
+from benchmarks.harness import files, stack
 from bookside_gateway import app
 from bookside_gateway.settings import GatewaySettings
 from tests import scripted_openai as script
 from tests.libs.bookside_book.books import write
-from tests.libs.bookside_book.formats import files
 
 SECRET = re.compile(r"zq[a-z]{3,}", re.I)
 NEVER_READ = {"zqmole", "zqshrew"}

@@ -15,7 +15,7 @@ from dataclasses import replace
 import pytest
 from click.testing import CliRunner
 
-from benchmarks.harness import stack
+from benchmarks.harness import files, stack
 from benchmarks.harness.waiting import PATIENCE_SECONDS, until
 from bookside.errors import BooksideError
 from bookside.v1.retriever_pb2 import BookSettings
@@ -25,7 +25,6 @@ from bookside_cli.served_book import ServedBook
 from bookside_retriever.server import running
 from bookside_retriever.settings import RetrieverSettings
 from tests.cli.conftest import GEARS
-from tests.libs.bookside_book.formats import files
 from tests.services.retriever.books import WordEmbedder, client_of
 
 

@@ -13,12 +13,12 @@ from pptx.chart.data import CategoryChartData
 from pptx.enum.chart import XL_CHART_TYPE
 from pptx.oxml.ns import qn
 
+from benchmarks.harness import files
 from bookside_book.formats.pdf import scans
 from bookside_book.formats.pdf.lines import Word
 from bookside_cli.indexing import Indexed
 from bookside_cli.migration import stored_or_migrated
 from tests.libs.bookside_book.books import write
-from tests.libs.bookside_book.formats import files
 
 
 @pytest.fixture

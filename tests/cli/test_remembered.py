@@ -6,10 +6,10 @@ import shutil
 
 import pytest
 
+from benchmarks.harness import files
 from bookside.v1.retriever_pb2 import ReadingSettings
 from bookside_cli.remembered import as_flags, with_flags
 from tests.libs.bookside_book.books import write
-from tests.libs.bookside_book.formats import files
 from tests.libs.bookside_book.sites.test_crawl import chapters, serve  # noqa: F401
 
 

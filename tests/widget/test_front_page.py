@@ -7,8 +7,7 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.harness import stack
-from tests.libs.bookside_book.formats import files
+from benchmarks.harness import files, stack
 from tests.widget.reader import PHONE, Chat, expect_highlight, select, violations
 
 LIDAR = "#/docs/module-2-sensing/chapter-1-lidar"

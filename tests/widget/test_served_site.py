@@ -3,8 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.harness import stack
-from tests.libs.bookside_book.formats import files
+from benchmarks.harness import files, stack
 
 pytestmark = pytest.mark.slow
 

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from benchmarks.harness import files
 from bookside.v1 import common_pb2
 from bookside_book import Role
 from bookside_book.chunking.passages import Cutter
@@ -15,7 +16,6 @@ from bookside_book.formats.markdown import parse_markdown
 from bookside_book.model import Rule
 from bookside_book.sites.site import PageFile
 from tests.libs.bookside_book.books import count_tokens, read
-from tests.libs.bookside_book.formats import files
 
 # Each page's words say which role they should get.
 EXPECTED = {"TEXT": None, "TASK": Role.EXERCISE, "SIX": Role.SOLUTION}

@@ -2,9 +2,9 @@
 
 import pytest
 
+from benchmarks.harness.files import epub, markdown, parse
 from bookside_book.formats import epub as reader
 from bookside_book.model import PageError
-from tests.libs.bookside_book.formats.files import epub, markdown, parse
 
 CHAPTERS = {
     "z.xhtml": '<h1>Clay</h1><p>It dr<span epub:type="pagebreak">7</span>ies.</p><h2>Slip</h2>Wet.',

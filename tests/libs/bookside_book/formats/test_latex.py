@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from benchmarks.harness.files import latex, line, markdown, parse, pdf
 from bookside_book import Role
 from bookside_book.model import PageError
 from bookside_gateway.rendering.maths import typeset
 from tests.libs.bookside_book.books import content, held, read, skipped
-from tests.libs.bookside_book.formats.files import latex, line, markdown, parse, pdf
 
 
 def shown(body, preamble=""):

@@ -4,8 +4,7 @@ import json
 
 import pytest
 
-from bookside_book.model import PageError
-from tests.libs.bookside_book.formats.files import (
+from benchmarks.harness.files import (
     code,
     in_role,
     markdown,
@@ -15,6 +14,7 @@ from tests.libs.bookside_book.formats.files import (
     prose,
     result,
 )
+from bookside_book.model import PageError
 
 ERROR = {"output_type": "error", "ename": "NameError", "evalue": "no x", "traceback": ["\x1b[31m"]}
 F = "```python\nf()\n```"

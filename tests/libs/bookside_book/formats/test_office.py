@@ -13,10 +13,7 @@ from pptx import Presentation
 from pptx.chart.data import CategoryChartData
 from pptx.enum.chart import XL_CHART_TYPE
 
-from bookside_book import read_book
-from bookside_book.document.roles import mark_roles
-from bookside_book.model import PageError
-from tests.libs.bookside_book.formats.files import (
+from benchmarks.harness.files import (
     OFFICE,
     docx,
     in_role,
@@ -26,6 +23,9 @@ from tests.libs.bookside_book.formats.files import (
     run,
     zipped,
 )
+from bookside_book import read_book
+from bookside_book.document.roles import mark_roles
+from bookside_book.model import PageError
 
 COURIER = '<w:rFonts w:ascii="Courier New"/>'
 FRACTION = (

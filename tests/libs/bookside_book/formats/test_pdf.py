@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
+from benchmarks.harness.files import SCAN, line, lines, markdown, parse, pdf, rule
 from bookside_book.formats import pdf as reader
 from bookside_book.model import PageError
-from tests.libs.bookside_book.formats.files import SCAN, line, lines, markdown, parse, pdf, rule
 
 pytestmark = pytest.mark.usefixtures("without_ocr")
 

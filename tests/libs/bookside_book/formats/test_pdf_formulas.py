@@ -2,9 +2,9 @@
 
 import pytest
 
+from benchmarks.harness.files import line, markdown, parse, pdf, rule
 from bookside_book.formats.pdf.characters import as_words
 from bookside_book.formats.pdf.lines import Word
-from tests.libs.bookside_book.formats.files import line, markdown, parse, pdf, rule
 
 BEFORE, AFTER = line(72, 300, "The answer is"), line(165, 300, "in every case.")
 

@@ -5,10 +5,10 @@ from io import BytesIO
 import pypdfium2
 import pytest
 
+from benchmarks.harness.files import SCAN, line, markdown, parse, pdf
 from bookside_book.formats.pdf import scans
 from bookside_book.model import PageError
 from bookside_cli import progress
-from tests.libs.bookside_book.formats.files import SCAN, line, markdown, parse, pdf
 
 
 def test_without_the_extra_the_message_gives_the_command(without_ocr):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.libs.bookside_book.formats.files import in_role, markdown, parse
+from benchmarks.harness.files import in_role, markdown, parse
 
 R = "```r\nf()\n```"
 

@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from benchmarks.harness.files import markdown, parse
 from bookside_book.document.tree import HEADINGS
 from bookside_book.formats.decoding import text_of
 from bookside_book.formats.registry import FORMATS
 from bookside_book.model import PageError
 from tests.libs.bookside_book.books import content, read
-from tests.libs.bookside_book.formats.files import markdown, parse
 
 WRAPPED = "Work that is handed in late loses a tenth of its mark, from\nMonday on."
 

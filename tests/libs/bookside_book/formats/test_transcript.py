@@ -2,9 +2,9 @@
 
 import pytest
 
+from benchmarks.harness.files import captions, markdown, parse
 from bookside_book.model import PageError
 from tests.libs.bookside_book.books import read, skipped, urls
-from tests.libs.bookside_book.formats.files import captions, markdown, parse
 
 TALK = captions((0, "Clay shrinks as"), (58, "it dries. Allow"), (61, "for it."), (3725, "Bye."))
 WEBVTT = """WEBVTT - Kilns

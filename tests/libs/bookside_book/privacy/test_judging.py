@@ -5,10 +5,10 @@ import unicodedata
 
 import pytest
 
+from benchmarks.harness import files
 from bookside_book import Role
 from bookside_book.privacy.terms import terms_of
 from tests.libs.bookside_book.books import held, read
-from tests.libs.bookside_book.formats import files
 
 LECTURE = {"lecture.md": "# Levers\n\nA lever trades distance for force."}
 TEXT = "The pivot is two metres from the load."

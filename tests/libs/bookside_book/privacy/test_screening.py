@@ -2,10 +2,10 @@
 
 import pytest
 
+from benchmarks.harness import files
 from bookside_book import BookError, Role
 from bookside_book.model import Rule
 from tests.libs.bookside_book.books import content, held, read
-from tests.libs.bookside_book.formats import files
 
 PAGE = "# Levers\n\nA lever trades distance for force."
 MKDOCS = "site_name: Levers\nmarkdown_extensions: [pymdownx.snippets]"

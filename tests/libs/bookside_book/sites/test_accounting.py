@@ -6,9 +6,9 @@ from pathlib import Path
 from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
+from benchmarks.harness.files import captions, epub, latex, notebook, prose, zipped
 from bookside_book import BookError
 from tests.libs.bookside_book.books import held, read, skipped
-from tests.libs.bookside_book.formats.files import captions, epub, latex, notebook, prose, zipped
 
 PAGE = "<!doctype html><h1>{0}</h1><p>All about {0}."
 FILES = {

@@ -4,16 +4,16 @@ import zipfile
 
 import pytest
 
-from bookside_book import BookError, Role
-from bookside_book.sites import archives
-from tests.libs.bookside_book.books import content, held, read, read_at, skipped, urls, write
-from tests.libs.bookside_book.formats.files import (
+from benchmarks.harness.files import (
     cartridge,
     course_page,
     latex,
     quiz,
     zipped,
 )
+from bookside_book import BookError, Role
+from bookside_book.sites import archives
+from tests.libs.bookside_book.books import content, held, read, read_at, skipped, urls, write
 
 WEEK = {"notes.md": "Clay.", "a/b.txt": "Slip.", "grades.txt": "Ann has an A.", "kiln.png": "x"}
 

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import pytest
 
+from benchmarks.harness.files import zipped
 from bookside_book import read_book
 from bookside_book.model import Rule
 from bookside_gateway.site.pages import Pages
 from tests.libs.bookside_book.books import count_tokens, write
-from tests.libs.bookside_book.formats.files import zipped
 from tests.sites.build import build_docusaurus, build_mdbook, build_mkdocs
 
 TASK = "How long does a bisque firing take in our kiln?"

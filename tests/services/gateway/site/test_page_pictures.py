@@ -5,9 +5,9 @@ from io import BytesIO
 
 from PIL import Image, ImageChops
 
+from benchmarks.harness.files import SCAN, line, lines, pdf
 from bookside_book.model import Rule
 from bookside_gateway.site import page_pictures
-from tests.libs.bookside_book.formats.files import SCAN, line, lines, pdf
 from tests.services.gateway.site.test_site import write
 
 CLAY = "Wedge the clay well. It will then shrink evenly, with-\nout cracks, as it dries. Fire it."

@@ -4,11 +4,11 @@ import asyncio
 
 import pytest
 
+from benchmarks.harness import files
 from bookside_book import read_book
 from bookside_book.model import Rule
 from bookside_gateway.site.app import WIDGET_TAG
 from bookside_gateway.site.pages import Pages
-from tests.libs.bookside_book.formats import files
 
 PAGE = (
     "<!doctype html><title>{0}</title><body><main><h1>{0}</h1><p>All about {0}.</p></main></body>"

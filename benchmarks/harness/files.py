@@ -1,4 +1,4 @@
-"""Small notebooks, PDFs and Word files, and what is read from a file."""
+"""Small files of each format, and what is read from a file."""
 
 import json
 import zipfile
