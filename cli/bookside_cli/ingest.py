@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from bookside.v1.retriever_pb2 import SyncResponse
     from bookside_cli.cutting import Place
     from bookside_cli.indexing import Indexed
-    from bookside_cli.reading import Reader
+    from bookside_cli.reading import BookLoader
     from bookside_retriever.settings import RetrieverSettings
 
 T = TypeVar("T")
@@ -60,7 +60,7 @@ def command(
     import asyncio
 
     from bookside_cli import indexing, summary, upload
-    from bookside_cli.reading import Reader
+    from bookside_cli.reading import BookLoader
     from bookside_retriever.settings import RetrieverSettings
 
     settings = RetrieverSettings.load(data_dir=data_dir)
@@ -70,7 +70,7 @@ def command(
         data_dir = settings.data_dir if isinstance(book, Path) else None
         indexed = _indexed_for_dry_run(settings, url)
         place = "apart" if place == "apart" and url is None else "unseen"
-        reader = Reader(book, flags, indexed, place, data_dir=data_dir)
+        reader = BookLoader(book, flags, indexed, place, data_dir=data_dir)
         read = reader.read()
         for passage in read.passages:
             fields = {name: getattr(passage, name) for name in SOURCE_FIELDS}
@@ -79,14 +79,14 @@ def command(
         return
     if url is not None:
         gateway, indexed = upload.connect(url)
-        reader = Reader(book, flags, indexed, "unseen", data_dir=settings.data_dir)
+        reader = BookLoader(book, flags, indexed, "unseen", data_dir=settings.data_dir)
         read = reader.read()
         end = indexing.end_of(read, reader.settings, replace=replace)
         last: SyncResponse | None = upload.upload(read, end, gateway)
         upload.warn_of_language(read, indexed)
     else:
         indexed = asyncio.run(indexing.describe(settings))
-        reader = Reader(book, flags, indexed, place, data_dir=settings.data_dir, rerank=False)
+        reader = BookLoader(book, flags, indexed, place, data_dir=settings.data_dir, rerank=False)
         if indexed.uploaded and not replace:
             keep = partial(indexing.keep_upload, book, flags, reader.settings)
             asyncio.run(_with_retriever(keep, reader, data_dir))
@@ -116,7 +116,7 @@ def _indexed_for_dry_run(settings: "RetrieverSettings", url: str | None) -> "Ind
 
 
 async def _with_retriever(
-    work: Callable[["Settings"], Awaitable[T]], reader: "Reader", data_dir: Path | None
+    work: Callable[["Settings"], Awaitable[T]], reader: "BookLoader", data_dir: Path | None
 ) -> T:
     from bookside.settings import Settings
     from bookside_cli import services

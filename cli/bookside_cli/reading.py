@@ -19,7 +19,7 @@ from bookside_cli.terminal import warn
 from bookside_retriever.settings import RetrieverSettings
 
 
-class Reader:
+class BookLoader:
     def __init__(
         self,
         root: Path | str,

@@ -12,7 +12,7 @@ from bookside.settings import Settings
 from bookside_book import Book, BookError
 from bookside_cli import indexing
 from bookside_cli.book_options import BookFlags
-from bookside_cli.reading import Reader
+from bookside_cli.reading import BookLoader
 from bookside_cli.summary import held_files, print_changes, print_indexed, print_summary
 from bookside_cli.terminal import count, warn
 from bookside_embedder.settings import EmbedderSettings
@@ -40,7 +40,7 @@ class ServedBook:
         indexed = asyncio.run(indexing.describe(RetrieverSettings.load(data_dir=given.data_dir)))
         self._keeps_upload = indexed.uploaded and not replace
         is_apart = given.retriever_addr or given.embedder_addr
-        self._reader = Reader(
+        self._reader = BookLoader(
             root, flags, indexed, "apart" if is_apart else "here", data_dir=given.data_dir
         )
         self._held: list[str] = []

@@ -10,7 +10,7 @@ import click
 
 from bookside.v1.retriever_pb2 import SyncResponse
 from bookside_book import Book
-from bookside_cli.reading import Reader
+from bookside_cli.reading import BookLoader
 from bookside_cli.remembered import as_flags
 from bookside_cli.terminal import count, printable
 
@@ -19,7 +19,7 @@ NAMED_NEW_PAGES = 20
 WEB_FORMATS = {"Markdown", "HTML"}
 
 
-def print_summary(book: Book, reader: Reader) -> None:
+def print_summary(book: Book, reader: BookLoader) -> None:
     """What the book was taken for, what readers get and do not, and an address to check."""
     reading, before = reader.settings.reading, reader.indexed.files
     summary, unit = book.summary, _unit(book)

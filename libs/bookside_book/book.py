@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bookside_book.chunking.exercises import with_exercises
-from bookside_book.chunking.passages import Cutter
+from bookside_book.chunking.passages import PassageMaker
 from bookside_book.document.notes import place_notes
 from bookside_book.document.sections import Section, sections_of
 from bookside_book.document.tree import one_line
@@ -96,7 +96,7 @@ def read_book(
         else:
             folder = chooser.opened(Path(root))
             reader = _Reader(chooser.site(folder), folder, chooser, on_page)
-        cutter = Cutter(lru_cache(maxsize=4096)(count_tokens), max_tokens, overlap)
+        cutter = PassageMaker(lru_cache(maxsize=4096)(count_tokens), max_tokens, overlap)
         for page in reader.pages(report):
             reader.keep(page, list(cutter.passages(page.file, page.url_path, page.sections)))
         reader.passages = list(with_exercises(reader.passages, cutter.tasks))

@@ -202,7 +202,10 @@ def test_a_near_miss_is_declined_with_its_excerpt_and_a_far_one_without(gateway)
 
 @pytest.mark.parametrize(
     ("question", "word"),
-    [("What is a particle filter?", "particle"), ("What is the price of a stepper motor?", "price")],
+    [
+        ("What is a particle filter?", "particle"),
+        ("What is the price of a stepper motor?", "price"),
+    ],
 )
 def test_what_is_asked_about_and_is_not_there_is_named(gateway, question, word):
     assert reader(gateway)(question)["missing"] == [word]

@@ -20,7 +20,7 @@ from benchmarks.harness.waiting import PATIENCE_SECONDS, until
 from bookside.errors import BooksideError
 from bookside.v1.retriever_pb2 import BookSettings
 from bookside_cli import indexing, main
-from bookside_cli.reading import Reader
+from bookside_cli.reading import BookLoader
 from bookside_cli.served_book import ServedBook
 from bookside_retriever.server import running
 from bookside_retriever.settings import RetrieverSettings
@@ -144,7 +144,7 @@ async def test_a_running_retriever_takes_the_book_and_keeps_its_folder(book, set
 
 
 async def test_a_list_of_pages_too_long_for_one_message_stops_no_ingest(book, settings, capsys):
-    read = Reader(book, {}, indexing.Indexed(), "unseen").read()
+    read = BookLoader(book, {}, indexing.Indexed(), "unseen").read()
     long = tuple(replace(p, title="x" * 1_500_000) for p in read.passages if not p.position)
     await sync(replace(read, passages=long, outline=()), settings)
     indexed = await indexing.describe(settings)
@@ -185,7 +185,7 @@ async def test_services_that_are_down_are_named(book, tmp_path, monkeypatch):
     down = RetrieverSettings(
         data_dir=tmp_path, embedder_addr=nowhere, retriever_addr=nowhere, QDRANT_URL=None
     )
-    read = Reader(book, {}, indexing.Indexed(), "unseen").read()
+    read = BookLoader(book, {}, indexing.Indexed(), "unseen").read()
     with pytest.raises(BooksideError, match=r"no retriever answers.*BOOKSIDE_RETRIEVER_ADDR"):
         await sync(read, down)
     monkeypatch.setattr(indexing, "CONNECT_SECONDS", PATIENCE_SECONDS)
@@ -205,7 +205,7 @@ async def test_services_that_are_down_are_named(book, tmp_path, monkeypatch):
 def test_a_setting_that_cannot_work_is_named(book, monkeypatch, name, value):
     monkeypatch.setenv(name, value)
     with pytest.raises(BooksideError, match=name):
-        Reader(book, {}, indexing.Indexed(), "unseen")
+        BookLoader(book, {}, indexing.Indexed(), "unseen")
 
 
 async def test_watching_follows_edits_and_outlives_a_broken_book(

@@ -25,21 +25,23 @@ _sym_db = _symbol_database.Default()
 from bookside.v1 import common_pb2 as bookside_dot_v1_dot_common__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x62ookside/v1/search.proto\x12\x0b\x62ookside.v1\x1a\x18\x62ookside/v1/common.proto\"\xe2\x01\n\rSearchRequest\x12\r\n\x05query\x18\x01 \x01(\t\x12\r\n\x05limit\x18\x02 \x01(\x05\x12\x15\n\rmodule_filter\x18\x03 \x01(\t\x12\x17\n\x0f\x63hapter_context\x18\x04 \x01(\t\x12\x15\n\rselected_text\x18\x05 \x01(\t\x12&\n\x07history\x18\x06 \x03(\x0b\x32\x15.bookside.v1.PastTurn\x12!\n\x05offer\x18\x07 \x01(\x0b\x32\x12.bookside.v1.Offer\x12\r\n\x05plain\x18\x08 \x01(\x08\x12\x12\n\nattachment\x18\t \x01(\t\"N\n\x05Offer\x12\r\n\x05label\x18\x01 \x01(\t\x12&\n\x04type\x18\x02 \x01(\x0e\x32\x18.bookside.v1.RequestType\x12\x0e\n\x06target\x18\x03 \x01(\t\"\xc5\x02\n\x0eSearchResponse\x12$\n\x07sources\x18\x01 \x03(\x0b\x32\x13.bookside.v1.Source\x12\x18\n\x10standalone_query\x18\x02 \x01(\t\x12)\n\x0cquery_vector\x18\x03 \x01(\x0b\x32\x13.bookside.v1.Vector\x12\x17\n\x0f\x65mbedding_model\x18\x04 \x01(\t\x12 \n\x05terms\x18\x05 \x03(\x0b\x32\x11.bookside.v1.Term\x12#\n\x06intent\x18\x06 \x01(\x0e\x32\x13.bookside.v1.Intent\x12%\n\x07request\x18\x07 \x01(\x0b\x32\x14.bookside.v1.Request\x12*\n\x0csurroundings\x18\x08 \x03(\x0b\x32\x14.bookside.v1.Passage\x12\x15\n\rbook_language\x18\t \x01(\t\"\x84\x03\n\x07Request\x12&\n\x04type\x18\x01 \x01(\x0e\x32\x18.bookside.v1.RequestType\x12%\n\x07variant\x18\x02 \x01(\x0e\x32\x14.bookside.v1.Variant\x12\x0f\n\x07subject\x18\x03 \x01(\t\x12\x10\n\x08language\x18\x04 \x01(\t\x12 \n\x05sides\x18\x05 \x03(\x0b\x32\x11.bookside.v1.Side\x12)\n\x06places\x18\x06 \x03(\x0b\x32\x19.bookside.v1.OutlineEntry\x12\r\n\x05\x65xact\x18\x07 \x01(\x08\x12\x0e\n\x06pasted\x18\x08 \x03(\t\x12\x1a\n\x0emay_be_attempt\x18\t \x01(\x08\x42\x02\x18\x01\x12,\n\tnext_page\x18\n \x01(\x0b\x32\x19.bookside.v1.OutlineEntry\x12)\n\x07quizzed\x18\x0b \x03(\x0b\x32\x14.bookside.v1.PassageB\x02\x18\x01\x12&\n\x08\x65xercise\x18\x0c \x03(\x0b\x32\x14.bookside.v1.Passage\"\\\n\x04Side\x12\x0c\n\x04name\x18\x01 \x01(\t\x12 \n\x05terms\x18\x02 \x03(\x0b\x32\x11.bookside.v1.Term\x12$\n\x07sources\x18\x03 \x03(\x0b\x32\x13.bookside.v1.Source\"b\n\x04Term\x12\x0c\n\x04stem\x18\x01 \x01(\t\x12\x0e\n\x06rarity\x18\x02 \x01(\x02\x12\r\n\x05\x61\x64\x64\x65\x64\x18\x03 \x01(\x08\x12\x0e\n\x06weight\x18\x04 \x01(\x02\x12\x0f\n\x07is_name\x18\x05 \x01(\x08\x12\x0c\n\x04word\x18\x06 \x01(\t*\x93\x02\n\x07Variant\x12\x17\n\x13VARIANT_UNSPECIFIED\x10\x00\x12\x0f\n\x0bVARIANT_WHY\x10\x01\x12\x10\n\x0cVARIANT_NEXT\x10\x02\x12\x14\n\x10VARIANT_CONTENTS\x10\x03\x12\x10\n\x0cVARIANT_HINT\x10\x04\x12\x14\n\x10VARIANT_SOLUTION\x10\x05\x12\x14\n\x10VARIANT_GREETING\x10\x06\x12\x12\n\x0eVARIANT_THANKS\x10\x07\x12\x14\n\x10VARIANT_FAREWELL\x10\x08\x12\x10\n\x0cVARIANT_CHAT\x10\t\x12\x12\n\x0eVARIANT_SWITCH\x10\n\x12\x15\n\x11VARIANT_STATEMENT\x10\x0b\x12\x11\n\rVARIANT_AGAIN\x10\x0c*t\n\x06Intent\x12\x16\n\x12INTENT_UNSPECIFIED\x10\x00\x12\x14\n\x10INTENT_NEW_TOPIC\x10\x01\x12\x14\n\x10INTENT_FOLLOW_UP\x10\x02\x12\x14\n\x10INTENT_SELECTION\x10\x03\x12\x10\n\x0cINTENT_GO_ON\x10\x04\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x62ookside/v1/search.proto\x12\x0b\x62ookside.v1\x1a\x18\x62ookside/v1/common.proto\"\xe2\x01\n\rSearchRequest\x12\r\n\x05query\x18\x01 \x01(\t\x12\r\n\x05limit\x18\x02 \x01(\x05\x12\x15\n\rmodule_filter\x18\x03 \x01(\t\x12\x17\n\x0f\x63hapter_context\x18\x04 \x01(\t\x12\x15\n\rselected_text\x18\x05 \x01(\t\x12&\n\x07history\x18\x06 \x03(\x0b\x32\x15.bookside.v1.PastTurn\x12!\n\x05offer\x18\x07 \x01(\x0b\x32\x12.bookside.v1.Offer\x12\r\n\x05plain\x18\x08 \x01(\x08\x12\x12\n\nattachment\x18\t \x01(\t\"N\n\x05Offer\x12\r\n\x05label\x18\x01 \x01(\t\x12&\n\x04type\x18\x02 \x01(\x0e\x32\x18.bookside.v1.RequestType\x12\x0e\n\x06target\x18\x03 \x01(\t\"\xc5\x02\n\x0eSearchResponse\x12$\n\x07sources\x18\x01 \x03(\x0b\x32\x13.bookside.v1.Source\x12\x18\n\x10standalone_query\x18\x02 \x01(\t\x12)\n\x0cquery_vector\x18\x03 \x01(\x0b\x32\x13.bookside.v1.Vector\x12\x17\n\x0f\x65mbedding_model\x18\x04 \x01(\t\x12 \n\x05terms\x18\x05 \x03(\x0b\x32\x11.bookside.v1.Term\x12#\n\x06intent\x18\x06 \x01(\x0e\x32\x13.bookside.v1.Intent\x12%\n\x07request\x18\x07 \x01(\x0b\x32\x14.bookside.v1.Request\x12*\n\x0csurroundings\x18\x08 \x03(\x0b\x32\x14.bookside.v1.Passage\x12\x15\n\rbook_language\x18\t \x01(\t\"\x88\x03\n\x07Request\x12&\n\x04type\x18\x01 \x01(\x0e\x32\x18.bookside.v1.RequestType\x12%\n\x07variant\x18\x02 \x01(\x0e\x32\x14.bookside.v1.Variant\x12\x0f\n\x07subject\x18\x03 \x01(\t\x12\x10\n\x08language\x18\x04 \x01(\t\x12$\n\x05sides\x18\x05 \x03(\x0b\x32\x11.bookside.v1.SideB\x02\x18\x01\x12)\n\x06places\x18\x06 \x03(\x0b\x32\x19.bookside.v1.OutlineEntry\x12\r\n\x05\x65xact\x18\x07 \x01(\x08\x12\x0e\n\x06pasted\x18\x08 \x03(\t\x12\x1a\n\x0emay_be_attempt\x18\t \x01(\x08\x42\x02\x18\x01\x12,\n\tnext_page\x18\n \x01(\x0b\x32\x19.bookside.v1.OutlineEntry\x12)\n\x07quizzed\x18\x0b \x03(\x0b\x32\x14.bookside.v1.PassageB\x02\x18\x01\x12&\n\x08\x65xercise\x18\x0c \x03(\x0b\x32\x14.bookside.v1.Passage\"\\\n\x04Side\x12\x0c\n\x04name\x18\x01 \x01(\t\x12 \n\x05terms\x18\x02 \x03(\x0b\x32\x11.bookside.v1.Term\x12$\n\x07sources\x18\x03 \x03(\x0b\x32\x13.bookside.v1.Source\"b\n\x04Term\x12\x0c\n\x04stem\x18\x01 \x01(\t\x12\x0e\n\x06rarity\x18\x02 \x01(\x02\x12\r\n\x05\x61\x64\x64\x65\x64\x18\x03 \x01(\x08\x12\x0e\n\x06weight\x18\x04 \x01(\x02\x12\x0f\n\x07is_name\x18\x05 \x01(\x08\x12\x0c\n\x04word\x18\x06 \x01(\t*\x93\x02\n\x07Variant\x12\x17\n\x13VARIANT_UNSPECIFIED\x10\x00\x12\x0f\n\x0bVARIANT_WHY\x10\x01\x12\x10\n\x0cVARIANT_NEXT\x10\x02\x12\x14\n\x10VARIANT_CONTENTS\x10\x03\x12\x10\n\x0cVARIANT_HINT\x10\x04\x12\x14\n\x10VARIANT_SOLUTION\x10\x05\x12\x14\n\x10VARIANT_GREETING\x10\x06\x12\x12\n\x0eVARIANT_THANKS\x10\x07\x12\x14\n\x10VARIANT_FAREWELL\x10\x08\x12\x10\n\x0cVARIANT_CHAT\x10\t\x12\x12\n\x0eVARIANT_SWITCH\x10\n\x12\x15\n\x11VARIANT_STATEMENT\x10\x0b\x12\x11\n\rVARIANT_AGAIN\x10\x0c*t\n\x06Intent\x12\x16\n\x12INTENT_UNSPECIFIED\x10\x00\x12\x14\n\x10INTENT_NEW_TOPIC\x10\x01\x12\x14\n\x10INTENT_FOLLOW_UP\x10\x02\x12\x14\n\x10INTENT_SELECTION\x10\x03\x12\x10\n\x0cINTENT_GO_ON\x10\x04\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'bookside.v1.search_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
+  _globals['_REQUEST'].fields_by_name['sides']._loaded_options = None
+  _globals['_REQUEST'].fields_by_name['sides']._serialized_options = b'\030\001'
   _globals['_REQUEST'].fields_by_name['may_be_attempt']._loaded_options = None
   _globals['_REQUEST'].fields_by_name['may_be_attempt']._serialized_options = b'\030\001'
   _globals['_REQUEST'].fields_by_name['quizzed']._loaded_options = None
   _globals['_REQUEST'].fields_by_name['quizzed']._serialized_options = b'\030\001'
-  _globals['_VARIANT']._serialized_start=1290
-  _globals['_VARIANT']._serialized_end=1565
-  _globals['_INTENT']._serialized_start=1567
-  _globals['_INTENT']._serialized_end=1683
+  _globals['_VARIANT']._serialized_start=1294
+  _globals['_VARIANT']._serialized_end=1569
+  _globals['_INTENT']._serialized_start=1571
+  _globals['_INTENT']._serialized_end=1687
   _globals['_SEARCHREQUEST']._serialized_start=68
   _globals['_SEARCHREQUEST']._serialized_end=294
   _globals['_OFFER']._serialized_start=296
@@ -47,9 +49,9 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_SEARCHRESPONSE']._serialized_start=377
   _globals['_SEARCHRESPONSE']._serialized_end=702
   _globals['_REQUEST']._serialized_start=705
-  _globals['_REQUEST']._serialized_end=1093
-  _globals['_SIDE']._serialized_start=1095
-  _globals['_SIDE']._serialized_end=1187
-  _globals['_TERM']._serialized_start=1189
-  _globals['_TERM']._serialized_end=1287
+  _globals['_REQUEST']._serialized_end=1097
+  _globals['_SIDE']._serialized_start=1099
+  _globals['_SIDE']._serialized_end=1191
+  _globals['_TERM']._serialized_start=1193
+  _globals['_TERM']._serialized_end=1291
 # @@protoc_insertion_point(module_scope)

@@ -320,8 +320,9 @@ class Request(_message.Message):
         """Never set."""
 
     @_builtins.property
+    @_deprecated("""This field has been marked as deprecated using proto field options.""")
     def sides(self) -> _containers.RepeatedCompositeFieldContainer[Global___Side]:
-        """For a comparison, its two sides."""
+        """Never set."""
 
     @_builtins.property
     def places(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.OutlineEntry]:
@@ -370,7 +371,7 @@ Global___Request: _TypeAlias = Request  # noqa: Y015
 
 @_typing.final
 class Side(_message.Message):
-    """One of two things that are compared."""
+    """Never sent."""
 
     DESCRIPTOR: _descriptor.Descriptor
 

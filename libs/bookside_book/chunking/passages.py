@@ -18,7 +18,7 @@ _NAMESPACE = uuid.uuid5(uuid.NAMESPACE_DNS, "passage.bookside")
 
 
 @dataclass
-class Cutter:
+class PassageMaker:
     count_tokens: Callable[[str], int]
     max_tokens: int
     overlap: int

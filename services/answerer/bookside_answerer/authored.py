@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from bookside.limits import MAX_ANSWER_CHARACTERS
 from bookside.v1.answerer_pb2 import Answer, AnswerRequest, AuthorText
 from bookside.v1.common_pb2 import OUTCOME_ANSWERED, OUTCOME_DECLINED, Passage
-from bookside_answerer.reply import Reply
+from bookside_answerer.reply import ReplyBuilder
 
 # For the heading's own words, in any language, and the markup round it and the link.
 LABEL_ROOM = 70
@@ -13,7 +13,7 @@ LABEL_ROOM = 70
 
 def authors_reply(asked: AnswerRequest, linked: Sequence[Passage]) -> Answer:
     """`linked` are the passages of the section that it links to, if that is in the book."""
-    reply, written = Reply(asked.found), AuthorText()
+    reply, written = ReplyBuilder(asked.found), AuthorText()
     written.CopyFrom(asked.author_text)
     # The longest answer and link leave no room for a long question, which escapes can double.
     room = (MAX_ANSWER_CHARACTERS - len(written.answer) - len(written.url) - LABEL_ROOM) // 2

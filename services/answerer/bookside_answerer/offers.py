@@ -11,7 +11,7 @@ from bookside.v1 import common_pb2 as common
 from bookside.v1.common_pb2 import Citation, Passage
 from bookside.v1.search_pb2 import Offer
 from bookside_answerer.practice.bank import has_items
-from bookside_answerer.reply import Reply
+from bookside_answerer.reply import ReplyBuilder
 
 FOLLOW_UPS, STARTERS = 3, 4
 LONGEST_TITLE, LONGEST_HEADING = 120, 60
@@ -32,7 +32,7 @@ def _page_url(passage: Passage) -> str:
     return passage.url.partition("#")[0]
 
 
-def follow_ups(reply: Reply) -> list[Offer]:
+def follow_ups(reply: ReplyBuilder) -> list[Offer]:
     found, code = reply.found, reply.reader_language
     cited, offers = [source.passage for source in reply.answer.sources], []
     if cited and shape_of(found.request.type) is Shape.PASSAGES:

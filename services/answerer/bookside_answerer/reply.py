@@ -14,7 +14,7 @@ _MARKUP = re.compile(r"[\\`*_\[\]<>$|~]")
 _LOOKS_LIKE_A_MARK = re.compile(r"(?s)(`+|~{3,}).*?\1|\$[^$\n]+\$|(?<![\w\\])\[(?=\d+\](?!\())")
 
 
-class Reply:
+class ReplyBuilder:
     def __init__(self, found: SearchResponse) -> None:
         self.found = found
         self.answer = Answer(request_type=found.request.type)

@@ -7,7 +7,7 @@ import pytest
 from benchmarks.harness import files
 from bookside.v1 import common_pb2
 from bookside_book import Role
-from bookside_book.chunking.passages import Cutter
+from bookside_book.chunking.passages import PassageMaker
 from bookside_book.document.notes import place_notes
 from bookside_book.document.roles import mark_roles
 from bookside_book.document.sections import sections_of
@@ -145,7 +145,9 @@ def test_a_file_of_solutions_is_one_throughout(tmp_path, tree):
     count = tree.text().count("SIX")
     mark_roles(tree, "Week 3", is_solution=True)
     sections = sections_of(tree, title="", fallback_title="Week 3")
-    passages = list(Cutter(count_tokens, 50, 0).passages(PageFile(tmp_path, "a"), "/a", sections))
+    passages = list(
+        PassageMaker(count_tokens, 50, 0).passages(PageFile(tmp_path, "a"), "/a", sections)
+    )
     assert {passage.role for passage in passages} == {Role.SOLUTION}
     assert sum(passage.content.count("SIX") for passage in passages) == count
 

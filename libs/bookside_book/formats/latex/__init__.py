@@ -8,7 +8,7 @@ from bookside_book.formats.latex.counters import Counters
 from bookside_book.formats.latex.layout import with_ligatures
 from bookside_book.formats.latex.macros import Expander
 from bookside_book.formats.latex.names import SECTIONS
-from bookside_book.formats.latex.reader import Reader
+from bookside_book.formats.latex.reader import LatexParser
 from bookside_book.formats.losses import warn_of_losses
 from bookside_book.formats.nodes import give_anchors
 from bookside_book.formats.registry import Document, Include, Warn
@@ -18,7 +18,7 @@ NAMED_COMMANDS = 5
 
 def read(data: bytes, warn: Warn, include: Include = lambda *_, **__: ("", False)) -> Document:
     text = text_of(data)
-    reader = Reader(source := Expander(text, include))
+    reader = LatexParser(source := Expander(text, include))
     blocks, title = reader.document(has_preamble=_has(text, r"\\(?:begin|end)\s*\{document\}"))
     tree = Element("div", blocks)
     _finish(tree, reader.counters)

@@ -40,7 +40,7 @@ def _symbol(tex: str) -> str:
     return ""
 
 
-class Reader:
+class LatexParser:
     def __init__(self, source: Expander) -> None:
         self._source, self._tokens, self.counters = (
             source,

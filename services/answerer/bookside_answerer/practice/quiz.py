@@ -10,12 +10,12 @@ from bookside.v1.search_pb2 import VARIANT_AGAIN
 from bookside_answerer.offers import follow_ups
 from bookside_answerer.practice.exercises import with_options_listed
 from bookside_answerer.practice.servicer import Practice
-from bookside_answerer.reply import Reply
+from bookside_answerer.reply import ReplyBuilder
 
 
 async def quiz_reply(asked: AnswerRequest, practice: Practice) -> Answer:
     """It cites nothing, since a passage that teaches an item may hold its key."""
-    reply, is_again = Reply(asked.found), asked.found.request.variant == VARIANT_AGAIN
+    reply, is_again = ReplyBuilder(asked.found), asked.found.request.variant == VARIANT_AGAIN
     wanted = ChooseItemsRequest(found=asked.found, review=is_again)
     wanted.MergeFrom(asked.practice)
     chosen = await practice.ChooseItems(wanted, None)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from bookside.citations import SUGGESTIONS, cite, nearest_sections
 from bookside.limits import MAX_ANSWER_CHARACTERS
 from bookside.request_types import Shape, shape_of
-from bookside.terms import heading_terms, share, text_terms
+from bookside.terms import LITERAL, heading_terms, share, text_terms
 from bookside.v1 import common_pb2 as common
 from bookside.v1 import search_pb2 as search
 from bookside.v1.answerer_pb2 import Answer, AnswerRequest
@@ -16,7 +16,7 @@ from bookside_answerer.quoted.confidence import search_confidence
 from bookside_answerer.quoted.quotation import quotations
 from bookside_answerer.quoted.relevance import candidates, stretches
 from bookside_answerer.quoted.runs import Run
-from bookside_answerer.reply import Reply
+from bookside_answerer.reply import ReplyBuilder
 
 # A decline is a near miss if its quotations have this share of the words that it asks about. The
 # share falls to none as the confidence rises to the second.
@@ -31,7 +31,7 @@ SMALL_TALK = {
 }
 
 
-def _best_runs(asked: AnswerRequest, reply: Reply) -> list[Run]:
+def _best_runs(asked: AnswerRequest, reply: ReplyBuilder) -> list[Run]:
     found, language = asked.found, reply.language
     if found.request.exact and not found.request.places:
         return runs.whole(stretches([source.passage for source in found.sources], language))
@@ -46,7 +46,7 @@ def _best_runs(asked: AnswerRequest, reply: Reply) -> list[Run]:
     return chosen
 
 
-def _held(chosen: Sequence[Run], reply: Reply) -> set[str]:
+def _held(chosen: Sequence[Run], reply: ReplyBuilder) -> set[str]:
     """The terms of the runs, and of their headings."""
     held: set[str] = set()
     for candidate in (candidate for run in chosen for candidate in run.shown):
@@ -63,13 +63,14 @@ def _missing(terms: Sequence[search.Term], held: set[str]) -> list[str]:
         for term in terms
         if term.word and not term.added and term.weight >= SUBJECT_WEIGHT
         if term.stem not in held and (term.is_name or not term.word[0].isdigit())
+        if not term.stem.startswith(LITERAL)
     ]
     rarest = sorted(lacking, key=lambda term: -term.rarity * term.weight)[:MAX_MISSING]
     return [term.word for term in lacking if term in rarest]
 
 
 def decline(asked: AnswerRequest, confidence: float) -> Answer:
-    reply = Reply(asked.found)
+    reply = ReplyBuilder(asked.found)
     answer, chosen = reply.answer, _best_runs(asked, reply) if confidence else []
     answer.confidence = confidence
     held = _held(chosen, reply)
@@ -85,7 +86,7 @@ def decline(asked: AnswerRequest, confidence: float) -> Answer:
     return reply.finish(common.OUTCOME_DECLINED, follow_ups(reply))
 
 
-def _fill(asked: AnswerRequest, reply: Reply) -> None:
+def _fill(asked: AnswerRequest, reply: ReplyBuilder) -> None:
     found, request = asked.found, asked.found.request
     shape = shape_of(request.type) if request.places else Shape.PASSAGES
     if request.variant == search.VARIANT_CONTENTS:
@@ -107,7 +108,7 @@ def _fill(asked: AnswerRequest, reply: Reply) -> None:
 
 
 def quoted_answer(asked: AnswerRequest, *, min_confidence: float) -> Answer:
-    found, reply = asked.found, Reply(asked.found)
+    found, reply = asked.found, ReplyBuilder(asked.found)
     if shape_of(found.request.type) is Shape.SMALL_TALK:
         reply.notice(SMALL_TALK.get(found.request.variant, "Ask me anything else about the book."))
         return reply.finish(common.OUTCOME_SMALL_TALK, follow_ups(reply))

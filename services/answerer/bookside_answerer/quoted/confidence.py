@@ -13,7 +13,7 @@ from bookside_answerer.quoted.weights import CONFIDENCE
 POINTED_AT = 0.95
 # The most for a plain question about something pointed at, in words that the book never uses.
 BEYOND_THE_BOOK = 0.2
-# The least for a question that names nothing but a section. The models know few symbols or versions.
+# The least for a question that only names a section. The models know few symbols or versions.
 NAMES_A_SECTION = 0.5
 # Log odds added for a question that is not in English, by the scores of the wiki sets. In the
 # book's own language every word is taken for jargon; across languages, near misses look right.

@@ -10,7 +10,7 @@ from bookside_answerer.plain_text import plain
 from bookside_answerer.quoted.excerpts import Excerpt, to_markdown
 from bookside_answerer.quoted.relevance import Candidate
 from bookside_answerer.quoted.runs import Run
-from bookside_answerer.reply import Reply
+from bookside_answerer.reply import ReplyBuilder
 
 # A section's name is enough, unless it is as short as "Setup" or "Example 2".
 SHORT_HEADING = 12
@@ -47,7 +47,7 @@ def _heading(passage: Passage, others: Sequence[Passage]) -> str:
     return f"{above} › {name}" if is_unclear and above not in ("", name) else name
 
 
-def quotations(runs: Sequence[Run], reply: Reply, *, cite: bool = True) -> list[Quotation]:
+def quotations(runs: Sequence[Run], reply: ReplyBuilder, *, cite: bool = True) -> list[Quotation]:
     """Adds them to the reply. A near miss cites nothing."""
     keys, made = [run.key.passage for run in runs], []
     for run in runs:

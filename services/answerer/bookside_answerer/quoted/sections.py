@@ -12,7 +12,7 @@ from bookside_answerer.quoted import runs
 from bookside_answerer.quoted.excerpts import excerpts, is_complete
 from bookside_answerer.quoted.quotation import quotations
 from bookside_answerer.quoted.relevance import candidates, stretches
-from bookside_answerer.reply import Reply
+from bookside_answerer.reply import ReplyBuilder
 
 MAX_LINKS, LONGEST_TITLE = 30, 100
 # A longer list gives names alone.
@@ -40,7 +40,7 @@ def _stands_alone(sentence: str, language: Language) -> bool:
 
 
 def _link(
-    title: str, section: Sequence[Passage], reply: Reply, *, tell: bool = True
+    title: str, section: Sequence[Passage], reply: ReplyBuilder, *, tell: bool = True
 ) -> SectionLink:
     """With the sentence that defines what the section is named for, or else its opening one."""
     language, first = reply.language, section[0]
@@ -86,11 +86,11 @@ def _outline(passages: Sequence[Passage]) -> list[tuple[int, str, list[Passage]]
     return listed
 
 
-def _add_links(links: Sequence[SectionLink], reply: Reply, *, more: bool = False) -> None:
+def _add_links(links: Sequence[SectionLink], reply: ReplyBuilder, *, more: bool = False) -> None:
     reply.answer.parts.add(sections=SectionList(links=[*links, *[SectionLink(title="…")] * more]))
 
 
-def summary(reply: Reply) -> None:
+def summary(reply: ReplyBuilder) -> None:
     """The author's own where there is one, and every section by name."""
     found, language = reply.found, reply.language
     title = found.request.places[0].title[:LONGEST_TITLE]
@@ -120,7 +120,7 @@ def _name(entry: OutlineEntry) -> str:
     return f"{number} {entry.title}".strip()[:LONGEST_TITLE]
 
 
-def contents(reply: Reply) -> None:
+def contents(reply: ReplyBuilder) -> None:
     request = reply.found.request
     if len(request.places) > 1:
         if request.subject:
@@ -131,7 +131,7 @@ def contents(reply: Reply) -> None:
         _add_links(links, reply, more=len(request.places) > MAX_LINKS)
 
 
-def directions(reply: Reply) -> None:
+def directions(reply: ReplyBuilder) -> None:
     """Where a subject is, or what comes next."""
     request, passages = reply.found.request, list(reply.found.surroundings)
     if request.variant == VARIANT_NEXT:

@@ -8,7 +8,7 @@ from bookside.v1.search_pb2 import SearchResponse
 from bookside_answerer.offers import follow_ups
 from bookside_answerer.quoted.answer import decline
 from bookside_answerer.quoted.confidence import search_confidence
-from bookside_answerer.reply import Reply
+from bookside_answerer.reply import ReplyBuilder
 
 
 def answered(
@@ -19,7 +19,7 @@ def answered(
     is_cut: bool,
 ) -> Answer:
     """`searches` starts with the reader's own."""
-    reply = Reply(searches[0])
+    reply = ReplyBuilder(searches[0])
     reply.answer.MergeFrom(written)
     reply.answer.parts.add(model_text=written.text)
     if is_cut:

@@ -23,7 +23,7 @@ MAX_EXCLUDED = 100
 ADDRESS = re.compile(r"/(?![/\\\t\n\r])|https?://[^/\s]", re.IGNORECASE)
 
 
-class Draft(Body):
+class AnswerDraft(Body):
     """An answer that is being written."""
 
     question: str = Field(min_length=1, max_length=MAX_QUESTION)
@@ -69,7 +69,7 @@ class Draft(Body):
         )
 
 
-class NewAnswer(Draft):
+class NewAnswer(AnswerDraft):
     answer: str = Field(min_length=1, max_length=MAX_TEXT, description="Markdown.")
     updated_at: AwareDatetime | None = Field(
         None,
@@ -78,7 +78,7 @@ class NewAnswer(Draft):
     )
 
 
-class PreviewRequest(Draft):
+class PreviewRequest(AnswerDraft):
     id: UUID | None = Field(None, description="The saved answer that this draft would replace.")
 
 

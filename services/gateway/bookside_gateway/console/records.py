@@ -25,8 +25,8 @@ from bookside_gateway.console import report
 from bookside_gateway.console.answers import (
     MAX_EXCLUDED,
     MAX_QUESTION,
+    AnswerDraft,
     AuthorAnswer,
-    Draft,
     NewAnswer,
     Preview,
     PreviewRequest,
@@ -194,7 +194,7 @@ class Records:
             checked=len({each.key for each in logged.wordings}),
         )
 
-    async def replies(self, written: Draft, book: Book | None) -> list[Answer]:
+    async def replies(self, written: AnswerDraft, book: Book | None) -> list[Answer]:
         """The answerer's replies with a draft: to an own wording, and to a similar question."""
         draft = written.message(uuid4())
         request = Request(type=REQUEST_TYPE_QUESTION)
@@ -207,7 +207,7 @@ class Records:
 
         return [each for each in await asyncio.gather(reply(True), reply(False)) if each.by_author]
 
-    async def _message(self, written: Draft, answer_id: UUID | None) -> pb.AuthorAnswer:
+    async def _message(self, written: AnswerDraft, answer_id: UUID | None) -> pb.AuthorAnswer:
         if answer_id and written.excluded_wordings is None:
             for each in await self.answers():
                 if each.id == answer_id:

@@ -61,7 +61,7 @@ def by_subject(ranking: Ranking, index: Index, *, headed: bool = False) -> list[
         scores[entry.url] += 1 / (rank + 1)
     for url, entry in entries.items():
         scores[url] += TITLE_WEIGHT * heads(f"{entry.title} {found[url][0].title}")
-    places = []
+    places: list[Place] = []
     for url in sorted(scores, key=lambda url: -scores[url])[:MAX_PLACES]:
         if scores[url] >= RUNNER_UP * max(scores.values()):
             headings = [h for passage in found[url] for h in passage.trail if heads(h) >= HEADS]

@@ -104,7 +104,7 @@ def with_literals(
         is_marked = text[word.end : word.end + 1] == "`" or (
             len(word.text) > 1 and word.text.isupper()
         )
-        is_placed = chance >= LITERAL_SUBJECT and (not has_subject or word.subject >= 0.25)
+        is_placed = chance >= LITERAL_SUBJECT and (not has_subject or word.subject >= 0.5)
         is_marked |= len(word.text) > 1 and not word.text[0].isalnum() and chance >= 0.2
         if is_marked or (is_placed and word.pointer < 0.5):
             words[n] = Word(word.text, word.start, (LITERAL + word.text.lower(),))

@@ -70,7 +70,11 @@ def quotations(answer):
         ("stepper torque", TABLE, "| Motor | Torque |\n| --- | --- |\n"),
         ("stepper torque", TABLE, "| **Stepper** | **14 Nm, measured on the bench"),
         ("flash", f"Flash it so:\n\n{MAKEFILE}", f"Flash it so:\n\n{MAKEFILE}"),
-        ("calibrate", f"{FILLER}\n\nTo calibrate:\n\n1. Lift.\n2. Wait.", ":\n\n1. Lift.\n2. Wait."),
+        (
+            "calibrate",
+            f"{FILLER}\n\nTo calibrate:\n\n1. Lift.\n2. Wait.",
+            ":\n\n1. Lift.\n2. Wait.",
+        ),
         ("kilograms", f"{FILLER} The arm is steel. It weighs two kilograms.", "steel. **It weighs"),
         ("gain", "Use a low gain, e.g. Kp 2. Then wait.", "**Use a low gain, e.g. Kp 2.** Then"),
         ("gain", "Wait. The **gain** is `a**b`.", "**The gain is `a**b`.**"),
@@ -187,7 +191,9 @@ def test_each_quotation_is_the_books_words_in_order_with_whole_code(contents):
 @given(st.lists(st.booleans(), min_size=1, max_size=60))
 def test_quotations_of_one_section_are_unbroken_and_never_meet(matches):
     words = ("gyro" if match else "shelf" for match in matches)
-    content = " ".join(f"The {word} is kept in drawer {n} by the door." for n, word in enumerate(words))
+    content = " ".join(
+        f"The {word} is kept in drawer {n} by the door." for n, word in enumerate(words)
+    )
     texts = (quotation.text for quotation in quotations(quote("gyro", content)))
     runs = sorted([int(n) for n in re.findall(r"\d+", text)] for text in texts)
     assert all(run == list(range(run[0], run[-1] + 1)) for run in runs)

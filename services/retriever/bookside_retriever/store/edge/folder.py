@@ -18,7 +18,6 @@ from bookside.errors import BooksideError
 from bookside.v1.retriever_pb2 import BookSettings
 from bookside_retriever.store.book_settings import updated
 from bookside_retriever.store.catalog import FORMAT, Catalog, check_format
-from bookside_retriever.store.edge.apart import check, optimize
 from bookside_retriever.store.edge.files import (
     copy_shard,
     disk_size,
@@ -28,6 +27,7 @@ from bookside_retriever.store.edge.files import (
 )
 from bookside_retriever.store.edge.settings_file import read_settings, write_settings
 from bookside_retriever.store.edge.shard import Shard
+from bookside_retriever.store.edge.subprocesses import check, optimize
 from bookside_retriever.store.protocol import Collection, Edition, Point
 
 log = logging.getLogger(__name__)
