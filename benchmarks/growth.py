@@ -25,7 +25,7 @@ from bookside.v1.embedder_pb2_grpc import EmbedderServiceStub
 from bookside.v1.retriever_pb2 import BookEnd
 from bookside.v1.retriever_pb2_grpc import RetrieverServiceStub
 from bookside.v1.search_pb2 import SearchRequest
-from bookside_cli.indexing import passages_of
+from bookside_cli.indexing import Indexed, passages_of
 from bookside_cli.reading import BookLoader
 from bookside_embedder import server as embedder_server
 from bookside_embedder.settings import EmbedderSettings
@@ -92,7 +92,7 @@ async def recall(passages, vectors, questions, settings):
 
 
 async def measure(root, sizes, folder, stack):
-    book = BookLoader(root, {}, "unseen").read()
+    book = BookLoader(root, {}, Indexed(), "unseen").read()
     passages = [passage for passage in passages_of(book) if not passage.version]
     serving = embedder_server.running(EmbedderSettings(rerank=False), f"unix:{folder}/embedder")
     base = RetrieverSettings(

@@ -22,6 +22,7 @@ from pathlib import Path
 import httpx
 
 from benchmarks.harness import stack
+from bookside_cli.indexing import Indexed
 from bookside_cli.reading import BookLoader
 from bookside_embedder.local_models import Encoder
 from bookside_embedder.settings import EmbedderSettings
@@ -108,7 +109,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         root, data_dir = Path(folder) / source.resolve().name, Path(folder) / ".bookside"
         shutil.copytree(source, root, ignore=shutil.ignore_patterns("node_modules", ".*"))
-        book = BookLoader(root, {}, "unseen").read()
+        book = BookLoader(root, {}, Indexed(), "unseen").read()
 
         def timed(label):
             seconds, cpu, embedded = ingest(root, data_dir)

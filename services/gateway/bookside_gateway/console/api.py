@@ -17,11 +17,11 @@ from bookside_gateway.console.queries import ReportQuery, TurnQuery
 from bookside_gateway.console.records import Records
 from bookside_gateway.console.report import Report, as_csv
 from bookside_gateway.console.turns import Turns, WholeTurn, eval_row
-from bookside_gateway.http.errors import Failure, documented
+from bookside_gateway.http.errors import documented
 from bookside_gateway.schemas.fields import Text
 
 UNKNOWN = documented(404)
-CONFLICT = UNKNOWN | {409: {"model": Failure, "description": "It has been saved since."}}
+CONFLICT = documented(404, 409)
 Expected = Annotated[Text | None, Query(max_length=2000)]
 
 
