@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from string import ascii_uppercase
 
-from bookside.languages import Language, cues
+from bookside.languages import Language, cues, say
 from bookside.passages import rejoined
 from bookside.practice import MAX_OPTIONS, MAX_PROMPT
 from bookside.v1.common_pb2 import ROLE_EXERCISE, Passage
@@ -16,9 +16,8 @@ SHORTEST_PROMPT = 8
 LONGEST_SOLUTION = 40_000
 _QUESTION_MARK = re.compile("[?？؟]")
 _HINTS = re.compile(r"(?im)^\W{0,4}hints?(?: \d)?\W{0,3}(?:[:：]|$)")
-_LABEL = re.compile(
-    r"(?i)\A(?:\*\*)?(?:question|challenge|solution|answer)(?:[:：](?:\*\*)?|\*\*[:：]?)\s+"
-)
+_LABELS = "(?:question|challenge|solution|answer)"
+_LABEL = re.compile(rf"(?i)(?:{_LABELS}[:：]|\*\*{_LABELS}[:：]?\*\*[:：]?)\s+")
 _COMPONENT_OPTIONS = "Options: (1) "
 _NUMBER = re.compile(r"^\d+[.)]\s+")
 _PICTURE_OR_TABLE = re.compile(r"(?m)!\[(?!\]\(\))|^\|")
@@ -51,7 +50,10 @@ def _unlabelled(text: str) -> str:
 
 
 def _with_code(text: str) -> str:
-    return _CODE_TAG.sub(lambda found: f"`{found[2]}`" if found[2] else found[0], text)
+    def as_code(found: re.Match[str]) -> str:
+        return "`" + re.sub(r"\\([\W_])", r"\1", found[2]) + "`" if found[2] else found[0]
+
+    return _CODE_TAG.sub(as_code, text)
 
 
 def _solution_text(solution: Sequence[Passage]) -> str:
@@ -84,6 +86,8 @@ def exercise_item(
         prompt = with_options_listed(exercise.prompt, options)
     else:  # With the book's own letters or numbers, to which its solution refers.
         prompt = _unlabelled(text)
+    if options and solution and not item.options:
+        prompt += "\n\n" + say("One or more may be right.", language.code)
     heading = _NUMBER.sub("", first.section_title)
     asks = _QUESTION_MARK.search(prompt) or cues.has("sets_task", prompt, language)
     is_in_heading = _QUESTION_MARK.match(heading[-1:]) and not asks

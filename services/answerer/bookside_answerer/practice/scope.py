@@ -64,7 +64,9 @@ async def named(name: str, bank: Bank, shelf: Shelf, *, whole_chapter: bool) -> 
         return _chapter(passages[0], bank)
     if "#" in name:
         return Scope(passages[0].section_title, sections=frozenset(p.url for p in passages))
-    return Scope(passages[0].title, frozenset({page_of(passages[0].url), *in_chapter}))
+    # A reader of an older version gets the latest's items for that page.
+    address = bank.addresses.get(passages[0].file_path, page_of(passages[0].url))
+    return Scope(passages[0].title, frozenset({address, *in_chapter}))
 
 
 def searched(found: SearchResponse, min_confidence: float) -> Scope:

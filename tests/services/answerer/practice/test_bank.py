@@ -102,13 +102,21 @@ def test_numbers_and_listings_are_not_asked(tmp_path):
         ),
         (
             "## Quiz\n\nWhich are fluxes?\n\n- [x] Soda\n- [x] Lime\n- [ ] Sand",
-            "Which are fluxes?\nA. Soda\nB. Lime\nC. Sand",
+            "Which are fluxes?\nA. Soda\nB. Lime\nC. Sand\nOne or more may be right.",
         ),
     ],
 )
 def test_an_exercise_is_an_open_item_only_if_it_stands_alone(tmp_path, page, prompt):
     items = items_of(tmp_path, page)
     assert [(plain(item.prompt), item.options) for item in items] == [(prompt, [])] * bool(prompt)
+
+
+@pytest.mark.parametrize(
+    ("solution", "answer"), [("**Solution:** Dry it.", "Dry it."), ("**Solution: Dry it**",) * 2]
+)
+def test_a_solution_loses_its_label_only_where_that_stands_apart(tmp_path, solution, answer):
+    [item] = items_of(tmp_path, f"## Exercise\n\nWhat comes first?\n\n### Solution\n\n{solution}")
+    assert item.answer == answer
 
 
 def test_an_index_of_an_earlier_release_gives_an_empty_bank():
