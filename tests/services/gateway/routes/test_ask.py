@@ -35,6 +35,7 @@ async def test_chat_answers_with_a_link_for_each_mark(api):
         "author_answer": None,
         "conflicts": [],
         "missing": [],
+        "practice": None,
         "answered": True,
         "tokens_used": 0,
         "suggestions": [],

@@ -48,7 +48,8 @@ def test_an_outline_shows_each_number_once(number, title, shown):
 async def test_a_pages_offers_are_answered_from_that_page(api):
     offers = (await api.get("/api/book/offers", params={"page": LIDAR})).json()["page"]
     replies = [await press(api, offer) for offer in offers]
-    assert [reply["request_type"] for reply in replies] == ["summary", "explain", "explain"]
+    assert [reply["request_type"] for reply in replies] == ["summary", "quiz", "explain", "explain"]
+    assert replies.pop(1)["practice"]["items"]
     assert [reply["sources"][0]["url"].startswith(LIDAR) for reply in replies] == [True] * 3
 
 
