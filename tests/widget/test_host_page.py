@@ -113,7 +113,7 @@ def test_a_keyboard_is_enough_and_focus_comes_back(visit, device):
         keys.press(key)
     expect(chat.panel).to_be_visible()
     # By touch the box is not focused at once, since that would raise the keyboard.
-    for _ in range(3 if device else 0):
+    for _ in range(4 if device else 0):
         keys.press("Tab")
     keys.type("How far?\n")
     expect(chat.status).to_contain_text("12 metres")

@@ -110,6 +110,11 @@ export function practice({ shell, words, log, prose, sections, announce, show }:
       starter("book", () => ({})),
       h("div", { class: "form" }, form(shell, topic, own("start"), byTopic)),
       problem,
+      h(
+        "div",
+        { class: "choices" },
+        button("pill", () => show(false), own("chat")),
+      ),
       h("small", {}, own("kept"), " ", knownLearner() && button("erase", erase, own("erase"))),
     ];
   }
