@@ -133,13 +133,15 @@ def candidates(
     near = {p.id: p for p in [*found.surroundings, *(source.passage for source in sources)]}
     ordered = sorted(near.values(), key=lambda passage: (passage.file_path, passage.position))
     weighed: list[Stretch] = []
+    # A selection is always on the page, and what explains it may lie anywhere.
+    favoured = sources[0].passage.id if sources and sources[0].on_page and not selection else None
     selected, own = letters(selection), language(found.book_language)
     for stretch in stretches(ordered, own):
         if any(candidate.passage.id in ranks for candidate in stretch):
             weighed.append([])
             for c, features in zip(stretch, _featured(stretch, found, sources, terms), strict=True):
                 odds = math.exp(sum(weight * features[name] for name, weight in RELEVANCE.items()))
-                odds *= ON_PAGE if sources[0].on_page and c.passage == sources[0].passage else 1
+                odds *= ON_PAGE if c.passage.id == favoured else 1
                 odds *= 1e-6 if _is_selected(c.excerpt, selected) else 1
                 weighed[-1].append(Candidate(c.passage, c.excerpt, odds, features))
     weighed.sort(key=lambda stretch: min(ranks.get(c.passage.id, math.inf) for c in stretch))

@@ -37,8 +37,8 @@ PAGE_WEIGHT, ON_PAGE = 0.3, 5
 SUBJECT_WEIGHT = 1.0
 # These ask or promise in the reader's own words, and answer nothing.
 NOT_ANSWERS = frozenset([ROLE_EXERCISE, ROLE_OBJECTIVES, ROLE_SOLUTION])
-# For a passage beside another that matches, under a heading that does, or with a wanted example.
-NEIGHBOUR_WEIGHT, HEADING_WEIGHT, EXAMPLE_WEIGHT = 0.2, 0.2, 0.3
+# For a passage under a heading that matches, and for an example when one is wanted.
+HEADING_WEIGHT, EXAMPLE_WEIGHT = 0.2, 0.3
 # With no reranker, a query is judged by the share of its terms, as if that were this many logits.
 SHARE_LOGITS = 12.0
 # What a query loses if its best passage has none of the terms that it requires.
@@ -96,13 +96,10 @@ class Ranker:
                 found = await index.passages(ids[start : start + wanted])
                 passages += [passage for passage in found if passage.role not in self.left_out]
         wants_example = self.request.type == REQUEST_TYPE_EXAMPLE
-        placed = {(p.file_path, p.position): scores[p.id] for p in passages}
         for passage in passages:
-            beside = (placed.get((passage.file_path, passage.position + n), 0) for n in (-1, 1))
             heading = set(heading_terms(passage.section_title, index.catalog.language))
             scores[passage.id] += (
                 SUBJECT_WEIGHT * self.share(query.required, passage)
-                + NEIGHBOUR_WEIGHT * max(beside)
                 + HEADING_WEIGHT * share(query.terms, heading)
                 + EXAMPLE_WEIGHT * (wants_example and _is_example(passage))
             )

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from bookside.request_types import REQUEST_TYPES
 from bookside.v1.search_pb2 import Term
 from bookside_retriever.store.index import Catalog
+from bookside_retriever.understanding.examples import frame_words, normal
 from bookside_retriever.understanding.message import Message, is_about_a_part
 from bookside_retriever.understanding.topic import Topic
 from bookside_retriever.understanding.words import (
@@ -18,10 +19,12 @@ from bookside_retriever.understanding.words import (
 
 # The logits by which a rewrite must beat the first query, by the mean score of `make eval`.
 WITH_BACKGROUND, WITH_PASTED, WITHOUT_TOPIC, SUBJECT_ALONE = -4.0, 4.0, 5.0, 7.0
-# A message is replaced by its subject only if that is one short phrase, and no other word has
-# even these log odds of belonging to it. A shorter query fits the book better, and asks less.
+# A message is replaced by its subject only if that is one short phrase, and its other words are
+# known ways of asking, with log odds below these. A shorter query fits better, and asks less.
 LONGEST_SUBJECT, MAYBE_SUBJECT = 5, -1
 SURELY_FRAME = -3
+# With this many other words, a subject is also searched alone, since the reranker loses it in them.
+CHATTY_WORDS = 6
 DOUBTFUL = 0.3
 PASTED_CHARACTERS = 300
 
@@ -64,7 +67,7 @@ def _bare_subject(message: Message) -> list[Word]:
     inside = message.words[message.words.index(runs[0][0]) : message.words.index(runs[-1][-1]) + 1]
     subject = [word for word in inside if word.strength > SURELY_FRAME or not word.stems]
     is_bare = len(runs) == 1 and all(
-        word.strength < MAYBE_SUBJECT
+        word.strength < MAYBE_SUBJECT and normal(word.text) in frame_words()
         for word in message.words
         if word.stems and word not in subject
     )
@@ -83,7 +86,10 @@ def _alone(message: Message, catalog: Catalog) -> list[Query]:
     if template and (subject := bare or subject_of(message)):
         text, terms = template.format(spelled(subject)), terms_of(subject, catalog)
         short = Query(text, terms, defining=message.label == "explain")
-        found = [short] if bare else [asked, replace(short, penalty=SUBJECT_ALONE)]
+        if bare:
+            found = [short]
+        elif len(message.words) - len(subject) >= CHATTY_WORDS:
+            found.append(replace(short, penalty=SUBJECT_ALONE))
     if any(word.in_subject for word in message.background):
         terms = merged(terms_of(message.words, catalog), terms_of(message.background, catalog))
         found.append(Query(f"{spelled(message.background)} {message.text}", terms, WITH_BACKGROUND))

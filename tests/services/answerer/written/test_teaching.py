@@ -202,6 +202,20 @@ def course(start, course_addr):
     return course
 
 
+@pytest.mark.parametrize(
+    "message",
+    [
+        "help with the bilge pump exercise, no spoilers please",
+        "im stuck on the bilge pump exercise",
+    ],
+)
+async def test_help_with_an_exercise_is_not_taken_for_a_quiz(course, model, message):
+    tutor = await course({})
+    model.script(says("What have you tried?"))
+    assert (await tutor.ask(message)).text == "What have you tried?"
+    assert "A bilge pump empties 84 litres" in prompt(model.requests[0])
+
+
 @pytest.mark.parametrize("hidden", [False, True])
 async def test_an_exercise_stays_in_the_prompt_with_its_solution_unless_hidden(
     course, model, hidden

@@ -50,8 +50,8 @@ async def test_the_first_query_is_a_plain_question(searched, message, first):
 
 
 async def test_a_chatty_request_is_also_searched_by_its_subject_alone(searched):
-    found = await searched("how would you describe osmosis to a chef who never studied biology")
-    assert found[0].startswith("how would you") and found[1:] == ["What is osmosis?"]
+    found = await searched("i keep seeing the word osmosis in the slides and still have no real clue what it is")
+    assert found[0].startswith("i keep seeing") and found[1:] == ["What is osmosis?"]
 
 
 async def test_what_the_reader_said_first_is_searched_with_the_question(searched):
