@@ -23,7 +23,7 @@ from bookside_answerer.reply import ReplyBuilder
 NEAR_SHARE, SURELY_NEAR = 0.4, 0.25
 MAX_MISSING = 3
 # A term with this weight says what is asked about, and not how it is asked.
-SUBJECT_WEIGHT = 0.7
+SUBJECT_WEIGHT = 0.5
 SMALL_TALK = {
     search.VARIANT_GREETING: "Hello! Ask me a question, and I'll answer from the book.",
     search.VARIANT_THANKS: "You're welcome! Ask me anything else.",
@@ -41,8 +41,9 @@ def _best_runs(asked: AnswerRequest, reply: ReplyBuilder) -> list[Run]:
     if chosen:
         is_example = found.request.type == common.REQUEST_TYPE_EXAMPLE
         first = runs.completed(chosen[0], whole_example=is_example)
-        shown = set(map(id, first.shown))
-        chosen = [first, *(run for run in chosen[1:] if shown.isdisjoint(map(id, run.shown)))]
+        shown = {id(candidate.excerpt) for candidate in first.shown}
+        rest = (run for run in chosen[1:] if not any(id(c.excerpt) in shown for c in run.shown))
+        chosen = [first, *rest]
     return chosen
 
 

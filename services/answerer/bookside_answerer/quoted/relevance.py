@@ -52,9 +52,9 @@ def stretches(passages: Sequence[Passage], language: Language) -> list[Stretch]:
             found.append([])
         stretch, own = found[-1], excerpts(passage.content, language)
         # With BOOKSIDE_PASSAGE_OVERLAP, a passage starts with the end of the one before it.
-        said = {candidate.excerpt.markdown for candidate in stretch}
-        while own and own[0].markdown in said and not passage.starts_in_listing:
-            own = own[1:]
+        said, new = [c.excerpt.markdown for c in stretch], [excerpt.markdown for excerpt in own]
+        if not passage.starts_in_listing:
+            own = own[max(n for n in range(len(own) + 1) if not n or said[-n:] == new[:n]) :]
         offset = 0
         if stretch and own:
             last = stretch[-1].excerpt

@@ -152,7 +152,7 @@ def completed(run: Run, *, whole_example: bool) -> Run:
     """With the rest of its steps, since a reader must not stop halfway; or of its example."""
     stretch, start, end = run.stretch, run.start, run.end
     if whole_example and run.key.passage.role == ROLE_WORKED_EXAMPLE:
-        return whole([stretch])[0]
+        return whole([[replace(candidate, chance=0) for candidate in stretch]])[0]
     if whole_example and run.key.excerpt.kind == "code":
         block = [n for n, c in enumerate(stretch) if c.excerpt.block == run.key.excerpt.block]
         start, end = min(start, block[0]), max(end, block[-1] + 1)

@@ -20,11 +20,12 @@ from bookside_retriever.understanding.classifier import Judgement, classifier_fo
 from bookside_retriever.understanding.clauses import Clause, split
 from bookside_retriever.understanding.judging import SURELY_SUBJECT, Judge
 from bookside_retriever.understanding.spelling import correct_spelling
-from bookside_retriever.understanding.words import Word, read_other
+from bookside_retriever.understanding.words import SURELY_FRAME, Word, read_other
 
 # A question taken to ask for a part of the book gets a poor answer; the reverse, a fair one.
 SURELY_A_PLACE = 0.4
-TERM_WORDS = 2
+# In words.
+LONGEST_TERM, SHORTEST_QUESTION = 2, 4
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ def _label(judgements: Sequence[Judgement], words: Sequence[Word]) -> str:
     asking = [label for label in judgements[0].labels if label not in ruled_out]
     chances = {label: sum(each.labels[label] for each in judgements) for label in asking}
     chances["question"] += sum(each.labels[STATEMENT] for each in judgements)
-    if 0 < len(said := [w for w in words if letters(w.text)]) <= TERM_WORDS and all(
+    if 0 < len(said := [w for w in words if letters(w.text)]) <= LONGEST_TERM and all(
         word.in_subject for word in said
     ):  # A bare term asks what it means.
         chances["explain"] += chances.pop("question")
@@ -76,6 +77,15 @@ def _label(judgements: Sequence[Judgement], words: Sequence[Word]) -> str:
     least = SURELY_A_PLACE * sum(chances.values())
     likely = (label for label in asking if not is_about_a_part(label) or chances[label] >= least)
     return max(likely, key=chances.__getitem__)
+
+
+def _with_subject(words: list[Word]) -> list[Word]:
+    """A whole question with no "it" has a subject, if only in everyday words: "why do we age"."""
+    likeliest = max((w for w in words if w.stems), key=lambda w: w.strength, default=None)
+    is_whole = len(words) >= SHORTEST_QUESTION and all(word.pointer < 0.5 for word in words)
+    if not (is_whole and likeliest and SURELY_FRAME < likeliest.strength < 0):
+        return words
+    return [replace(word, strength=0) if word is likeliest else word for word in words]
 
 
 async def _read(clauses: list[Clause], pasted: list[str], judge: Judge) -> Message:
@@ -98,6 +108,8 @@ async def _read(clauses: list[Clause], pasted: list[str], judge: Judge) -> Messa
     ):
         # No words are tagged in this language, but the vector says that it names no subject.
         words = [w if judge.is_headed(w) else replace(w, strength=-SURELY_SUBJECT) for w in words]
+    if label in ("question", "question.why") and judge.is_english:
+        words = _with_subject(words)
     points_back = judge.points_back(words, main)
     if (
         pasted

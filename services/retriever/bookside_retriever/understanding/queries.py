@@ -10,6 +10,7 @@ from bookside_retriever.understanding.examples import frame_words, normal
 from bookside_retriever.understanding.message import Message, is_about_a_part
 from bookside_retriever.understanding.topic import Topic
 from bookside_retriever.understanding.words import (
+    SURELY_FRAME,
     Word,
     phrases,
     spelled,
@@ -22,7 +23,6 @@ WITH_BACKGROUND, WITH_PASTED, WITHOUT_TOPIC, SUBJECT_ALONE = -4.0, 4.0, 5.0, 7.0
 # A message is replaced by its subject only if that is one short phrase, and its other words are
 # known ways of asking, with log odds below these. A shorter query fits better, and asks less.
 LONGEST_SUBJECT, MAYBE_SUBJECT = 5, -1
-SURELY_FRAME = -3
 # With this many other words, a subject is also searched alone, since the reranker loses it in them.
 CHATTY_WORDS = 6
 DOUBTFUL = 0.3

@@ -13,13 +13,16 @@ from bookside_retriever.understanding.classifier import Classifier
 from bookside_retriever.understanding.english import zipf
 from bookside_retriever.understanding.examples import TOKEN, Tag, frame_words, normal, pointer_words
 
-SURELY = 6.0
+# In log odds of being the subject.
+SURELY, SURELY_FRAME = 6.0, -3.0
 # A stop word or symbol that the book has in a heading or as code is the subject with this chance.
 LITERAL_SUBJECT = 0.7
 # What the frame's words still count for in a search, and what the last topic's words do.
 FRAME_WEIGHT, ADDED_WEIGHT = 0.3, 0.6
 # Words of the subject with at most this many stop words between them are one phrase.
 PHRASE_GAP = 2
+# A word that this many examples ask with is a known way of asking.
+OFTEN = 3
 # A word that the book lacks counts as if it had this Zipf frequency there. So a rare one is a
 # subject that the book does not cover, and a common one is chat.
 ABSENT = 4.0
@@ -148,6 +151,11 @@ def spelled(words: Sequence[Word]) -> str:
     ).strip()
 
 
+def _may_frame(word: Word) -> bool:
+    """Whether it is a known way of asking, such as "vs", and not surely the subject here."""
+    return word.strength < SURELY / 2 and frame_words()[normal(word.text)] >= OFTEN
+
+
 def terms_of(words: Sequence[Word], catalog: Catalog, *, added: bool = False) -> list[Term]:
     language = catalog.language
     # Stems that span words, as `ROS 2` has, come only from the whole text.
@@ -161,7 +169,7 @@ def terms_of(words: Sequence[Word], catalog: Catalog, *, added: bool = False) ->
     # A message in capitals or in title case tells nothing by them.
     is_shouted = len(named) > 2 and len(named) >= sum(w.text[0].isalpha() for w in words) - 1
     names = set() if is_shouted else {word.stems[0] for word in named}
-    written = {word.stems[0]: word.text for word in reversed(words) if word.stems}
+    written = {w.stems[0]: w.text for w in reversed(words) if w.stems and not _may_frame(w)}
     return [
         Term(
             stem=stem,

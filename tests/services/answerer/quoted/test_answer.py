@@ -22,6 +22,7 @@ from bookside.v1.common_pb2 import (
 from bookside.v1.search_pb2 import INTENT_NEW_TOPIC, Request, SearchRequest, SearchResponse, Term
 from bookside_answerer.quoted.answer import quoted_answer
 from bookside_answerer.quoted.excerpts import excerpts
+from bookside_answerer.quoted.relevance import stretches
 
 ENGLISH = language("en")
 FILLER = " ".join(f"Shelf {n} holds some spare cables and a few screws." for n in range(14))
@@ -204,3 +205,14 @@ def test_quotations_of_one_section_are_unbroken_and_never_meet(matches):
 def test_any_text_is_cut_into_excerpts_that_hold_only_its_letters(content):
     for excerpt in excerpts(content, ENGLISH):
         assert all(letters(line) in letters(content) for line in excerpt.markdown.split("\n"))
+
+
+@pytest.mark.parametrize(
+    ("second", "joined"),
+    [("Then wait. Now stop.", "Lift it. Then wait. Now stop."), ("Lift it. Now stop.", None)],
+)
+def test_only_the_overlap_between_passages_is_left_out(second, joined):
+    texts = ["Lift it. Then wait.", second]
+    passages = [Passage(content=text, position=n) for n, text in enumerate(texts)]
+    [stretch] = stretches(passages, ENGLISH)
+    assert " ".join(c.excerpt.markdown for c in stretch) == (joined or " ".join(texts))

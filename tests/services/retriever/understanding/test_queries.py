@@ -50,8 +50,10 @@ async def test_the_first_query_is_a_plain_question(searched, message, first):
 
 
 async def test_a_chatty_request_is_also_searched_by_its_subject_alone(searched):
-    found = await searched("i keep seeing the word osmosis in the slides and still have no real clue what it is")
-    assert found[0].startswith("i keep seeing") and found[1:] == ["What is osmosis?"]
+    found = await searched(
+        "my baker uncle mentioned osmosis at dinner yesterday and i have no clue what that is"
+    )
+    assert "no clue" in found[0] and found[1:] == ["What is osmosis?"]
 
 
 async def test_what_the_reader_said_first_is_searched_with_the_question(searched):
@@ -66,6 +68,7 @@ async def test_what_the_reader_said_first_is_searched_with_the_question(searched
         ("What is a dictionary?", "How do I loop over one?", "How do I loop over dictionary?"),
         ("What is osmosis?", "give me an example", "osmosis example"),
         ("What is osmosis?", "What is an enzyme?", "What is enzyme?"),
+        ("What is osmosis?", "why do we get old", "why do we get old"),
     ],
 )
 async def test_only_a_message_that_points_back_takes_the_topic(searched, earlier, message, first):
@@ -82,3 +85,9 @@ async def test_only_a_message_that_points_back_takes_the_topic(searched, earlier
 )
 async def test_only_a_request_for_practice_is_taken_for_one(read, message, is_quiz):
     assert ((await read(message)).request_type == "quiz") == is_quiz
+
+
+@pytest.mark.parametrize("message", ["osmosis vs diffusion", "how do i calculate diffusion"])
+async def test_a_way_of_asking_is_not_offered_as_a_missing_word(read, message):
+    terms = queries(await read(message), Topic(), BOOK)[0].terms
+    assert {term.word for term in terms if term.weight >= 0.5} <= {"osmosis", "diffusion", ""}
