@@ -66,7 +66,7 @@ def test_a_follow_up_keeps_its_subject(ask):
 def test_a_follow_up_is_not_drawn_to_another_subject_by_its_wording(gateway):
     ask = reader(gateway)
     ask("What is sonar?")
-    answer = ask("How far can it see?")["answer"]
+    answer = quoted(ask("How far can it see?"))[0]
     assert "4 metres" in answer
     assert "12 metres" not in answer
 
@@ -184,7 +184,8 @@ def test_a_selection_is_the_subject_of_the_next_turn(ask):
     assert "4 metres" in reply["answer"] and LIDAR not in pages(reply)
 
 
-def test_what_about_changes_the_subject(ask):
+def test_what_about_changes_the_subject(gateway):
+    ask = reader(gateway)
     ask("What is lidar?")
     ask("How far can it see?")
     assert "4 metres" in ask("What about sonar?")["answer"]

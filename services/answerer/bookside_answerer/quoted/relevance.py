@@ -118,10 +118,10 @@ def _featured(
 
 
 def _is_selected(excerpt: Excerpt, selection: str) -> bool:
+    """Prose that goes on well beyond the selection may explain it. Code does not."""
     text = letters(excerpt.markdown)
-    return bool(selection) and (
-        text in selection or (selection in text and len(text) < 2 * len(selection))
-    )
+    adds_little = excerpt.kind == "code" or len(text) < 2 * len(selection)
+    return bool(selection) and (text in selection or (selection in text and adds_little))
 
 
 def candidates(
