@@ -1,4 +1,4 @@
-"""Channels whose calls carry the current deadline, `query_id` and trace."""
+"""Channels whose calls carry the current book, deadline, `query_id` and trace."""
 
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
@@ -36,6 +36,8 @@ class _ContextChannel:
                     channel = self._current()
                     method = getattr(channel, arity)(*args, **kwargs)
                 metadata = [(context.QUERY_ID_HEADER, logs.query_id.get())]
+                if book := context.book.get():
+                    metadata.append((context.BOOK_HEADER, book))
                 if parent := tracing.parent.get():
                     metadata.append((tracing.HEADER, parent))
                 timeout = context.timeout_within(timeout)

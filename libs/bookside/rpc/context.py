@@ -1,12 +1,34 @@
-"""The deadline that a request hands to every call made on its behalf."""
+"""The book and the deadline that a request hands to every call made on its behalf."""
 
 import time
-from contextvars import ContextVar
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import Context, ContextVar
 
 QUERY_ID_HEADER = "x-query-id"
+BOOK_HEADER = "bookside-book"
+
+book: ContextVar[str] = ContextVar("book", default="")
+"""The name of the book that the current request is about; empty for the default book."""
 
 deadline: ContextVar[float | None] = ContextVar("deadline", default=None)
 """When the current request must end, on the `time.monotonic` clock."""
+
+
+@contextmanager
+def for_book(name: str) -> Iterator[None]:
+    before = book.set(name)
+    try:
+        yield
+    finally:
+        book.reset(before)
+
+
+def detached() -> Context:
+    """For a task that outlasts the request: the same book, and no deadline."""
+    context = Context()
+    context.run(book.set, book.get())
+    return context
 
 
 def limit_to(seconds: float | None) -> None:

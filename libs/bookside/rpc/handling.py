@@ -11,6 +11,7 @@ from google.protobuf import descriptor_pool
 from prometheus_client import Counter, Gauge, Histogram
 
 from bookside import errors, logs, tracing
+from bookside.books import book_named
 from bookside.rpc import context, full_name
 from bookside.rpc.status import status_of
 
@@ -109,6 +110,7 @@ class Interceptor(grpc.aio.ServerInterceptor):
             try:
                 if self._in_flight > self._limit:
                     raise errors.OverloadedError(f"the {self._service} is busy; try again shortly")
+                context.book.set(book_named(metadata.get(context.BOOK_HEADER, "")))
                 with self._span(name):
                     return await behaviour(request, rpc)
             except asyncio.CancelledError:

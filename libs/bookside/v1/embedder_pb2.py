@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from bookside.v1 import common_pb2 as bookside_dot_v1_dot_common__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x62ookside/v1/embedder.proto\x12\x0b\x62ookside.v1\x1a\x18\x62ookside/v1/common.proto\"C\n\x0c\x45mbedRequest\x12\r\n\x05texts\x18\x01 \x03(\t\x12\x12\n\nbackground\x18\x02 \x01(\x08\x12\x10\n\x08passages\x18\x03 \x01(\x08\"\xab\x01\n\rEmbedResponse\x12$\n\x07vectors\x18\x01 \x03(\x0b\x32\x13.bookside.v1.Vector\x12\r\n\x05model\x18\x02 \x01(\t\x12\x0f\n\x07reranks\x18\x03 \x01(\x08\x12\x14\n\x0cmultilingual\x18\x04 \x01(\x08\x12\x0e\n\x06window\x18\x05 \x01(\x05\x12.\n\x0c\x63osine_scale\x18\x06 \x01(\x0b\x32\x18.bookside.v1.CosineScale\"/\n\x0b\x43osineScale\x12\r\n\x05slope\x18\x01 \x01(\x02\x12\x11\n\tintercept\x18\x02 \x01(\x02\"-\n\rRerankRequest\x12\r\n\x05query\x18\x01 \x01(\t\x12\r\n\x05texts\x18\x02 \x03(\t\" \n\x0eRerankResponse\x12\x0e\n\x06scores\x18\x01 \x03(\x02\"4\n\rEntailRequest\x12\x0f\n\x07premise\x18\x01 \x01(\t\x12\x12\n\nhypothesis\x18\x02 \x01(\t\"=\n\x0e\x45ntailResponse\x12+\n\nentailment\x18\x01 \x01(\x0b\x32\x17.bookside.v1.Entailment\"4\n\nEntailment\x12\x10\n\x08\x65ntailed\x18\x01 \x01(\x02\x12\x14\n\x0c\x63ontradicted\x18\x02 \x01(\x02\" \n\x1e\x45mbedderServiceDescribeRequest\"\x9a\x01\n\x1f\x45mbedderServiceDescribeResponse\x12\r\n\x05model\x18\x01 \x01(\t\x12\x12\n\ndimensions\x18\x02 \x01(\x05\x12\x14\n\x0cmultilingual\x18\x03 \x01(\x08\x12\x0e\n\x06window\x18\x04 \x01(\x05\x12.\n\x0c\x63osine_scale\x18\x05 \x01(\x0b\x32\x18.bookside.v1.CosineScale2\xbe\x02\n\x0f\x45mbedderService\x12>\n\x05\x45mbed\x12\x19.bookside.v1.EmbedRequest\x1a\x1a.bookside.v1.EmbedResponse\x12\x41\n\x06Rerank\x12\x1a.bookside.v1.RerankRequest\x1a\x1b.bookside.v1.RerankResponse\x12\x41\n\x06\x45ntail\x12\x1a.bookside.v1.EntailRequest\x1a\x1b.bookside.v1.EntailResponse\x12\x65\n\x08\x44\x65scribe\x12+.bookside.v1.EmbedderServiceDescribeRequest\x1a,.bookside.v1.EmbedderServiceDescribeResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x62ookside/v1/embedder.proto\x12\x0b\x62ookside.v1\x1a\x18\x62ookside/v1/common.proto\"U\n\x0c\x45mbedRequest\x12\r\n\x05texts\x18\x01 \x03(\t\x12\x12\n\nbackground\x18\x02 \x01(\x08\x12\x10\n\x08passages\x18\x03 \x01(\x08\x12\x10\n\x08language\x18\x04 \x01(\t\"\xab\x01\n\rEmbedResponse\x12$\n\x07vectors\x18\x01 \x03(\x0b\x32\x13.bookside.v1.Vector\x12\r\n\x05model\x18\x02 \x01(\t\x12\x0f\n\x07reranks\x18\x03 \x01(\x08\x12\x14\n\x0cmultilingual\x18\x04 \x01(\x08\x12\x0e\n\x06window\x18\x05 \x01(\x05\x12.\n\x0c\x63osine_scale\x18\x06 \x01(\x0b\x32\x18.bookside.v1.CosineScale\"/\n\x0b\x43osineScale\x12\r\n\x05slope\x18\x01 \x01(\x02\x12\x11\n\tintercept\x18\x02 \x01(\x02\"?\n\rRerankRequest\x12\r\n\x05query\x18\x01 \x01(\t\x12\r\n\x05texts\x18\x02 \x03(\t\x12\x10\n\x08language\x18\x03 \x01(\t\" \n\x0eRerankResponse\x12\x0e\n\x06scores\x18\x01 \x03(\x02\"4\n\rEntailRequest\x12\x0f\n\x07premise\x18\x01 \x01(\t\x12\x12\n\nhypothesis\x18\x02 \x01(\t\"=\n\x0e\x45ntailResponse\x12+\n\nentailment\x18\x01 \x01(\x0b\x32\x17.bookside.v1.Entailment\"4\n\nEntailment\x12\x10\n\x08\x65ntailed\x18\x01 \x01(\x02\x12\x14\n\x0c\x63ontradicted\x18\x02 \x01(\x02\"2\n\x1e\x45mbedderServiceDescribeRequest\x12\x10\n\x08language\x18\x01 \x01(\t\"\x9a\x01\n\x1f\x45mbedderServiceDescribeResponse\x12\r\n\x05model\x18\x01 \x01(\t\x12\x12\n\ndimensions\x18\x02 \x01(\x05\x12\x14\n\x0cmultilingual\x18\x03 \x01(\x08\x12\x0e\n\x06window\x18\x04 \x01(\x05\x12.\n\x0c\x63osine_scale\x18\x05 \x01(\x0b\x32\x18.bookside.v1.CosineScale2\xbe\x02\n\x0f\x45mbedderService\x12>\n\x05\x45mbed\x12\x19.bookside.v1.EmbedRequest\x1a\x1a.bookside.v1.EmbedResponse\x12\x41\n\x06Rerank\x12\x1a.bookside.v1.RerankRequest\x1a\x1b.bookside.v1.RerankResponse\x12\x41\n\x06\x45ntail\x12\x1a.bookside.v1.EntailRequest\x1a\x1b.bookside.v1.EntailResponse\x12\x65\n\x08\x44\x65scribe\x12+.bookside.v1.EmbedderServiceDescribeRequest\x1a,.bookside.v1.EmbedderServiceDescribeResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,25 +33,25 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'bookside.v1.embedder_pb2', 
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_EMBEDREQUEST']._serialized_start=69
-  _globals['_EMBEDREQUEST']._serialized_end=136
-  _globals['_EMBEDRESPONSE']._serialized_start=139
-  _globals['_EMBEDRESPONSE']._serialized_end=310
-  _globals['_COSINESCALE']._serialized_start=312
-  _globals['_COSINESCALE']._serialized_end=359
-  _globals['_RERANKREQUEST']._serialized_start=361
-  _globals['_RERANKREQUEST']._serialized_end=406
-  _globals['_RERANKRESPONSE']._serialized_start=408
-  _globals['_RERANKRESPONSE']._serialized_end=440
-  _globals['_ENTAILREQUEST']._serialized_start=442
-  _globals['_ENTAILREQUEST']._serialized_end=494
-  _globals['_ENTAILRESPONSE']._serialized_start=496
-  _globals['_ENTAILRESPONSE']._serialized_end=557
-  _globals['_ENTAILMENT']._serialized_start=559
-  _globals['_ENTAILMENT']._serialized_end=611
-  _globals['_EMBEDDERSERVICEDESCRIBEREQUEST']._serialized_start=613
-  _globals['_EMBEDDERSERVICEDESCRIBEREQUEST']._serialized_end=645
-  _globals['_EMBEDDERSERVICEDESCRIBERESPONSE']._serialized_start=648
-  _globals['_EMBEDDERSERVICEDESCRIBERESPONSE']._serialized_end=802
-  _globals['_EMBEDDERSERVICE']._serialized_start=805
-  _globals['_EMBEDDERSERVICE']._serialized_end=1123
+  _globals['_EMBEDREQUEST']._serialized_end=154
+  _globals['_EMBEDRESPONSE']._serialized_start=157
+  _globals['_EMBEDRESPONSE']._serialized_end=328
+  _globals['_COSINESCALE']._serialized_start=330
+  _globals['_COSINESCALE']._serialized_end=377
+  _globals['_RERANKREQUEST']._serialized_start=379
+  _globals['_RERANKREQUEST']._serialized_end=442
+  _globals['_RERANKRESPONSE']._serialized_start=444
+  _globals['_RERANKRESPONSE']._serialized_end=476
+  _globals['_ENTAILREQUEST']._serialized_start=478
+  _globals['_ENTAILREQUEST']._serialized_end=530
+  _globals['_ENTAILRESPONSE']._serialized_start=532
+  _globals['_ENTAILRESPONSE']._serialized_end=593
+  _globals['_ENTAILMENT']._serialized_start=595
+  _globals['_ENTAILMENT']._serialized_end=647
+  _globals['_EMBEDDERSERVICEDESCRIBEREQUEST']._serialized_start=649
+  _globals['_EMBEDDERSERVICEDESCRIBEREQUEST']._serialized_end=699
+  _globals['_EMBEDDERSERVICEDESCRIBERESPONSE']._serialized_start=702
+  _globals['_EMBEDDERSERVICEDESCRIBERESPONSE']._serialized_end=856
+  _globals['_EMBEDDERSERVICE']._serialized_start=859
+  _globals['_EMBEDDERSERVICE']._serialized_end=1177
 # @@protoc_insertion_point(module_scope)

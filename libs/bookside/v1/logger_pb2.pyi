@@ -570,6 +570,9 @@ class TokensUsedRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     SINCE_FIELD_NUMBER: _builtins.int
+    ALL_BOOKS_FIELD_NUMBER: _builtins.int
+    all_books: _builtins.bool
+    """Whether to add up every book's, and not only those of the book that the call is about."""
     @_builtins.property
     def since(self) -> _timestamp_pb2.Timestamp:
         """Turns asked at or after this time count. Required."""
@@ -578,10 +581,11 @@ class TokensUsedRequest(_message.Message):
         self,
         *,
         since: _timestamp_pb2.Timestamp | None = ...,
+        all_books: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["since", b"since"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["since", b"since"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["all_books", b"all_books", "since", b"since"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1428,3 +1432,37 @@ class DeleteAuthorAnswerResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___DeleteAuthorAnswerResponse: _TypeAlias = DeleteAuthorAnswerResponse  # noqa: Y015
+
+@_typing.final
+class LoggerServiceDeleteBookRequest(_message.Message):
+    """Asks to delete a book's records."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___LoggerServiceDeleteBookRequest: _TypeAlias = LoggerServiceDeleteBookRequest  # noqa: Y015
+
+@_typing.final
+class LoggerServiceDeleteBookResponse(_message.Message):
+    """Says that they are gone."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___LoggerServiceDeleteBookResponse: _TypeAlias = LoggerServiceDeleteBookResponse  # noqa: Y015

@@ -95,6 +95,11 @@ class LoggerServiceStub:
                 request_serializer=bookside_dot_v1_dot_logger__pb2.DeleteAuthorAnswerRequest.SerializeToString,
                 response_deserializer=bookside_dot_v1_dot_logger__pb2.DeleteAuthorAnswerResponse.FromString,
                 _registered_method=True)
+        self.DeleteBook = channel.unary_unary(
+                '/bookside.v1.LoggerService/DeleteBook',
+                request_serializer=bookside_dot_v1_dot_logger__pb2.LoggerServiceDeleteBookRequest.SerializeToString,
+                response_deserializer=bookside_dot_v1_dot_logger__pb2.LoggerServiceDeleteBookResponse.FromString,
+                _registered_method=True)
 
 
 class LoggerServiceServicer:
@@ -188,6 +193,14 @@ class LoggerServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def DeleteBook(self, request, context):
+        """Deletes all that is stored of the book, its practice too, and keeps out its turns that are
+        still in an outbox. INVALID_ARGUMENT for the default book.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_LoggerServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -250,6 +263,11 @@ def add_LoggerServiceServicer_to_server(servicer, server):
                     servicer.DeleteAuthorAnswer,
                     request_deserializer=bookside_dot_v1_dot_logger__pb2.DeleteAuthorAnswerRequest.FromString,
                     response_serializer=bookside_dot_v1_dot_logger__pb2.DeleteAuthorAnswerResponse.SerializeToString,
+            ),
+            'DeleteBook': grpc.unary_unary_rpc_method_handler(
+                    servicer.DeleteBook,
+                    request_deserializer=bookside_dot_v1_dot_logger__pb2.LoggerServiceDeleteBookRequest.FromString,
+                    response_serializer=bookside_dot_v1_dot_logger__pb2.LoggerServiceDeleteBookResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -577,6 +595,33 @@ class LoggerService:
             '/bookside.v1.LoggerService/DeleteAuthorAnswer',
             bookside_dot_v1_dot_logger__pb2.DeleteAuthorAnswerRequest.SerializeToString,
             bookside_dot_v1_dot_logger__pb2.DeleteAuthorAnswerResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DeleteBook(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/bookside.v1.LoggerService/DeleteBook',
+            bookside_dot_v1_dot_logger__pb2.LoggerServiceDeleteBookRequest.SerializeToString,
+            bookside_dot_v1_dot_logger__pb2.LoggerServiceDeleteBookResponse.FromString,
             options,
             channel_credentials,
             insecure,

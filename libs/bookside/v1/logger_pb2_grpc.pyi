@@ -63,6 +63,10 @@ class LoggerServiceStub:
     """Adds or replaces an author's answer. The caller chooses its id, so the call may be retried."""
     DeleteAuthorAnswer: _grpc.UnaryUnaryMultiCallable[_logger_pb2.DeleteAuthorAnswerRequest, _logger_pb2.DeleteAuthorAnswerResponse]
     """Deletes an author's answer. NOT_FOUND if there is none with that id."""
+    DeleteBook: _grpc.UnaryUnaryMultiCallable[_logger_pb2.LoggerServiceDeleteBookRequest, _logger_pb2.LoggerServiceDeleteBookResponse]
+    """Deletes all that is stored of the book, its practice too, and keeps out its turns that are
+    still in an outbox. INVALID_ARGUMENT for the default book.
+    """
 
 @_typing.type_check_only
 class LoggerServiceAsyncStub(LoggerServiceStub):
@@ -99,6 +103,10 @@ class LoggerServiceAsyncStub(LoggerServiceStub):
     """Adds or replaces an author's answer. The caller chooses its id, so the call may be retried."""
     DeleteAuthorAnswer: _aio.UnaryUnaryMultiCallable[_logger_pb2.DeleteAuthorAnswerRequest, _logger_pb2.DeleteAuthorAnswerResponse]  # type: ignore[assignment]
     """Deletes an author's answer. NOT_FOUND if there is none with that id."""
+    DeleteBook: _aio.UnaryUnaryMultiCallable[_logger_pb2.LoggerServiceDeleteBookRequest, _logger_pb2.LoggerServiceDeleteBookResponse]  # type: ignore[assignment]
+    """Deletes all that is stored of the book, its practice too, and keeps out its turns that are
+    still in an outbox. INVALID_ARGUMENT for the default book.
+    """
 
 class LoggerServiceServicer(metaclass=_abc_1.ABCMeta):
     """Keeps the record of what readers asked."""
@@ -204,5 +212,15 @@ class LoggerServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_logger_pb2.DeleteAuthorAnswerResponse, _abc.Awaitable[_logger_pb2.DeleteAuthorAnswerResponse]]:
         """Deletes an author's answer. NOT_FOUND if there is none with that id."""
+
+    @_abc_1.abstractmethod
+    def DeleteBook(
+        self,
+        request: _logger_pb2.LoggerServiceDeleteBookRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_logger_pb2.LoggerServiceDeleteBookResponse, _abc.Awaitable[_logger_pb2.LoggerServiceDeleteBookResponse]]:
+        """Deletes all that is stored of the book, its practice too, and keeps out its turns that are
+        still in an outbox. INVALID_ARGUMENT for the default book.
+        """
 
 def add_LoggerServiceServicer_to_server(servicer: LoggerServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

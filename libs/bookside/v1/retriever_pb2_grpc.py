@@ -27,7 +27,9 @@ if _version_not_supported:
 
 
 class RetrieverServiceStub:
-    """Finds passages, and keeps the index equal to the book.
+    """Finds passages, and keeps the index equal to the book. As in every service, a call is about the
+    book that its metadata `bookside-book` names, and without that about the default book. NOT_FOUND
+    if there is no such book.
     """
 
     def __init__(self, channel):
@@ -71,10 +73,32 @@ class RetrieverServiceStub:
                 request_serializer=bookside_dot_v1_dot_retriever__pb2.UpdateSettingsRequest.SerializeToString,
                 response_deserializer=bookside_dot_v1_dot_retriever__pb2.UpdateSettingsResponse.FromString,
                 _registered_method=True)
+        self.ListBooks = channel.unary_unary(
+                '/bookside.v1.RetrieverService/ListBooks',
+                request_serializer=bookside_dot_v1_dot_retriever__pb2.ListBooksRequest.SerializeToString,
+                response_deserializer=bookside_dot_v1_dot_retriever__pb2.ListBooksResponse.FromString,
+                _registered_method=True)
+        self.GetBook = channel.unary_unary(
+                '/bookside.v1.RetrieverService/GetBook',
+                request_serializer=bookside_dot_v1_dot_retriever__pb2.GetBookRequest.SerializeToString,
+                response_deserializer=bookside_dot_v1_dot_retriever__pb2.GetBookResponse.FromString,
+                _registered_method=True)
+        self.CreateBook = channel.unary_unary(
+                '/bookside.v1.RetrieverService/CreateBook',
+                request_serializer=bookside_dot_v1_dot_retriever__pb2.CreateBookRequest.SerializeToString,
+                response_deserializer=bookside_dot_v1_dot_retriever__pb2.CreateBookResponse.FromString,
+                _registered_method=True)
+        self.DeleteBook = channel.unary_unary(
+                '/bookside.v1.RetrieverService/DeleteBook',
+                request_serializer=bookside_dot_v1_dot_retriever__pb2.RetrieverServiceDeleteBookRequest.SerializeToString,
+                response_deserializer=bookside_dot_v1_dot_retriever__pb2.RetrieverServiceDeleteBookResponse.FromString,
+                _registered_method=True)
 
 
 class RetrieverServiceServicer:
-    """Finds passages, and keeps the index equal to the book.
+    """Finds passages, and keeps the index equal to the book. As in every service, a call is about the
+    book that its metadata `bookside-book` names, and without that about the default book. NOT_FOUND
+    if there is no such book.
     """
 
     def Search(self, request, context):
@@ -129,6 +153,34 @@ class RetrieverServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ListBooks(self, request, context):
+        """Lists the books that have a name, and the default book if it is indexed.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetBook(self, request, context):
+        """Returns the book's settings, its access code among them, and does not open its index.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def CreateBook(self, request, context):
+        """Makes the book, with no index yet, unless its name is taken.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DeleteBook(self, request, context):
+        """Deletes the book's index and settings. INVALID_ARGUMENT for the default book.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_RetrieverServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -167,6 +219,26 @@ def add_RetrieverServiceServicer_to_server(servicer, server):
                     request_deserializer=bookside_dot_v1_dot_retriever__pb2.UpdateSettingsRequest.FromString,
                     response_serializer=bookside_dot_v1_dot_retriever__pb2.UpdateSettingsResponse.SerializeToString,
             ),
+            'ListBooks': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListBooks,
+                    request_deserializer=bookside_dot_v1_dot_retriever__pb2.ListBooksRequest.FromString,
+                    response_serializer=bookside_dot_v1_dot_retriever__pb2.ListBooksResponse.SerializeToString,
+            ),
+            'GetBook': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetBook,
+                    request_deserializer=bookside_dot_v1_dot_retriever__pb2.GetBookRequest.FromString,
+                    response_serializer=bookside_dot_v1_dot_retriever__pb2.GetBookResponse.SerializeToString,
+            ),
+            'CreateBook': grpc.unary_unary_rpc_method_handler(
+                    servicer.CreateBook,
+                    request_deserializer=bookside_dot_v1_dot_retriever__pb2.CreateBookRequest.FromString,
+                    response_serializer=bookside_dot_v1_dot_retriever__pb2.CreateBookResponse.SerializeToString,
+            ),
+            'DeleteBook': grpc.unary_unary_rpc_method_handler(
+                    servicer.DeleteBook,
+                    request_deserializer=bookside_dot_v1_dot_retriever__pb2.RetrieverServiceDeleteBookRequest.FromString,
+                    response_serializer=bookside_dot_v1_dot_retriever__pb2.RetrieverServiceDeleteBookResponse.SerializeToString,
+            ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
             'bookside.v1.RetrieverService', rpc_method_handlers)
@@ -176,7 +248,9 @@ def add_RetrieverServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class RetrieverService:
-    """Finds passages, and keeps the index equal to the book.
+    """Finds passages, and keeps the index equal to the book. As in every service, a call is about the
+    book that its metadata `bookside-book` names, and without that about the default book. NOT_FOUND
+    if there is no such book.
     """
 
     @staticmethod
@@ -358,6 +432,114 @@ class RetrieverService:
             '/bookside.v1.RetrieverService/UpdateSettings',
             bookside_dot_v1_dot_retriever__pb2.UpdateSettingsRequest.SerializeToString,
             bookside_dot_v1_dot_retriever__pb2.UpdateSettingsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListBooks(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/bookside.v1.RetrieverService/ListBooks',
+            bookside_dot_v1_dot_retriever__pb2.ListBooksRequest.SerializeToString,
+            bookside_dot_v1_dot_retriever__pb2.ListBooksResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetBook(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/bookside.v1.RetrieverService/GetBook',
+            bookside_dot_v1_dot_retriever__pb2.GetBookRequest.SerializeToString,
+            bookside_dot_v1_dot_retriever__pb2.GetBookResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CreateBook(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/bookside.v1.RetrieverService/CreateBook',
+            bookside_dot_v1_dot_retriever__pb2.CreateBookRequest.SerializeToString,
+            bookside_dot_v1_dot_retriever__pb2.CreateBookResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DeleteBook(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/bookside.v1.RetrieverService/DeleteBook',
+            bookside_dot_v1_dot_retriever__pb2.RetrieverServiceDeleteBookRequest.SerializeToString,
+            bookside_dot_v1_dot_retriever__pb2.RetrieverServiceDeleteBookResponse.FromString,
             options,
             channel_credentials,
             insecure,

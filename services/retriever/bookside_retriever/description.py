@@ -1,5 +1,6 @@
 """What the retriever says of its book, whether it is running or not."""
 
+from bookside.rpc import context
 from bookside.v1.common_pb2 import Citation
 from bookside.v1.retriever_pb2 import BookSettings
 from bookside.v1.retriever_pb2 import RetrieverServiceDescribeRequest as Request
@@ -14,6 +15,13 @@ def hides_solutions(settings: RetrieverSettings, stored: BookSettings) -> bool:
     return settings.solutions == "hide" or stored.hides_solutions
 
 
+def in_force(stored: BookSettings, settings: RetrieverSettings) -> BookSettings:
+    book = BookSettings()
+    book.CopyFrom(stored)
+    book.hides_solutions = hides_solutions(settings, stored)
+    return book
+
+
 def describe(
     request: Request, catalog: Catalog | None, stored: BookSettings, settings: RetrieverSettings
 ) -> Description:
@@ -23,13 +31,18 @@ def describe(
         needs_access_code=stored.needs_access_code,
         teaching=stored.teaching,
         model_note=stored.model_note,
+        title=stored.title,
         settings=stored if request.for_author else None,
     )
+    if request.for_author:  # Which an ingest token can read.
+        for secret in ("access_code", "author_token_hash", "ingest_token_hash"):
+            book.settings.ClearField(secret)
     if catalog is None:
         return book
     if hides and not request.for_author:
         catalog = catalog.without_solutions
-    book.passages, book.title, book.site_url = catalog.size, catalog.title, catalog.site_url
+    book.title = book.title or catalog.title
+    book.passages, book.site_url = catalog.size, catalog.site_url
     book.language, book.built_at = catalog.language_code, catalog.built_at
     book.uploaded, book.all_files = catalog.uploaded, catalog.all_files
     book.modules.extend(catalog.modules)
@@ -51,13 +64,14 @@ async def describe_stored(settings: RetrieverSettings, *, read_only: bool) -> De
     Unless `read_only`, a data folder in use is refused.
     """
     request = Request(with_pages=True, for_author=True)
+    book = context.book.get()
     if settings.qdrant_url:
-        async with open_store(settings) as store, store.pinned() as edition:
+        async with open_store(settings, book) as store, store.pinned() as edition:
             return describe(request, edition.catalog if edition else None, store.settings, settings)
     from bookside_retriever.store.edge.folder import check_not_in_use, stored_catalog
     from bookside_retriever.store.edge.settings_file import read_settings
 
     if not read_only and (settings.data_dir / "index").is_dir():
         check_not_in_use(settings.data_dir)
-    catalog = stored_catalog(settings.data_dir)
-    return describe(request, catalog, read_settings(settings.data_dir), settings)
+    catalog = stored_catalog(settings.data_dir, book)
+    return describe(request, catalog, read_settings(settings.data_dir, book), settings)

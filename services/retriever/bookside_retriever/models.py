@@ -25,8 +25,9 @@ def do_without(error: grpc.aio.AioRpcError, consequence: str) -> None:
 
 
 class EmbedderCalls:
-    def __init__(self, embedder: "EmbedderServiceAsyncStub") -> None:
-        self._embedder = embedder
+    def __init__(self, embedder: "EmbedderServiceAsyncStub", language: str = "") -> None:
+        """`language` is the book's, which chooses the models."""
+        self._embedder, self._language = embedder, language
         self._vectors: dict[str, list[float]] = {}
         self._failed = False
         self.last = EmbedResponse()
@@ -37,7 +38,9 @@ class EmbedderCalls:
         new = [text for text in dict.fromkeys(texts) if text not in self._vectors]
         if new and not self._failed:
             try:
-                self.last = await self._embedder.Embed(EmbedRequest(texts=new))
+                self.last = await self._embedder.Embed(
+                    EmbedRequest(texts=new, language=self._language)
+                )
                 self._vectors |= zip(new, (list(v.values) for v in self.last.vectors), strict=True)
             except grpc.aio.AioRpcError as error:
                 do_without(error, "searching by words alone")
@@ -49,7 +52,7 @@ class EmbedderCalls:
         if self._failed or not (self.last.reranks and passages):
             return {}
         texts = [" > ".join(filter(None, [folder_names(p), p.search_text])) for p in passages]
-        request = RerankRequest(query=query, texts=texts)
+        request = RerankRequest(query=query, texts=texts, language=self._language)
         try:
             reply = await self._embedder.Rerank(request)
         except grpc.aio.AioRpcError as error:

@@ -1,26 +1,27 @@
 """The retriever's RPCs."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import aclosing, asynccontextmanager
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
+from bookside.books import no_such_book
 from bookside.errors import InvalidInputError, NotFoundError, OverloadedError, UnavailableError
+from bookside.rpc.context import book as current_book
 from bookside.v1 import retriever_pb2 as pb
 from bookside.v1.common_pb2 import ROLE_EXERCISE, Passage
 from bookside.v1.retriever_pb2_grpc import RetrieverServiceServicer
 from bookside.v1.search_pb2 import SearchRequest, SearchResponse
-from bookside_retriever.description import describe, hides_solutions
+from bookside_retriever.books import Books, OpenBook
+from bookside_retriever.description import describe, hides_solutions, in_force
 from bookside_retriever.indexing.guards import check_exclusions, check_loss
-from bookside_retriever.indexing.rebuild import Rebuilder
 from bookside_retriever.indexing.sync import sync
 from bookside_retriever.models import EmbedderCalls
 from bookside_retriever.search import search
 from bookside_retriever.settings import MAX_RESULTS, RetrieverSettings
 from bookside_retriever.store.index import Index
 from bookside_retriever.store.points import PASSAGE_ID
-from bookside_retriever.store.protocol import Store
 
 if TYPE_CHECKING:
     from bookside.v1.embedder_pb2_grpc import EmbedderServiceAsyncStub
@@ -31,8 +32,8 @@ MAX_PASSAGE_IDS = 200
 EXERCISE_REACH = 10
 MAX_BOOK_BYTES = 1 << 30
 SEND_SECONDS = 600
-MAX_SYNCS = 4
-"""Each one that waits for its turn holds a book in memory."""
+MAX_SYNCS, MAX_SYNCS_IN_ALL = 4, 16
+"""Of one book, and of all. Each one that waits for its turn holds a book in memory."""
 NO_BOOK = "no book is indexed yet; run `bookside ingest BOOK`"
 UNKNOWN_SOLUTIONS = (
     "solutions are to be hidden, but the index is too old to know which passages they are; "
@@ -80,31 +81,33 @@ async def _whole_exercise(part: Passage, index: Index) -> list[Passage]:
     ]
 
 
+def _taken_from_sync(sent: pb.BookSettings) -> pb.BookSettings:
+    """Whoever may replace a book's pages may not say who reads it."""
+    fields: dict[str, Any] = {field.name: value for field, value in sent.ListFields()}
+    taken = {name: fields[name] for name in ("reading", "hides_solutions") if name in fields}
+    return pb.BookSettings(**taken)
+
+
 class Retriever(RetrieverServiceServicer):
     def __init__(
-        self,
-        store: Store,
-        embedder: "EmbedderServiceAsyncStub",
-        settings: RetrieverSettings,
-        rebuilder: Rebuilder,
+        self, books: Books, embedder: "EmbedderServiceAsyncStub", settings: RetrieverSettings
     ) -> None:
-        self._store, self._embedder, self._settings = store, embedder, settings
-        self._rebuilder = rebuilder
-        self._last_index: Index | None = None
-        self._room_for_syncs = asyncio.Semaphore(MAX_SYNCS)
+        self._books, self._embedder, self._settings = books, embedder, settings
+        self._syncs: list[str] = []
+        """The book of each that is under way."""
 
     @asynccontextmanager
     async def _index(self) -> AsyncIterator[Index]:
-        async with self._store.pinned() as edition:
+        async with self._books.current() as book, book.store.pinned() as edition:
             if edition is None:
                 raise UnavailableError(NO_BOOK)
-            hides = hides_solutions(self._settings, self._store.settings)
+            hides = hides_solutions(self._settings, book.store.settings)
             if hides and not edition.catalog.knows_roles:
                 raise UnavailableError(UNKNOWN_SOLUTIONS)
             catalog = edition.catalog.without_solutions if hides else edition.catalog
-            if self._last_index is None or self._last_index.catalog is not catalog:
-                self._last_index = Index(edition, hide_solutions=hides)
-            yield self._last_index
+            if book.last_index is None or book.last_index.catalog is not catalog:
+                book.last_index = Index(edition, hide_solutions=hides)
+            yield book.last_index
 
     async def Search(self, request: SearchRequest, context: Any) -> SearchResponse:
         if not request.query.strip() or len(request.query) > MAX_QUERY_CHARACTERS:
@@ -115,7 +118,7 @@ class Retriever(RetrieverServiceServicer):
             return await search(
                 request,
                 index,
-                EmbedderCalls(self._embedder),
+                EmbedderCalls(self._embedder, index.catalog.language.code),
                 passages=self._settings.passages_per_answer,
             )
 
@@ -156,40 +159,100 @@ class Retriever(RetrieverServiceServicer):
     async def Sync(
         self, request_iterator: AsyncIterator[pb.SyncRequest], context: Any
     ) -> AsyncIterator[pb.SyncResponse]:
-        if self._room_for_syncs.locked():
+        name = current_book.get()
+        if self._syncs.count(name) >= MAX_SYNCS or len(self._syncs) >= MAX_SYNCS_IN_ALL:
             await _discard(request_iterator)
-            raise OverloadedError(f"{MAX_SYNCS} ingests are under way; try again when one ends")
-        async with self._room_for_syncs:
+            busy = f"{len(self._syncs)} ingests are under way; try again when one ends"
+            raise OverloadedError(busy)
+        self._syncs.append(name)
+        try:
             try:
                 passages, end = await asyncio.wait_for(_whole_book(request_iterator), SEND_SECONDS)
             except TimeoutError:
                 raise InvalidInputError(
                     f"the book did not arrive within {SEND_SECONDS} s; the index is unchanged"
                 ) from None
-            with self._rebuilder.paused():
-                yield pb.SyncResponse(stage=pb.SYNC_STAGE_WAITING)
-                async with self._store.write_lock():
-                    check_exclusions(self._store.settings, end)
-                    if self._store.current and not end.replace:
-                        await check_loss(self._store.current, passages, end)
-                    # First, so that an exclusion holds even if this sync is cut short.
-                    await self._store.update_settings(end.settings)
-                    async with aclosing(sync(passages, end, self._store, self._embedder)) as steps:
-                        async for step in steps:
-                            yield step
+            async with (
+                self._books.current() as book,
+                aclosing(self._replace(book, passages, end)) as steps,
+            ):
+                async for step in steps:
+                    yield step
+        finally:
+            self._syncs.remove(name)
+
+    async def _replace(
+        self, book: OpenBook, passages: list[Passage], end: pb.BookEnd
+    ) -> AsyncGenerator[pb.SyncResponse]:
+        store, book_id = book.store, book.store.settings.id
+
+        def check_not_deleted() -> None:
+            if store.settings.deleting or store.settings.id != book_id:
+                raise no_such_book(current_book.get())
+
+        with book.rebuilder.paused():
+            yield pb.SyncResponse(stage=pb.SYNC_STAGE_WAITING)
+            async with store.write_lock():
+                check_not_deleted()
+                check_exclusions(store.settings, end)
+                if store.current and not end.replace:
+                    await check_loss(store.current, passages, end)
+                # First, so that an exclusion holds even if this sync is cut short.
+                await store.update_settings(_taken_from_sync(end.settings))
+                async with aclosing(sync(passages, end, store, self._embedder)) as steps:
+                    async for step in steps:
+                        check_not_deleted()
+                        if step.stage == pb.SYNC_STAGE_DONE and book_id:
+                            source = end.settings.source or pb.BOOK_SOURCE_COMMAND
+                            listed = pb.BookSettings(indexed_title=end.title, source=source)
+                            await store.update_settings(listed)
+                        yield step
 
     async def Describe(
         self, request: pb.RetrieverServiceDescribeRequest, context: Any
     ) -> pb.RetrieverServiceDescribeResponse:
-        async with self._store.pinned() as edition:
+        async with self._books.current() as book, book.store.pinned() as edition:
             catalog = edition.catalog if edition else None
-        return describe(request, catalog, self._store.settings, self._settings)
+        return describe(request, catalog, book.store.settings, self._settings)
 
     async def UpdateSettings(
         self, request: pb.UpdateSettingsRequest, context: Any
     ) -> pb.UpdateSettingsResponse:
-        await self._store.update_settings(request.settings)
+        request.settings.ClearField("id")
+        async with self._books.current() as book:
+            await book.store.update_settings(request.settings)
         return pb.UpdateSettingsResponse()
+
+    async def ListBooks(self, request: pb.ListBooksRequest, context: Any) -> pb.ListBooksResponse:
+        books = await self._books.named()
+        if self._books.default.current:
+            books[""] = self._books.default.settings
+        return pb.ListBooksResponse(books={n: self._listed(n, s) for n, s in books.items()})
+
+    async def GetBook(self, request: pb.GetBookRequest, context: Any) -> pb.GetBookResponse:
+        stored = await self._books.settings()
+        return pb.GetBookResponse(settings=self._listed(current_book.get(), stored))
+
+    def _listed(self, name: str, stored: pb.BookSettings) -> pb.BookSettings:
+        settings = in_force(stored, self._settings)
+        if not name and (edition := self._books.default.current):
+            settings.indexed_title = edition.catalog.title
+        return settings
+
+    async def CreateBook(
+        self, request: pb.CreateBookRequest, context: Any
+    ) -> pb.CreateBookResponse:
+        if self._settings.solutions == "hide":
+            request.settings.hides_solutions = True
+        return pb.CreateBookResponse(created=await self._books.create(request.settings))
+
+    async def DeleteBook(
+        self, request: pb.RetrieverServiceDeleteBookRequest, context: Any
+    ) -> pb.RetrieverServiceDeleteBookResponse:
+        if not current_book.get():
+            raise InvalidInputError("the default book cannot be deleted")
+        await self._books.delete()
+        return pb.RetrieverServiceDeleteBookResponse()
 
 
 def _anchor(url: str) -> str:

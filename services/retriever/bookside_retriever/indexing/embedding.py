@@ -22,6 +22,8 @@ IN_FLIGHT = 3
 """The embedder has its next batches while the last one is being stored."""
 PATIENCE_SECONDS = 15
 """For an embedder that is starting or restarting."""
+LOAD_SECONDS = 1800
+"""The first book in a language may need its models downloaded."""
 BATCH_SECONDS = 300
 RETRYABLE = (
     grpc.StatusCode.UNAVAILABLE,
@@ -34,6 +36,8 @@ RETRYABLE = (
 class Model:
     name: str
     dimensions: int
+    language: str = ""
+    """By which the embedder is asked for it."""
 
 
 def is_sound(vector: Sequence[float], model: Model) -> bool:
@@ -53,19 +57,20 @@ def _naming_the_embedder() -> Iterator[None]:
         ) from None
 
 
-async def model_of(embedder: "EmbedderServiceAsyncStub") -> Model:
+async def model_of(embedder: "EmbedderServiceAsyncStub", language: str = "") -> Model:
+    request = EmbedderServiceDescribeRequest()
     with _naming_the_embedder():
-        described = await embedder.Describe(
-            EmbedderServiceDescribeRequest(), timeout=PATIENCE_SECONDS, wait_for_ready=True
-        )
-    return Model(described.model, described.dimensions)
+        await embedder.Describe(request, timeout=PATIENCE_SECONDS, wait_for_ready=True)
+        request.language = language or "en"
+        described = await embedder.Describe(request, timeout=LOAD_SECONDS)
+    return Model(described.model, described.dimensions, request.language)
 
 
 async def _embed_batch(
     texts: Sequence[str], embedder: "EmbedderServiceAsyncStub", model: Model
 ) -> list[list[float]]:
     with _naming_the_embedder():
-        request = EmbedRequest(texts=texts, background=True)
+        request = EmbedRequest(texts=texts, background=True, language=model.language)
         reply = await embedder.Embed(request, timeout=BATCH_SECONDS)
     if reply.model != model.name:
         raise BooksideError(

@@ -4,10 +4,10 @@ import asyncio
 import logging
 from collections.abc import Iterator
 from contextlib import aclosing, contextmanager
-from contextvars import Context
 from typing import TYPE_CHECKING
 
 from bookside.errors import BooksideError, OverloadedError, UnavailableError
+from bookside.rpc import context
 from bookside.v1.retriever_pb2 import BookEnd
 from bookside_retriever.indexing.embedding import model_of
 from bookside_retriever.indexing.sync import is_made_with, sync
@@ -26,7 +26,7 @@ async def _rebuild(store: Store, embedder: "EmbedderServiceAsyncStub") -> None:
     async with store.pinned() as edition:
         if edition is None:
             return
-    model = await model_of(embedder)
+    model = await model_of(embedder, edition.catalog.language_code)
     if is_made_with(edition.catalog, model):
         return
     async with store.write_lock():
@@ -77,10 +77,14 @@ class Rebuilder:
         self._pauses = 0
         self._task = self._start()
 
+    @property
+    def is_busy(self) -> bool:
+        return not self._task.done()
+
     def _start(self) -> asyncio.Task[None]:
         # In a context of its own, free of the deadline of the ingest that has just ended.
         work = _rebuild_if_stale(self._store, self._embedder)
-        return asyncio.create_task(work, context=Context())
+        return asyncio.create_task(work, context=context.detached())
 
     def _pause(self) -> None:
         if not self._pauses:

@@ -110,7 +110,7 @@ async def sync(
     passages: Sequence[Passage], end: BookEnd, store: Store, embedder: "EmbedderServiceAsyncStub"
 ) -> AsyncGenerator[SyncResponse]:
     """Publish the passages as the next edition, reporting progress. Hold the write lock."""
-    model = await model_of(embedder)
+    model = await model_of(embedder, end.language)
     hashes = {passage.id: points.passage_hash(passage) async for passage in _politely(passages)}
     fingerprint = _fingerprint(end, hashes.values())
     old = store.current

@@ -1,6 +1,6 @@
 """MatcherService: an answer by the author's own wording, or else by the nearest in meaning."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -8,6 +8,7 @@ from cachetools import LRUCache
 from numpy.typing import NDArray
 
 from bookside.errors import InvalidInputError
+from bookside.rpc.context import book as current_book
 from bookside.v1.logger_pb2 import Wording
 from bookside.v1.matcher_pb2 import MatchRequest, MatchResponse
 from bookside.v1.matcher_pb2_grpc import MatcherServiceServicer
@@ -22,25 +23,31 @@ MAX_QUESTIONS, BATCH = 100, 16
 # benchmarks/author_answers.py prints both for each value.
 MIN_COSINE = 0.6
 # 1,000 answers can have 21 wordings each, and some excluded.
-KEPT_VECTORS, KEPT_VERSIONS = 30_000, 8
+KEPT_VECTORS, KEPT_VERSIONS = 30_000, 64
 
 Vector = NDArray[np.float32]
 
 
 class Matcher(MatcherServiceServicer):
-    def __init__(self, embedder: "EmbedderServiceAsyncStub") -> None:
-        self._embedder = embedder
-        self._versions: LRUCache[str, Wordings] = LRUCache(KEPT_VERSIONS)
+    def __init__(
+        self,
+        embedder: "EmbedderServiceAsyncStub",
+        language: Callable[[], Awaitable[str]] | None = None,
+    ) -> None:
+        """`language` gives that of the request's book."""
+        self._embedder, self._language = embedder, language
+        self._versions: LRUCache[tuple[str, str], Wordings] = LRUCache(KEPT_VERSIONS)
         self._vectors: LRUCache[tuple[str, str], Vector] = LRUCache(KEPT_VECTORS)
 
     async def Match(self, request: MatchRequest, context: Any) -> MatchResponse:
         asked = [*(Wording(question=text) for text in request.questions), *request.asked]
         if len(asked) > MAX_QUESTIONS or not all(each.question.strip() for each in asked):
             raise InvalidInputError(f"send at most {MAX_QUESTIONS} questions, and no empty one")
+        version = current_book.get(), request.version
         if request.answers or not request.version:
-            wordings = self._versions[request.version] = Wordings(request.answers)
-        elif request.version in self._versions:
-            wordings = self._versions[request.version]
+            wordings = self._versions[version] = Wordings(request.answers)
+        elif version in self._versions:
+            wordings = self._versions[version]
         else:
             return MatchResponse(needs_answers=True)
         own = list(map(wordings.own, asked))
@@ -58,7 +65,7 @@ class Matcher(MatcherServiceServicer):
         self, asked: Sequence[Wording], wordings: Wordings, *, quick: bool
     ) -> list[dict[str, float]] | None:
         """For each question, the cosines that reach the threshold; None if the embedder is down."""
-        models = EmbedderCalls(self._embedder)
+        models = EmbedderCalls(self._embedder, await self._language() if self._language else "")
         # Its reply names the model and its scale. The embedder remembers the text's vector.
         if not (await _embed(models, wordings.texts[:1])):
             return None

@@ -7,7 +7,6 @@ from google.protobuf.json_format import MessageToDict, ParseDict, ParseError
 from bookside.errors import BooksideError, InvalidInputError
 from bookside.v1.retriever_pb2 import BookSettings
 
-DEFAULT_BOOK = "default"
 # The note is part of every request to the language model.
 MAX_NOTE_CHARACTERS = 2000
 

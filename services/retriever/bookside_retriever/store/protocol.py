@@ -100,3 +100,19 @@ class Store(Protocol):
     def draft(
         self, dimensions: int, *, may_copy: bool
     ) -> AbstractAsyncContextManager[PendingEdition]: ...
+
+    async def erase(self) -> None:
+        """Once no one is writing, delete the editions, and last the settings."""
+
+
+class Stores(Protocol):
+    """A store for each book. The default book's name is empty."""
+
+    async def settings_of(self, book: str) -> BookSettings:
+        """Empty if none are stored."""
+
+    async def all_settings(self) -> dict[str, BookSettings]:
+        """Of the books that have a name."""
+
+    def open(self, book: str) -> AbstractAsyncContextManager[Store]:
+        """Opening stores nothing. A process has a book open at most once at a time."""

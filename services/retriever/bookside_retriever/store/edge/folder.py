@@ -25,7 +25,12 @@ from bookside_retriever.store.edge.files import (
     need_room,
     write_whole,
 )
-from bookside_retriever.store.edge.settings_file import read_settings, write_settings
+from bookside_retriever.store.edge.settings_file import (
+    named_books,
+    read_settings,
+    settings_file,
+    write_settings,
+)
 from bookside_retriever.store.edge.shard import Shard
 from bookside_retriever.store.edge.subprocesses import check, optimize
 from bookside_retriever.store.protocol import Collection, Edition, Point
@@ -60,11 +65,17 @@ def _named_edition(folder: Path) -> tuple[str, Catalog]:
     return named["edition"], Catalog.from_json(text, str(folder))
 
 
+def _index_folder(data_dir: Path, book: str) -> Path:
+    return (settings_file(data_dir, book).parent if book else data_dir) / "index"
+
+
 class EdgeStore:
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, data_dir: Path, book: str, sound: set[str]) -> None:
+        """`sound` holds the editions that this process has made or checked."""
+        self._data_dir, self._book, self._sound = data_dir, book, sound
+        self.folder = _index_folder(data_dir, book)
         self.current: Edition | None = None
-        self.settings = read_settings(folder.parent)
+        self.settings = read_settings(data_dir, book)
         self._damaged = ""
         """The edition that is named as current and cannot be read. It stays until replaced."""
         self._shards: dict[str, Shard] = {}
@@ -77,7 +88,7 @@ class EdgeStore:
 
     async def update_settings(self, change: BookSettings) -> None:
         if (settings := updated(self.settings, change)) != self.settings:
-            write_settings(self.folder.parent, settings)
+            write_settings(self._data_dir, self._book, settings)
             self.settings = settings
 
     async def open(self) -> None:
@@ -87,7 +98,8 @@ class EdgeStore:
         name = ""
         try:
             name, catalog = _named_edition(self.folder)
-            await check(self.folder / name / "shard")
+            if name not in self._sound:
+                await check(self.folder / name / "shard")
             self.current = self._load(name, catalog)
         except BooksideError:
             raise
@@ -104,12 +116,28 @@ class EdgeStore:
         while self._shards:
             self._shards.popitem()[1].close()
 
+    async def erase(self) -> None:
+        async with self._writer:
+            old, self.current, self._damaged = self.current, None, ""
+            file = settings_file(self._data_dir, self._book)
+            with _explaining_failed_writes(self.folder):
+                (self.folder / POINTER).unlink(missing_ok=True)
+                if old:
+                    self._release(old)
+                if self.folder.exists():
+                    await asyncio.to_thread(shutil.rmtree, self.folder)
+                file.unlink(missing_ok=True)
+            self.settings = BookSettings()
+            with suppress(OSError):  # Its folder may hold more than the retriever's files.
+                file.parent.rmdir()
+
     def _load(self, name: str, catalog: Catalog) -> Edition:
         shard = Shard.load(self.folder / name / "shard")
         if (count := shard.count()) != catalog.size:
             shard.close()
             raise OSError(f"it holds {count} of {catalog.size} passages")
         self._shards[name] = shard
+        self._sound.add(name)
         return Edition(name, catalog, shard)
 
     def unused(self) -> list[Path]:
@@ -157,6 +185,8 @@ class EdgeStore:
     async def draft(self, dimensions: int, *, may_copy: bool) -> AsyncIterator["EdgeDraft"]:
         folder = self.folder / f"edition-{uuid.uuid4().hex[:12]}"
         original = self.current if may_copy else None
+        with _explaining_failed_writes(self.folder):
+            self.folder.mkdir(exist_ok=True)
         with _explaining_failed_writes(self.folder), self._giving_back_space():
             if original:
                 source = self.folder / original.name / "shard"
@@ -239,7 +269,7 @@ class EdgeDraft:
 
 
 @contextmanager
-def _locked(data_dir: Path) -> Iterator[Path]:
+def _locked(data_dir: Path) -> Iterator[None]:
     folder = data_dir.absolute() / "index"
     with ExitStack() as stack:
         try:
@@ -255,7 +285,7 @@ def _locked(data_dir: Path) -> Iterator[Path]:
                 f"cannot write to the data folder {data_dir} ({error.strerror}); "
                 "pass another --data-dir"
             ) from None
-        yield folder
+        yield
 
 
 def check_not_in_use(data_dir: Path) -> None:
@@ -263,12 +293,12 @@ def check_not_in_use(data_dir: Path) -> None:
         pass
 
 
-def stored_catalog(data_dir: Path) -> Catalog | None:
+def stored_catalog(data_dir: Path, book: str = "") -> Catalog | None:
     """What was last indexed there, even if its points are damaged.
 
     It needs no lock: the pointer is replaced whole, and names only a catalog that is finished.
     """
-    folder, tried = data_dir / "index", None
+    folder, tried = _index_folder(data_dir, book), None
     with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
         while (pointer := (folder / POINTER).read_bytes()) != tried:
             tried = pointer
@@ -278,12 +308,35 @@ def stored_catalog(data_dir: Path) -> Catalog | None:
     return None
 
 
+class EdgeStores:
+    def __init__(self, data_dir: Path) -> None:
+        self._data_dir = data_dir
+        self._sound: set[str] = set()
+
+    async def settings_of(self, book: str) -> BookSettings:
+        return read_settings(self._data_dir, book)
+
+    async def all_settings(self) -> dict[str, BookSettings]:
+        found = {}
+        for book in named_books(self._data_dir):
+            try:
+                found[book] = read_settings(self._data_dir, book)
+            except BooksideError as error:  # One book's damage must not hide the others.
+                log.error("%s", error)
+        return found
+
+    @asynccontextmanager
+    async def open(self, book: str) -> AsyncIterator[EdgeStore]:
+        with closing(EdgeStore(self._data_dir, book, self._sound)) as store:
+            await store.open()
+            try:
+                yield store
+            finally:
+                async with store.write_lock():  # A cancelled sync closes its draft first.
+                    pass
+
+
 @asynccontextmanager
-async def open_edge(data_dir: Path) -> AsyncIterator[EdgeStore]:
-    with _locked(data_dir) as folder, closing(EdgeStore(folder)) as store:
-        await store.open()
-        try:
-            yield store
-        finally:
-            async with store.write_lock():  # A cancelled sync closes its draft first.
-                pass
+async def open_edge(data_dir: Path) -> AsyncIterator[EdgeStores]:
+    with _locked(data_dir):
+        yield EdgeStores(data_dir.absolute())

@@ -5,7 +5,7 @@ import logging
 import re
 import uuid
 from collections.abc import AsyncIterator, Sequence
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, suppress
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 
 from pydantic import HttpUrl, SecretStr
 from qdrant_client import AsyncQdrantClient, models
@@ -39,10 +39,17 @@ async def _in_time() -> AsyncIterator[None]:
 
 
 class RemoteStore:
-    def __init__(self, client: AsyncQdrantClient, alias: str, copies: int | None) -> None:
+    def __init__(
+        self,
+        client: AsyncQdrantClient,
+        alias: str,
+        copies: int | None,
+        book: str,
+        settings: SettingsCollection,
+    ) -> None:
         self.current: Edition | None = None
         self.settings = BookSettings()
-        self._settings_collection = SettingsCollection(client, f"{alias}-settings", copies)
+        self._book, self._settings_collection = book, settings
         self._client, self._alias = client, alias
         self._copies = copies
         self._lease = Lease(client, f"{alias}-turn", copies)
@@ -82,7 +89,7 @@ class RemoteStore:
                 # In this order, since an edition's settings are written before it is published.
                 edition = await self._read_alias()
                 async with _in_time():
-                    self.settings = await self._settings_collection.read()
+                    self.settings = await self._settings_collection.read(self._book)
                 self.current, self._fault = edition, None
             except BooksideError as error:
                 self._fault = error
@@ -91,7 +98,7 @@ class RemoteStore:
     async def update_settings(self, change: BookSettings) -> None:
         await self.refresh()
         if updated(self.settings, change) != self.settings:
-            await self._settings_collection.write(change)
+            await self._settings_collection.write(self._book, change)
             await self.refresh()
 
     async def follow(self) -> None:
@@ -128,11 +135,23 @@ class RemoteStore:
             self, await RemoteCollection.create(self._client, name, dimensions, copies)
         )
 
+    async def erase(self) -> None:
+        async with self.write_lock():
+            with explained():
+                for name in await self._editions():  # The alias goes with its collection.
+                    await self._client.delete_collection(name)
+            await self._settings_collection.delete(self._book)
+        with explained():
+            await self._client.delete_collection(f"{self._alias}-turn")
+        await self.refresh()
+
+    async def _editions(self) -> set[str]:
+        ours = re.compile(rf"{re.escape(self._alias)}-edition-[0-9a-f]{{12}}")
+        return set(filter(ours.fullmatch, await self._collections()))
+
     @asynccontextmanager
     async def leftovers(self, draft: str) -> AsyncIterator[list[Collection]]:
-        ours = re.compile(rf"{re.escape(self._alias)}-edition-[0-9a-f]{{12}}")
-        names = set(filter(ours.fullmatch, await self._collections()))
-        names -= {draft, await self._target()}
+        names = await self._editions() - {draft, await self._target()}
         yield [RemoteCollection(self._client, name) for name in names]
         await self._lease.confirm()
         with explained():
@@ -173,18 +192,41 @@ class RemoteDraft:
         await self._store.switch_to(self._collection.name)
 
 
+class RemoteStores:
+    def __init__(self, client: AsyncQdrantClient, alias: str, copies: int | None) -> None:
+        self._client, self._alias, self._copies = client, alias, copies
+        self._settings = SettingsCollection(client, f"{alias}-settings", copies)
+
+    async def settings_of(self, book: str) -> BookSettings:
+        async with _in_time():
+            return await self._settings.read(book)
+
+    async def all_settings(self) -> dict[str, BookSettings]:
+        async with _in_time():
+            return await self._settings.read_named()
+
+    @asynccontextmanager
+    async def open(self, book: str) -> AsyncIterator[RemoteStore]:
+        """The default book is opened at the start, and so waits for a server that is down."""
+        # A name has no underscore, so no book's collections can be taken for another's.
+        alias = f"{self._alias}_{book}_book" if book else self._alias
+        store = RemoteStore(self._client, alias, self._copies, book, self._settings)
+        with suppress(*() if book else (UnavailableError, OverloadedError)):
+            await store.refresh()
+        following = asyncio.create_task(store.follow())
+        try:
+            yield store
+        finally:
+            following.cancel()
+            await asyncio.wait([following])
+
+
 @asynccontextmanager
 async def open_remote(
     url: HttpUrl, api_key: SecretStr | None, alias: str, replication_factor: int | None
-) -> AsyncIterator[RemoteStore]:
-    """A server that is down is waited for. One that refuses us, or that we refuse, is an error."""
+) -> AsyncIterator[RemoteStores]:
     client = client_for(url, api_key)
-    store = RemoteStore(client, alias, replication_factor)
-    async with AsyncExitStack() as stack:
-        stack.push_async_callback(client.close)
-        with suppress(UnavailableError, OverloadedError):
-            await store.refresh()
-        following = asyncio.create_task(store.follow())
-        stack.push_async_callback(asyncio.wait, [following])
-        stack.callback(following.cancel)
-        yield store
+    try:
+        yield RemoteStores(client, alias, replication_factor)
+    finally:
+        await client.close()
