@@ -22,8 +22,8 @@ from benchmarks.harness.unpruned import UNPRUNED_RERANKING
 from bookside.languages import detect, language
 from bookside_book import read_book
 from bookside_embedder import profiles
+from bookside_embedder.loaded import embedding_model
 from bookside_embedder.local_models import Reranker
-from bookside_embedder.server import embedding_model
 from bookside_embedder.settings import EmbedderSettings
 from bookside_embedder.tokens import token_counter
 from bookside_embedder.workers import Lane

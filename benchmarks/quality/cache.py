@@ -6,6 +6,7 @@ from contextlib import AsyncExitStack, asynccontextmanager, closing
 from functools import partial
 from pathlib import Path
 
+from bookside.languages import primary
 from bookside.rpc.client import connect
 from bookside.rpc.server import serve
 from bookside.v1 import embedder_pb2 as pb
@@ -29,7 +30,10 @@ class Cache(rpc.EmbedderServiceServicer):
         """The reply, with `field` holding a stored or new result for each text."""
         texts = list(request.texts)
         del request.texts[:]
-        prefix = f"{self._models}\n{method}\n{request}\n"
+        language, request.language = request.language, ""
+        models = self._models if primary(language or "en") == "en" else f"{self._models} {language}"
+        prefix = f"{models}\n{method}\n{request}\n"
+        request.language = language
         keys = {text: hashlib.sha256((prefix + text).encode()).digest()[:16] for text in texts}
         select = partial(self._database.execute, "SELECT reply FROM results WHERE key = ?")
         request.texts.extend(text for text in keys if not select([keys[text]]).fetchone())

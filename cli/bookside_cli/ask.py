@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from bookside.errors import BooksideError
+from bookside_cli.book_name import book_name_option
 from bookside_cli.client import Gateway, url_option
 from bookside_cli.terminal import printable
 
@@ -15,6 +16,7 @@ from bookside_cli.terminal import printable
 @click.command()
 @click.argument("question", nargs=-1, required=True)
 @url_option
+@book_name_option
 @click.option("--json", "as_json", is_flag=True, help="Print the /api/query reply as JSON.")
 @click.option("--session", metavar="ID", help="Go on with an earlier answer's conversation.")
 def command(question: tuple[str, ...], url: str, as_json: bool, session: str | None) -> None:

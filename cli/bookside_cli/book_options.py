@@ -7,6 +7,8 @@ from typing import TypedDict, TypeVar
 
 import click
 
+from bookside_cli.book_name import book_name_option
+
 Command = TypeVar("Command", bound=Callable[..., None])
 
 
@@ -22,13 +24,15 @@ class BookFlags(TypedDict, total=False):
     all_files: bool | None
 
 
-def _place(_: click.Context, __: click.Parameter, book: str) -> Path | str:
+def _place(_: click.Context, __: click.Parameter, book: str | None) -> Path | str | None:
     """An address stays text, since a Path would fold its two slashes into one."""
+    if book is None:
+        return None
     return book.strip() if re.match(r"\s*https?://", book, re.I) else Path(book)
 
 
 _OPTIONS = [
-    click.argument("book", callback=_place),
+    book_name_option,
     click.option(
         "--data-dir",
         type=click.Path(path_type=Path),
@@ -69,6 +73,10 @@ _OPTIONS = [
         help="Go on even if that loses over half of the pages, or a book that --url sent.",
     ),
 ]
+
+
+def book_argument(*, required: bool) -> Callable[[Command], Command]:
+    return click.argument("book", callback=_place, required=required)
 
 
 def book_options(command: Command) -> Command:

@@ -11,7 +11,9 @@ from urllib.request import HTTPRedirectHandler, ProxyHandler, Request, build_ope
 
 import click
 
+from bookside.books import prefix_of
 from bookside.errors import BooksideError
+from bookside.rpc import context
 
 # Longer than the gateway lets a turn run.
 TIMEOUT_SECONDS = 150
@@ -50,6 +52,8 @@ class Gateway:
             usable = False
         if not usable:
             raise BooksideError(f"--url {url} is not an address; write it as http://host:port")
+        prefix = prefix_of(context.book.get())
+        self.url = self.url.removesuffix(prefix) + prefix
         self._headers = {"Content-Type": "application/json", "User-Agent": "bookside"}
         if token:
             # As UTF-8, though urllib writes a header as Latin-1.

@@ -58,6 +58,7 @@ class Cutter:
         self._settings = EmbedderSettings.load(rerank=rerank)
         self._sizes = RetrieverSettings.load()
         self.models: Models | None = None
+        self.language = ""
 
     def read(self, read_book: Callable[..., Book]) -> Book:
         """`read_book` takes `count_tokens`, `max_tokens` and `overlap`."""
@@ -67,7 +68,7 @@ class Cutter:
         if self.models is None:
             if self._flag and primary(self._flag) != primary(code):
                 warn(f"--language is not used, since the book says that it is in {code}")
-            self.models = self._choose(code)
+            self.models, self.language = self._choose(code), code
             profile = self.models.embedding
             if self._sizes.passage_tokens > profile.window:
                 warn(
@@ -98,7 +99,7 @@ class Cutter:
                 )
             return models
         if self._place == "apart":
-            models = self._running_apart()
+            models = self._running_apart(code, models)
         if self._place == "here":
             names = " and ".join(checkpoint.name for checkpoint in models.checkpoints)
             why = "Readers may ask in any language" if is_english else f"The book is in {code}"
@@ -112,11 +113,10 @@ class Cutter:
             return choice.for_english(settings)
         return models
 
-    def _running_apart(self) -> Models:
-        """What the embedder says that it runs, or else what this command's settings would run."""
-        models = choice.wanted(self._settings)
+    def _running_apart(self, code: str, models: Models) -> Models:
+        """What the embedder would run for the book, or else what this command's settings would."""
         if self._settings.embedder_addr:
-            models = asyncio.run(self._ask_embedder()) or models
+            models = asyncio.run(self._ask_embedder(code)) or models
         if not models.multilingual:
             warn(
                 "carrying on with models for English, which answer other languages badly; "
@@ -124,11 +124,13 @@ class Cutter:
             )
         return models
 
-    async def _ask_embedder(self) -> Models | None:
+    async def _ask_embedder(self, code: str) -> Models | None:
         async with connect("embedder", self._settings) as channel:
             try:
                 described = await EmbedderServiceStub(channel).Describe(
-                    EmbedderServiceDescribeRequest(), timeout=CONNECT_SECONDS, wait_for_ready=True
+                    EmbedderServiceDescribeRequest(language=code),
+                    timeout=CONNECT_SECONDS,
+                    wait_for_ready=True,
                 )
             except grpc.aio.AioRpcError:
                 return None  # The ingest that follows says so.

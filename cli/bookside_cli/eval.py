@@ -12,6 +12,7 @@ from urllib.parse import unquote, urlsplit
 import click
 
 from bookside.errors import BooksideError
+from bookside_cli.book_name import book_name_option
 from bookside_cli.client import Gateway, RefusedError, url_option
 from bookside_cli.question_file import Question, read_questions
 from bookside_cli.terminal import printable
@@ -86,6 +87,7 @@ def fault(case: Question, reply: dict[str, Any]) -> str | None:
 @click.command()
 @click.argument("questions", type=click.Path(path_type=Path))
 @url_option
+@book_name_option
 @click.option(
     "--min-score",
     type=click.FloatRange(0, 100),

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 import grpc
 
-from bookside.errors import BooksideError
+from bookside.errors import BooksideError, NotFoundError
+from bookside.rpc import context
 from bookside.rpc.client import connect
 from bookside.rpc.status import raised_by_bookside
 from bookside.settings import Settings
@@ -25,8 +26,10 @@ from bookside_retriever.settings import RetrieverSettings
 
 if TYPE_CHECKING:
     from bookside.v1.retriever_pb2_grpc import RetrieverServiceAsyncStub
+    from bookside_gateway.settings import GatewaySettings
 
 CONNECT_SECONDS = 10
+CREATE_SECONDS = 30
 STAGES = {
     pb.SYNC_STAGE_WAITING: "Waiting for its turn",
     pb.SYNC_STAGE_EMBEDDING: "Embedding",
@@ -57,8 +60,12 @@ async def describe(settings: RetrieverSettings, *, read_only: bool = False) -> I
 
 
 async def describe_running(settings: Settings) -> Indexed:
-    async with _retriever(settings) as (retriever, _):
-        return await describe_index(retriever)
+    """A book that is yet to be made is empty."""
+    try:
+        async with _retriever(settings) as (retriever, _):
+            return await describe_index(retriever)
+    except NotFoundError:
+        return Indexed(settings=pb.BookSettings())
 
 
 async def stored_settings(settings: Settings) -> pb.BookSettings:
@@ -66,12 +73,19 @@ async def stored_settings(settings: Settings) -> pb.BookSettings:
         return indexed.settings
 
 
+async def has_access_code(settings: "GatewaySettings") -> bool:
+    async with _retriever(settings) as (retriever, _):
+        book = (await retriever.GetBook(pb.GetBookRequest(), timeout=CONNECT_SECONDS)).settings
+    return bool(book.access_code if book.HasField("access_code") else settings.access_code)
+
+
 async def keep_upload(
     root: Path | str, flags: BookFlags, remembered: pb.BookSettings, settings: Settings
 ) -> None:
     """What stands in for a sync while the index holds a book that `ingest --url` sent."""
+    sender = "`bookside ingest --url`" + " or the console" * bool(context.book.get())
     warn(
-        f"keeping the book that `bookside ingest --url` sent, and not indexing {root}; "
+        f"keeping the book that {sender} sent, and not indexing {root}; "
         "to go back to that, add --replace"
     )
     change = pb.BookSettings()
@@ -121,13 +135,15 @@ async def sync_book(
     end: pb.BookEnd,
     settings: Settings,
     *,
+    create: bool = False,
     on_rebuild: Callable[[], Awaitable[None]] | None = None,
 ) -> pb.SyncResponse | None:
     """Make the retriever's index equal to the book. Returns the last step, if anything changed.
 
     `on_rebuild` is called if there is an index, and most of the book must be embedded anew.
+    `create` makes a book whose name is new.
     """
-    async with _retriever(settings) as (retriever, indexed):
+    async with _retriever(settings, create=create) as (retriever, indexed):
         call = retriever.Sync(sync_requests(passages_of(book), end))
         last = None
         try:
@@ -145,12 +161,16 @@ async def sync_book(
 
 @asynccontextmanager
 async def _retriever(
-    settings: Settings,
+    settings: Settings, *, create: bool = False
 ) -> AsyncIterator[tuple["RetrieverServiceAsyncStub", Indexed]]:
     async with connect("retriever", settings) as channel:
         retriever = RetrieverServiceStub(channel)
         try:
             # A retriever that was started at the same time gets a moment to come up.
+            if create and context.book.get():
+                await retriever.CreateBook(
+                    pb.CreateBookRequest(), timeout=CREATE_SECONDS, wait_for_ready=True
+                )
             indexed = await retriever.Describe(
                 pb.RetrieverServiceDescribeRequest(for_author=True),
                 timeout=CONNECT_SECONDS,

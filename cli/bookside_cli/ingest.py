@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, TypeVar, Unpack
 import click
 
 from bookside.errors import BooksideError
-from bookside_cli.book_options import BookFlags, book_options
+from bookside_cli.book_options import BookFlags, book_argument, book_options
 from bookside_cli.terminal import warn
 
 if TYPE_CHECKING:
@@ -36,6 +36,7 @@ SOURCE_FIELDS = (
 
 
 @click.command("ingest")
+@book_argument(required=True)
 @book_options
 @click.option("--url", help="Update the running Bookside there. Needs BOOKSIDE_INGEST_TOKEN.")
 @click.option("--dry-run", is_flag=True, help="Store nothing; print one JSON line a passage.")
@@ -83,7 +84,6 @@ def command(
         read = reader.read()
         end = indexing.end_of(read, reader.settings, replace=replace)
         last: SyncResponse | None = upload.upload(read, end, gateway)
-        upload.warn_of_language(read, indexed)
     else:
         indexed = asyncio.run(indexing.describe(settings))
         reader = BookLoader(book, flags, indexed, place, data_dir=settings.data_dir, rerank=False)
@@ -94,7 +94,7 @@ def command(
         read = reader.read()
         end = indexing.end_of(read, reader.settings, replace=replace)
         last = asyncio.run(
-            _with_retriever(partial(indexing.sync_book, read, end), reader, data_dir)
+            _with_retriever(partial(indexing.sync_book, read, end, create=True), reader, data_dir)
         )
     summary.print_summary(read, reader)
     summary.print_indexed(read, last)
@@ -126,14 +126,13 @@ async def _with_retriever(
     local = [] if given.retriever_addr else ["retriever"]
     if local and not given.embedder_addr:
         local.append("embedder")
-    own: dict[str, dict[str, object]] = {
-        "retriever": {"rerank": False},
-        "embedder": {"multilingual": reader.multilingual, "rerank": False},
-    }
+    options = {"embedder": {"language": reader.language}}
     async with AsyncExitStack() as stack:
         listen = stack.enter_context(services.private_addresses(local))
         shared = {"data_dir": data_dir} | {f"{name}_addr": listen[name] for name in local}
         for name in local:
-            settings = services.load_settings(name, **shared, **own[name])
-            await stack.enter_async_context(services.running(name, settings, listen[name]))
+            settings = services.load_settings(name, **shared, rerank=False)
+            await stack.enter_async_context(
+                services.running(name, settings, listen[name], **options.get(name, {}))
+            )
         return await work(Settings.load(**shared))

@@ -48,9 +48,9 @@ class BookLoader:
         return self.settings.hides_solutions if is_given else self.indexed.hides_solutions
 
     @property
-    def multilingual(self) -> bool:
-        """Whether the first reading chose the models for any language."""
-        return bool(self._cutter.models and self._cutter.models.multilingual)
+    def language(self) -> str:
+        """As the first reading found it, or until then as it is indexed."""
+        return self._cutter.language or self.indexed.language or "en"
 
     def follow(self, indexed: Indexed) -> None:
         """Go by what is stored now, which another ingest may have changed."""

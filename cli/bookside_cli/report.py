@@ -10,6 +10,7 @@ from urllib.parse import urlencode
 import click
 
 from bookside.errors import BooksideError
+from bookside_cli.book_name import book_name_option
 from bookside_cli.client import Gateway, RefusedError, url_option
 from bookside_cli.terminal import printable
 
@@ -25,7 +26,10 @@ INDENT = " " * 8
 
 @click.command("report")
 @url_option
-@click.option("--token", help="The admin token.  [default: BOOKSIDE_ADMIN_TOKEN]")
+@book_name_option
+@click.option(
+    "--token", help="The admin token, or the book's author token.  [default: BOOKSIDE_ADMIN_TOKEN]"
+)
 @click.option("--days", type=click.IntRange(1, 3660), help="The period's length.  [default: 30]")
 @click.option("--since", type=DATE, metavar="DATE", help="Its first day, in place of --days.")
 @click.option("--until", type=DATE, metavar="DATE", help="Its last day.  [default: today, in UTC]")

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bookside.errors import BooksideError
-from bookside.languages import primary
 from bookside.settings import Settings
 from bookside_book import Book, BookError
 from bookside_cli import indexing
@@ -15,7 +14,6 @@ from bookside_cli.book_options import BookFlags
 from bookside_cli.reading import BookLoader
 from bookside_cli.summary import held_files, print_changes, print_indexed, print_summary
 from bookside_cli.terminal import count, warn
-from bookside_embedder.settings import EmbedderSettings
 from bookside_retriever.settings import RetrieverSettings
 
 if TYPE_CHECKING:
@@ -55,12 +53,11 @@ class ServedBook:
         self._unsent = [self._read(quiet=False)]
 
     @property
-    def multilingual(self) -> bool | None:
-        """Whether the embedder is to run the models for any language; None for its own setting."""
-        if not self._keeps_upload:
-            return self._reader.multilingual
-        is_english = primary(self._reader.indexed.language or "en") == "en"
-        return None if is_english or EmbedderSettings.load().multilingual is False else True
+    def language(self) -> str:
+        """Of the book that will be served."""
+        return (
+            self._reader.indexed.language or "en" if self._keeps_upload else self._reader.language
+        )
 
     async def index(
         self, settings: Settings, on_rebuild: Callable[[], Awaitable[None]] | None = None
@@ -77,7 +74,7 @@ class ServedBook:
             await indexing.keep_upload(self._root, self._flags, reader.settings, settings)
         else:
             end = indexing.end_of(book, reader.settings, replace=self._replace)
-            last = await indexing.sync_book(book, end, settings, on_rebuild=on_rebuild)
+            last = await indexing.sync_book(book, end, settings, create=True, on_rebuild=on_rebuild)
             print_summary(book, reader)
             print_indexed(book, last)
         self._held = held_files(book)

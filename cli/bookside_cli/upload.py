@@ -5,14 +5,12 @@ import gzip
 from google.protobuf.json_format import ParseDict
 
 from bookside.errors import BooksideError
-from bookside.languages import primary
 from bookside.sync import MAX_UPLOAD_BYTES
 from bookside.v1.retriever_pb2 import SYNC_STAGE_DONE, BookEnd, SyncRequest, SyncResponse
 from bookside_book import Book
 from bookside_cli.client import Gateway
 from bookside_cli.indexing import Indexed, checked, passages_of, show_step
 from bookside_cli.progress import Progress
-from bookside_cli.terminal import warn
 from bookside_gateway.settings import GatewaySettings
 
 ROUTE = "/api/ingest"
@@ -46,8 +44,3 @@ def upload(book: Book, end: BookEnd, gateway: Gateway) -> SyncResponse:
             f"{gateway.url} did not finish; ingest again, and the work done so far is reused"
         )
     return step
-
-
-def warn_of_language(book: Book, before: Indexed) -> None:
-    if before.passages and primary(before.language or "en") == "en" != primary(book.language):
-        warn(f"the book is now in {book.language}; restart the server, to change its models")

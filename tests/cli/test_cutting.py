@@ -80,13 +80,13 @@ def test_without_the_download_it_carries_on_in_english(german, monkeypatch, caps
     assert "connect to huggingface.co once" in capsys.readouterr().err
 
 
-def test_an_english_embedder_apart_is_used_with_a_warning(
-    german, embedder_addr, monkeypatch, capsys
-):
-    monkeypatch.setenv("BOOKSIDE_EMBEDDER_ADDR", embedder_addr)
-    monkeypatch.setenv("BOOKSIDE_MULTILINGUAL", "on")
-    cutter = Cutter(None, "apart")
-    cutter.read(german)
+def test_an_english_embedder_apart_is_used_with_a_warning(german, tmp_path, monkeypatch, capsys):
+    english = {"BOOKSIDE_MULTILINGUAL": "off", "BOOKSIDE_RERANK": "off"}
+    with stack.run("embedder", tmp_path, env=english) as embedder:
+        monkeypatch.setenv("BOOKSIDE_EMBEDDER_ADDR", embedder.addr)
+        monkeypatch.setenv("BOOKSIDE_MULTILINGUAL", "on")
+        cutter = Cutter(None, "apart")
+        cutter.read(german)
     assert cutter.models.embedding == ENGLISH
     assert "BOOKSIDE_MULTILINGUAL=on for the embedder" in capsys.readouterr().err
 

@@ -11,10 +11,8 @@ from bookside.v1 import embedder_pb2 as pb
 from bookside.v1.common_pb2 import Vector
 from bookside.v1.embedder_pb2_grpc import EmbedderServiceServicer
 from bookside_embedder.choice import Models
-from bookside_embedder.embedding import EmbeddingModel
 from bookside_embedder.entailment import LazyEntailer
-from bookside_embedder.local_models import Reranker
-from bookside_embedder.workers import Lane
+from bookside_embedder.loaded import LoadedModels
 
 T = TypeVar("T")
 
@@ -32,27 +30,20 @@ def _checked(texts: Sequence[str], query: str = "") -> list[str]:
     return list(texts)
 
 
+def _described(models: Models) -> dict[str, Any]:
+    slope, intercept = models.embedding.cosine_scale
+    return {
+        "model": models.embedding.name,
+        "multilingual": models.multilingual,
+        "window": models.embedding.window,
+        "cosine_scale": pb.CosineScale(slope=slope, intercept=intercept),
+    }
+
+
 class Servicer(EmbedderServiceServicer):
-    def __init__(
-        self,
-        models: Models,
-        model: EmbeddingModel,
-        reranker: Reranker | None,
-        lane: Lane,
-        entailer: LazyEntailer | None = None,
-    ) -> None:
-        self._dimensions = models.embedding.dimensions
-        slope, intercept = models.embedding.cosine_scale
-        self._described: dict[str, Any] = {
-            "model": models.embedding.name,
-            "multilingual": models.multilingual,
-            "window": models.embedding.window,
-            "cosine_scale": pb.CosineScale(slope=slope, intercept=intercept),
-        }
-        self._model = model
-        self._reranker = reranker
-        self._entailer = entailer
-        self._lane = lane
+    def __init__(self, models: LoadedModels, entailer: LazyEntailer | None) -> None:
+        self._models, self._entailer = models, entailer
+        self._lane = models.questions
         self._results: LRUCache[Hashable, Any] = LRUCache(REMEMBERED)
 
     async def _remembering(
@@ -66,10 +57,11 @@ class Servicer(EmbedderServiceServicer):
         return results
 
     async def Embed(self, request: pb.EmbedRequest, context: Any) -> pb.EmbedResponse:
+        loaded = await self._models.for_language(request.language)
         passages = request.passages or request.background
 
         async def embed(texts: list[str]) -> list[Vector]:
-            vectors = await self._model.embed(
+            vectors = await loaded.embedding.embed(
                 texts, background=request.background, passages=passages
             )
             return [Vector(values=vector) for vector in vectors]
@@ -78,19 +70,19 @@ class Servicer(EmbedderServiceServicer):
         vectors = await (
             embed(texts)
             if request.background
-            else self._remembering(("embed", passages), texts, embed)
+            else self._remembering((loaded.chosen.embedding.name, passages), texts, embed)
         )
         return pb.EmbedResponse(
-            vectors=vectors, reranks=self._reranker is not None, **self._described
+            vectors=vectors, reranks=loaded.reranker is not None, **_described(loaded.chosen)
         )
 
     async def Rerank(self, request: pb.RerankRequest, context: Any) -> pb.RerankResponse:
         texts = _checked(request.texts, request.query)
-        if self._reranker is None:
+        if not (reranker := (await self._models.for_language(request.language)).reranker):
             return pb.RerankResponse()
-        work = partial(self._lane.map, "rerank", partial(self._reranker.score, request.query))
+        work = partial(self._lane.map, "rerank", partial(reranker.score, request.query))
         return pb.RerankResponse(
-            scores=await self._remembering(("rerank", request.query), texts, work)
+            scores=await self._remembering((reranker, request.query), texts, work)
         )
 
     async def Entail(self, request: pb.EntailRequest, context: Any) -> pb.EntailResponse:
@@ -108,4 +100,7 @@ class Servicer(EmbedderServiceServicer):
     async def Describe(
         self, request: pb.EmbedderServiceDescribeRequest, context: Any
     ) -> pb.EmbedderServiceDescribeResponse:
-        return pb.EmbedderServiceDescribeResponse(dimensions=self._dimensions, **self._described)
+        models = (await self._models.for_language(request.language)).chosen
+        return pb.EmbedderServiceDescribeResponse(
+            dimensions=models.embedding.dimensions, **_described(models)
+        )

@@ -19,7 +19,7 @@ class EmbedderSettings(ProviderSettings):
     multilingual: bool | None = Field(
         None,
         description="`on` lets readers ask in any language, with larger local models. Unset, "
-        "`serve` and `ingest` turn it on for a book that is not in English.",
+        "it is on for each book that is not in English.",
     )
     rerank: bool = Field(
         True,

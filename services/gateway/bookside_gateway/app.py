@@ -5,10 +5,11 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Any, cast
 
 from fastapi import Depends, FastAPI, Request
-from starlette.routing import Route
-from starlette.types import ASGIApp
+from starlette.routing import Match, Route
+from starlette.types import ASGIApp, Receive, Scope, Send
 from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
+from bookside.rpc import context
 from bookside.rpc.client import connect
 from bookside.tracing import traced
 from bookside.v1.answerer_pb2_grpc import AnswererServiceStub
@@ -18,10 +19,15 @@ from bookside.v1.matcher_pb2_grpc import MatcherServiceStub
 from bookside.v1.practice_pb2_grpc import PracticeServiceStub
 from bookside.v1.retriever_pb2_grpc import RetrieverServiceStub
 from bookside_gateway.access import sign_in
-from bookside_gateway.access.code import AccessCode
-from bookside_gateway.access.middleware import RequireCode, RequirePublic
+from bookside_gateway.access.codes import Codes
+from bookside_gateway.access.middleware import RequireCode
 from bookside_gateway.access.need import open_need
 from bookside_gateway.author_answers import AuthorAnswers
+from bookside_gateway.books.home import Home
+from bookside_gateway.books.per_book import PerBook
+from bookside_gateway.books.registry import Registry
+from bookside_gateway.books.routes import author_routes, operator_routes
+from bookside_gateway.books.routing import FindBook
 from bookside_gateway.console.items import Items
 from bookside_gateway.console.records import Records
 from bookside_gateway.console.routes import admin_routes
@@ -59,7 +65,7 @@ async def open_app(
     is_local: bool,
     site: ASGIApp | None = None,
 ) -> AsyncIterator[ASGIApp]:
-    """`site` serves the book's own pages: `/`, and each path that no route has.
+    """`site` serves the default book's own pages: `/`, and each path that no route has.
 
     `is_local` says that only this machine can connect.
     """
@@ -72,7 +78,9 @@ async def open_app(
         counters = await enter(open_counters(valkey_url))
         logger = LoggerServiceStub(optional["logger"])
         book, recorder = Book(RetrieverServiceStub(retriever)), await enter(open_recorder(settings))
-        written = AuthorAnswers(logger, MatcherServiceStub(retriever), recorder.delivery)
+        matcher = MatcherServiceStub(retriever)
+        written = PerBook(lambda: AuthorAnswers(logger, matcher, recorder.delivery))
+        registry = Registry(RetrieverServiceStub(retriever), logger, settings)
         budget = TokenBudget(counters, recorder, settings.token_limit)
         practice = Practice(
             PracticeServiceStub(optional["answerer"]),
@@ -96,9 +104,7 @@ async def open_app(
         )
         stack.push_async_callback(tutor.finish)
 
-        code = None
-        if settings.access_code:
-            code = AccessCode(settings.access_code.get_secret_value(), tutor.rates)
+        codes = Codes(settings, need, tutor.rates)
 
         async def within_rate(request: Request) -> None:
             await tutor.rates.admit_request(address_of(request))
@@ -110,19 +116,18 @@ async def open_app(
         records = Records(
             logger, RetrieverServiceStub(retriever), tutor.answerer, delivery, written
         )
-        admin = admin_routes(
-            records, Items(practice, book), settings.admin_token, shares_origin=site is not None
-        )
-        app.include_router(admin, responses=API_ERRORS, dependencies=limited)
+        admin = admin_routes(records, Items(practice, book), shares_origin=site is not None)
+        for routes in (admin, operator_routes(registry), author_routes(registry)):
+            app.include_router(routes, responses=API_ERRORS, dependencies=limited)
         updates = ingest.router(RetrieverServiceStub(retriever), settings)
         app.include_router(updates, dependencies=limited)
-        app.include_router(sign_in.router(code), responses=API_ERRORS)
+        app.include_router(sign_in.router(codes), responses=API_ERRORS)
         app.include_router(
-            health.router(tutor.book, need, retriever, optional, delivery, draining=draining)
+            health.router(book, registry, need, retriever, optional, delivery, draining=draining)
         )
         app.add_route("/widget.js", static.widget, include_in_schema=False)
         if with_metrics:
-            app.include_router(metrics.router(code, settings.admin_token, tutor.rates))
+            app.include_router(metrics.router(codes.gateways, settings.admin_token, tutor.rates))
         without_code = [*app.routes]
 
         # All from here on needs the access code, if there is one.
@@ -134,29 +139,41 @@ async def open_app(
         )
         app.router.routes.append(Route("/mcp", await enter(open_mcp(tutor)), methods=["POST"]))
         if site:
-            app.router.routes.append(Route("/", site, methods=["GET", "HEAD"]))
-            app.router.default = site
-        app.include_router(static.router(guide))
+            app.router.routes.append(_SiteRoot("/", site, methods=["GET", "HEAD"]))
+            app.router.default = _for_default_book(site, otherwise=app.router.default)
+        app.include_router(static.router(guide, codes))
 
         # From the inside out. Cors is outside all that refuses, so that a page can read why.
         app.add_middleware(BodyLimit)
         app.add_middleware(errors.ErrorReplies)
         wrapped: ASGIApp = Shedding(app, tutor.admission)
-        if code:
-            wrapped = RequireCode(wrapped, code, exempt=without_code)
-        else:
-            wrapped = RequirePublic(wrapped, need, exempt=without_code)
+        wrapped = RequireCode(wrapped, codes, exempt=without_code)
+        if not site:
+            wrapped = Home(wrapped, registry, guide, codes)
         wrapped = Cors(
             wrapped,
             listed=settings.allowed_origins,
             site_url=book.site_url,
             sandboxed_console=site is not None,
         )
+        wrapped = FindBook(wrapped, registry, settings, has_site=site is not None)
         if proxies := list(settings.trusted_proxies):
             wrapped = cast(ASGIApp, ProxyHeadersMiddleware(cast(Any, wrapped), proxies))
         if is_local or settings.allowed_hosts:
             wrapped = RequireKnownHost(wrapped, names=settings.allowed_hosts, proxies=proxies)
         yield ResponseHeaders(wrapped)
+
+
+class _SiteRoot(Route):
+    def matches(self, scope: Scope) -> tuple[Match, Scope]:
+        return (Match.NONE, {}) if context.book.get() else super().matches(scope)
+
+
+def _for_default_book(site: ASGIApp, *, otherwise: ASGIApp) -> ASGIApp:
+    async def serve(scope: Scope, receive: Receive, send: Send) -> None:
+        await (otherwise if context.book.get() else site)(scope, receive, send)
+
+    return serve
 
 
 def _new_app() -> FastAPI:

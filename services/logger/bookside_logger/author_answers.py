@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 import sqlalchemy as sa
 
 from bookside.errors import InvalidInputError, NotFoundError
+from bookside.rpc import context
 from bookside.v1.logger_pb2 import (
     AuthorAnswer,
     ListAuthorAnswersResponse,
@@ -22,10 +23,15 @@ MAX_ANSWERS = 1000
 MAX_BYTES = 2_000_000
 UNKNOWN = "No such answer. It may have been deleted."
 
+_OWN = tables.in_book(author_answers)
 _WRITTEN = ("question", "other_wordings", "excluded_wordings", "answer", "url")
 _FIELDS = author_answers.c[("id", *_WRITTEN, "updated_at")]
-_ALL = sa.select(*_FIELDS).order_by(author_answers.c.created_at.desc(), author_answers.c.id)
-_SAVES = sa.select(*author_answers.c["id", "updated_at"]).order_by(author_answers.c.id)
+_ALL = (
+    sa.select(*_FIELDS)
+    .where(_OWN)
+    .order_by(author_answers.c.created_at.desc(), author_answers.c.id)
+)
+_SAVES = sa.select(*author_answers.c["id", "updated_at"]).where(_OWN).order_by(author_answers.c.id)
 
 
 def list_all(connection: sa.Connection, known_version: str) -> ListAuthorAnswersResponse:
@@ -73,15 +79,16 @@ def put(connection: sa.Connection, request: PutAuthorAnswerRequest) -> PutAuthor
     }
     connection.execute(
         tables.insert(author_answers, connection.dialect.name)
-        .values(id=answer_id, created_at=now, **values)
-        .on_conflict_do_update(index_elements=["id"], set_=values)
+        .values(id=answer_id, book=context.book.get(), created_at=now, **values)
+        .on_conflict_do_update(index_elements=["id"], set_=values, where=_OWN)
     )
-    saved = connection.execute(_ALL.where(author_answers.c.id == answer_id)).one()
+    if not (saved := connection.execute(_ALL.where(author_answers.c.id == answer_id)).first()):
+        raise InvalidInputError("that id is in use; give the answer another")
     return PutAuthorAnswerResponse(answer=AuthorAnswer(**saved._mapping))
 
 
 def delete(connection: sa.Connection, answer_id: str) -> None:
-    statement = author_answers.delete().where(author_answers.c.id == answer_id)
+    statement = author_answers.delete().where(author_answers.c.id == answer_id, _OWN)
     if not connection.execute(statement).rowcount:
         raise NotFoundError(UNKNOWN)
 

@@ -9,14 +9,16 @@ from bookside.v1.logger_pb2 import GetSessionResponse, Message
 from bookside_logger import tables
 from bookside_logger.practice import attempts
 from bookside_logger.rows import request_type_named, session_hash
-from bookside_logger.tables import deleted_sessions, logs, messages, sessions
+from bookside_logger.tables import deleted_sessions, in_book, logs, messages, sessions
 
 MAX_MESSAGES = 1000
 # gRPC's limit on a message is 4 MiB.
 MAX_BYTES = 3_500_000
 
 _LIVE = sa.and_(
-    sessions.c.session_id == sa.bindparam("session_id"), sessions.c.expires_at > sa.bindparam("now")
+    sessions.c.session_id == sa.bindparam("session_id"),
+    sessions.c.expires_at > sa.bindparam("now"),
+    in_book(sessions),
 )
 _TURNS = (
     sa.select(*logs.c["question", "answer", "retrieved", "selected_text", "request_type"])
@@ -72,8 +74,10 @@ def delete(connection: sa.Connection, session_id: str) -> bool:
         .values(session_id=session_id, deleted_at=now)
         .on_conflict_do_update(index_elements=["session_id"], set_={"deleted_at": now})
     )
-    its_turns = logs.update().where(logs.c.session_hash == session_hash(session_id))
+    its_turns = logs.update().where(logs.c.session_hash == session_hash(session_id), in_book(logs))
     erased = connection.execute(its_turns.values(tables.ERASED)).rowcount
-    connection.execute(sessions.delete().where(sessions.c.session_id == session_id))
-    attempts.forget(connection, session_id)
+    connection.execute(
+        sessions.delete().where(sessions.c.session_id == session_id, in_book(sessions))
+    )
+    attempts.forget(connection, session_hash(session_id))
     return erased > 0

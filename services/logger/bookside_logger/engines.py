@@ -4,6 +4,7 @@ import asyncio
 import sqlite3
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
@@ -59,7 +60,8 @@ class SQLite:
             with self._engine.connect() as connection:
                 return work(connection)
 
-        return await asyncio.wrap_future(self._threads.submit(connected))
+        # The context says which book the work is about.
+        return await asyncio.wrap_future(self._threads.submit(copy_context().run, connected))
 
     async def close(self) -> None:
         await asyncio.to_thread(self._threads.shutdown, cancel_futures=True)

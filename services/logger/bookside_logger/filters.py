@@ -11,7 +11,7 @@ from bookside.errors import InvalidInputError
 from bookside.request_types import REQUEST_TYPES
 from bookside.v1.logger_pb2 import TurnFilter
 from bookside_logger.rows import clean, parse_id
-from bookside_logger.tables import EXPIRES_AFTER, INACTIVE_AFTER, logs, sessions
+from bookside_logger.tables import EXPIRES_AFTER, INACTIVE_AFTER, in_book, logs, sessions
 
 Condition = sa.ColumnElement[bool]
 # The keys of a question as it was typed and with a follow-up's subject added; 0 if it needs none.
@@ -26,6 +26,7 @@ def _outcome(name: str) -> Condition:
     return logs.c.outcome == sa.literal_column(f"'{name}'")
 
 
+IN_BOOK = in_book(logs)
 ASKED = ~_outcome("small_talk")
 ANSWERED = _outcome("answered")
 DECLINED = _outcome("declined")
@@ -72,11 +73,13 @@ class Period:
 
     @property
     def condition(self) -> Condition:
-        return _from(self.since) & ~_from(self.until + timedelta(1))
+        """The book's turns in it."""
+        return IN_BOOK & _from(self.since) & ~_from(self.until + timedelta(1))
 
 
 def active_sessions() -> Condition:
-    return sessions.c.expires_at > datetime.now(UTC) - INACTIVE_AFTER + EXPIRES_AFTER
+    is_active = sessions.c.expires_at > datetime.now(UTC) - INACTIVE_AFTER + EXPIRES_AFTER
+    return in_book(sessions) & is_active
 
 
 def first_cited(dialect: str) -> sa.ColumnElement[Any]:
@@ -89,6 +92,7 @@ def conditions(
     wanted: TurnFilter, gap: Collection[WordingKey] | None, dialect: str
 ) -> Iterator[Condition]:
     """All but the filter's words. `gap` holds the wordings of the gap that it names."""
+    yield IN_BOOK
     if wanted.kind == "active":
         yield logs.c.session_id.in_(sa.select(sessions.c.session_id).where(active_sessions()))
     elif wanted.kind in KINDS:

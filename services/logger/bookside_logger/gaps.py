@@ -5,7 +5,6 @@ an example?", whose meaning would tie it to any gap at all.
 """
 
 import asyncio
-import time
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,8 +12,10 @@ from functools import partial
 from typing import Any
 
 import sqlalchemy as sa
+from cachetools import TTLCache
 
 from bookside.moved_pages import Pages
+from bookside.rpc import context
 from bookside.v1 import logger_pb2 as pb
 from bookside.v1.common_pb2 import Citation
 from bookside_logger import filters, listing
@@ -31,6 +32,7 @@ COMMENTS = 10
 MAX_WORDINGS = 2000
 # For this long, a gap's link lists the wordings that the last report counted.
 REMEMBER_SECONDS = 600
+REMEMBERED_BOOKS = 32
 
 
 @dataclass(frozen=True)
@@ -57,8 +59,8 @@ Group = list[Unserved]
 class Gaps:
     def __init__(self, database: Database, similarity: float) -> None:
         self._database, self._similarity = database, similarity
-        self._members: dict[tuple[Period, int], list[WordingKey]] = {}
-        self._grouped_at = 0.0
+        self._members: TTLCache[str, dict[tuple[Period, int], list[WordingKey]]]
+        self._members = TTLCache(REMEMBERED_BOOKS, REMEMBER_SECONDS)
 
     async def find(self, period: Period, pages: Pages) -> list[pb.Gap]:
         """Largest first."""
@@ -78,18 +80,17 @@ class Gaps:
     async def members(self, wanted: pb.TurnFilter) -> list[WordingKey]:
         """The wordings of the gap that a filter names; none if it is gone."""
         period = Period.parse(wanted.since, wanted.until)
-        stale = time.monotonic() - self._grouped_at > REMEMBER_SECONDS
-        if stale or (period, wanted.gap) not in self._members:
+        if (period, wanted.gap) not in self._members.get(context.book.get(), {}):
             await self._declined(period, Pages([]))
-        return self._members.get((period, wanted.gap), [])
+        return self._members.get(context.book.get(), {}).get((period, wanted.gap), [])
 
     async def _declined(self, period: Period, pages: Pages) -> list[Group]:
         found = await self._database.long_read(partial(_declined, period=period, pages=pages))
         groups = await asyncio.to_thread(by_meaning, found, self._similarity)
-        self._members, self._grouped_at = {}, time.monotonic()
+        remembered = self._members[context.book.get()] = {}
         for group in groups:
             members = [(each.wording.key, each.second_key) for each in group]
-            self._members.update({(period, each.key): members for each in group})
+            remembered.update({(period, each.key): members for each in group})
         return groups
 
 

@@ -70,7 +70,7 @@ def page_of_turns(
 
 
 def one_turn(connection: sa.Connection, query_id: str) -> pb.GetTurnResponse:
-    this = logs.c.query_id == query_id
+    this = filters.IN_BOOK & (logs.c.query_id == query_id)
     if (row := connection.execute(TURNS.where(this, filters.NOT_DELETED)).first()) is None:
         raise NotFoundError("No such turn. Its conversation was deleted, or it is past retention.")
     # A session that has expired links nothing, whether or not the cleanup has come to it.

@@ -14,8 +14,8 @@ from bookside.v1 import logger_pb2 as pb
 from bookside.v1.common_pb2 import Citation
 from bookside_logger import filters, listing
 from bookside_logger.conversations import MAX_BYTES
-from bookside_logger.filters import ANSWERED, ASKED, DECLINED, Condition, Period
-from bookside_logger.tables import logs, practice_tokens
+from bookside_logger.filters import ANSWERED, ASKED, DECLINED, IN_BOOK, Condition, Period
+from bookside_logger.tables import in_book, logs, practice_tokens
 
 TOP = 20
 COMMENTS = 100
@@ -53,9 +53,11 @@ def add_gaps(summary: pb.ReportResponse, gaps: list[pb.Gap]) -> None:
     summary.gaps.extend(listing.that_fit(gaps, room))
 
 
-def tokens_used(connection: sa.Connection, since: datetime) -> int:
+def tokens_used(connection: sa.Connection, since: datetime, *, all_books: bool) -> int:
     totals = (
-        sa.select(sa.func.sum(table.c.tokens_used)).where(table.c.timestamp >= since)
+        sa.select(sa.func.sum(table.c.tokens_used)).where(
+            table.c.timestamp >= since, sa.true() if all_books else in_book(table)
+        )
         for table in (logs, practice_tokens)
     )
     return sum(connection.scalar(total) or 0 for total in totals)
@@ -90,7 +92,9 @@ def commonest(
         .subquery()
     )
     latest = sa.and_(logs.c.timestamp == top.c.at, *(top.c[name] == keys[name] for name in keys))
-    query = sa.select(top, *listing.WORDING_COLUMNS, *columns).join_from(top, logs, latest)
+    query = sa.select(top, *listing.WORDING_COLUMNS, *columns).join_from(
+        top, logs, latest & IN_BOOK
+    )
     rows = connection.execute(query.order_by(top.c.asked.desc(), top.c.at.desc()))
     return list({row[: len(keys)]: row for row in rows}.values())
 
@@ -160,7 +164,7 @@ def _cited_sections(
         .subquery()
     )
     query = sa.select(counts.c.value, counts.c.times, logs.c.citation_keys, logs.c.citations)
-    query = query.join_from(counts, logs, logs.c.timestamp == counts.c.at)
+    query = query.join_from(counts, logs, (logs.c.timestamp == counts.c.at) & IN_BOOK)
     stored = {
         key: (Citation(**citations[its_keys.index(key)]), times)
         for key, times, its_keys, citations in connection.execute(

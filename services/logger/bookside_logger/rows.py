@@ -13,6 +13,7 @@ from google.protobuf.timestamp_pb2 import Timestamp
 from bookside.errors import InvalidInputError
 from bookside.limits import MAX_ANSWER_CHARACTERS
 from bookside.request_types import REQUEST_TYPES, name_of, type_named
+from bookside.rpc import context
 from bookside.v1.common_pb2 import Citation, Outcome, RequestType
 from bookside.v1.logger_pb2 import Placement, Turn
 from bookside.wordings import half_floats, normalise
@@ -42,7 +43,7 @@ class TurnRows:
 
 
 def rows_of(turn: Turn, now: datetime) -> TurnRows:
-    query_id, session_id = parse_id(turn.query_id), parse_id(turn.session_id)
+    query_id, session_id = parse_id(turn.query_id), own_id(turn.session_id)
     question = clean(turn.question, MAX_ANSWER_CHARACTERS)
     if not question or turn.outcome not in OUTCOMES:
         raise InvalidInputError("a turn needs a question and an outcome")
@@ -85,6 +86,7 @@ def rows_of(turn: Turn, now: datetime) -> TurnRows:
         answered_at = asked_at + timedelta(milliseconds=elapsed, microseconds=1)
         messages.append(message("assistant", answer, citations, answered_at))
     session = {
+        "book": context.book.get(),
         "session_id": session_id,
         "user_id": clean(turn.user_id) or None,
         "chapter_context": clean(turn.chapter_context) or None,
@@ -96,6 +98,7 @@ def rows_of(turn: Turn, now: datetime) -> TurnRows:
         "expires_at": asked_at + EXPIRES_AFTER,
     }
     log = {
+        "book": context.book.get(),
         "query_id": query_id,
         "session_id": session_id,
         "session_hash": session_hash(session_id),
@@ -157,6 +160,15 @@ def parse_id(text: str) -> str:
         return str(uuid.UUID(text))
     except ValueError:
         raise InvalidInputError("an id is not a UUID") from None
+
+
+def own_id(text: str) -> str:
+    """An id that a caller chose, as it is stored. The same one is another in each book."""
+    return id_in(context.book.get(), parse_id(text))
+
+
+def id_in(book: str, id_: str) -> str:
+    return str(uuid.uuid5(uuid.UUID(id_), book)) if book else id_
 
 
 def parse_time(stamp: Timestamp, now: datetime) -> datetime:

@@ -10,7 +10,7 @@ MIGRATIONS = Path(__file__).with_name("migrations")
 VERSION_TABLE = "bookside_version"
 # The revisions in migrations/versions, oldest first. Listing them spares most starts from
 # importing Alembic.
-FORMATS = ("1", "2", "3", "4")
+FORMATS = ("1", "2", "3", "4", "5")
 
 
 def is_current(connection: sa.Connection) -> bool:

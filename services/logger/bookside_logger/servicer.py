@@ -9,7 +9,7 @@ from bookside.limits import MAX_ANSWER_CHARACTERS
 from bookside.moved_pages import Pages
 from bookside.v1 import logger_pb2 as pb
 from bookside.v1.logger_pb2_grpc import LoggerServiceServicer
-from bookside_logger import author_answers, conversations, listing, report, rows, votes
+from bookside_logger import author_answers, books, conversations, listing, report, rows, votes
 from bookside_logger.database import Database
 from bookside_logger.filters import Period
 from bookside_logger.gaps import Gaps
@@ -29,7 +29,7 @@ class Servicer(LoggerServiceServicer):
         return pb.RecordTurnResponse()
 
     async def GetSession(self, request: pb.GetSessionRequest, _: Any) -> pb.GetSessionResponse:
-        session_id = rows.parse_id(request.session_id)
+        session_id = rows.own_id(request.session_id)
         if (limit := min(request.recent_turns, MAX_RECENT_TURNS)) > 0:
             return await self._database.read(
                 partial(conversations.recent_turns, session_id=session_id, limit=limit)
@@ -39,7 +39,7 @@ class Servicer(LoggerServiceServicer):
     async def DeleteSession(
         self, request: pb.DeleteSessionRequest, _: Any
     ) -> pb.DeleteSessionResponse:
-        delete = partial(conversations.delete, session_id=rows.parse_id(request.session_id))
+        delete = partial(conversations.delete, session_id=rows.own_id(request.session_id))
         found = await self._database.write(delete, exclusive=True)
         if found:
             await self._database.truncate_wal()
@@ -73,7 +73,7 @@ class Servicer(LoggerServiceServicer):
             since = None
         if since is None:
             raise InvalidInputError("since is missing or is not a time; send the span's start")
-        total = partial(report.tokens_used, since=since)
+        total = partial(report.tokens_used, since=since, all_books=request.all_books)
         return pb.TokensUsedResponse(tokens=await self._database.read(total))
 
     async def ListTurns(self, request: pb.ListTurnsRequest, _: Any) -> pb.ListTurnsResponse:
@@ -115,3 +115,9 @@ class Servicer(LoggerServiceServicer):
         delete = partial(author_answers.delete, answer_id=rows.parse_id(request.id))
         await self._database.write(delete, exclusive=True)
         return pb.DeleteAuthorAnswerResponse()
+
+    async def DeleteBook(
+        self, request: pb.LoggerServiceDeleteBookRequest, _: Any
+    ) -> pb.LoggerServiceDeleteBookResponse:
+        await books.delete(self._database)
+        return pb.LoggerServiceDeleteBookResponse()

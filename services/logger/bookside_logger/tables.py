@@ -7,6 +7,8 @@ import sqlalchemy as sa
 from sqlalchemy import CheckConstraint, Column, ForeignKey, Index, Table
 from sqlalchemy.dialects import postgresql, sqlite
 
+from bookside.rpc import context
+
 INACTIVE_AFTER = timedelta(minutes=30)
 EXPIRES_AFTER = timedelta(days=7)
 SET_EXPIRES_AFTER = timedelta(days=30)
@@ -32,6 +34,11 @@ def _partial_index(name: str, condition: str, *more: str) -> Index:
     return Index(name, "timestamp", *more, sqlite_where=where, postgresql_where=where)
 
 
+def _book() -> Column[str]:
+    """Empty for the default book."""
+    return Column("book", sa.Text, nullable=False, server_default="")
+
+
 sessions = Table(
     "chat_sessions",
     metadata,
@@ -44,6 +51,7 @@ sessions = Table(
     Column("created_at", TIME, nullable=False),
     Column("last_activity", TIME, nullable=False),
     Column("expires_at", TIME, nullable=False, index=True),
+    _book(),
 )
 
 messages = Table(
@@ -108,6 +116,7 @@ logs = Table(
     Column("author_answer_placement", sa.Text),
     Column("near_miss", sa.Boolean),
     Column("pressed_offer", sa.Boolean),
+    _book(),
     CheckConstraint(
         "outcome IN ('answered', 'declined', 'small_talk', 'failed', 'abandoned')",
         name="known_outcome",
@@ -126,13 +135,13 @@ logs = Table(
     Index(
         "ix_query_logs_timestamp",
         *("timestamp", "outcome", "helpful", "response_time_ms", "tokens_used"),
-        *("question_key", "citation_keys"),
+        *("question_key", "citation_keys", "book"),
     ),
     Index("ix_query_logs_question", "question_key", "timestamp"),
     _partial_index(
         "ix_query_logs_declined",
         "outcome = 'declined'",
-        *("helpful", "request_type", "question_key", "standalone_key"),
+        *("helpful", "request_type", "question_key", "standalone_key", "book"),
     ),
     _partial_index("ix_query_logs_voted", "helpful IS NOT NULL", "helpful"),
     _partial_index("ix_query_logs_commented", "feedback_comment IS NOT NULL"),
@@ -153,6 +162,7 @@ author_answers = Table(
     Column("created_at", TIME, nullable=False),
     Column("updated_at", TIME, nullable=False),
     Column("excluded_wordings", JSON),
+    _book(),
 )
 
 # Votes whose turn is still in some gateway's outbox.
@@ -163,6 +173,7 @@ early_votes = Table(
     Column("helpful", sa.Boolean, nullable=False),
     Column("comment", sa.Text),
     Column("voted_at", TIME, nullable=False),
+    _book(),
 )
 
 # What keeps a late replay from restoring a deleted conversation.
@@ -173,11 +184,19 @@ deleted_sessions = Table(
     Column("deleted_at", TIME, nullable=False, index=True),
 )
 
+# Likewise for a deleted book, whose name may be used again.
+deleted_books = Table(
+    "deleted_books",
+    metadata,
+    Column("name", sa.Text, primary_key=True),
+    Column("deleted_at", TIME, nullable=False),
+)
+
 sets = Table(
     "practice_sets",
     metadata,
     Column("practice_id", ID, primary_key=True),
-    Column("book", sa.Text, nullable=False, server_default=""),
+    _book(),
     # A hash of the key that the reader's browser keeps; null once that is erased.
     Column("learner", sa.LargeBinary, index=True),
     Column("items", JSON, nullable=False),
@@ -189,7 +208,7 @@ attempts = Table(
     metadata,
     Column("practice_id", ID, primary_key=True),
     Column("item_id", ID, primary_key=True),
-    Column("book", sa.Text, nullable=False, server_default=""),
+    _book(),
     Column("learner", sa.LargeBinary),
     # Null while the reader has only had hints.
     Column("result", sa.Text),
@@ -235,7 +254,7 @@ practice_tokens = Table(
     "practice_tokens",
     metadata,
     Column("id", ID, primary_key=True),
-    Column("book", sa.Text, nullable=False, server_default=""),
+    _book(),
     Column("timestamp", TIME, nullable=False, index=True),
     Column("tokens_used", sa.Integer, nullable=False),
 )
@@ -258,6 +277,11 @@ ERASED: dict[str, Any] = {
     "feedback_comment": None,
     "metadata": None,
 }
+
+
+def in_book(table: Table) -> sa.ColumnElement[bool]:
+    """The rows of whichever book the request is about when the statement runs."""
+    return table.c.book == sa.bindparam(None, callable_=context.book.get, type_=sa.Text)
 
 
 def insert(table: Table, dialect: str) -> postgresql.Insert | sqlite.Insert:

@@ -12,8 +12,15 @@ from prometheus_client import Histogram
 from bookside.errors import InvalidInputError, OverloadedError
 from bookside_logger import tables, votes
 from bookside_logger.database import Database
-from bookside_logger.rows import Row, TurnRows
-from bookside_logger.tables import deleted_sessions, early_votes, logs, messages, sessions
+from bookside_logger.rows import Row, TurnRows, id_in
+from bookside_logger.tables import (
+    deleted_books,
+    deleted_sessions,
+    early_votes,
+    logs,
+    messages,
+    sessions,
+)
 
 GROUP = Histogram(
     "bookside_commit_turns", "Turns stored by one transaction.", buckets=(1, 2, 4, 8, 16, 32, 64)
@@ -84,10 +91,15 @@ def store(connection: sa.Connection, turns: Sequence[TurnRows]) -> None:
     now = datetime.now(UTC)
     # Replicas that lock rows in one order cannot deadlock.
     turns = sorted(turns, key=lambda turn: (turn.log["session_id"], turn.log["timestamp"]))
+    if named := {turn.log["book"] for turn in turns} - {""}:
+        deleted = connection.execute(deleted_books.select().where(deleted_books.c.name.in_(named)))
+        for book, at in deleted.all():
+            turns = [t for t in turns if t.log["book"] != book or t.log["timestamp"] > at]
+    voted_as = {id_in(t.log["book"], t.log["query_id"]): t.log["query_id"] for t in turns}
     found: dict[str, dict[str, datetime]] = {"deleted": {}, "expired": {}, "voted": {}}
     keys = {
         "session_ids": [turn.log["session_id"] for turn in turns],
-        "query_ids": [turn.log["query_id"] for turn in turns],
+        "query_ids": list(voted_as),
         "now": now,
     }
     for case, key, at in connection.execute(_SPECIAL_CASES, keys):
@@ -119,7 +131,7 @@ def store(connection: sa.Connection, turns: Sequence[TurnRows]) -> None:
         if rows:
             connection.execute(insert, rows)
     if found["voted"]:
-        votes.attach_early(connection, list(found["voted"]))
+        votes.attach_early(connection, {key: voted_as[key] for key in found["voted"]})
 
 
 @cache

@@ -1,13 +1,14 @@
-"""The bank of the edition that the retriever serves now, made once for each edition."""
+"""The bank of the edition that the retriever serves now of each book in use."""
 
 import asyncio
-import contextvars
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import grpc
+from cachetools import TTLCache
 
 from bookside.errors import UnavailableError
+from bookside.rpc import context
 from bookside.v1 import retriever_pb2 as pb
 from bookside.v1.common_pb2 import Passage
 from bookside_answerer.practice.bank import Bank
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
     from bookside.v1.retriever_pb2_grpc import RetrieverServiceAsyncStub
 
 READ_SECONDS = 300
+# A bank is made again in seconds, so few are kept.
+KEPT_BOOKS, IDLE_SECONDS = 32, 3600
 Edition = tuple[float, int, bool]
 
 
@@ -26,17 +29,18 @@ def _edition(book: pb.RetrieverServiceDescribeResponse) -> Edition:
 class Shelf:
     def __init__(self, retriever: "RetrieverServiceAsyncStub") -> None:
         self._retriever = retriever
-        self._kept: tuple[Edition, asyncio.Task[Bank]] | None = None
+        self._kept: TTLCache[str, tuple[Edition, asyncio.Task[Bank]]]
+        self._kept = TTLCache(KEPT_BOOKS, IDLE_SECONDS)
 
     async def bank(self) -> Bank:
         """Asks each time, so that what has just been excluded or hidden is never set."""
         book = await self._retriever.Describe(pb.RetrieverServiceDescribeRequest())
-        edition, task = self._kept or (None, None)
+        edition, task = self._kept.get(context.book.get(), (None, None))
         has_failed = task and task.done() and (task.cancelled() or task.exception())
         if not task or edition != _edition(book) or has_failed:
             # Readers share it, so it must not have the first one's deadline.
-            task = asyncio.create_task(self._read(_edition(book)), context=contextvars.Context())
-            self._kept = _edition(book), task
+            task = asyncio.create_task(self._read(_edition(book)), context=context.detached())
+        self._kept[context.book.get()] = _edition(book), task
         return await asyncio.shield(task)
 
     async def _read(self, edition: Edition) -> Bank:

@@ -2,7 +2,6 @@
 
 import asyncio
 import hmac
-import logging
 import re
 import secrets
 import unicodedata
@@ -12,8 +11,6 @@ from starlette.exceptions import HTTPException
 
 from bookside_gateway.http import errors
 from bookside_gateway.limits.rates import GUESS_RATE, RateLimits
-
-log = logging.getLogger(__name__)
 
 # The code's digest, which any replica can check, and a random part that no guesser can know.
 TOKEN = re.compile(r"([0-9a-f]{64})\.[0-9a-f]{32}")
@@ -40,11 +37,9 @@ class AccessCode:
     guessing. A campus is one address, so tokens that this gateway has seen work all the same.
     """
 
-    def __init__(self, code: str, rates: RateLimits) -> None:
-        if len(code) < SAFE_LENGTH:
-            log.warning(
-                "BOOKSIDE_ACCESS_CODE is easy to guess; use %d characters or more", SAFE_LENGTH
-            )
+    def __init__(self, code: str, rates: RateLimits, owner: str) -> None:
+        """Guesses count against the book that is its `owner`, whichever book they are sent to."""
+        self._owner = owner
         self._digest = _digest(code)
         self._rates = rates
         self._seen_tokens: LRUCache[str, bool] = LRUCache(REMEMBERED)
@@ -62,11 +57,11 @@ class AccessCode:
         token = TOKEN.fullmatch(given)
         digest = token[1] if token else _digest(given)
         async with self._checking:
-            await self._rates.admit_guess(address)
+            await self._rates.admit_guess(address, self._owner)
             if not hmac.compare_digest(digest, self._digest):
                 if (address, digest) not in self._counted:
                     self._counted[address, digest] = True
-                    await self._rates.count_wrong_guess(address)
+                    await self._rates.count_wrong_guess(address, self._owner)
                 raise unauthorized("The access code is wrong.")
         if token:
             self._seen_tokens[given] = True

@@ -10,7 +10,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from bookside_gateway.access import sign_in
 from bookside_gateway.access.code import AccessCode, unauthorized
-from bookside_gateway.access.need import CodeNeed
+from bookside_gateway.access.codes import Codes
+from bookside_gateway.books.per_book import book_settings
 from bookside_gateway.http import errors
 from bookside_gateway.http.readers import address_of, bearer_of
 
@@ -26,17 +27,25 @@ async def require_code(request: Request, code: AccessCode) -> None:
 class RequireCode:
     """`exempt` holds routes and not prefixes, since a served site can have any other path."""
 
-    def __init__(self, app: ASGIApp, code: AccessCode, *, exempt: Sequence[BaseRoute]) -> None:
+    def __init__(self, app: ASGIApp, codes: Codes, *, exempt: Sequence[BaseRoute]) -> None:
         self.app = app
-        self._code = code
+        self._codes = codes
         self._exempt = exempt
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if _is_among(scope, self._exempt):
+        book = book_settings.get()
+        # Matching routes is the slower test, and most requests need only the first.
+        if self._codes.is_surely_open(book) or _is_among(scope, self._exempt):
+            return await self.app(scope, receive, send)
+        if not (code := self._codes.current()):
+            try:
+                await self._codes.check_not_lost(book)
+            except HTTPException as error:
+                return await errors.response_for(error)(scope, receive, send)
             return await self.app(scope, receive, send)
         request = Request(scope)
         try:
-            await require_code(request, self._code)
+            await require_code(request, code)
         except HTTPException as error:
             is_visit = request.method == "GET" and "text/html" in request.headers.get("accept", "")
             refusal = sign_in.page(request) if is_visit else errors.response_for(error)
@@ -48,24 +57,6 @@ class RequireCode:
             await send(message)
 
         await self.app(scope, receive, privately)
-
-
-class RequirePublic:
-    """For a gateway with no code, which gives out nothing of a book that needs one."""
-
-    def __init__(self, app: ASGIApp, need: CodeNeed, *, exempt: Sequence[BaseRoute]) -> None:
-        self.app = app
-        self._need = need
-        self._exempt = exempt
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        # Matching routes is the slower test, and most requests need only the first.
-        if not (self._need.is_surely_public or _is_among(scope, self._exempt)):
-            try:
-                await self._need.check()
-            except HTTPException as error:
-                return await errors.response_for(error)(scope, receive, send)
-        await self.app(scope, receive, send)
 
 
 def _is_among(scope: Scope, routes: Sequence[BaseRoute]) -> bool:

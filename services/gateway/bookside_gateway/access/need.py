@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import grpc
 
 from bookside.errors import BooksideError
+from bookside.rpc import context
 from bookside.rpc.client import connect
 from bookside.v1.retriever_pb2 import (
     BookSettings,
@@ -97,6 +98,11 @@ class CodeNeed:
             log.error("readers are refused: %s", NO_CODE)
 
     async def _read(self, seconds: float) -> None:
+        """The default book remembers it for all that have no code of their own."""
+        with context.for_book(""):
+            await self._read_default(seconds)
+
+    async def _read_default(self, seconds: float) -> None:
         asked_at = time.monotonic()
         try:
             request = RetrieverServiceDescribeRequest()

@@ -11,11 +11,14 @@ from fastapi.responses import HTMLResponse
 from pydantic import Field
 from typing_extensions import TypedDict
 
+from bookside.books import prefix_of
 from bookside.errors import NotFoundError
 from bookside.languages import translation
 from bookside.languages.phrases import Translation, translated
 from bookside.languages.rules import primary
+from bookside.rpc import context
 from bookside_gateway.access.code import AccessCode
+from bookside_gateway.access.codes import Codes
 from bookside_gateway.http import errors
 from bookside_gateway.http.headers import hash_source
 from bookside_gateway.http.readers import address_of
@@ -46,20 +49,21 @@ class Access(TypedDict):
 
 def _cookie_name(request: Request, code: AccessCode) -> str:
     """One for each book, since a browser shares cookies between ports and with paths below."""
-    return f"{COOKIE}_{code.cookie_suffix(request.scope.get('root_path', ''))}"
+    root = request.scope.get("root_path", "") + prefix_of(context.book.get())
+    return f"{COOKIE}_{code.cookie_suffix(root)}"
 
 
 def cookie_of(request: Request, code: AccessCode) -> str | None:
     return request.cookies.get(_cookie_name(request, code))
 
 
-def router(code: AccessCode | None) -> APIRouter:
+def router(codes: Codes) -> APIRouter:
     routes = APIRouter()
 
     @routes.post("/api/access", responses=errors.documented(404))
     async def sign_in(body: SignIn, request: Request, response: Response) -> Access:
         """Exchange a private book's access code for a token."""
-        if code is None:
+        if (code := codes.current()) is None:
             raise NotFoundError("This book has no access code.")
         await code.check(body.code, address_of(request))
         token = code.new_token()
@@ -82,7 +86,7 @@ def router(code: AccessCode | None) -> APIRouter:
         request: Request,
         response: Response,
     ) -> None:
-        if code:
+        if code := codes.current():
             response.delete_cookie(_cookie_name(request, code), cookie_path)
 
     return routes

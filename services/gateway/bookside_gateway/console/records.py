@@ -21,6 +21,7 @@ from bookside.v1.retriever_pb2 import RetrieverServiceDescribeResponse as Book
 from bookside.v1.search_pb2 import Request, SearchResponse
 from bookside.wordings import without_punctuation
 from bookside_gateway.author_answers import AuthorAnswers, Match, author_text
+from bookside_gateway.books.per_book import PerBook
 from bookside_gateway.console import report
 from bookside_gateway.console.answers import (
     MAX_EXCLUDED,
@@ -63,7 +64,7 @@ class Records:
     retriever: "RetrieverServiceAsyncStub"
     answerer: "AnswererServiceAsyncStub"
     delivery: Delivery
-    author_answers: AuthorAnswers
+    author_answers: PerBook[AuthorAnswers]
 
     async def book(self) -> Book | None:
         """None while the retriever is down, which the console does without."""
@@ -144,7 +145,7 @@ class Records:
         return await self.save(NewAnswer(**dict(saved) | changes), saved.id)
 
     async def answers(self) -> list[AuthorAnswer]:
-        return list(map(answer_of, await _explained(self.author_answers.load())))
+        return list(map(answer_of, await _explained(self.author_answers().load())))
 
     async def answer(self, answer_id: UUID) -> AuthorAnswer:
         for each in await self.answers():
@@ -160,7 +161,7 @@ class Records:
         if written.updated_at:
             request.if_updated_at.FromDatetime(written.updated_at)
         saved = await _explained(self.logger.PutAuthorAnswer(request, timeout=LOGGER_SECONDS))
-        await self.author_answers.changed()
+        await self.author_answers().changed()
         if saved.conflict:
             raise HTTPException(409, SAVED_SINCE)
         return answer_of(saved.answer)
@@ -168,14 +169,14 @@ class Records:
     async def delete(self, answer_id: UUID) -> None:
         request = pb.DeleteAuthorAnswerRequest(id=str(answer_id))
         await _explained(self.logger.DeleteAuthorAnswer(request, timeout=LOGGER_SECONDS))
-        await self.author_answers.changed()
+        await self.author_answers().changed()
 
     async def preview(self, written: PreviewRequest) -> Preview:
         await self.delivery.catch_up()
         draft = await self._message(written, written.id)
         request = pb.ListWordingsRequest()
         logged = await _explained(self.logger.ListWordings(request, timeout=LONG_READ_SECONDS))
-        matching = self.author_answers.match(logged.wordings, draft)
+        matching = self.author_answers().match(logged.wordings, draft)
         matches, embedder_down = await errors.explained(matching, MATCHER_DOWN)
         if embedder_down:
             raise errors.unavailable(MATCHER_DOWN)
@@ -223,7 +224,7 @@ class Records:
 
     async def _matches(self, wordings: Sequence[pb.Wording]) -> list[Match | None]:
         try:
-            return (await self.author_answers.match(wordings))[0]
+            return (await self.author_answers().match(wordings))[0]
         except grpc.aio.AioRpcError as error:
             log.warning("the console cannot tell what is answered (%s)", error.code().name)
             return [None] * len(wordings)

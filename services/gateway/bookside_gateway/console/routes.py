@@ -1,4 +1,4 @@
-"""The author's routes. Each needs the admin token."""
+"""The author's routes. Each needs the book's author token, or the admin token."""
 
 import secrets
 from urllib.parse import quote
@@ -6,9 +6,8 @@ from urllib.parse import quote
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from fastapi.security import HTTPBearer
-from pydantic import SecretStr
 
-from bookside_gateway.access.tokens import require_token
+from bookside_gateway.access.roles import Role, require
 from bookside_gateway.console.answers import PreviewRequest
 from bookside_gateway.console.api import api_routes
 from bookside_gateway.console.items import Items
@@ -28,14 +27,12 @@ def console_link(token: str, *, shares_origin: bool) -> str:
     return f"/admin{fresh}#token={quote(token)}"
 
 
-def admin_routes(
-    records: Records, items: Items, token: SecretStr | None, *, shares_origin: bool
-) -> APIRouter:
+def admin_routes(records: Records, items: Items, *, shares_origin: bool) -> APIRouter:
     """`shares_origin` says that the book's own pages, with their scripts, are served here too."""
     router = APIRouter()
 
     async def locked(request: Request) -> None:
-        require_token(request, "admin", token)
+        require(request, Role.AUTHOR)
 
     # HTTPBearer checks nothing here: it names the scheme in the OpenAPI document.
     documented = Depends(HTTPBearer(auto_error=False))

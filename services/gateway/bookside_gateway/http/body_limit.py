@@ -26,7 +26,7 @@ class BodyLimit:
         self._limited = RequestBodyLimitMiddleware(self._read_first, MAX_BODY_BYTES)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        has_json = scope["method"] in ("POST", "PUT") and not is_upload(scope)
+        has_json = scope["method"] in ("POST", "PUT", "PATCH") and not is_upload(scope)
         await (self._limited if has_json else self.app)(scope, receive, send)
 
     async def _read_first(self, scope: Scope, receive: Receive, send: Send) -> None:

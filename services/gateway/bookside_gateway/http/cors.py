@@ -10,6 +10,8 @@ from starlette.datastructures import Headers
 from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from bookside.rpc import context
+from bookside_gateway.books.per_book import book_settings
 from bookside_gateway.http import errors
 from bookside_gateway.turn.book import DOWN
 
@@ -62,7 +64,7 @@ class Cors:
         self._with_cors = CORSMiddleware(
             app,
             allow_origin_regex=".*",
-            allow_methods=["GET", "POST", "PUT", "DELETE"],
+            allow_methods=["GET", "POST", "PUT", "PATCH", "DELETE"],
             allow_headers=["*"],
             allow_private_network=True,
             expose_headers=["Retry-After", "Content-Disposition"],
@@ -83,6 +85,8 @@ class Cors:
                 elif guarded:
                     _warn_once(origin[:200])
                     detail = "This site is not in the gateway's BOOKSIDE_ALLOWED_ORIGINS."
+                    if context.book.get():
+                        detail = "This site is not among the book's allowed sites, in its console."
                     raise errors.refusal("origin", 403, detail)
             except Exception as error:
                 if guarded:
@@ -90,6 +94,8 @@ class Cors:
         await app(scope, receive, send)
 
     async def _allows(self, origin: str) -> bool:
+        if origin in book_settings.get().allowed_sites.split():
+            return True
         if self._listed is not None:
             return origin in self._listed or "*" in self._listed
         if LOCALHOST.fullmatch(origin):

@@ -18,12 +18,18 @@ DEFAULT_HEADERS = [
     (b"content-security-policy", b"default-src 'none'; frame-ancestors 'none'; sandbox"),
     (b"cache-control", b"no-store"),
 ]
-METHODS = {"GET", "HEAD", "POST", "PUT", "DELETE", "OPTIONS"}
+METHODS = {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}
 
 
 def hash_source(inline: str) -> str:
     """What allows an inline script or style in a content security policy."""
     return f"'sha256-{base64.b64encode(hashlib.sha256(inline.encode()).digest()).decode()}'"
+
+
+def tidied(path: str) -> str:
+    """A base URL joined to a route often leaves a slash too many."""
+    bare = f"/{path.strip('/')}"
+    return bare if bare.startswith(API_PATHS) else path
 
 
 class ResponseHeaders:
@@ -33,9 +39,7 @@ class ResponseHeaders:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         start = time.perf_counter()
         status = 499
-        # A base URL joined to a route often leaves a slash too many.
-        if (path := f"/{scope['path'].strip('/')}").startswith(API_PATHS):
-            scope["path"] = path
+        scope["path"] = tidied(scope["path"])
 
         async def with_headers(message: Message) -> None:
             nonlocal status
@@ -49,7 +53,8 @@ class ResponseHeaders:
         try:
             await self.app(scope, receive, with_headers)
         finally:
-            # The route's pattern, because the path itself can hold a session id.
+            # The route's pattern, because a path can hold a session id. No label names a book.
+            path = scope["path"]
             route = path if path in QUEUED_PATHS else getattr(scope.get("route"), "path", "other")
             method = scope["method"] if scope["method"] in METHODS else "other"
             metrics.REQUESTS.labels(route, method, status).inc()

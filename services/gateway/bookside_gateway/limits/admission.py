@@ -2,15 +2,20 @@
 
 import asyncio
 import time
-from collections import deque
+from bisect import bisect_right
+from collections import Counter, deque
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
+from itertools import islice
 
+from cachetools import TTLCache
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from bookside.rpc import context
 from bookside_gateway import metrics
+from bookside_gateway.books.per_book import IDLE_SECONDS, MAX_BOOKS
 from bookside_gateway.http import errors
 
 # With the search itself, under the 30 s after which the widget gives up.
@@ -21,6 +26,8 @@ STUCK_SECONDS = 60.0
 CHARACTERS_A_SEARCH, MAX_WORK = 600, 3.0
 # The pace of the queue is taken from at least the first number of searches, and at most the second.
 MIN_TIMED, MAX_TIMED = 16, 128
+# Of the open turns, what one book may have while others are in use.
+MAX_SHARE = 0.75
 QUEUED_PATHS = {"/api/chat", "/api/query", "/api/query/stream", "/api/search"}
 
 
@@ -29,6 +36,9 @@ class _Waiter:
     work: float
     """In searches for a short question."""
     admitted: asyncio.Future[bool]
+    book: str
+    round: int
+    """Each book has one search in a round."""
 
 
 class Admission:
@@ -36,12 +46,16 @@ class Admission:
 
     The rest wait in order, if the work ahead of them will be done in time at the pace at which
     the queue is moving now. An earlier pace is no guide: it was that of another load.
+    Books take turns, so a crowd waits, and is refused, behind the readers of other books.
     """
 
     def __init__(self, *, searches: int, waiting: int, turns: int) -> None:
         self._free_places = searches
         self._max_waiting = waiting
-        self._turn_room = turns
+        self._max_turns = turns
+        self._turns: Counter[str] = Counter()
+        self._recent_books: TTLCache[str, bool] = TTLCache(MAX_BOOKS, IDLE_SECONDS)
+        self._round = 0
         self._queue: deque[_Waiter] = deque()
         self._queued_work = 0.0
         # When each of the latest searches left the queue, and its work.
@@ -51,7 +65,18 @@ class Admission:
     def is_full(self) -> bool:
         if self._free_places:
             return False
-        return len(self._queue) >= self._max_waiting or self._is_too_long(self._queued_work)
+        place = self._place(self._next_round())
+        if place < len(self._queue):
+            return self._is_too_long(sum(each.work for each in islice(self._queue, place)))
+        return place >= self._max_waiting or self._is_too_long(self._queued_work)
+
+    def _next_round(self) -> int:
+        book = context.book.get()
+        own = (each.round for each in reversed(self._queue) if each.book == book)
+        return next(own, self._round) + 1
+
+    def _place(self, round_: int) -> int:
+        return bisect_right(self._queue, round_, key=lambda each: each.round)
 
     def _is_too_long(self, work_ahead: float) -> bool:
         if len(self._timed) < MIN_TIMED:
@@ -67,14 +92,17 @@ class Admission:
     @contextmanager
     def turn(self) -> Iterator[None]:
         self.check()
-        if self._turn_room <= 0:
+        book = context.book.get()
+        self._recent_books[book] = True
+        share = self._max_turns * (MAX_SHARE if len(self._recent_books) > 1 else 1)
+        if self._turns.total() >= self._max_turns or self._turns[book] >= share:
             raise errors.overloaded()
-        self._turn_room -= 1
+        self._turns[book] += 1
         try:
             with metrics.OPEN_TURNS.track_inprogress():
                 yield
         finally:
-            self._turn_room += 1
+            self._turns -= Counter([book])
 
     @asynccontextmanager
     async def search(self, text: str = "") -> AsyncIterator[None]:
@@ -92,9 +120,12 @@ class Admission:
             self._hand_on_place()
 
     async def _wait_for_place(self, work: float) -> None:
-        waiter = _Waiter(work, asyncio.get_running_loop().create_future())
-        self._queue.append(waiter)
+        admitted = asyncio.get_running_loop().create_future()
+        waiter = _Waiter(work, admitted, context.book.get(), self._next_round())
+        self._queue.insert(self._place(waiter.round), waiter)
         self._queued_work += work
+        if len(self._queue) > self._max_waiting:
+            self._dequeue(self._queue[-1], admitted=False)
         try:
             await asyncio.wait([waiter.admitted], timeout=STUCK_SECONDS)
         except asyncio.CancelledError:
@@ -118,6 +149,7 @@ class Admission:
             self._timed.clear()
             return
         self._timed.append((time.monotonic(), self._queue[0].work))
+        self._round = self._queue[0].round
         self._dequeue(self._queue[0], admitted=True)
         # A burst arrives before its pace is known. Those it cannot serve are told as soon as it is.
         while self._queue and self._is_too_long(self._queued_work - self._queue[-1].work):
@@ -135,7 +167,7 @@ class Shedding:
         self._busy = JSONResponse(errors.failure(503, errors.BUSY), 503, wait)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if self._admission.is_full and scope["path"] in QUEUED_PATHS:
+        if scope["path"] in QUEUED_PATHS and self._admission.is_full:
             self._refusals.inc()
             # A copy, because the middleware outside adds to the list.
             headers = [*self._busy.raw_headers]

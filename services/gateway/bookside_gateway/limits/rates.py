@@ -9,6 +9,7 @@ import time
 from limits import RateLimitItem, RateLimitItemPerMinute
 from starlette.exceptions import HTTPException
 
+from bookside.rpc import context
 from bookside_gateway.http import errors
 from bookside_gateway.limits.counters import Counters
 from bookside_gateway.settings import GatewaySettings
@@ -57,14 +58,16 @@ class RateLimits:
             key, rate = _key("practice", practice_id), _for_attempts(self._session)
             await self._count("session_rate", key, rate, "attempts")
 
-    async def admit_guess(self, address: str) -> None:
+    async def admit_guess(self, address: str, book: str) -> None:
         """No setting lifts this limit, since the code is no secret without it."""
-        key = _key("guesses", _network(address))
+        key = _key("guesses", _network(address), book)
         if await self._counters.get(key) >= GUESS_RATE.amount:
             raise await self._refusal("guess_rate", key, "wrong codes from your network")
 
-    async def count_wrong_guess(self, address: str) -> None:
-        await self._counters.add(_key("guesses", _network(address)), 1, GUESS_RATE.get_expiry())
+    async def count_wrong_guess(self, address: str, book: str) -> None:
+        await self._counters.add(
+            _key("guesses", _network(address), book), 1, GUESS_RATE.get_expiry()
+        )
 
     async def _count(self, reason: str, key: str, rate: RateLimitItem, what: str) -> None:
         if await self._counters.add(key, 1, rate.get_expiry()) > rate.amount:
@@ -98,8 +101,13 @@ def _for_attempts(rate: RateLimitItem) -> RateLimitItem:
     return type(rate)(rate.amount * ATTEMPTS_A_QUESTION, rate.multiples)
 
 
-def _key(kind: str, name: str) -> str:
-    """Hashed, because a session id opens its conversation to whoever can read Valkey."""
+def _key(kind: str, name: str, book: str | None = None) -> str:
+    """Hashed, because a session id opens its conversation to whoever can read Valkey.
+
+    Each book has its own counts, so that one class cannot use up another's on the same campus.
+    """
+    if book := context.book.get() if book is None else book:
+        kind = f"{book}/{kind}"
     return f"{kind}/{hashlib.sha256(name.encode()).hexdigest()[:32]}"
 
 

@@ -71,8 +71,8 @@ class Delivery:
         self._breaker = Breaker("the logger", self._is_back, pause=RETRY_SECONDS)
         self.dropping = False
         """Whether the latest record was lost, reaching neither the logger nor the outbox."""
-        self.held_back: set[str] = set()
-        """Sessions whose latest turn is in the outbox because the logger was busy."""
+        self.held_back: set[tuple[str, str]] = set()
+        """The book and id of each session whose latest turn the logger was too busy to take."""
         self.depth = outbox.depth()
         self.last_error = ""
 
@@ -180,7 +180,11 @@ class Delivery:
         room = self._max_bytes if method == "RecordTurn" else self._max_bytes / 2
         try:
             kept = await asyncio.to_thread(
-                self._outbox.put, method, request.SerializeToString(), max_bytes=room
+                self._outbox.put,
+                method,
+                request.SerializeToString(),
+                book=context.book.get(),
+                max_bytes=room,
             )
         except sqlite3.Error as error:
             self.dropping = True
@@ -189,7 +193,7 @@ class Delivery:
         if not kept:
             return _drop("full", "the outbox is full; start the logger or raise its limit")
         if result == "busy" and isinstance(request, RecordTurnRequest):
-            self.held_back.add(request.turn.session_id)
+            self.held_back.add((context.book.get(), request.turn.session_id))
         self._count(self.depth + 1)
         if self.depth == 1:
             self._wake.set()
@@ -201,9 +205,10 @@ class Delivery:
         except (KeyError, DecodeError):
             _drop("rejected", "it is damaged")
             return "rejected"
-        result = await self._send(record.method, request)
+        with context.for_book(record.book):
+            result = await self._send(record.method, request)
         if result != "busy" and isinstance(request, RecordTurnRequest):
-            self.held_back.discard(request.turn.session_id)
+            self.held_back.discard((record.book, request.turn.session_id))
         return result
 
     async def _send(self, method: str, request: Request) -> Result:

@@ -8,25 +8,27 @@ from typing import NamedTuple
 
 from bookside.errors import BooksideError
 
-FORMAT = 1
-SCHEMA = f"""
-BEGIN IMMEDIATE;
-CREATE TABLE IF NOT EXISTS records (
-    id INTEGER PRIMARY KEY AUTOINCREMENT,
-    failures INTEGER NOT NULL DEFAULT 0,
-    method TEXT NOT NULL,
-    request BLOB NOT NULL
-);
-CREATE INDEX IF NOT EXISTS next_records ON records (failures, id);
-PRAGMA user_version = {FORMAT};
-COMMIT;
-"""
+# The statements that lead to each format from the one before it.
+MIGRATIONS = (
+    [
+        """CREATE TABLE records (
+            id INTEGER PRIMARY KEY AUTOINCREMENT,
+            failures INTEGER NOT NULL DEFAULT 0,
+            method TEXT NOT NULL,
+            request BLOB NOT NULL
+        )""",
+        "CREATE INDEX next_records ON records (failures, id)",
+    ],
+    ["ALTER TABLE records ADD COLUMN book TEXT NOT NULL DEFAULT ''"],
+)
+FORMAT = len(MIGRATIONS)
 
 
 class Record(NamedTuple):
     id: int
     method: str
     request: bytes
+    book: str
 
 
 def outbox_path(data_dir: Path) -> Path:
@@ -50,7 +52,7 @@ class Outbox:
                 )
             if found < FORMAT:
                 self._db.execute("PRAGMA auto_vacuum = FULL")
-                self._db.executescript(SCHEMA)
+                self._migrate()
             for pragma in ("journal_mode = WAL", "synchronous = FULL", "secure_delete = ON"):
                 self._db.execute(f"PRAGMA {pragma}")
         except (OSError, sqlite3.Error) as error:
@@ -58,30 +60,43 @@ class Outbox:
                 f"cannot use the outbox {path} ({error}); move it away, or pass another --data-dir"
             ) from None
 
-    def put(self, method: str, request: bytes, *, max_bytes: float) -> bool:
+    def _migrate(self) -> None:
+        with self._db:
+            self._db.execute("BEGIN IMMEDIATE")
+            # Read again, since another process may have been quicker.
+            for statements in MIGRATIONS[self._number("PRAGMA user_version") :]:
+                for statement in statements:
+                    self._db.execute(statement)
+            self._db.execute(f"PRAGMA user_version = {FORMAT}")
+
+    def put(self, method: str, request: bytes, *, book: str = "", max_bytes: float) -> bool:
         """Whether there was room."""
         with self._lock:
             size = self._number("PRAGMA page_count") * self._number("PRAGMA page_size")
             if size + len(request) > max_bytes:
                 return False
             self._db.execute(
-                "INSERT INTO records (method, request) VALUES (?, ?)", (method, request)
+                "INSERT INTO records (method, request, book) VALUES (?, ?, ?)",
+                (method, request, book),
             )
             return True
 
     def peek(self, count: int) -> list[Record]:
         """The oldest records, with those that have failed last."""
         with self._lock:
-            query = "SELECT id, method, request FROM records ORDER BY failures, id LIMIT ?"
+            query = "SELECT id, method, request, book FROM records ORDER BY failures, id LIMIT ?"
             return [Record(*row) for row in self._db.execute(query, (count,))]
 
-    def requests(self, method: str) -> Iterator[bytes]:
-        """All that wait for that method, read a few at a time so that no writer waits long."""
-        query = "SELECT id, request FROM records WHERE id > ? AND method = ? ORDER BY id LIMIT 256"
+    def requests(self, method: str, book: str | None) -> Iterator[bytes]:
+        """Those of one book or of all, read a few at a time so that no writer waits long."""
+        query = (
+            "SELECT id, request FROM records WHERE id > ? AND method = ? "
+            "AND book = coalesce(?, book) ORDER BY id LIMIT 256"
+        )
         last = 0
         while True:
             with self._lock:
-                rows = self._db.execute(query, (last, method)).fetchall()
+                rows = self._db.execute(query, (last, method, book)).fetchall()
             if not rows:
                 return
             last = rows[-1][0]

@@ -11,6 +11,7 @@ import grpc
 from google.protobuf.message import DecodeError
 
 from bookside.errors import OverloadedError
+from bookside.rpc import context
 from bookside.rpc.client import connect
 from bookside.v1.logger_pb2 import (
     GetSessionRequest,
@@ -45,7 +46,7 @@ class Recorder:
         """The session's last few turns, oldest first; none if the logger is down."""
         if self.delivery.down:
             return GetSessionResponse()
-        if session_id in self.delivery.held_back:
+        if (context.book.get(), session_id) in self.delivery.held_back:
             raise OverloadedError("the logger has yet to take the session's last turn")
         request = GetSessionRequest(session_id=session_id, recent_turns=HISTORY_TURNS)
         reply = await self.delivery.read(self._logger.GetSession(request, timeout=BUSY_SECONDS))
@@ -55,27 +56,28 @@ class Recorder:
         """Return when the masked turn is in the database or the outbox."""
         await self.delivery.deliver(RecordTurnRequest(turn=masked(turn)))
 
-    async def tokens_stored(self, since: datetime) -> int | None:
+    async def tokens_stored(self, since: datetime, *, all_books: bool = False) -> int | None:
         """Of the turns that the logger has, from every gateway; None if it cannot say."""
         if self.delivery.down:
             return None
         # A turn on its way from the outbox would be counted twice, or not at all.
         await self.delivery.catch_up()
-        request = TokensUsedRequest()
+        request = TokensUsedRequest(all_books=all_books)
         request.since.FromDatetime(since)
         try:
             return (await self._logger.TokensUsed(request, timeout=TOKENS_SECONDS)).tokens
         except grpc.aio.AioRpcError:
             return None
 
-    async def tokens_waiting(self, since: datetime) -> int:
+    async def tokens_waiting(self, since: datetime, *, all_books: bool = False) -> int:
         """Of the turns in this gateway's outbox."""
+        book = None if all_books else context.book.get()
 
         def add_up() -> int:
             tokens = 0
             # The replay reports a damaged record or outbox.
             with suppress(sqlite3.Error):
-                for request in self._outbox.requests("RecordTurn"):
+                for request in self._outbox.requests("RecordTurn", book):
                     with suppress(DecodeError):
                         turn = RecordTurnRequest.FromString(request).turn
                         if turn.asked_at.ToDatetime(UTC) >= since:

@@ -8,11 +8,13 @@ import grpc
 from fastapi import APIRouter
 from typing_extensions import TypedDict
 
+from bookside.rpc import context
 from bookside.rpc.client import is_serving
 from bookside_gateway.access.need import CodeNeed
+from bookside_gateway.books.registry import Registry
 from bookside_gateway.http import errors
 from bookside_gateway.recording.delivery import Delivery
-from bookside_gateway.turn.book import DOWN, Book
+from bookside_gateway.turn.book import DESCRIBE_SECONDS, DOWN, Book
 
 # Under the second that a Kubernetes probe waits by default.
 CHECK_SECONDS = 0.8
@@ -32,6 +34,7 @@ class Ready(TypedDict):
 
 def router(
     book: Book,
+    registry: Registry,
     need: CodeNeed,
     retriever: grpc.aio.Channel,
     optional: Mapping[str, grpc.aio.Channel],
@@ -52,14 +55,17 @@ def router(
     @routes.head("/readyz", include_in_schema=False)
     @routes.get("/readyz", responses=errors.documented(503))
     async def readyz() -> Ready:
-        """Succeeds while the book can be searched and the gateway is not stopping."""
+        """Succeeds while there is a book to search and the gateway is not stopping."""
         nonlocal has_started
         if draining():
             raise errors.unavailable(errors.STOPPING)
         checks = asyncio.gather(
             *(is_serving(name, channel, CHECK_SECONDS) for name, channel in optional.items())
         )
-        if not (await book.describe()).passages:
+        has_book = (await book.describe()).passages or (
+            not context.book.get() and await registry.all_settings(DESCRIBE_SECONDS)
+        )
+        if not has_book:
             raise errors.unavailable(DOWN)
         await need.check()
         if not (

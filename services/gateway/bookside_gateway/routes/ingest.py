@@ -16,6 +16,7 @@ from starlette.requests import ClientDisconnect
 from bookside.rpc.status import raised_by_bookside
 from bookside.sync import MAX_UPLOAD_BYTES, describe_index, sync_requests
 from bookside.v1.retriever_pb2 import SyncRequest, SyncResponse
+from bookside_gateway.access.roles import Role, access_of, require
 from bookside_gateway.access.tokens import require_token
 from bookside_gateway.http import errors
 from bookside_gateway.settings import GatewaySettings
@@ -33,7 +34,10 @@ NO_BOOK = "The body is not a book. Send it with `bookside ingest --url`."
 
 def router(retriever: "RetrieverServiceAsyncStub", settings: GatewaySettings) -> APIRouter:
     async def locked(request: Request) -> None:
-        require_token(request, "ingest", settings.ingest_token)
+        if access_of(request).book:
+            require(request, Role.INGEST)
+        else:
+            require_token(request, "ingest", settings.ingest_token)
 
     # The command is the interface, so these stay out of the documented API.
     routes = APIRouter(dependencies=[Depends(locked)], include_in_schema=False)
@@ -53,6 +57,7 @@ def router(retriever: "RetrieverServiceAsyncStub", settings: GatewaySettings) ->
         if not 0 < book.end.passages == len(book.passages):
             raise HTTPException(422, NO_BOOK)
         book.end.uploaded = True
+        book.end.settings.ClearField("source")
         lines = (f"{json.dumps(step)}\n" async for step in _steps(retriever, book))
         return StreamingResponse(lines, 200, {"X-Accel-Buffering": "no"}, "application/x-ndjson")
 

@@ -12,6 +12,7 @@ from string import Template
 from fastapi import APIRouter, HTTPException, Request, Response
 
 from bookside.languages import translation
+from bookside_gateway.access.codes import Codes
 from bookside_gateway.http.cors import origin_of
 from bookside_gateway.turn.guide import Guide
 
@@ -49,7 +50,7 @@ async def widget(request: Request) -> Response:
     return _send(request, _read(name), SCRIPT, WIDGET_HEADERS)
 
 
-def router(guide: Guide) -> APIRouter:
+def router(guide: Guide, codes: Codes) -> APIRouter:
     routes = APIRouter(include_in_schema=False)
 
     @routes.api_route("/", methods=["GET", "HEAD"])
@@ -64,7 +65,7 @@ def router(guide: Guide) -> APIRouter:
             "title": book.title or "Bookside",
             "language": book.language or "en",
             "site": site,
-            "access": "private" if book.needs_access_code else "public",
+            "access": "private" if codes.current() else "public",
         }
         html = Template(_read("page.html").decode()).substitute(
             {name: escape(value) for name, value in fields.items()}

@@ -18,6 +18,7 @@ from bookside.v1.retriever_pb2 import (
     RetrieverServiceDescribeResponse,
 )
 from bookside.v1.search_pb2 import SearchRequest, SearchResponse
+from bookside_gateway.books.per_book import PerBook
 from bookside_gateway.http.errors import explained
 from bookside_gateway.recording.masking import mask, secrets_in
 
@@ -37,19 +38,25 @@ DOWN = "The book cannot be searched now: the retriever is down, or has no book i
 class _Examples:
     """The addresses and keys that one edition of the book prints, as far as it has been read."""
 
-    edition: tuple[float, int]
-    unread: list[str]
+    edition: tuple[float, int] = (0, 0)
+    unread: list[str] = field(default_factory=list)
     found: set[str] = field(default_factory=set)
+    reading: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+
+@dataclass
+class _Site:
+    url: str | None = None
+    read_at: float = -math.inf
+    reading: asyncio.Lock = field(default_factory=asyncio.Lock)
 
 
 class Book:
+    """The current request's book."""
+
     def __init__(self, retriever: "RetrieverServiceAsyncStub") -> None:
         self._retriever = retriever
-        self._site_url: str | None = None
-        self._site_read_at = -math.inf
-        self._reading_site = asyncio.Lock()
-        self._examples = _Examples((0, 0), [])
-        self._reading_examples = asyncio.Lock()
+        self._site, self._examples = PerBook(_Site), PerBook(_Examples)
 
     async def masked(self, request: SearchRequest) -> SearchRequest:
         """The request as a model may read it. Its history was masked when it was stored.
@@ -58,23 +65,25 @@ class Book:
         """
         if not any(secrets_in(getattr(request, name)) for name in READERS_WORDS):
             return request
+        examples = self._examples()
         with suppress(HTTPException, TimeoutError):
-            async with asyncio.timeout(EXAMPLES_SECONDS), self._reading_examples:
-                await self._read_examples()
+            async with asyncio.timeout(EXAMPLES_SECONDS), examples.reading:
+                await self._read_examples(examples)
         copy = SearchRequest()
         copy.CopyFrom(request)
         for name in READERS_WORDS:
-            setattr(copy, name, mask(getattr(request, name), keep=self._examples.found))
+            setattr(copy, name, mask(getattr(request, name), keep=examples.found))
         return copy
 
-    async def _read_examples(self) -> None:
+    async def _read_examples(self, examples: _Examples) -> None:
         """Goes on from where the last question stopped waiting."""
         book = await self.describe(with_pages=True)
-        if (edition := (book.built_at, book.passages)) != self._examples.edition:
-            self._examples = _Examples(edition, [page.url for page in book.pages])
-        while unread := self._examples.unread:
+        if (edition := (book.built_at, book.passages)) != examples.edition:
+            examples.edition, examples.found = edition, set()
+            examples.unread = [page.url for page in book.pages]
+        while unread := examples.unread:
             for passage in await self.passages(unread[-1]):
-                self._examples.found |= secrets_in(passage.content)
+                examples.found |= secrets_in(passage.content)
             unread.pop()
 
     async def search(self, request: SearchRequest) -> SearchResponse:
@@ -103,10 +112,11 @@ class Book:
 
     async def site_url(self) -> str | None:
         """The site's origin, which a sync can change; in an outage the last one known, if any."""
-        async with self._reading_site:
-            if time.monotonic() - self._site_read_at > SITE_FRESH_SECONDS:
+        site = self._site()
+        async with site.reading:
+            if time.monotonic() - site.read_at > SITE_FRESH_SECONDS:
                 with suppress(HTTPException):
                     if (book := await self.describe()).passages:
-                        self._site_url = book.site_url
-                self._site_read_at = time.monotonic()
-        return self._site_url
+                        site.url = book.site_url
+                site.read_at = time.monotonic()
+        return site.url

@@ -4,6 +4,7 @@ import asyncio
 import math
 import time
 from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from cachetools import LRUCache
@@ -13,6 +14,7 @@ from bookside.languages import translation
 from bookside.v1.answerer_pb2 import ListOffersRequest, ListOffersResponse
 from bookside.v1.retriever_pb2 import RetrieverServiceDescribeResponse as Description
 from bookside.v1.search_pb2 import Offer
+from bookside_gateway.books.per_book import PerBook, book_key
 from bookside_gateway.http import errors
 from bookside_gateway.turn.book import DESCRIBE_SECONDS, DOWN, SEARCH_SECONDS, Book
 
@@ -24,24 +26,31 @@ MAX_KEPT = 2000
 NO_ANSWERER = "The answerer is down. Try again shortly."
 
 
+@dataclass
+class _Seen:
+    book: Description = field(default_factory=Description)
+    at: float = -math.inf
+
+
 class Guide:
     def __init__(self, book: Book, answerer: "AnswererServiceAsyncStub") -> None:
         self._book, self._answerer = book, answerer
-        self._described, self._read_at = Description(), -math.inf
+        self._seen = PerBook(_Seen)
         self._kept: LRUCache[Any, asyncio.Task[ListOffersResponse]] = LRUCache(MAX_KEPT)
 
     async def last_known(self) -> Description:
         """In an outage, the book as it was last seen; empty if it never was."""
-        if time.monotonic() - self._read_at > DESCRIPTION_SECONDS:
+        seen = self._seen()
+        if time.monotonic() - seen.at > DESCRIPTION_SECONDS:
             # A busy retriever is waited for only while there is no copy to fall back on.
-            seconds = DESCRIBE_SECONDS if self._described.passages else SEARCH_SECONDS
+            seconds = DESCRIBE_SECONDS if seen.book.passages else SEARCH_SECONDS
             with suppress(HTTPException):
                 book = await self._book.describe(with_pages=True, seconds=seconds)
                 if book.passages:
-                    self._described, self._read_at = book, time.monotonic()
+                    seen.book, seen.at = book, time.monotonic()
                     if not book.title and len(book.pages) == 1:
                         book.title = book.pages[0].title
-        return self._described
+        return seen.book
 
     async def describe(self) -> Description:
         if not (book := await self.last_known()).passages:
@@ -60,7 +69,7 @@ class Guide:
         """For a page, or with none for the book. A class that opens it together shares one call."""
         book = await self.describe()
         request = ListOffersRequest(page=page, language=language and translation(language).code)
-        key = book.built_at, book.hides_solutions, page, request.language
+        key = book_key(), book.built_at, book.hides_solutions, page, request.language
         task = self._kept.get(key)
         if task is None or (task.done() and (task.cancelled() or task.exception())):
             call = self._answerer.ListOffers(request, timeout=SEARCH_SECONDS)

@@ -30,6 +30,7 @@ from bookside.v1.logger_pb2 import (
 from bookside.v1.search_pb2 import INTENT_NEW_TOPIC, SearchRequest, SearchResponse
 from bookside_gateway import metrics
 from bookside_gateway.author_answers import AuthorAnswers
+from bookside_gateway.books.per_book import PerBook
 from bookside_gateway.http import errors
 from bookside_gateway.limits.admission import Admission
 from bookside_gateway.limits.budget import TokenBudget
@@ -88,7 +89,7 @@ class Tutor:
     book: Book
     answerer: "AnswererServiceAsyncStub"
     recorder: Recorder
-    author_answers: AuthorAnswers
+    author_answers: PerBook[AuthorAnswers]
     admission: Admission
     rates: RateLimits
     budget: TokenBudget
@@ -137,7 +138,7 @@ class Tutor:
     async def _answer(
         self, turn: Turn, asked: QueryRequest, reader: Reader, meter: _Meter
     ) -> Answer:
-        self.author_answers.refresh()
+        self.author_answers().refresh()
         async with self.admission.search(asked.question):
             if reader.page_at and turn.chapter_context:
                 turn.chapter_context = await reader.page_at(turn.chapter_context)
@@ -161,7 +162,7 @@ class Tutor:
             found = await self.book.search(question)
             _note_search(turn, found)
             # Matching runs the models too, so it counts against the limit on searches.
-            written = await self.author_answers.written_for(
+            written = await self.author_answers().written_for(
                 turn, question, found, past.author_answer_ids
             )
         quote_only = await self.budget.is_spent()

@@ -8,12 +8,13 @@ from google.protobuf.json_format import MessageToDict, ParseDict
 
 from bookside.errors import InvalidInputError, NotFoundError
 from bookside.practice import MAX_ITEMS
+from bookside.rpc import context
 from bookside.v1 import attempts_pb2 as pb
 from bookside.v1.practice_pb2 import Item, PastAttempt, Result
 from bookside_logger import tables
 from bookside_logger.practice import author_items, counts
-from bookside_logger.rows import parse_id, session_hash
-from bookside_logger.tables import LEARNER_EXPIRES_AFTER, SET_EXPIRES_AFTER, attempts, sets
+from bookside_logger.rows import own_id, parse_id, session_hash
+from bookside_logger.tables import LEARNER_EXPIRES_AFTER, SET_EXPIRES_AFTER, attempts, in_book, sets
 
 MAX_HISTORY = 5000
 UNKNOWN = "No such practice. It may have expired; start a new one."
@@ -23,7 +24,7 @@ _ATTEMPTS = sa.select(*attempts.c["item_id", "result", "hints", "timestamp"])
 
 def _learner(learner_id: str) -> bytes | None:
     """Hashed as a session's id is, which stands in for a reader who has no key."""
-    return session_hash(parse_id(learner_id)) if learner_id else None
+    return session_hash(own_id(learner_id)) if learner_id else None
 
 
 def _result(name: str | None) -> Result.ValueType:
@@ -40,16 +41,18 @@ def history(connection: sa.Connection, learner_id: str) -> list[PastAttempt]:
         return []
     latest = _ATTEMPTS.where(
         attempts.c.learner == learner,
+        in_book(attempts),
         attempts.c.timestamp > datetime.now(UTC) - LEARNER_EXPIRES_AFTER,
         attempts.c.result.is_not(None),
     ).order_by(attempts.c.timestamp.desc())
     return [_past(row) for row in connection.execute(latest.limit(MAX_HISTORY))][::-1]
 
 
-def forget(connection: sa.Connection, learner_id: str) -> None:
-    learner = _learner(parse_id(learner_id))
+def forget(connection: sa.Connection, learner: bytes) -> None:
     for table in (sets, attempts):
-        connection.execute(table.update().where(table.c.learner == learner).values(learner=None))
+        connection.execute(
+            table.update().where(table.c.learner == learner, in_book(table)).values(learner=None)
+        )
 
 
 def put_set(connection: sa.Connection, request: pb.PutSetRequest) -> None:
@@ -60,6 +63,7 @@ def put_set(connection: sa.Connection, request: pb.PutSetRequest) -> None:
         tables.insert(sets, connection.dialect.name).on_conflict_do_nothing(),
         {
             "practice_id": parse_id(request.practice_id),
+            "book": context.book.get(),
             "learner": _learner(request.learner_id),
             "items": list(map(MessageToDict, items)),
             "created_at": datetime.now(UTC),
@@ -70,7 +74,7 @@ def put_set(connection: sa.Connection, request: pb.PutSetRequest) -> None:
 def _stored_set(connection: sa.Connection, practice_id: str) -> tuple[list[Item], bytes | None]:
     is_live = sets.c.created_at > datetime.now(UTC) - SET_EXPIRES_AFTER
     wanted = sa.select(*sets.c["items", "learner"]).where(sets.c.practice_id == practice_id)
-    if not (row := connection.execute(wanted.where(is_live)).first()):
+    if not (row := connection.execute(wanted.where(is_live, in_book(sets))).first()):
         raise NotFoundError(UNKNOWN)
     return [ParseDict(item, Item()) for item in row[0]], row.learner
 
@@ -91,7 +95,7 @@ def record(connection: sa.Connection, request: pb.RecordAttemptRequest) -> None:
     now, learner = datetime.now(UTC), _learner(request.learner_id) or learner
     connection.execute(
         tables.insert(attempts, connection.dialect.name).on_conflict_do_nothing(),
-        key | {"learner": learner, "hints": 0, "timestamp": now},
+        key | {"book": context.book.get(), "learner": learner, "hints": 0, "timestamp": now},
     )
     is_it = sa.and_(*(attempts.c[name] == value for name, value in key.items()))
     before = connection.execute(_ATTEMPTS.where(is_it).with_for_update()).one()

@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from google.protobuf.json_format import MessageToDict, ParseDict
 
 from bookside.errors import InvalidInputError
+from bookside.rpc import context
 from bookside.v1.practice_pb2 import Item
 from bookside_logger import tables
 from bookside_logger.rows import parse_id
@@ -15,7 +16,12 @@ from bookside_logger.tables import author_items
 # They travel beside a chapter's passages, in one gRPC message of at most 4 MiB.
 MAX_BYTES = 1_500_000
 
-_ALL = sa.select(author_items.c.item).order_by(author_items.c.created_at, author_items.c.id)
+_OWN = tables.in_book(author_items)
+_ALL = (
+    sa.select(author_items.c.item)
+    .where(_OWN)
+    .order_by(author_items.c.created_at, author_items.c.id)
+)
 
 
 def read(connection: sa.Connection, ids: Sequence[str] | None = None) -> list[Item]:
@@ -36,10 +42,10 @@ def put(connection: sa.Connection, items: Sequence[Item]) -> None:
         created_at, fields = now + timedelta(microseconds=place), {"item": MessageToDict(item)}
         connection.execute(
             tables.insert(author_items, connection.dialect.name)
-            .values(id=parse_id(item.id), created_at=created_at, **fields)
+            .values(book=context.book.get(), id=parse_id(item.id), created_at=created_at, **fields)
             .on_conflict_do_update(index_elements=list(author_items.primary_key), set_=fields)
         )
 
 
 def delete(connection: sa.Connection, item_id: str) -> None:
-    connection.execute(author_items.delete().where(author_items.c.id == item_id))
+    connection.execute(author_items.delete().where(author_items.c.id == item_id, _OWN))

@@ -6,6 +6,7 @@ import sqlalchemy as sa
 
 from bookside.errors import InvalidInputError
 from bookside.practice import option_key
+from bookside.rpc import context
 from bookside.v1.attempts_pb2 import CountAttemptsRequest, CountAttemptsResponse, ItemCounts
 from bookside_logger import tables
 from bookside_logger.tables import attempt_counts, wrong_choices
@@ -21,7 +22,7 @@ def _increase(
 ) -> None:
     connection.execute(
         tables.insert(table, connection.dialect.name)
-        .values(key | amounts)
+        .values(key | amounts | {"book": context.book.get()})
         .on_conflict_do_update(
             index_elements=list(table.primary_key),
             set_={name: table.c[name] + amount for name, amount in amounts.items()},
@@ -49,7 +50,7 @@ def read(connection: sa.Connection, request: CountAttemptsRequest) -> CountAttem
         raise InvalidInputError("a week should be a date, as YYYY-MM-DD") from None
 
     def within(table: sa.Table) -> sa.ColumnElement[bool]:
-        return (table.c.book == "") & table.c.week.between(since, until)
+        return tables.in_book(table) & table.c.week.between(since, until)
 
     counted, wrong = attempt_counts.c, wrong_choices.c
     sums = sa.func.sum(counted.attempts), sa.func.sum(counted.right_attempts)

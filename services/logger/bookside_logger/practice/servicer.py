@@ -6,12 +6,13 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from bookside.rpc import context
 from bookside.v1 import attempts_pb2 as pb
 from bookside.v1.attempts_pb2_grpc import AttemptsServiceServicer
 from bookside_logger import tables
 from bookside_logger.database import Database
 from bookside_logger.practice import attempts, author_items, counts
-from bookside_logger.rows import parse_id
+from bookside_logger.rows import own_id, parse_id, session_hash
 
 
 class Attempts(AttemptsServiceServicer):
@@ -28,7 +29,7 @@ class Attempts(AttemptsServiceServicer):
     async def DeleteLearner(
         self, request: pb.DeleteLearnerRequest, _: Any
     ) -> pb.DeleteLearnerResponse:
-        forget = partial(attempts.forget, learner_id=request.learner_id)
+        forget = partial(attempts.forget, learner=session_hash(own_id(request.learner_id)))
         await self._database.write(forget, exclusive=True)
         await self._database.truncate_wal()
         return pb.DeleteLearnerResponse()
@@ -50,6 +51,7 @@ class Attempts(AttemptsServiceServicer):
     async def RecordUsage(self, request: pb.RecordUsageRequest, _: Any) -> pb.RecordUsageResponse:
         row = {
             "id": parse_id(request.id),
+            "book": context.book.get(),
             "timestamp": datetime.now(UTC),
             "tokens_used": max(request.usage.input + request.usage.output, 0),
         }

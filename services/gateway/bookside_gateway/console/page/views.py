@@ -13,6 +13,7 @@ from starlette.datastructures import QueryParams
 from starlette.exceptions import HTTPException
 
 from bookside import practice
+from bookside.rpc import context
 from bookside.v1.retriever_pb2 import RetrieverServiceDescribeResponse as Book
 from bookside.wordings import without_punctuation
 from bookside_gateway.console import answers
@@ -161,7 +162,7 @@ class Views:
         def address(url: str) -> str | None:
             if not answers.ADDRESS.match(url):
                 return None
-            if not url.startswith("/") or self.shares_origin:
+            if not url.startswith("/") or (self.shares_origin and not context.book.get()):
                 return url
             return site and site + url
 

@@ -1,0 +1,50 @@
+"""Middleware that takes `/b/NAME` off a path, and makes that the book of all that follows."""
+
+import re
+
+from starlette.requests import Request
+from starlette.responses import RedirectResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from bookside.books import NAME, book_named
+from bookside.rpc import context
+from bookside_gateway.access.roles import identify
+from bookside_gateway.books.per_book import NO_SETTINGS, book_settings
+from bookside_gateway.books.registry import Registry
+from bookside_gateway.http import errors
+from bookside_gateway.http.headers import tidied
+from bookside_gateway.settings import GatewaySettings
+
+PREFIX = re.compile(rf"/b/({NAME.pattern})(?=/|$)".encode())
+
+
+class FindBook:
+    def __init__(
+        self, app: ASGIApp, registry: Registry, gateway: GatewaySettings, *, has_site: bool
+    ) -> None:
+        """A served site keeps those of its paths under `/b/` that name no book."""
+        self.app = app
+        self._registry, self._gateway, self._has_site = registry, gateway, has_site
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        prefix = PREFIX.match(scope["raw_path"])
+        book, settings = book_named(prefix[1].decode()) if prefix else "", NO_SETTINGS
+        try:
+            if book:
+                settings = await self._registry.settings(book)
+        except Exception as error:
+            if not (self._has_site and errors.explain(error).status_code == 404):
+                return await errors.response_for(error)(scope, receive, send)
+            prefix, book = None, ""
+        if prefix and scope["raw_path"] == prefix[0]:
+            # Relative, so that it holds behind a proxy that adds a prefix.
+            folder = f"{prefix[1].decode()}/?{scope['query_string'].decode('latin-1')}"
+            return await RedirectResponse(folder.removesuffix("?"))(scope, receive, send)
+        if prefix:
+            scope["raw_path"] = scope["raw_path"][prefix.end() :]
+            scope["path"] = tidied(scope["path"][prefix.end() :])
+        # Each request has a context of its own.
+        context.book.set(book)
+        book_settings.set(settings)
+        scope["access"] = identify(Request(scope), book, settings, self._gateway)
+        await self.app(scope, receive, send)
