@@ -9,19 +9,16 @@ import re
 import shutil
 from io import BytesIO
 from itertools import product
-from typing import get_args
 
 import httpx
 import pptx
 import pytest
-from fastapi.routing import iter_route_contexts
 from mcp import Client
 
 from benchmarks.harness import files, stack
-from bookside_gateway import app
-from bookside_gateway.settings import GatewaySettings
 from tests import scripted_openai as script
 from tests.libs.bookside_book.books import write
+from tests.routes import routes_of
 
 SECRET = re.compile(r"zq[a-z]{3,}", re.I)
 NEVER_READ = {"zqmole", "zqshrew"}
@@ -146,21 +143,6 @@ VALUES = {
 }
 
 
-async def routes_of(env, monkeypatch):
-    """Each method and path, with the names of its fields."""
-    made, new_app = [], app._new_app
-    monkeypatch.setattr(app, "_new_app", lambda: made.append(new_app()) or made[0])
-    settings = GatewaySettings(_env_file=None, **env)
-    async with app.open_app(settings, draining=bool, with_metrics=True, is_local=True):
-        for route in iter_route_contexts(made[0].routes):
-            dependant, body = getattr(route, "dependant", None), getattr(route, "body_field", None)
-            query = [field.name for field in dependant.query_params] if dependant else []
-            model = body and body.field_info.annotation
-            fields = list([*get_args(model), model][0].model_fields) if body else []
-            for method in route.methods - {"HEAD"}:
-                yield method, route.path, query, fields
-
-
 def filled(names, values):
     known = [name for name in names if name in values]
     return [dict(zip(known, row, strict=True)) for row in product(*map(values.get, known))]
@@ -235,9 +217,7 @@ async def test_no_route_gives_out_what_is_withheld(tmp_path, embedder_addr, monk
         first = stack.bookside("ingest", book, "--data-dir", data, *flags, env=hiding)
     assert first.returncode == 0, first.stderr
     shutil.rmtree(data / "index")
-    nowhere = {"data_dir": tmp_path / "unused", "retriever_addr": f"unix:{tmp_path}/none"}
-    nowhere |= dict.fromkeys(["answerer_addr", "logger_addr"], nowhere["retriever_addr"])
-    routes = [route async for route in routes_of(nowhere, monkeypatch)]
+    routes = await routes_of(tmp_path, monkeypatch)
     with script.ScriptedOpenAI() as model:
         model.otherwise = searching
         if mode == "written":

@@ -123,8 +123,8 @@ class Process:
 
 
 def serve(book, data_dir, *flags, env=None, port=None, cwd=None, wait=True):
-    """`bookside serve`. With `wait=False`, call `wait_ready` on the result."""
-    args = ["serve", book, "--data-dir", data_dir, *flags]
+    """`bookside serve`. `book` may be None. With `wait=False`, call `wait_ready` on the result."""
+    args = ["serve", *filter(None, [book]), "--data-dir", data_dir, *flags]
     process = Process(*args, port=port or free_port(), env=env, cwd=cwd, ready="Press Ctrl-C")
     return process.wait_ready() if wait else process
 

@@ -2,10 +2,12 @@
 
 import asyncio
 import random
+from contextlib import ExitStack
 from types import SimpleNamespace
 
 import pytest
 
+from bookside.rpc.context import for_book
 from bookside_gateway.http.errors import Refusal
 from bookside_gateway.limits import admission
 
@@ -84,3 +86,32 @@ async def test_no_place_is_lost_or_doubled_whenever_readers_leave():
         assert not any(isinstance(end, Exception) for end in ended)
     async with asyncio.timeout(5), queue.search(), queue.search():
         pass
+
+
+async def test_a_crowd_waits_and_is_refused_behind_another_books_readers():
+    queue, served, go = admission.Admission(searches=1, waiting=20, turns=99), [], asyncio.Event()
+
+    async def ask(book):
+        with for_book(book):
+            async with queue.search():
+                await go.wait()
+                served.append(book)
+
+    asking = [asyncio.create_task(ask(book)) for book in ["crowd"] * 30 + ["quiet"] * 2]
+    await asyncio.sleep(0)
+    go.set()
+    await asyncio.gather(*asking, return_exceptions=True)
+    assert served == ["crowd", *["crowd", "quiet"] * 2, *["crowd"] * 16]
+
+
+def test_one_book_cannot_hold_every_open_turn_while_another_is_in_use():
+    queue = admission.Admission(searches=1, waiting=0, turns=8)
+    with for_book("quiet"), queue.turn():
+        pass
+    with ExitStack() as crowd:
+        for _ in range(6):
+            crowd.enter_context(queue.turn())
+        with pytest.raises(Refusal):
+            crowd.enter_context(queue.turn())
+        with for_book("quiet"), queue.turn():
+            pass

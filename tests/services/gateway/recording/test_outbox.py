@@ -12,6 +12,7 @@ from benchmarks.harness.loggers import new_id, settings_for, started, turn
 from benchmarks.harness.waiting import until
 from bookside.errors import BooksideError, OverloadedError
 from bookside.rpc import context
+from bookside.rpc.context import for_book
 from bookside.rpc.server import serve
 from bookside.v1.logger_pb2 import (
     DeleteSessionRequest,
@@ -287,3 +288,14 @@ async def test_with_the_logger_down_votes_are_kept_and_sessions_are_503(settings
         found = {log.query_id: log for log in await logger.rows(logs)}
     assert found[kept["query_id"]].feedback_comment == "ask [email]"
     assert found[deleted["query_id"]].question == ""
+
+
+async def test_a_turn_that_waited_goes_to_its_own_book(settings):
+    async with open_recorder(settings) as kept:
+        for book in ("physics", ""):
+            with for_book(book):
+                await kept.record(turn(f"Of {book}."))
+        async with real_logger(settings) as logger:
+            await until(lambda: not kept.delivery.depth)
+            stored = {log.book: log.question for log in await logger.rows(logs)}
+    assert stored == {"physics": "Of physics.", "": "Of ."}

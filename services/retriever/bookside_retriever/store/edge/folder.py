@@ -70,7 +70,7 @@ def _index_folder(data_dir: Path, book: str) -> Path:
 
 
 class EdgeStore:
-    def __init__(self, data_dir: Path, book: str, sound: set[str]) -> None:
+    def __init__(self, data_dir: Path, book: str, sound: set[Path]) -> None:
         """`sound` holds the editions that this process has made or checked."""
         self._data_dir, self._book, self._sound = data_dir, book, sound
         self.folder = _index_folder(data_dir, book)
@@ -98,7 +98,7 @@ class EdgeStore:
         name = ""
         try:
             name, catalog = _named_edition(self.folder)
-            if name not in self._sound:
+            if self.folder / name not in self._sound:
                 await check(self.folder / name / "shard")
             self.current = self._load(name, catalog)
         except BooksideError:
@@ -137,7 +137,7 @@ class EdgeStore:
             shard.close()
             raise OSError(f"it holds {count} of {catalog.size} passages")
         self._shards[name] = shard
-        self._sound.add(name)
+        self._sound.add(self.folder / name)
         return Edition(name, catalog, shard)
 
     def unused(self) -> list[Path]:
@@ -311,7 +311,7 @@ def stored_catalog(data_dir: Path, book: str = "") -> Catalog | None:
 class EdgeStores:
     def __init__(self, data_dir: Path) -> None:
         self._data_dir = data_dir
-        self._sound: set[str] = set()
+        self._sound: set[Path] = set()
 
     async def settings_of(self, book: str) -> BookSettings:
         return read_settings(self._data_dir, book)
