@@ -13,7 +13,7 @@ from tests.many_books.department import ADMIN, QUESTION, bearer, course
 from tests.routes import routes_of
 
 # These give out nothing of a book.
-OPEN = {"/healthz", "/readyz", "/widget.js", "/admin/"}
+OPEN = {"/healthz", "/readyz", "/widget.js", "/openapi.json", "/admin/"}
 FILE = "notes.md"
 MCP_TOOLS = {"search_book": {"query": QUESTION}, "ask_book": {"question": QUESTION}}
 
@@ -46,7 +46,14 @@ def fill(http, book):
     post("/api/query", reader, question=f"Who painted the {word} opera house?")
     post("/api/feedback", reader, query_id=turn["query_id"], helpful=False, comment=word)
     answer = post("/api/admin/answers", author, question="Who keeps the key?", answer=word)
-    item = post("/api/admin/practice/items", author, prompt=word, options=[word, "no"], key=0)
+    item = post(
+        "/api/admin/practice/items",
+        author,
+        prompt=word,
+        options=[word, "no"],
+        key=0,
+        url="gates.md",
+    )
     practice = post("/api/practice", reader, learner_id=learner)["practice_id"]
     post(f"/api/practice/{practice}/attempts", reader, item_id=item["id"], choice=1)
     http.put(f"{book.root}/api/admin/files/{FILE}", content=f"# {word}", headers=author)
@@ -80,7 +87,13 @@ def requests(routes, owner):
     """One for each route, naming what `owner` holds. Those that delete come last."""
     values = owner.ids | {
         **dict.fromkeys(["question", "query", "message"], QUESTION),
-        **{"answer": "Changed.", "prompt": "Changed?", "helpful": True, "comment": "Changed."},
+        **{
+            "answer": "Changed.",
+            "prompt": "Changed?",
+            "url": "/docs/gates",
+            "helpful": True,
+            "comment": "Changed.",
+        },
         **{"action": "reveal", "page": "gates.md", "title": "Changed", "cookie_path": "/"},
         **{"name": owner.name, "path": FILE, "code": owner.code},
     }

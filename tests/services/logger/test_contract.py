@@ -177,7 +177,7 @@ async def test_the_migrations_make_the_declared_tables(logger):
     found, checks = await on_connection(logger.settings, differences)
     only_on_postgres = [("add_index", "ix_chat_messages_citations")]
     assert found == [] or (not logger.settings.database_url and found == only_on_postgres)
-    assert checks == 6
+    assert checks == 7
 
 
 async def test_a_newer_database_is_refused_untouched(settings):

@@ -264,9 +264,9 @@ async def test_replay_empties_the_outbox_of_a_gateway_that_is_gone(settings):
 
 def test_a_newer_outbox_is_refused_untouched(tmp_path):
     with closing(sqlite3.connect(path := tmp_path / "outbox.db")) as newer:
-        newer.execute("PRAGMA user_version = 2")
+        newer.execute("PRAGMA user_version = 99")
     before = path.read_bytes()
-    with pytest.raises(BooksideError, match="format 2, from a newer Bookside"):
+    with pytest.raises(BooksideError, match="format 99, from a newer Bookside"):
         Outbox(path)
     assert (list(tmp_path.iterdir()), path.read_bytes()) == ([path], before)
 
