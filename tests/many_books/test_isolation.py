@@ -173,7 +173,7 @@ async def test_nothing_of_one_book_opens_or_changes_another(start, tmp_path, mon
             telling = {path for path, reply in replies if f"zq{book.animal}" in reply.text}
             assert telling >= {
                 *("/api/query", "/api/search", "/mcp", "/page/read", "/admin", "/api/book"),
-                *("/api/sessions/{session_id}", "/api/practice/{practice_id}/attempts"),
+                *("/api/sessions/{session_id}", "/api/admin/practice"),
                 *("/api/admin/turns/{query_id}", "/api/admin/answers/{id}", "/api/admin/report"),
             }
             assert state_of(http, book) != before
