@@ -22,6 +22,7 @@ from bookside_book.sites.repeated_text import repeated_text, trim
 from bookside_book.sites.site import Flags, Page, PageFile, beside, place_pictures, split_url
 
 SUFFIXES = (".html", ".htm", ".xhtml")
+NO_TEXT = "no text but titles and links"
 # Enough pages to show what all have in common.
 _SAMPLE = 12
 _FILE_LINKS = "a[href*='.']:not([href*='.htm'], [href$='/']), a[download], [src], object[data]"
@@ -177,7 +178,7 @@ class BuiltSite:
         elif not text and not titles and page.dom.css_first("body script[src], head script[src]"):
             raise PageError("it has no text until its scripts run (build the site as static HTML)")
         if not text:
-            raise NotAPage("no text but titles and links")
+            raise NotAPage(NO_TEXT)
         version = self._version(page)
         if (mark := hash((tree.text(), version))) in self._texts:
             raise NotAPage("a copy of other pages")

@@ -14,7 +14,7 @@ from bookside_book.sites.archives import Archives, Unpacked, unpack
 from bookside_book.sites.built import BuiltSite
 from bookside_book.sites.docusaurus import Docusaurus
 from bookside_book.sites.files import SourceFile, find_files, read_text
-from bookside_book.sites.folder import RENDERED, VERSIONS, Folder, read_document
+from bookside_book.sites.folder import VERSIONS, Folder, read_document
 from bookside_book.sites.generators import USE_THE_BUILD, other_generator, published_pages
 from bookside_book.sites.inventory import (
     EXCLUDED,
@@ -27,6 +27,7 @@ from bookside_book.sites.inventory import (
 )
 from bookside_book.sites.outline import by_folder
 from bookside_book.sites.recordings import recordings_of
+from bookside_book.sites.renderings import RENDERED, Renderings, stem
 from bookside_book.sites.site import Flags, Page, PageFile, Site
 
 _CONFIG_NAMES = (*docusaurus_config.CONFIG_NAMES, *mkdocs.CONFIG_NAMES, "book.toml")
@@ -202,12 +203,14 @@ class Chooser:
         html = [path for path in public if kind_of(path) == "HTML"]
         if not html or other_generator(root):
             return False
-        stems = {_stem(path) for path in html}
-        others = [path for path in public if _stem(path) not in stems]
+        stems = {stem(path) for path in html}
+        others = [path for path in public if stem(path) not in stems]
         # Excluding pages must not change what the folder is taken for.
         pages = len(html) + sum(len(s.files) for s in self.skips.listed() if s.kind == "HTML")
         if "index.html" in files and (pages > 2 or any(root.glob("sitemap*.xml"))):
             others = [path for path in others if kind_of(path) == "Markdown"]
+        elif "index.html" not in files:  # Lectures that were knitted one by one are no site.
+            pages -= len(Renderings(files).sources)
         return pages > 2 * len(others) and _is_whole_page(files[html[0]])
 
     def _has_own_docs(self, root: Path, files: Mapping[str, Path]) -> bool:
@@ -217,11 +220,11 @@ class Chooser:
         excluded = (path for s in self.skips.listed() if s.kind == "HTML" for path in s.files)
         html = [*excluded, *(path for path in files if kind_of(path) == "HTML")]
         # A build may carry a Markdown copy of each page, named as in the source.
-        stems = set(map(_stem, html))
+        stems = set(map(stem, html))
         chapters = [
             path
             for path in files
-            if kind_of(path) == "Markdown" and _stem(path) not in stems
+            if kind_of(path) == "Markdown" and stem(path) not in stems
             if not (_PRIVATE.search(path) or _NOTICE.search(path) or self.exclusions.match(path))
         ]
         # A build's docs/ would have pages in it.
@@ -243,8 +246,8 @@ class Chooser:
                 "the site does not say where it is published, so its links start at /;"
                 " give its path with --base-url, such as --base-url /book/ (or / to confirm)"
             )
-        stems = {_stem(path) for path in html}
-        rest = [p for p in files if _stem(p) not in stems and not _PRIVATE.search(p)]
+        stems = {stem(path) for path in html}
+        rest = [p for p in files if stem(p) not in stems and not _PRIVATE.search(p)]
         # The site's own players and links need these as they are.
         rest = [p for p in rest if kind_of(p) not in ("transcript", *ARCHIVES.values())]
         wanted = {p: files[p] for p in rest if self.flags.all_files and _is_document(p)}
@@ -252,8 +255,10 @@ class Chooser:
         self.skips.add_all(
             (path for path in rest if path not in wanted), BESIDE_A_SITE, is_loss=True
         )
+        renderings = Renderings({p: file for p, file in files.items() if not _PRIVATE.search(p)})
+        wanted |= {path: file for path, file in files.items() if file in renderings.sources}
         self.loose.update(wanted.values(), () if site.is_published else html.values())
-        return WithDocuments(site, wanted)
+        return WithDocuments(site, wanted, renderings)
 
     def _folder(self, root: Path, files: dict[str, Path]) -> Site:
         generator = other_generator(root)
@@ -277,7 +282,6 @@ class Chooser:
                 generator or (has_markdown and not path.startswith(docs))
             ):
                 files |= self._public(self._members(path, files.pop(path)))
-        stems = {_stem(path) for path in files if kind_of(path) == "HTML"}
         markdown: dict[str, Path] = {}
         others: dict[str, Path] = {}
         has_versions = (root / "versions.json").is_file()
@@ -302,8 +306,6 @@ class Chooser:
                 self.skips.add_all(
                     [path], reason, is_loss=reason != EXCLUDED and (is_source or not generator)
                 )
-            elif is_source and kind != "Markdown" and _stem(path) in stems and not generator:
-                self.skips.add(path, "the HTML made from it is read")
             else:
                 # Paths are relative to docs/, and one outside it must not take a name in it.
                 name = path.removeprefix(docs) if is_inside and has_markdown else path
@@ -319,7 +321,13 @@ class Chooser:
         self.loose.update(file for path, file in self._found.items() if kind_of(path) == "LaTeX")
         recordings = self._recordings(root, self._found)
         return Folder(
-            root, self.flags, markdown, others, archives=self.archives, recordings=recordings
+            root,
+            self.flags,
+            markdown,
+            others,
+            archives=self.archives,
+            recordings=recordings,
+            renderings=Renderings({} if generator else files),
         )
 
     def _public(self, files: Mapping[str, Path]) -> dict[str, Path]:
@@ -335,8 +343,11 @@ class Chooser:
 class WithDocuments:
     """A built site, and those of its downloads that are read too."""
 
-    def __init__(self, site: BuiltSite, documents: Mapping[str, Path]) -> None:
+    def __init__(
+        self, site: BuiltSite, documents: Mapping[str, Path], renderings: Renderings | None = None
+    ) -> None:
         self._site, self._documents = site, documents
+        self._renderings = renderings or Renderings({})
         self.kind, self.title, self.language = site.kind, site.title, site.language
         self.origin, self.base = site.origin, site.base
         self.pages_dir, self.folders = site.pages_dir, site.folders
@@ -347,6 +358,9 @@ class WithDocuments:
             yield PageFile(file, path, listed_as=PurePosixPath(path).stem, format=kind_of(path))
 
     def read(self, file: PageFile, source: SourceFile) -> Page:
+        return self._renderings.read(file.file, lambda: self._page(file, source))
+
+    def _page(self, file: PageFile, source: SourceFile) -> Page:
         if file.path in self._documents:
             return read_document(file, source, self.base + file.path)
         return self._site.read(file, source)
@@ -362,7 +376,7 @@ class WithDocuments:
 
     def outline(self, paths: Sequence[str]) -> list[OutlineEntry]:
         pages = [path for path in paths if path not in self._documents]
-        return self._site.outline(pages) + by_folder(self._documents)
+        return self._site.outline(pages) + by_folder(p for p in paths if p in self._documents)
 
 
 def has_config(folder: Path) -> bool:
@@ -376,10 +390,6 @@ def _first(folder: Path, names: tuple[str, ...]) -> Path | None:
 
 def _has_docs(paths: Sequence[str]) -> bool:
     return any(path.startswith("docs/") for path in paths)
-
-
-def _stem(path: str) -> str:
-    return path.rpartition(".")[0].removesuffix("/index").removesuffix(".html")
 
 
 def _is_source(path: str) -> bool:

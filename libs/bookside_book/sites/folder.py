@@ -15,10 +15,9 @@ from bookside_book.sites.docusaurus_config import default_config
 from bookside_book.sites.files import SourceFile, real_file
 from bookside_book.sites.generators import listed_chapters
 from bookside_book.sites.outline import by_folder, is_index, natural
+from bookside_book.sites.renderings import RENDERED, Renderings
 from bookside_book.sites.site import Flags, Page, PageFile, beside, place_pictures
 
-RENDERED = (".ipynb", ".qmd", ".rmd")
-"""Generators make a web page of these, as of Markdown. Others are published as they are."""
 VERSIONS = "versioned_docs/"
 """Holds the versions that `versions.json` names."""
 # Of two files that differ only in these suffixes, the first is read, if it can be.
@@ -39,11 +38,13 @@ class Folder:
         is_alone: bool = False,
         archives: Archives | None = None,
         recordings: Mapping[Path, Path] | None = None,
+        renderings: Renderings | None = None,
     ) -> None:
         """`markdown` and `others` are by `file_path`, and `recordings` by their transcripts."""
         self._archives, self._recordings = archives or Archives(), dict(recordings or {})
         self._course_pages = self._archives.course_pages
         self._read: set[Path] = set()
+        self._renderings = renderings or Renderings({})
         self._root, self._flags = root, flags
         self._markdown, self._others = markdown, others
         self._docusaurus = Docusaurus(root, default_config(root, flags, is_alone))
@@ -82,10 +83,14 @@ class Folder:
             if file not in self._own:
                 yield PageFile(file, path, listed_as=file.stem)
         files = set(self._others.values())
-        for path, file in sorted(self._others.items(), key=lambda item: _twin(item[1]) in files):
+        late = {file for file in files if _twin(file) in files or file in self._renderings.sources}
+        for path, file in sorted(self._others.items(), key=lambda item: item[1] in late):
             yield PageFile(file, path, listed_as=file.stem, format=self._format(file))
 
     def read(self, file: PageFile, source: SourceFile) -> Page:
+        return self._renderings.read(file.file, lambda: self._page(file, source))
+
+    def _page(self, file: PageFile, source: SourceFile) -> Page:
         if file.format == "HTML":
             return self._html.read(file, source)
         place = self._place(file.file)
