@@ -1,19 +1,22 @@
 """Judging a file by its name, its folders, its title and its shape."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice, pairwise
 from pathlib import PurePosixPath
 
 from bookside_book.document.tree import Element
+from bookside_book.privacy.individuals import why_personal
 from bookside_book.privacy.shapes import (
     asks_for_name,
     is_about,
+    is_exam_paper,
     is_numbered,
     lists_people,
     title_lines,
 )
-from bookside_book.privacy.terms import Term, terms_of
+from bookside_book.privacy.terms import Term, means, terms_of
 
 # In order, so that an exam's answers are solutions.
 KINDS = {
@@ -24,7 +27,11 @@ KINDS = {
     "exam": "an exam",
 }
 _OPENING_LINES = 3
-_NO_SUBJECT = {"number", "neutral", "work"}
+_NO_SUBJECT = {"number", "neutral", "calendar", "work"}
+# As Canvas and Moodle name what they download. A scanner's name has a date in that place.
+_DOWNLOADED = re.compile(
+    r"^[^\W\d_]+(?:_late)?_(?!20\d{6}_)\d{4,}_\d{5,}_|_assignsubmission_", re.I
+)
 _EXAM = {"exam.sure", "exam.plain", "exam.alone", "exam.hints"}
 
 
@@ -41,8 +48,9 @@ def judge(path: str, title: str, page: Element) -> Verdict | None:
     *folders, name = PurePosixPath(path).with_suffix("").parts
     opening = list(islice(title_lines(page), _OPENING_LINES))
     labels = [("its name", terms_of(name))]
-    labels += [("its title", terms_of(line)) for line in (title[:200], *opening[:1])]
-    own = [term for _, terms in labels for term in terms]
+    titles = [terms_of(line) for line in (title[:200], *opening[:1])]
+    own = [term for terms in (labels[0][1], *titles) for term in terms]
+    labels += [("its title", _without_companions(terms, page)) for terms in titles]
     meanings = {meaning for term in own for meaning in term.meanings}
     is_for_readers = "public" in meanings
     labels += [("its folder's name", terms_of(folder)) for folder in reversed(folders)]
@@ -63,19 +71,70 @@ def judge(path: str, title: str, page: Element) -> Verdict | None:
     if verdicts:
         same = [verdict for verdict in verdicts if verdict.kind == verdicts[0].kind]
         return max(same, key=lambda verdict: verdict.is_sure)
+    if verdict := _by_form_of_name(name, folders, page, is_lesson="lesson" in meanings):
+        return verdict
+    is_homework = "work" in meanings and "sat" not in meanings
+    if not is_for_readers and is_exam_paper(page, is_doubted=is_homework):
+        return Verdict("exam", "it opens as an exam paper does")
     if "sat" in meanings and not is_for_readers and asks_for_name(page):
         return Verdict("exam", "it is a test with a blank for the student's name")
-    if "rules" not in meanings and any(_is_on_marking(terms) for _, terms in labels[:2]):
+    if "rules" not in meanings and any(
+        _is_on_marking(terms) for terms in (labels[0][1], titles[0])
+    ):
         return Verdict("instructor", "it is named for the marking of one piece of work")
     is_hinted = any(meaning.startswith(("marks.", "people.")) for meaning in meanings)
     if lists_people(page, is_expected=is_hinted and not is_for_readers):
         return Verdict("people", "it lists people, with their marks or addresses")
+    is_expected = "personal" in meanings or any(means(folder, "personal") for folder in folders)
+    is_lesson = meanings & {"lesson", "rules"}
+    if not is_lesson and (reason := why_personal(path, page, is_expected=is_expected)):
+        return Verdict("marks", reason)
     return None
 
 
+def _by_form_of_name(
+    name: str, folders: Sequence[str], page: Element, *, is_lesson: bool
+) -> Verdict | None:
+    """For the names that say it by their form, and not by one word wherever it stands."""
+    terms = terms_of(name)
+    if len(terms) == 1 and "instructor.whole" in terms[0].meanings:
+        return Verdict("instructor", f"its name suggests {KINDS['instructor']}")
+    if _ends_in_key(name, terms, page):
+        return Verdict("solutions", f"its name suggests {KINDS['solutions']}")
+    if any(map(_DOWNLOADED.search, (name, *folders))):
+        return Verdict("marks", "it is named as a student's upload is")
+    if not is_lesson and name.lower() not in ("readme", "index"):
+        for folder in map(terms_of, folders):
+            kept = [term for term in folder if not term.meanings & (_NO_SUBJECT | _EXAM)]
+            if kept and all("handed_in" in term.meanings for term in kept):
+                return Verdict("marks", "its folder's name suggests students' own work")
+    return None
+
+
+def _ends_in_key(name: str, terms: Sequence[Term], page: Element) -> bool:
+    """As "Lab3_Ciphers_KEY" does. "lab3-public-key" and "Lab3_API_KEY" are on keys."""
+    words = [term for term in terms if not term.meanings & {"number", "neutral"}]
+    if len(words) < 2 or "solutions.alone" not in words[-1].meanings:
+        return False
+    before, last = ["", *re.findall(r"[^\W\d_]+", name)][-2:]
+    is_stamp = last.isupper() and not before.isupper() and means(last, "solutions.alone")
+    is_of_work = _names_one_work(terms) or not any("subject" in t.meanings for t in words)
+    return is_stamp + is_of_work + (not is_about(page, words[-1])) > 1
+
+
+def _without_companions(title: list[Term], page: Element) -> list[Term]:
+    """A title such as "Homework and solutions" may only introduce the files beside it."""
+    joined = [b for a, b in pairwise(title) if "joins" in a.meanings]
+    named = [term for term in joined if "solutions.plain" in term.meanings]
+    return title if not named or is_numbered(page) else [t for t in title if t not in named]
+
+
+def _names_one_work(terms: Sequence[Term]) -> bool:
+    return any("work" in a.meanings and "number" in b.meanings for a, b in pairwise(terms))
+
+
 def _is_on_marking(terms: Sequence[Term]) -> bool:
-    has_work = any("work" in a.meanings and "number" in b.meanings for a, b in pairwise(terms))
-    return has_work and any("marking" in term.meanings for term in terms)
+    return _names_one_work(terms) and any("marking" in term.meanings for term in terms)
 
 
 def _is_sure(term: Term) -> bool:

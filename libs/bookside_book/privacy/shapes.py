@@ -6,7 +6,7 @@ from itertools import groupby, islice
 
 from bookside_book.document.inline import is_inline
 from bookside_book.document.tree import HEADINGS, UNSEEN, Element, Node
-from bookside_book.privacy.terms import Term, means, terms_of, tokens_of
+from bookside_book.privacy.terms import Term, in_sentence, means, terms_of, tokens_of
 
 FEWEST_PEOPLE = 3
 A_CLASS = 12
@@ -23,6 +23,8 @@ _VALUE = r"(?:[\w.+-]{1,40}@[\w.-]{1,60}|[A-Za-z]?\d[\d./%]{0,12}|[A-F][+-]?)(?!
 _RECORD = re.compile(rf"(?<!\w)({_WORD},? {_WORD})((?:[\s,;:|<>()–—-]{{1,40}}{_VALUE})+)")
 _ENTRY = re.compile(rf"({_WORD},? {_WORD}) ?[:–—-] ")
 _BLANK = re.compile(r"([^\W\d_]{1,20}) ?[:：]? ?(?:_{4}|\.{6})")
+_POINTS = re.compile(r"[(\[（]\d{1,3} ?([^\d()\[\]（）]{1,8})[)\]）]")
+_DATE = re.compile(r"\d+([/.-])\d+\1\d+")
 _VALUES = re.compile(rf"(?<![\w@.]){_VALUE}")
 
 
@@ -94,6 +96,36 @@ def asks_for_name(page: Element) -> bool:
     return any(means(word, "person") for word in _BLANK.findall(opening))
 
 
+def is_exam_paper(page: Element, *, is_doubted: bool) -> bool:
+    """Whether its numbered questions come with two signs of an exam, or if `is_doubted` three."""
+    found = list(islice(blocks(page), 200))
+    start = next(
+        (at for at, (kind, text) in enumerate(found) if kind == "numbered" or _starts_work(text)), 0
+    )
+    lines = [line for _, text in found[: min(start, 12)] for line in text[:600].splitlines()]
+    questions = "\n".join(text for _, text in found[start:])[:_SAMPLE_CHARACTERS]
+    has_points = sum("points" in in_sentence(word) for word in _POINTS.findall(questions)) > 1
+    signs = (
+        any("sitting" in in_sentence(line) for line in lines),
+        any(map(_announces_exam, lines)),
+        has_points or asks_for_name(page),
+    )
+    return bool(start) and sum(signs) >= 2 + is_doubted
+
+
+def _starts_work(text: str) -> bool:
+    first = terms_of(text[:40])
+    is_work = len(first) > 1 and "work" in first[0].meanings and "number" in first[1].meanings
+    return is_work or bool(_NUMBERED.match(text))
+
+
+def _announces_exam(line: str) -> bool:
+    """As "Midterm Examination, October 14" does, and "The midterm is on Friday" does not."""
+    meanings = [term.meanings for term in terms_of(re.split(r"[,.:;|–—]", line)[0])]
+    is_exam = any(m.startswith("exam.") for some in meanings for m in some)
+    return is_exam and not any(some & {"subject", "public"} for some in meanings)
+
+
 def is_about(page: Element, term: Term) -> bool:
     """Whether its sentences keep using the word, in the singular or the plural."""
     prose = " ".join(text for kind, text in blocks(page) if kind == "prose" and len(text) > 30)
@@ -121,16 +153,21 @@ def lists_people(page: Element, *, is_expected: bool) -> bool:
             people = _people_under_headers(rows)
             if people >= (2 if is_most else A_CLASS):
                 return True
-    text = "\n".join(text for _, text in found)[:_SAMPLE_CHARACTERS]
+    text = "\n".join(text for _, text in found if not _is_timetable(text))[:_SAMPLE_CHARACTERS]
     if any("staff" in term.meanings for term in terms_of(text[:200])):
         return False
-    records = [record[0] for record in _RECORD.finditer(text) if _is_name(record[1])]
+    records = [r[0] for r in _RECORD.finditer(_DATE.sub("/", text)) if _is_name(r[1])]
     if is_expected:
         entries = (_ENTRY.match(line) for line in text.splitlines())
         return (
             len(records) >= 2 or sum(bool(e and _is_name(e[1])) for e in entries) >= FEWEST_PEOPLE
         )
     return len(records) >= FEWEST_PEOPLE and 2 * sum(map(len, records)) > len(text)
+
+
+def _is_timetable(text: str) -> bool:
+    header = text[:200].partition("\n")[0]
+    return "\t" in header and means(header, "calendar") and not means(header, "person")
 
 
 def _people_under_headers(rows: Sequence[Sequence[str]]) -> int:

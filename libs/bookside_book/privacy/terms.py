@@ -40,18 +40,18 @@ def _lists(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, st
 
 
 @cache
-def _meanings() -> Mapping[tuple[str, ...], frozenset[str]]:
+def _meanings(file: str) -> Mapping[tuple[str, ...], frozenset[str]]:
     found: dict[tuple[str, ...], set[str]] = defaultdict(set)
-    for language in tomllib.loads((files(__package__) / "words.toml").read_text("utf-8")).values():
+    for language in tomllib.loads((files(__package__) / file).read_text("utf-8")).values():
         for meaning, phrases in _lists(language):
             for phrase in phrases.split(","):
                 found[tuple(tokens_of(phrase))].add(meaning)
     return {phrase: frozenset(meanings) for phrase, meanings in found.items()}
 
 
-def terms_of(text: str) -> list[Term]:
+def terms_of(text: str, *, words: str = "words.toml") -> list[Term]:
     """The longest phrase wins, so "mark scheme" is no list of marks."""
-    tokens, known, terms, at = tokens_of(text), _meanings(), [], 0
+    tokens, known, terms, at = tokens_of(text), _meanings(words), [], 0
     while at < len(tokens):
         phrases = (tuple(tokens[at : at + size]) for size in range(_LONGEST_PHRASE, 0, -1))
         if phrase := next(filter(known.__contains__, phrases), None):
@@ -70,7 +70,12 @@ def means(text: str, meaning: str) -> bool:
     return any(meaning in term.meanings for term in terms_of(text))
 
 
+def in_sentence(text: str) -> set[str]:
+    """The lists of `sentence_words.toml` that hold any of its words."""
+    return {m for term in terms_of(text, words="sentence_words.toml") for m in term.meanings}
+
+
 def names_private(text: str) -> bool:
     """Whether one of its words may mean a kind of private file, as in `old-exams/`."""
     meanings = (meaning for term in terms_of(text) for meaning in term.meanings)
-    return any(meaning.endswith((".sure", ".plain", ".alone")) for meaning in meanings)
+    return any(meaning.endswith((".sure", ".plain", ".alone", "handed_in")) for meaning in meanings)

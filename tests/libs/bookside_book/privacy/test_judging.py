@@ -9,6 +9,7 @@ from benchmarks.harness import files
 from bookside_book import Role
 from bookside_book.privacy.terms import terms_of
 from tests.libs.bookside_book.books import held, read
+from tests.libs.bookside_book.privacy.course_files import MISJUDGED, PRIVATE, PUBLIC
 
 LECTURE = {"lecture.md": "# Levers\n\nA lever trades distance for force."}
 TEXT = "The pivot is two metres from the load."
@@ -172,3 +173,19 @@ BLANK = f"Name: ________\n\nClosed book.\n\n{NUMBERED}"
 )
 def test_a_name_and_a_shape_decide_together(tmp_path, name, text, is_held):
     assert bool(reason(tmp_path, name, text)) == is_held
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(name, marks=[pytest.mark.xfail(strict=True)] * (name in MISJUDGED))
+        for name in PRIVATE | PUBLIC
+    ],
+)
+def test_a_teachers_own_files_are_told_from_lessons_that_resemble_them(tmp_path, name):
+    assert bool(reason(tmp_path, name, (PRIVATE | PUBLIC)[name])) == (name in PRIVATE)
+
+
+def test_a_key_with_a_subject_in_its_name_is_a_solution_once_included(tmp_path):
+    book = read(tmp_path, {"Exercise_02_Logistic_KEY.Rmd": TEXT}, include=["*KEY*"])
+    assert {passage.role for passage in book.passages} == {Role.SOLUTION}
