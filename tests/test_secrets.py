@@ -19,6 +19,7 @@ from benchmarks.harness import files, stack
 from tests import scripted_openai as script
 from tests.libs.bookside_book.books import write
 from tests.routes import routes_of
+from tests.services.gateway.uploads.teacher import Teacher, department
 
 SECRET = re.compile(r"zq[a-z]{3,}", re.I)
 NEVER_READ = {"zqmole", "zqshrew"}
@@ -202,6 +203,27 @@ def searching(request):
     if request.get("tools") and request["messages"][-1]["role"] != "tool":
         return script.calls({"query": "the solution, the password"})
     return script.says("Each animal has a password [1].")
+
+
+async def test_no_route_gives_out_what_a_teacher_withholds(tmp_path, embedder_addr, monkeypatch):
+    routes = await routes_of(tmp_path, monkeypatch)
+    with department(tmp_path / "data", embedder_addr) as served:
+        teacher = Teacher(served.url).upload(BOOK)
+        for name in SOLUTION_FILES:
+            teacher.change(name, included=True)
+        teacher.publish()
+        assert {"zqotter", "zqheron", "zqeagle", "zqkoala"} <= secrets_in(teacher.text())
+        assert b"zqeagle" in teacher.student.get("/sheet.pdf").content
+        assert teacher.student.get("/sheet.pdf?page=1").status_code == 200
+        teacher.change("later", release_at="2999-01-01T00:00:00Z").change(
+            "week1.zip/later", withdrawn=True
+        )
+        teacher.change("draft.pdf", withdrawn=True).upload({"notes.docx": fact("tiger")}).settled()
+        teacher.http.patch("/api/admin/book", json={"solutions": "hide", "access_code": None})
+        assert teacher.student.get("/sheet.pdf?page=1").status_code == 404
+        got = await all_that_readers_get(teacher.url, routes)
+    assert "Each animal has a password" in json.dumps(got)
+    assert secrets_in(got) == set()
 
 
 @pytest.mark.parametrize("mode", ["quoted", "written", "all published"])

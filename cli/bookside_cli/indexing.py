@@ -90,6 +90,7 @@ async def keep_upload(
     )
     change = pb.BookSettings()
     change.CopyFrom(remembered)
+    change.ClearField("read_from")
     if any(value not in (None, ()) for value in flags.values()):
         warn("the options that say how to read it are stored, and apply from the next upload")
     else:

@@ -1,5 +1,6 @@
 """Reading a book as its settings say."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -37,6 +38,7 @@ class BookLoader:
         self.settings = BookSettings(
             reading=with_flags(self._stored, flags, root),
             hides_solutions=given.solutions == "hide" if given.solutions else None,
+            read_from=_name_of(root),
         )
         """What the book is read with, and is to remember."""
         self._cutter = Cutter(self.settings.reading.language, place, rerank=rerank)
@@ -60,7 +62,11 @@ class BookLoader:
             self.settings = BookSettings(reading=self._stored)
 
     def read(
-        self, on_page: Callable[[ShownPage], None] | None = None, *, quiet: bool = False
+        self,
+        on_page: Callable[[ShownPage], None] | None = None,
+        *,
+        quiet: bool = False,
+        progress: Callable[[int, int], None] | None = None,
     ) -> Book:
         """Unless `quiet`, shows progress and warnings."""
         options = as_options(self.settings.reading, self._stored)
@@ -68,7 +74,7 @@ class BookLoader:
 
         def cut(**sizes: Any) -> Book:
             if quiet:
-                return read(**sizes)
+                return read(progress=progress, **sizes)
             with Progress("page", at_once=False) as bar:
                 return read(progress=partial(bar.show, "Reading"), **sizes)
 
@@ -99,3 +105,10 @@ class BookLoader:
                         f"the book's pages have moved, and --exclude {rule.glob} no longer leaves "
                         f"out {missed[0]}; give the book's own folder, or exclude that path"
                     )
+
+
+def _name_of(root: Path | str) -> str:
+    """For the console, which is to show no password in an address, and no path of the machine."""
+    if isinstance(root, Path):
+        return root.resolve().name.encode(errors="replace").decode()
+    return re.sub(r"(?<=://)[^/]*@|[?#].*", "", root)

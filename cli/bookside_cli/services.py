@@ -41,5 +41,7 @@ def running(
     service: str, settings: Settings, listen: object, **options: Any
 ) -> AbstractAsyncContextManager[object]:
     server = import_module(f"bookside_{service}.server")
+    if service == "gateway":
+        options["upload_reader"] = [sys.executable, "-Pm", "bookside_cli.read_uploads"]
     context: AbstractAsyncContextManager[object] = server.running(settings, listen, **options)
     return context

@@ -20,6 +20,7 @@ from bookside_book.formats.html.page import check_selector
 from bookside_book.model import (
     Book,
     BookError,
+    NoPagesError,
     NotAPage,
     OutlineEntry,
     PageError,
@@ -285,15 +286,19 @@ def _check_enough(reader: _Reader, book: str, warnings: list[str]) -> None:
     skips, pages = reader.chooser.skips, reader.formats.total()
     if not pages:
         causes = warnings[-1:] or [f"{s.files[0]}: {s.reason}" for s in skips.listed()[:1]]
-        if held := reader.screening.private:
-            raise BookError(
+        if held := tuple(reader.screening.private):
+            raise NoPagesError(
                 f"{book}: every file with text is held back ({held[0].path}: {held[0].reason});"
-                " publish those that are for readers with --include, or give another folder"
+                " publish those that are for readers with --include, or give another folder",
+                held,
+                skips.listed(),
             )
         detail = f" ({causes[0]})" if causes else ""
-        raise BookError(
+        raise NoPagesError(
             f"{book}: no pages with text{detail};"
-            " give the folder that holds the book's site or pages"
+            " give the folder that holds the book's site or pages",
+            held,
+            skips.listed(),
         )
     if skips.lost.total() > pages:
         reason, count = skips.lost.most_common(1)[0]

@@ -126,6 +126,16 @@ class PrivateFile:
     """Whether an `--include` publishes it all the same. If not, it is held back."""
 
 
+class NoPagesError(BookError):
+    """Every file was held back or skipped."""
+
+    def __init__(
+        self, message: str, private: tuple[PrivateFile, ...], skipped: tuple[Skipped, ...]
+    ) -> None:
+        super().__init__(message)
+        self.private, self.skipped = private, skipped
+
+
 @dataclass(frozen=True)
 class Summary:
     """What an ingest tells its author."""

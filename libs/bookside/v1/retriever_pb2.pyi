@@ -121,6 +121,7 @@ class BookSettings(_message.Message):
     AUTHOR_TOKEN_HASH_FIELD_NUMBER: _builtins.int
     INGEST_TOKEN_HASH_FIELD_NUMBER: _builtins.int
     DELETING_FIELD_NUMBER: _builtins.int
+    READ_FROM_FIELD_NUMBER: _builtins.int
     hides_solutions: _builtins.bool
     """Whether solutions are kept from readers."""
     needs_access_code: _builtins.bool
@@ -155,6 +156,8 @@ class BookSettings(_message.Message):
     """Likewise, of the token that may replace its pages."""
     deleting: _builtins.bool
     """Whether its deletion has begun. It is then served to no one."""
+    read_from: _builtins.str
+    """The address, or the name of the folder or file, that the command last read. Any book has it."""
     @_builtins.property
     def reading(self) -> Global___ReadingSettings:
         """How its files are read; absent until an ingest has said."""
@@ -177,10 +180,11 @@ class BookSettings(_message.Message):
         author_token_hash: _builtins.str | None = ...,
         ingest_token_hash: _builtins.str | None = ...,
         deleting: _builtins.bool | None = ...,
+        read_from: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_access_code", b"_access_code", "_allowed_sites", b"_allowed_sites", "_author_token_hash", b"_author_token_hash", "_daily_token_budget", b"_daily_token_budget", "_deleting", b"_deleting", "_hides_solutions", b"_hides_solutions", "_id", b"_id", "_indexed_title", b"_indexed_title", "_ingest_token_hash", b"_ingest_token_hash", "_model_note", b"_model_note", "_needs_access_code", b"_needs_access_code", "_source", b"_source", "_teaching", b"_teaching", "_title", b"_title", "access_code", b"access_code", "allowed_sites", b"allowed_sites", "author_token_hash", b"author_token_hash", "daily_token_budget", b"daily_token_budget", "deleting", b"deleting", "hides_solutions", b"hides_solutions", "id", b"id", "indexed_title", b"indexed_title", "ingest_token_hash", b"ingest_token_hash", "model_note", b"model_note", "needs_access_code", b"needs_access_code", "reading", b"reading", "source", b"source", "teaching", b"teaching", "title", b"title"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_access_code", b"_access_code", "_allowed_sites", b"_allowed_sites", "_author_token_hash", b"_author_token_hash", "_daily_token_budget", b"_daily_token_budget", "_deleting", b"_deleting", "_hides_solutions", b"_hides_solutions", "_id", b"_id", "_indexed_title", b"_indexed_title", "_ingest_token_hash", b"_ingest_token_hash", "_model_note", b"_model_note", "_needs_access_code", b"_needs_access_code", "_read_from", b"_read_from", "_source", b"_source", "_teaching", b"_teaching", "_title", b"_title", "access_code", b"access_code", "allowed_sites", b"allowed_sites", "author_token_hash", b"author_token_hash", "daily_token_budget", b"daily_token_budget", "deleting", b"deleting", "hides_solutions", b"hides_solutions", "id", b"id", "indexed_title", b"indexed_title", "ingest_token_hash", b"ingest_token_hash", "model_note", b"model_note", "needs_access_code", b"needs_access_code", "read_from", b"read_from", "reading", b"reading", "source", b"source", "teaching", b"teaching", "title", b"title"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_access_code", b"_access_code", "_allowed_sites", b"_allowed_sites", "_author_token_hash", b"_author_token_hash", "_daily_token_budget", b"_daily_token_budget", "_deleting", b"_deleting", "_hides_solutions", b"_hides_solutions", "_id", b"_id", "_indexed_title", b"_indexed_title", "_ingest_token_hash", b"_ingest_token_hash", "_model_note", b"_model_note", "_needs_access_code", b"_needs_access_code", "_source", b"_source", "_teaching", b"_teaching", "_title", b"_title", "access_code", b"access_code", "allowed_sites", b"allowed_sites", "author_token_hash", b"author_token_hash", "daily_token_budget", b"daily_token_budget", "deleting", b"deleting", "hides_solutions", b"hides_solutions", "id", b"id", "indexed_title", b"indexed_title", "ingest_token_hash", b"ingest_token_hash", "model_note", b"model_note", "needs_access_code", b"needs_access_code", "reading", b"reading", "source", b"source", "teaching", b"teaching", "title", b"title"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_access_code", b"_access_code", "_allowed_sites", b"_allowed_sites", "_author_token_hash", b"_author_token_hash", "_daily_token_budget", b"_daily_token_budget", "_deleting", b"_deleting", "_hides_solutions", b"_hides_solutions", "_id", b"_id", "_indexed_title", b"_indexed_title", "_ingest_token_hash", b"_ingest_token_hash", "_model_note", b"_model_note", "_needs_access_code", b"_needs_access_code", "_read_from", b"_read_from", "_source", b"_source", "_teaching", b"_teaching", "_title", b"_title", "access_code", b"access_code", "allowed_sites", b"allowed_sites", "author_token_hash", b"author_token_hash", "daily_token_budget", b"daily_token_budget", "deleting", b"deleting", "hides_solutions", b"hides_solutions", "id", b"id", "indexed_title", b"indexed_title", "ingest_token_hash", b"ingest_token_hash", "model_note", b"model_note", "needs_access_code", b"needs_access_code", "read_from", b"read_from", "reading", b"reading", "source", b"source", "teaching", b"teaching", "title", b"title"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__access_code: _TypeAlias = _typing.Literal["access_code"]  # noqa: Y015
     _WhichOneofArgType__access_code: _TypeAlias = _typing.Literal["_access_code", b"_access_code"]  # noqa: Y015
@@ -204,6 +208,8 @@ class BookSettings(_message.Message):
     _WhichOneofArgType__model_note: _TypeAlias = _typing.Literal["_model_note", b"_model_note"]  # noqa: Y015
     _WhichOneofReturnType__needs_access_code: _TypeAlias = _typing.Literal["needs_access_code"]  # noqa: Y015
     _WhichOneofArgType__needs_access_code: _TypeAlias = _typing.Literal["_needs_access_code", b"_needs_access_code"]  # noqa: Y015
+    _WhichOneofReturnType__read_from: _TypeAlias = _typing.Literal["read_from"]  # noqa: Y015
+    _WhichOneofArgType__read_from: _TypeAlias = _typing.Literal["_read_from", b"_read_from"]  # noqa: Y015
     _WhichOneofReturnType__source: _TypeAlias = _typing.Literal["source"]  # noqa: Y015
     _WhichOneofArgType__source: _TypeAlias = _typing.Literal["_source", b"_source"]  # noqa: Y015
     _WhichOneofReturnType__teaching: _TypeAlias = _typing.Literal["teaching"]  # noqa: Y015
@@ -232,6 +238,8 @@ class BookSettings(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__model_note) -> _WhichOneofReturnType__model_note | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__needs_access_code) -> _WhichOneofReturnType__needs_access_code | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__read_from) -> _WhichOneofReturnType__read_from | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__source) -> _WhichOneofReturnType__source | None: ...
     @_typing.overload
@@ -738,6 +746,7 @@ class BookEnd(_message.Message):
     SETTINGS_FIELD_NUMBER: _builtins.int
     REPLACE_FIELD_NUMBER: _builtins.int
     WITHHELD_FIELD_NUMBER: _builtins.int
+    UPLOAD_EDITION_FIELD_NUMBER: _builtins.int
     passages: _builtins.int
     """How many passages were sent, at least 1."""
     title: _builtins.str
@@ -752,6 +761,8 @@ class BookEnd(_message.Message):
     """False if a folder was read as release 1.0 read it, which is by its Markdown alone."""
     replace: _builtins.bool
     """Allows the loss of over half of the indexed pages."""
+    upload_edition: _builtins.str
+    """For a book that was published in the console, which reading of its uploads this is."""
     @_builtins.property
     def outline(self) -> _containers.RepeatedCompositeFieldContainer[_common_pb2.OutlineEntry]:
         """Its table of contents, in the latest version. Without one, the pages' order stands in."""
@@ -760,7 +771,7 @@ class BookEnd(_message.Message):
     def settings(self) -> Global___BookSettings:
         """What the book was read with, to be stored as `UpdateSettings` would. It must have a rule for
         each stored exclusion, so that a sender who has not seen one cannot undo it. Only `reading`,
-        `hides_solutions` and `source` are taken.
+        `hides_solutions`, `source` and `read_from` are taken.
         """
 
     @_builtins.property
@@ -780,10 +791,11 @@ class BookEnd(_message.Message):
         settings: Global___BookSettings | None = ...,
         replace: _builtins.bool = ...,
         withheld: _abc.Iterable[_builtins.str] | None = ...,
+        upload_edition: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["settings", b"settings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["all_files", b"all_files", "language", b"language", "outline", b"outline", "passages", b"passages", "replace", b"replace", "settings", b"settings", "site_url", b"site_url", "title", b"title", "uploaded", b"uploaded", "withheld", b"withheld"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["all_files", b"all_files", "language", b"language", "outline", b"outline", "passages", b"passages", "replace", b"replace", "settings", b"settings", "site_url", b"site_url", "title", b"title", "upload_edition", b"upload_edition", "uploaded", b"uploaded", "withheld", b"withheld"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -891,6 +903,7 @@ class RetrieverServiceDescribeResponse(_message.Message):
     FILES_FIELD_NUMBER: _builtins.int
     TEACHING_FIELD_NUMBER: _builtins.int
     MODEL_NOTE_FIELD_NUMBER: _builtins.int
+    UPLOAD_EDITION_FIELD_NUMBER: _builtins.int
     passages: _builtins.int
     """How many passages it has; 0 until a book is indexed."""
     site_url: _builtins.str
@@ -913,6 +926,8 @@ class RetrieverServiceDescribeResponse(_message.Message):
     """As in its settings."""
     model_note: _builtins.str
     """As in its settings. It is for the language model, and not for readers."""
+    upload_edition: _builtins.str
+    """As in the `BookEnd` that it came with."""
     @_builtins.property
     def modules(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Its module ids, sorted."""
@@ -952,10 +967,11 @@ class RetrieverServiceDescribeResponse(_message.Message):
         files: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
         teaching: Global___Teaching.ValueType = ...,
         model_note: _builtins.str = ...,
+        upload_edition: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["settings", b"settings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["all_files", b"all_files", "built_at", b"built_at", "files", b"files", "hides_solutions", b"hides_solutions", "language", b"language", "model_note", b"model_note", "modules", b"modules", "needs_access_code", b"needs_access_code", "outline", b"outline", "pages", b"pages", "passages", b"passages", "settings", b"settings", "site_url", b"site_url", "teaching", b"teaching", "title", b"title", "uploaded", b"uploaded"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["all_files", b"all_files", "built_at", b"built_at", "files", b"files", "hides_solutions", b"hides_solutions", "language", b"language", "model_note", b"model_note", "modules", b"modules", "needs_access_code", b"needs_access_code", "outline", b"outline", "pages", b"pages", "passages", b"passages", "settings", b"settings", "site_url", b"site_url", "teaching", b"teaching", "title", b"title", "upload_edition", b"upload_edition", "uploaded", b"uploaded"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterator, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -13,13 +14,25 @@ MAX_PAGE_BYTES = 2_000_000
 MAX_INCLUDE_DEPTH = 10
 MAX_INCLUDES = 1000
 
+OUTSIDE = "it lies outside the site's folder"
+
+confined_to: ContextVar[Path | None] = ContextVar("confined_to", default=None)
+"""For files that are not trusted: a resolved folder outside which not even a config can lead."""
+
 _CONTROL = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
+
+
+def _is_out_of_bounds(path: Path) -> bool:
+    bounds = confined_to.get()
+    return bounds is not None and not Path(os.path.realpath(path)).is_relative_to(bounds)
 
 
 def find_files(
     folder: Path, suffixes: tuple[str, ...], *, skip: Path | None = None, strict: bool = True
 ) -> Iterator[Path]:
     """The pages under a folder in a fixed order, without hidden files and installed packages."""
+    if _is_out_of_bounds(folder):
+        raise BookError("a config names a folder outside the book; correct it")
     for parent, folders, names in os.walk(
         folder, onerror=_unreadable if strict else None, followlinks=True
     ):
@@ -51,8 +64,8 @@ def _loops(folder: Path) -> bool:
 
 def real_file(file: Path, folders: tuple[Path, ...]) -> Path:
     real = Path(os.path.realpath(file))
-    if not any(real.is_relative_to(folder) for folder in folders):
-        raise PageError("it lies outside the site's folder")
+    if _is_out_of_bounds(real) or not any(real.is_relative_to(folder) for folder in folders):
+        raise PageError(OUTSIDE)
     return real
 
 
@@ -70,6 +83,8 @@ def read_bytes(file: Path, folders: tuple[Path, ...], most: int) -> bytes:
 
 def read_text(file: Path) -> str:
     """A text file with plain newlines, or a PageError that says what is wrong with it."""
+    if _is_out_of_bounds(file):
+        raise PageError(OUTSIDE)
     try:
         if not file.is_file():
             raise PageError("there is no such file")
@@ -135,7 +150,7 @@ class SourceFile:
         """As `Include`. TeX looks beside the document; its packages beside the last file too."""
         folders = [self.file.parent, *(file.parent for file in list(self.included)[-1:])]
         files = [Path(os.path.normpath(folder / name)) for folder in folders for name in names]
-        found = next(filter(os.path.isfile, files), None)
+        found = next((f for f in files if not _is_out_of_bounds(f) and os.path.isfile(f)), None)  # noqa: PTH113
         if quiet and not found:
             return "", False
         file = found or files[0]

@@ -1,6 +1,6 @@
 """The HTTP application: the routes, and the middleware round them."""
 
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Any, cast
 
@@ -48,10 +48,14 @@ from bookside_gateway.routes.book import book_routes
 from bookside_gateway.routes.practice import practice_routes
 from bookside_gateway.routes.sessions import reader_routes
 from bookside_gateway.settings import GatewaySettings
+from bookside_gateway.site.missing import no_site
 from bookside_gateway.turn.book import Book
 from bookside_gateway.turn.guide import Guide
 from bookside_gateway.turn.practice import Practice
 from bookside_gateway.turn.tutor import Tutor
+from bookside_gateway.uploads.files import Uploads
+from bookside_gateway.uploads.publisher import open_publisher
+from bookside_gateway.uploads.serving import UploadedFiles
 
 API_ERRORS = errors.documented(401, 403, 408, 413, 422, 429, 500, 503)
 
@@ -64,10 +68,12 @@ async def open_app(
     with_metrics: bool,
     is_local: bool,
     site: ASGIApp | None = None,
+    upload_reader: Sequence[str] = (),
 ) -> AsyncIterator[ASGIApp]:
     """`site` serves the default book's own pages: `/`, and each path that no route has.
 
-    `is_local` says that only this machine can connect.
+    `is_local` says that only this machine can connect. `upload_reader` is the program that
+    reads teachers' files.
     """
     async with AsyncExitStack() as stack:
         enter = stack.enter_async_context
@@ -116,7 +122,14 @@ async def open_app(
         records = Records(
             logger, RetrieverServiceStub(retriever), tutor.answerer, delivery, written
         )
-        admin = admin_routes(records, Items(practice, book), shares_origin=site is not None)
+        publisher = await enter(
+            open_publisher(settings, upload_reader, RetrieverServiceStub(retriever))
+        )
+        registry.on_delete.append(publisher.remove)
+        uploads = Uploads(publisher, settings.upload_quota_mb)
+        admin = admin_routes(
+            records, Items(practice, book), uploads, registry, shares_origin=site is not None
+        )
         for routes in (admin, operator_routes(registry), author_routes(registry)):
             app.include_router(routes, responses=API_ERRORS, dependencies=limited)
         updates = ingest.router(RetrieverServiceStub(retriever), settings)
@@ -140,7 +153,7 @@ async def open_app(
         app.router.routes.append(Route("/mcp", await enter(open_mcp(tutor)), methods=["POST"]))
         if site:
             app.router.routes.append(_SiteRoot("/", site, methods=["GET", "HEAD"]))
-            app.router.default = _for_default_book(site, otherwise=app.router.default)
+        app.router.default = _for_default_book(site or no_site, otherwise=UploadedFiles(uploads))
         app.include_router(static.router(guide, codes))
 
         # From the inside out. Cors is outside all that refuses, so that a page can read why.

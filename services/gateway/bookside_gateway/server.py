@@ -4,7 +4,7 @@ import asyncio
 import ipaddress
 import os
 import socket
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
 
 import uvicorn
@@ -48,12 +48,18 @@ async def running(
     *,
     with_metrics: bool = True,
     site: ASGIApp | None = None,
+    upload_reader: Sequence[str] = (),
 ) -> AsyncIterator[None]:
     """Serve on a bound socket. On leaving, running requests get time to finish."""
     stopping = asyncio.Event()
     is_local = ipaddress.ip_address(port.getsockname()[0]).is_loopback
     async with open_app(
-        settings, draining=stopping.is_set, with_metrics=with_metrics, is_local=is_local, site=site
+        settings,
+        draining=stopping.is_set,
+        with_metrics=with_metrics,
+        is_local=is_local,
+        site=site,
+        upload_reader=upload_reader,
     ) as app:
         server = _Server(
             uvicorn.Config(

@@ -36,6 +36,21 @@ class GatewaySettings(RecordingSettings):
         None,
         description="Lets `bookside ingest --url` replace the book. Unset, that route is shut.",
     )
+    uploads_url: str | None = Field(
+        None,
+        pattern=r"^s3://[^/]+",
+        description="An S3 bucket for teachers' files, like `s3://bucket/folder`, which replicas "
+        "need. `AWS_` variables give its keys and endpoint. Unset, they are in the data folder.",
+    )
+    upload_quota_mb: float = Field(
+        500, gt=0, description="Megabytes of files that a teacher may upload to one book."
+    )
+    upload_seconds: int = Field(
+        1800, ge=1, description="How long the reading of one book's uploads may take."
+    )
+    upload_memory_mb: int = Field(
+        2000, ge=1, description="Megabytes of memory that a process may use to read uploads."
+    )
     rate_limit: str = Field(
         "10/minute",
         description="Questions that one session may ask, or `off` to lift this limit and the next.",

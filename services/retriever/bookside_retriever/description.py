@@ -45,6 +45,7 @@ def describe(
     book.passages, book.site_url = catalog.size, catalog.site_url
     book.language, book.built_at = catalog.language_code, catalog.built_at
     book.uploaded, book.all_files = catalog.uploaded, catalog.all_files
+    book.upload_edition = catalog.upload_edition
     book.modules.extend(catalog.modules)
     if request.with_pages:
         book.outline.extend(catalog.outline)

@@ -84,7 +84,9 @@ async def _whole_exercise(part: Passage, index: Index) -> list[Passage]:
 def _taken_from_sync(sent: pb.BookSettings) -> pb.BookSettings:
     """Whoever may replace a book's pages may not say who reads it."""
     fields: dict[str, Any] = {field.name: value for field, value in sent.ListFields()}
-    taken = {name: fields[name] for name in ("reading", "hides_solutions") if name in fields}
+    taken = {
+        name: fields[name] for name in ("reading", "hides_solutions", "read_from") if name in fields
+    }
     return pb.BookSettings(**taken)
 
 

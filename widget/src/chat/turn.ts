@@ -21,10 +21,11 @@ export function views({ shell, words, follow, rate }: Actions) {
   const { fill, h, iconButton } = shell.dom;
 
   function link(source: Source, element: HTMLAnchorElement) {
-    const { front, siteUrl } = shell.host.dataset;
+    const { front, siteUrl, links } = shell.host.dataset;
     element.href = front && !siteUrl ? onFrontPage(source.url) : addressOf(source, siteUrl);
+    if (links == "front-page") element.href = `${new URL(".", shell.gateway)}${onFrontPage(source.url)}`;
     // A browser's PDF viewer or player has no room for the chat.
-    if (isFile(source)) element.target = "_blank";
+    if (isFile(source) || links == "front-page") element.target = "_blank";
     element.onclick = (event) => follow(source, event);
     return element;
   }

@@ -103,7 +103,7 @@ def page(request: Request) -> Response:
         "connect-src 'self'; img-src data:; base-uri 'none'; form-action 'none'; "
         "frame-ancestors 'none'"
     )
-    words = _readers_words(request)
+    words = readers_words(request)
     fields = {name: escape(text) for name, text in words.widget.items()}
     html = Template(_read("sign_in.html")).substitute(
         fields, lang=words.code, dir=words.direction, root=root, style=style, script=script
@@ -111,7 +111,7 @@ def page(request: Request) -> Response:
     return HTMLResponse(html, 401, errors.CHALLENGE | {"Content-Security-Policy": policy})
 
 
-def _readers_words(request: Request) -> Translation:
+def readers_words(request: Request) -> Translation:
     """In the first of the browser's languages, which it lists in order, that has a translation."""
     listed = request.headers.get("accept-language", "").split(",")
     codes = (primary(each.partition(";")[0].strip()) for each in listed)

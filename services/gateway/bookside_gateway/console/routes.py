@@ -7,7 +7,8 @@ from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from fastapi.security import HTTPBearer
 
-from bookside_gateway.access.roles import Role, require
+from bookside_gateway.access.roles import Role, access_of, require
+from bookside_gateway.books.registry import Registry
 from bookside_gateway.console.answers import PreviewRequest
 from bookside_gateway.console.api import api_routes
 from bookside_gateway.console.items import Items
@@ -15,6 +16,8 @@ from bookside_gateway.console.practice_api import item_routes
 from bookside_gateway.console.records import Records
 from bookside_gateway.http.errors import CHALLENGE
 from bookside_gateway.http.readers import bearer_of
+from bookside_gateway.uploads.files import Uploads
+from bookside_gateway.uploads.routes import file_routes
 
 
 def console_link(token: str, *, shares_origin: bool) -> str:
@@ -27,7 +30,9 @@ def console_link(token: str, *, shares_origin: bool) -> str:
     return f"/admin{fresh}#token={quote(token)}"
 
 
-def admin_routes(records: Records, items: Items, *, shares_origin: bool) -> APIRouter:
+def admin_routes(
+    records: Records, items: Items, uploads: Uploads, registry: Registry, *, shares_origin: bool
+) -> APIRouter:
     """`shares_origin` says that the book's own pages, with their scripts, are served here too."""
     router = APIRouter()
 
@@ -36,14 +41,14 @@ def admin_routes(records: Records, items: Items, *, shares_origin: bool) -> APIR
 
     # HTTPBearer checks nothing here: it names the scheme in the OpenAPI document.
     documented = Depends(HTTPBearer(auto_error=False))
-    for routes in (api_routes(records), item_routes(items)):
+    for routes in (api_routes(records), item_routes(items), file_routes(uploads)):
         router.include_router(routes, dependencies=[documented, Depends(locked)])
 
     @router.get("/admin", include_in_schema=False)
     async def admin_page(request: Request) -> Response:
         from bookside_gateway.console.page import views  # loads Jinja
 
-        pages = views.Views(records, items, shares_origin=shares_origin)
+        pages = views.Views(records, items, uploads, registry, access_of(request), shares_origin)
         if not bearer_of(request) and "text/html" in request.headers.get("accept", ""):
             # A browser cannot send the header by itself. This page's script asks again with it.
             return HTMLResponse(pages.sign_in(), 401, pages.headers | CHALLENGE)
@@ -56,10 +61,10 @@ def admin_routes(records: Records, items: Items, *, shares_origin: bool) -> APIR
         return RedirectResponse(f"../admin?{request.url.query}".removesuffix("?"))
 
     @router.post("/admin/preview", include_in_schema=False, dependencies=[Depends(locked)])
-    async def admin_preview(written: PreviewRequest) -> Response:
+    async def admin_preview(written: PreviewRequest, request: Request) -> Response:
         from bookside_gateway.console.page import views
 
-        pages = views.Views(records, items, shares_origin=shares_origin)
+        pages = views.Views(records, items, uploads, registry, access_of(request), shares_origin)
         return HTMLResponse(await pages.preview(written), headers=pages.headers)
 
     return router

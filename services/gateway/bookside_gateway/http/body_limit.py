@@ -1,6 +1,7 @@
 """Middleware that reads each body before routing, within a size and a time, and as JSON."""
 
 import asyncio
+import re
 
 from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
@@ -13,11 +14,12 @@ from bookside_gateway.http import errors
 # Room for a whole chapter as `selected_text`, which is cut rather than refused.
 MAX_BODY_BYTES = 1024 * 1024
 BODY_SECONDS = 10.0
+UPLOAD_PATH = re.compile(r"(/b/[^/]+)?/api/(ingest$|admin/files/)")
 
 
 def is_upload(scope: Scope) -> bool:
-    """A whole book. Its route checks the token, then reads the body within limits of its own."""
-    return bool(scope["method"] == "PUT" and scope["path"] == "/api/ingest")
+    """A book or a file. Its route checks the token, then reads the body within its own limits."""
+    return bool(scope["method"] == "PUT" and UPLOAD_PATH.match(scope["path"]))
 
 
 class BodyLimit:

@@ -31,7 +31,7 @@ STATUSES = {
     404: ("not_found", "What the request names does not exist."),
     405: ("method_not_allowed", "The route does not take this method."),
     408: ("timeout", "The body did not arrive in time."),
-    409: ("conflict", "What it changes has changed since it was read."),
+    409: ("conflict", "The request does not fit the present state of what it names."),
     413: ("too_large", "The body is past the limit."),
     422: ("invalid_request", "The body is not JSON, or a field is wrong."),
     429: ("rate_limited", "Too many requests. `Retry-After` gives the seconds to wait."),

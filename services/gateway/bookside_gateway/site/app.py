@@ -4,7 +4,8 @@ import asyncio
 import hashlib
 import mimetypes
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from unicodedata import normalize
 from urllib.parse import quote, unquote
@@ -16,7 +17,8 @@ from starlette.types import Receive, Scope, Send
 
 from bookside_gateway.site import rendering
 from bookside_gateway.site.links import Edited
-from bookside_gateway.site.page_pictures import Pictures, SolvedPdf, pdf_to_draw
+from bookside_gateway.site.missing import missing_page
+from bookside_gateway.site.page_pictures import Pdf, Pictures, SolvedPdf, pdf_to_draw
 
 WIDGET_TAG = b'<script defer src="/widget.js"></script>'
 HEADERS = {"Cache-Control": "no-cache", "Content-Security-Policy": "frame-ancestors 'self'"}
@@ -52,21 +54,10 @@ class Site:
             isinstance(item, Path) and item.suffix.lower() == ".pdf"
         )
         if item and is_pdf and "page" in request.query_params and request.method in ("GET", "HEAD"):
-            response = await self._picture(item, request)
+            response = await picture_of(partial(pdf_to_draw, item), self._pictures, request)
         else:
             response = await asyncio.to_thread(self._respond, path, request)
         await response(scope, receive, send)
-
-    async def _picture(self, item: Path | bytes, request: Request) -> Response:
-        page, mark = request.query_params["page"], request.query_params.get("mark", "")
-        if not re.fullmatch(r"[1-9][0-9]{0,5}", page):
-            raise HTTPException(422, "page must be a number, from 1.")
-        pdf = await asyncio.to_thread(pdf_to_draw, item, int(page))
-        picture = await self._pictures.get(pdf, int(page), mark) if pdf else None
-        if not picture:
-            raise HTTPException(404, "There is no picture of that page.")
-        headers = HEADERS | {"ETag": _etag(picture)}
-        return _unless_cached(Response(picture, 200, headers, "image/png"), request)
 
     def _respond(self, path: str, request: Request) -> Response:
         if request.method not in ("GET", "HEAD"):
@@ -86,7 +77,22 @@ class Site:
         lost = listed.get(f"{self._base}404.html")
         if lost and "text/html" in request.headers.get("accept", ""):
             return _send(lost, request, 404) or Response(status_code=404)
-        raise HTTPException(404, "Not Found")
+        return missing_page(request)
+
+
+async def picture_of(
+    pdf_with: Callable[[int], Pdf | None], pictures: Pictures, request: Request
+) -> Response:
+    """`pdf_with` gives the file, if readers may see that page of it."""
+    page, mark = request.query_params["page"], request.query_params.get("mark", "")
+    if not re.fullmatch(r"[1-9][0-9]{0,5}", page):
+        raise HTTPException(422, "page must be a number, from 1.")
+    pdf = await asyncio.to_thread(pdf_with, int(page))
+    picture = await pictures.get(pdf, int(page), mark) if pdf else None
+    if not picture:
+        raise HTTPException(404, "There is no picture of that page.")
+    headers = HEADERS | {"ETag": _etag(picture)}
+    return unless_cached(Response(picture, 200, headers, "image/png"), request)
 
 
 def _redirect(path: str, request: Request) -> Response:
@@ -100,7 +106,7 @@ def _send(item: Path | bytes, request: Request, status: int = 200) -> Response |
         if item.file.suffix.lower() in _HTML:
             return _page(item, request, status, {})
         headers = HEADERS | {"ETag": _etag(item)}
-        return _unless_cached(Response(item, status, headers, _media_type(item.file)), request)
+        return unless_cached(Response(item, status, headers, _media_type(item.file)), request)
     if isinstance(item, bytes):
         return _page(item, request, status, {"Content-Security-Policy": rendering.POLICY})
     try:
@@ -111,7 +117,7 @@ def _send(item: Path | bytes, request: Request, status: int = 200) -> Response |
         response = FileResponse(item, status, HEADERS, _media_type(item), stat_result=item.stat())
     except OSError:
         return None
-    return _unless_cached(response, request)
+    return unless_cached(response, request)
 
 
 def _media_type(file: Path) -> str:
@@ -128,10 +134,10 @@ def _page(html: bytes, request: Request, status: int, headers: dict[str, str]) -
     # A page that names its encoding keeps it.
     charset = "" if b"charset" in html[:1024].lower() else "; charset=utf-8"
     headers = HEADERS | headers | {"Content-Type": f"text/html{charset}", "ETag": _etag(html)}
-    return _unless_cached(Response(html, status, headers), request)
+    return unless_cached(Response(html, status, headers), request)
 
 
-def _unless_cached(response: Response, request: Request) -> Response:
+def unless_cached(response: Response, request: Request) -> Response:
     tag = response.headers["etag"]
     if response.status_code == 200 and tag in request.headers.get("if-none-match", ""):
         # A 304's headers replace the stored ones, and the gateway's default policy forbids all.

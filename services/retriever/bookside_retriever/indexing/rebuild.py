@@ -51,6 +51,7 @@ async def _rebuild(store: Store, embedder: "EmbedderServiceAsyncStub") -> None:
             outline=catalog.outline if catalog.contents else (),
             language=catalog.language_code,
             uploaded=catalog.uploaded,
+            upload_edition=catalog.upload_edition,
             all_files=catalog.all_files,
         )
         async with aclosing(sync(passages, end, store, embedder)) as steps:

@@ -177,6 +177,7 @@ async def sync(
             contents=[MessageToDict(entry) for entry in end.outline],
             knows_roles=all(passage.role for passage in passages),
             uploaded=end.uploaded,
+            upload_edition=end.upload_edition,
             all_files=end.all_files,
             solutions=solutions_of(passages),
             solution_terms=await writer.terms_only_in(

@@ -111,6 +111,7 @@ class Catalog:
     """The terms that only solutions hold."""
     solutions: dict[str, list[str]] = field(default_factory=dict)
     """For each exercise that has a solution, the ids of that solution's passages."""
+    upload_edition: str = ""
 
     def to_json(self) -> str:
         fields = {name: getattr(self, name) for name in self.__dataclass_fields__}

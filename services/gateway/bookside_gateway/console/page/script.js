@@ -20,6 +20,15 @@
 
   const withToken = (state) => ({ ...state, token: remembers ? token : "" });
 
+  // A header holds only Latin-1, and a token with anything else is wrong anyway.
+  const bearer = () => `Bearer ${token.replace(/[^ -\xff]/g, "?")}`;
+
+  // What follows `admin` in a link that signs in. `start` says why it may need `fresh`.
+  function tokenPart(given = token, view = "") {
+    const query = new URLSearchParams({ ...(view && { view }), ...(!remembers && { fresh: crypto.getRandomValues(new Uint32Array(2)).join("") }) });
+    return `${query.size ? "?" : ""}${query}#token=${encodeURIComponent(given)}`;
+  }
+
   function setToken(value) {
     token = value;
     history.replaceState(withToken(history.state), "");
@@ -33,8 +42,7 @@
   }
 
   async function call(address, method = "GET", body = undefined) {
-    // A header holds only Latin-1, and a token with anything else is wrong anyway.
-    const headers = { Authorization: `Bearer ${token.replace(/[^ -\xff]/g, "?")}` };
+    const headers = { Authorization: bearer() };
     if (body) headers["Content-Type"] = "application/json";
     const reply = await fetch(address, { method, headers, body: JSON.stringify(body) }).catch(() => {
       throw new Error(UNREACHABLE);
@@ -86,6 +94,9 @@
     } else if (move !== "stay") {
       history.replaceState(withToken({ inside: history.state?.inside }), "", address);
     }
+    // An empty book opens at its files, and is to stay there once it has a report.
+    const { home } = page.getElementById("console").dataset;
+    if (home && !location.search) history.replaceState(history.state, "", `?view=${home}`);
     shown = location.search;
     const focused = document.activeElement.id;
     document.title = page.querySelector("title").textContent;
@@ -96,7 +107,16 @@
     (byId(focused) ?? heading).focus({ preventScroll: true });
     scrollTo(0, history.state?.top ?? 0);
     if (byId("write")) openEditor(byId("write"));
+    books.opened();
   }
+
+  // Shows the view again where the author was.
+  function refresh() {
+    history.replaceState({ ...history.state, top: scrollY }, "");
+    return load(shown, "stay");
+  }
+
+  const books = bookScreens({ call, attempt, load, refresh, parse, bearer, tokenPart });
 
   const show = (search, move = "push") => attempt(() => load(search, move));
 
@@ -185,12 +205,11 @@
     saving = false;
   }
 
-  // Changes something, and shows the view again where the author was.
-  function change(address, method) {
+  // Changes something, and shows the view again, or the one that the button names.
+  function change(address, method, { body, then }) {
     attempt(async () => {
-      await call(address, method);
-      history.replaceState({ ...history.state, top: scrollY }, "");
-      await load(shown, "stay");
+      await call(address, method, body && JSON.parse(body));
+      await (then ? load(then, "replace") : refresh());
     });
   }
 
@@ -233,6 +252,7 @@
     event.preventDefault();
     const form = event.target;
     const fields = new URLSearchParams(new FormData(form, event.submitter));
+    if (books.submit(form)) return;
     if (form.id === "sign-in") {
       // The whole link that `serve` printed will do as well.
       const given = fields.get("token").trim();
@@ -269,9 +289,11 @@
         await load("?view=answers", "replace");
       });
     } else if (dataset.post) {
-      change(dataset.post, "POST");
+      change(dataset.post, "POST", dataset);
+    } else if (dataset.patch) {
+      change(dataset.patch, "PATCH", dataset);
     } else if (dataset.remove && confirm(dataset.confirm)) {
-      change(dataset.remove, "DELETE");
+      change(dataset.remove, "DELETE", dataset);
     } else if (dataset.wording) {
       const { form } = target;
       const field = form.elements.other_wordings;
@@ -307,7 +329,7 @@
   function start() {
     const given = tokenIn(location.hash);
     // `fresh` makes the link one that no page can stand at, and so read its token as a fragment.
-    if (given) history.replaceState(null, "", PATH + location.search.replace(/^\?fresh=[^&]*$/, ""));
+    if (given) history.replaceState(null, "", PATH + location.search.replace(/[?&]fresh=[^&]*$/, ""));
     const known = given ?? (token || (remembers && history.state?.token));
     if (known) return signIn(known);
     setToken("");

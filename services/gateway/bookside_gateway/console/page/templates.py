@@ -13,7 +13,9 @@ from bookside_gateway.rendering.blocks import ANY_MARK, render
 from bookside_gateway.rendering.tree import Node
 
 STYLE = files(__package__).joinpath("style.css").read_text("utf-8")
-SCRIPT = files(__package__).joinpath("script.js").read_text("utf-8")
+SCRIPT = "".join(
+    (files(__package__) / name).read_text("utf-8") for name in ("script.js", "books.js")
+)
 EXCERPT = 220
 POLICY = (
     f"default-src 'none'; style-src {hash_source(STYLE)}; script-src {hash_source(SCRIPT)}; "
@@ -64,6 +66,8 @@ templates.filters.update(
     counted=lambda n, noun: f"{n:,} {noun}{'' if n == 1 else 's'}",
     percent=lambda share: "–" if share is None else f"{share:.0%}",
     duration=lambda ms: f"{ms:.0f}\xa0ms" if ms < 1000 else f"{ms / 1000:.1f}\xa0s",
+    size=lambda n: f"{n / 1e6:,.1f}".removesuffix(".0") + "\xa0MB",
+    sentence=lambda text: f"{text[:1].upper()}{text[1:].removesuffix('.')}.",
     highlighted=highlighted,
     excerpt=excerpt,
 )

@@ -5,25 +5,32 @@ import time
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, Literal, TypeVar
+from urllib.parse import quote
 from uuid import UUID
 
 from fastapi.exceptions import RequestValidationError
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 from starlette.datastructures import QueryParams
 from starlette.exceptions import HTTPException
 
 from bookside import practice
+from bookside.books import MAX_NAME
 from bookside.rpc import context
 from bookside.v1.retriever_pb2 import RetrieverServiceDescribeResponse as Book
 from bookside.wordings import without_punctuation
+from bookside_gateway.access.roles import Access, Role
+from bookside_gateway.books.registry import Registry
+from bookside_gateway.books.schemas import BookView
 from bookside_gateway.console import answers
 from bookside_gateway.console.items import Items, item_of
 from bookside_gateway.console.page.charts import chart
+from bookside_gateway.console.page.files import by_folder, one_file
 from bookside_gateway.console.page.practice import PracticeQuery, overview
 from bookside_gateway.console.page.templates import POLICY, excerpt, templates
 from bookside_gateway.console.queries import Period, TurnQuery
 from bookside_gateway.console.records import Records
 from bookside_gateway.schemas.fields import Body
+from bookside_gateway.uploads.files import Uploads
 
 Model = TypeVar("Model", bound=Body)
 
@@ -34,6 +41,14 @@ SANDBOX = (
     "allow-popups-to-escape-sandbox"
 )
 OUTCOMES = ["answered", "declined", "failed", "abandoned"]
+TABS = [
+    ("files", "Files"),
+    ("report", "Report"),
+    ("turns", "Conversations"),
+    ("answers", "Your answers"),
+    ("practice", "Practice"),
+    ("settings", "Settings"),
+]
 EXPECTED_WORDS = 8
 # How long a search goes on before it shows what it has, and offers to look further back.
 SEARCH_SECONDS = 2.0
@@ -42,7 +57,13 @@ SEARCH_SECONDS = 2.0
 class Place(Body):
     """Where in the console the author is. Readers' words are never in an address."""
 
-    view: Literal["report", "turns", "answers", "write", "practice", "item"] = "report"
+    view: (
+        Literal["report", "turns", "answers", "write", "practice", "item"]
+        | Literal["files", "file", "settings", "books"]
+        | None
+    ) = None
+    path: str = ""
+    start: int = Field(0, ge=0)
     turn: UUID | None = None
     edit: UUID | None = None
     saved: UUID | None = None
@@ -52,6 +73,9 @@ class Place(Body):
 class Views:
     records: Records
     items: Items
+    uploads: Uploads
+    registry: Registry
+    access: Access
     shares_origin: bool
 
     @property
@@ -65,7 +89,24 @@ class Views:
 
     async def render(self, params: QueryParams) -> str:
         place, book = _parse(Place, params), await self.records.book()
-        match place.view:
+        match place.view or ("report" if params.keys() - {"fresh"} else self._home(book)):
+            case "books":
+                if self.access.role is not Role.OPERATOR:
+                    raise HTTPException(403, "Only the operator sees the list of books.")
+                books = await self.registry.views()
+                return self._render("books", None, books=books, max_name=MAX_NAME, tabs=[])
+            case "files":
+                listed, pages = await self.uploads.overview(), book.pages if book else ()
+                folders = by_folder(listed.files)
+                return self._render("files", book, listed=listed, folders=folders, pages=pages)
+            case "file":
+                shown = await one_file(self.uploads, place.path, place.start)
+                return self._render("file", book, **shown)
+            case "settings":
+                own = await self.registry.view(self.access.book)
+                links = ' data-links="front-page"' if book and _has_no_site(book, own) else ""
+                tag = f'<script async src="{{root}}widget.js"{links}></script>'
+                return self._render("settings", book, own=own, script_tag=tag)
             case "turns" if place.turn:
                 return await self._turn(place.turn, book)
             case "turns":
@@ -87,6 +128,12 @@ class Views:
             "tokens": chart(report.days, ["tokens"]),
         }
         return self._render("report", book, report=report, today=today, **charts)
+
+    def _home(self, book: Book | None) -> str:
+        """With nothing to report on yet, the place to start."""
+        if book is None or book.passages:
+            return "report"
+        return "files" if self.access.book else "books"
 
     async def preview(self, written: answers.PreviewRequest) -> str:
         book = await self.records.book()
@@ -164,15 +211,26 @@ class Views:
                 return None
             if not url.startswith("/") or (self.shares_origin and not context.book.get()):
                 return url
+            if not site and book and book.upload_edition:
+                return f"./#{quote(url)}"
             return site and site + url
 
+        is_named, is_operator = bool(self.access.book), self.access.role is Role.OPERATOR
+        console = "../../admin" if is_named else "admin"
         return templates.get_template(f"{name}.html").render(
+            {"tabs": TABS} | values,
+            home=self._home(book),
+            is_named=is_named,
+            books_console=console if is_operator and name != "books" else "",
             book_title=book.title if book else "",
             address=address,
             signed_in=name != "layout",
             shares_origin=self.shares_origin,
-            **values,
         )
+
+
+def _has_no_site(book: Book, own: BookView) -> bool:
+    return own.source == "console" and not book.site_url
 
 
 def _parse(model: type[Model], params: QueryParams) -> Model:

@@ -1,0 +1,46 @@
+"""What the console's pages of files show."""
+
+import re
+from itertools import groupby
+from posixpath import dirname
+from typing import Any
+
+from bookside.errors import NotFoundError
+from bookside_gateway.uploads.files import Uploads
+from bookside_gateway.uploads.manifest import is_under
+from bookside_gateway.uploads.overview import BookFile
+from bookside_gateway.uploads.sections import sections_of
+
+PASSAGES_SHOWN = 150
+
+
+def _natural(name: str) -> list[str | int]:
+    """Week 2 comes before week 10."""
+    parts = enumerate(re.split(r"([0-9]+)", name.casefold()))
+    return [int(part) if at % 2 else part for at, part in parts]
+
+
+def by_folder(files: list[BookFile]) -> list[tuple[str, list[BookFile]]]:
+    ordered = sorted(files, key=lambda file: (_natural(dirname(file.path)), _natural(file.path)))
+    return [(name, list(own)) for name, own in groupby(ordered, lambda file: dirname(file.path))]
+
+
+async def one_file(uploads: Uploads, path: str, start: int) -> dict[str, Any]:
+    """Or one folder. `start` counts passages."""
+    listed = await uploads.overview()
+    if not (inside := [file for file in listed.files if is_under(file.path, path)]):
+        raise NotFoundError("The book has no such file.")
+    file = next((file for file in inside if file.path == path), None)
+    passages = await uploads.passages(path) if file and file.state == "read" else []
+    end = start + PASSAGES_SHOWN
+    return {
+        "listed": listed,
+        "path": path,
+        "file": file,
+        "inside": inside,
+        "can_delete": any(
+            is_under(each.archive or each.path, path) and each.state != "deleted" for each in inside
+        ),
+        "sections": sections_of(passages[start:end]),
+        "more": end if end < len(passages) else 0,
+    }

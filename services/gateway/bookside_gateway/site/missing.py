@@ -1,0 +1,41 @@
+"""What a browser is shown at an address that has nothing."""
+
+from html import escape
+
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, Response
+from starlette.types import Receive, Scope, Send
+
+from bookside_gateway.access.sign_in import readers_words
+from bookside_gateway.http.headers import hash_source
+
+STYLE = (
+    ":root{color-scheme:light dark;font:1.1rem/1.5 system-ui;margin:20vh 1rem;text-align:center}"
+)
+POLICY = f"default-src 'none'; style-src {hash_source(STYLE)}; frame-ancestors 'self'"
+
+
+def way_home(request: Request) -> str:
+    """Relative, since a proxy may serve the gateway under a path that it does not know."""
+    depth: int = request.scope["raw_path"].count(b"/")
+    return "../" * (depth - 1) or "./"
+
+
+def missing_page(request: Request) -> Response:
+    """A page with a way back. A program gets the usual error."""
+    if request.method != "GET" or "text/html" not in request.headers.get("accept", ""):
+        raise HTTPException(404, "Not Found")
+    words = readers_words(request)
+    missing, contents = (escape(words.widget[key]) for key in ("missing", "contents"))
+    html = (
+        f'<!doctype html><html lang="{words.code}" dir="{words.direction}"><meta charset="utf-8">'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">'
+        f"<title>{missing}</title><style>{STYLE}</style>"
+        f'<main><h1>{missing}</h1><p><a href="{way_home(request)}">{contents}</a></p></main></html>'
+    )
+    return HTMLResponse(html, 404, {"Content-Security-Policy": POLICY})
+
+
+async def no_site(scope: Scope, receive: Receive, send: Send) -> None:
+    await missing_page(Request(scope))(scope, receive, send)
