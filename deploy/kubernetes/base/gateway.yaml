@@ -41,9 +41,16 @@ spec:
             - name: BOOKSIDE_INGEST_TOKEN
               valueFrom:
                 secretKeyRef: {name: bookside, key: BOOKSIDE_INGEST_TOKEN, optional: true}
+            - name: AWS_ACCESS_KEY_ID
+              valueFrom:
+                secretKeyRef: {name: bookside, key: AWS_ACCESS_KEY_ID, optional: true}
+            - name: AWS_SECRET_ACCESS_KEY
+              valueFrom:
+                secretKeyRef: {name: bookside, key: AWS_SECRET_ACCESS_KEY, optional: true}
           resources:
             requests: {cpu: 250m, memory: 192Mi}
-            limits: {memory: 512Mi}
+            # All but 512Mi is for reading uploads.
+            limits: {memory: 4Gi}
           startupProbe:
             httpGet: {path: /healthz, port: http}
           livenessProbe:

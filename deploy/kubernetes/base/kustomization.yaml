@@ -17,7 +17,12 @@ labels:
 # Every pod reads these. A change gives the ConfigMap a new name, and so a rolling restart.
 configMapGenerator:
   - name: bookside
-    literals: [BOOKSIDE_LOG_LEVEL=info]
+    literals:
+      - BOOKSIDE_LOG_LEVEL=info
+      # Without a bucket, each gateway would keep some of a book's files.
+      - BOOKSIDE_UPLOAD_QUOTA_MB=0
+      # Two readings at once must fit in a gateway's limit.
+      - BOOKSIDE_UPLOAD_MEMORY_MB=800
 
 patches:
   - path: every-pod.yaml

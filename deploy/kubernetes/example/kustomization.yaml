@@ -22,3 +22,7 @@ configMapGenerator:
       - BOOK_FOLDER=.
       # The ingress controller's addresses. Without them all readers share one address's limit.
       # - BOOKSIDE_TRUSTED_PROXIES=10.244.0.0/16
+      # For teachers to upload files. The bucket's keys go in the Secret.
+      # - BOOKSIDE_UPLOADS_URL=s3://bucket/bookside
+      # - BOOKSIDE_UPLOAD_QUOTA_MB=500
+      # - AWS_REGION=eu-west-1

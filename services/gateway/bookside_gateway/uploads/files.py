@@ -30,6 +30,7 @@ MAX_NAME_BYTES, MAX_PATH_BYTES, MAX_FOLDERS = 240, 800, 20
 # Each takes up to the quota on disk while it arrives.
 MAX_ARRIVING = 4
 DOWN = "The retriever is down. Try again shortly."
+OFF = "Uploads are off. Whoever runs Bookside can set BOOKSIDE_UPLOAD_QUOTA_MB."
 FROM_COMMAND = "This book comes from the command line, and takes no uploads."
 
 _UNUSABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\\\ufffd\ud800-\udfff]|^[A-Za-z]:")
@@ -101,6 +102,8 @@ class Uploads:
     async def put(self, path: str, body: AsyncIterator[bytes], length: int) -> None:
         """Nothing is stored until all of the body has come. `length` is 0 if it is not known."""
         path = checked_path(path)
+        if not self._quota:
+            raise HTTPException(403, OFF)
         book_id = await self._check_takes_uploads()
         room = self._room_for(path, length, await self.shelf.manifest())
         upload = Upload(id=secrets.token_hex(16), size=0)

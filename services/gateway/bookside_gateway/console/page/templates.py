@@ -1,5 +1,6 @@
 """The Jinja environment. The style and script are inline, and allowed by their hashes."""
 
+import math
 import re
 from functools import partial
 from importlib.resources import files
@@ -66,7 +67,7 @@ templates.filters.update(
     counted=lambda n, noun: f"{n:,} {noun}{'' if n == 1 else 's'}",
     percent=lambda share: "–" if share is None else f"{share:.0%}",
     duration=lambda ms: f"{ms:.0f}\xa0ms" if ms < 1000 else f"{ms / 1000:.1f}\xa0s",
-    size=lambda n: f"{n / 1e6:,.1f}".removesuffix(".0") + "\xa0MB",
+    size=lambda n: f"{math.ceil(n / 1e5) / 10:,g}\xa0MB",
     sentence=lambda text: f"{text[:1].upper()}{text[1:].removesuffix('.')}.",
     highlighted=highlighted,
     excerpt=excerpt,
