@@ -17,7 +17,11 @@ BUCKET, KEY, SECRET = "books", "bookside", "only-for-tests"
 def s3_server(folder):
     """Yields the `AWS_` variables that lead to it."""
     folder.mkdir()
-    who = {"name": KEY, "credentials": [{"accessKey": KEY, "secretKey": SECRET}], "actions": ["Admin"]}
+    who = {
+        "name": KEY,
+        "credentials": [{"accessKey": KEY, "secretKey": SECRET}],
+        "actions": ["Admin"],
+    }
     (folder / "s3.json").write_text(json.dumps({"identities": [who]}))
     parts = ("master", "volume", "filer", "s3")
     ports = {f"{part}.port{kind}": free_port() for part in parts for kind in ("", ".grpc")}
@@ -41,7 +45,11 @@ def s3_server(folder):
         process = subprocess.Popen(command, cwd=folder, stdout=log, stderr=log)
     try:
         wait_for(has_bucket, "the S3 server")
-        yield {"AWS_ENDPOINT_URL": endpoint, "AWS_ACCESS_KEY_ID": KEY, "AWS_SECRET_ACCESS_KEY": SECRET}
+        yield {
+            "AWS_ENDPOINT_URL": endpoint,
+            "AWS_ACCESS_KEY_ID": KEY,
+            "AWS_SECRET_ACCESS_KEY": SECRET,
+        }
     finally:
         process.kill()
         process.wait()

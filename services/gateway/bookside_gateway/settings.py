@@ -43,7 +43,9 @@ class GatewaySettings(RecordingSettings):
         "need. `AWS_` variables give its keys and endpoint. Unset, they are in the data folder.",
     )
     upload_quota_mb: float = Field(
-        500, ge=0, description="Megabytes of files that a teacher may upload to one book; with 0, none."
+        500,
+        ge=0,
+        description="Megabytes of files that a teacher may upload to one book; with 0, none.",
     )
     upload_seconds: int = Field(
         1800, ge=1, description="How long the reading of one book's uploads may take."
