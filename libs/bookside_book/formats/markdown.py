@@ -70,6 +70,8 @@ _TAGS = {
 _ITEM_NUMBER = re.compile(rb"[ \t]*(\d{1,8})[.)]")
 _CLOSING_TAG = re.compile(r"</([A-Za-z][\w.:-]*)\s*>")
 _PLACEHOLDER = re.compile(r"<bookside-(\d+)>")
+# Pandoc and bookdown pass these to LaTeX, and print nothing for them.
+_INDEX_ENTRY = re.compile(r"[ ]?\\index\{(?:[^{}]|\{[^{}]*\})*\}")
 _ID_COMMENT = re.compile(r"\s*(#\S+)\s*")
 
 
@@ -146,7 +148,7 @@ class _Builder(HTMLParser):
                 continue
             ((kind, value),) = event.items()
             if kind == "Text":
-                self.handle_data(value)
+                self.handle_data(_INDEX_ENTRY.sub("", value))
             elif kind == "End":
                 while not self.stack.pop().markdown:
                     pass

@@ -151,6 +151,27 @@ def _distractors(term: Term, near: Sequence[Term]) -> list[Term]:
     return nlargest(DISTRACTORS, fair.values(), key=relatedness)
 
 
+def _spells_out(term: Term, language: Language) -> bool:
+    """Whether the clue has all of the term's words, or those that its letters stand for."""
+    if re.fullmatch("[A-Z]{2,6}", term.name):
+        # A word may give two letters, as "hypertext" does.
+        initials = r"(?:\w*[ -](?:(?:of|and|for) )?|\w*)".join(term.name)
+        found = re.finditer(rf"(?i)\b{initials}", term.clue)
+        if any(" " in words[0] for words in found):
+            return True
+    # A stop word can be what matters, as in "while loop".
+    words = (word for word in language.words(term.name) if not language.word_stems(word))
+    has_the_rest = all(word.casefold() in term.clue.casefold() for word in words)
+    return bool(term.stems) and term.stems <= term.clue_stems and has_the_rest
+
+
+def _capitalised_alike(names: Sequence[str]) -> list[str]:
+    """A capital would mark one option out. Names such as "pH" and "HTTP" stay as they are."""
+    if not any(name[:2].istitle() for name in names):
+        return list(names)
+    return [n[0].upper() + n[1:] if re.split("[ -]", n)[0].islower() else n for n in names]
+
+
 def _escaped(name: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", name)
 
@@ -164,12 +185,8 @@ def term_items(terms: Sequence[Term], language: Language) -> Iterable[Item]:
     for at, term in enumerate(terms):
         item = Item(id=term.id, origin=ITEM_ORIGIN_TERM, answer=term.text)
         others = _distractors(term, terms[max(at - REACH, 0) : at + REACH])
-        # A stop word can be what matters, as in "while loop".
-        words = (word for word in language.words(term.name) if not language.word_stems(word))
-        has_the_rest = all(word.casefold() in term.clue.casefold() for word in words)
-        is_spelled_out = term.stems and term.stems <= term.clue_stems and has_the_rest
         has_no_gap = not term.is_entry and GAP not in term.clue
-        if len(others) < FEWEST_DISTRACTORS or is_spelled_out or has_no_gap:
+        if len(others) < FEWEST_DISTRACTORS or _spells_out(term, language) or has_no_gap:
             item.prompt = say("What is meant by “{term}”?", language.code, term=_escaped(term.name))
         else:
             asking = say("Which term does this describe?", language.code)
@@ -180,5 +197,6 @@ def term_items(terms: Sequence[Term], language: Language) -> Iterable[Item]:
             clue = term.clue.replace(GAP, "_____") if is_alone else term.clue
             item.prompt = f"{asking}\n\n> " + clue.replace("\n", "\n> ")
             names = sorted((each.name for each in (term, *others)), key=str.casefold)
-            item.options[:], item.key = map(_escaped, names), names.index(term.name)
+            item.options[:] = map(_escaped, _capitalised_alike(names))
+            item.key = names.index(term.name)
         yield item

@@ -67,12 +67,35 @@ def test_a_clue_does_not_name_its_term(tmp_path, text, clue):
 
 @pytest.mark.parametrize(
     "terms",
-    [{"kiln": "an oven for clay"}, {"salt glaze": "a glaze made with common salt"} | OTHERS],
+    [
+        {"kiln": "an oven for clay"},
+        {"salt glaze": "a glaze made with common salt"} | OTHERS,
+        {"LOI": "the loss on firing, or loss of ignition"} | OTHERS,
+        {"HTTP": "the Hypertext Transfer Protocol of the web"} | OTHERS,
+    ],
 )
 def test_a_term_with_no_rivals_or_a_telling_definition_is_an_open_question(tmp_path, terms):
     (term, meaning), item = next(iter(terms.items())), items_of(tmp_path, glossary(terms))[0]
     assert (item.prompt, item.options) == (f"What is meant by “{term}”?", [])
     assert meaning in item.answer
+
+
+@pytest.mark.parametrize(
+    ("term", "options"),
+    [
+        ("Seger cone", ["Seger cone", "Sgraffito", "Trimming", "Wedging"]),
+        ("PCE", ["PCE", "sgraffito", "trimming", "wedging"]),
+    ],
+)
+def test_no_option_stands_out_by_opening_with_a_capital(tmp_path, term, options):
+    item, *_ = items_of(tmp_path, glossary({term: "a piece that bends when hot"} | OTHERS))
+    assert (item.options, item.key) == (options, 0)
+
+
+def test_an_index_entry_for_latex_is_no_part_of_an_item(tmp_path):
+    meaning = "an oven\\index{oven!\\emph{hot}} for `\\index{x}` clay. \\index{kiln}"
+    item, *_ = items_of(tmp_path, "\\index{pots}\n\n" + glossary({"kiln": meaning} | OTHERS))
+    assert item.answer == "**kiln**: an oven for `\\index{x}` clay."
 
 
 def test_a_term_is_asked_in_the_books_language(tmp_path):
@@ -134,8 +157,6 @@ def test_whatever_the_glossary_a_choices_key_is_the_term_that_was_defined(tmp_pa
     for item in items_of(tmp_path_factory.mktemp("book"), glossary(terms | OTHERS)):
         assert len(set(item.options)) == len(item.options) != 1
         if item.options:
-            assert (
-                plain(item.answer)
-                .replace("$", "")
-                .startswith(plain(item.options[item.key]).replace("$", ""))
-            )
+            texts = item.answer, item.options[item.key]
+            answer, key = (plain(text).replace("$", "").casefold() for text in texts)
+            assert answer.startswith(key)
