@@ -100,7 +100,8 @@ class Checker:
             # Its words cannot be compared with the book's, so its mark is believed.
             return self.as_marked(text, live)
         verdict = await self._judge(claim, live, is_marked=True) if live else Verdict()
-        if not (verdict.backers or verdict.against) and len(claim.stems) >= MIN_STEMS:
+        words = claim.stems - {value for value, _ in claim.numbers}
+        if not (verdict.backers or verdict.against) and len(words) >= MIN_STEMS:
             shares = {n: _share(claim, [self._nearest(claim, n)]) for n in self.shown}
             best = max(shares, key=shares.__getitem__, default=0)
             if best not in live and shares.get(best, 0) >= UNMARKED_SHARE:

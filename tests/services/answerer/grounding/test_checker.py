@@ -69,6 +69,12 @@ async def test_with_the_embedder_down_words_decide_and_the_log_says_so_once(capl
     assert "BOOKSIDE_EMBEDDER_ADDR" in warning.message
 
 
+async def test_new_working_gets_no_mark_from_a_passage_that_only_shares_its_numbers():
+    checker = Checker({1: Source(passage=Passage(content="So 7 divided by 3 is 2 with 1 over."))})
+    verdict = await checker.sentence("Take `7 + 3 * 2 ** 3`.", [])
+    assert verdict.is_own and not verdict.backers
+
+
 @pytest.mark.parametrize(
     ("asked", "backed"), [("why is my `tank_pump` slow at 40 litres", True), ("", False)]
 )
@@ -102,6 +108,10 @@ async def test_a_german_book_is_read_as_german(sentence, backed):
         ("The gap is 0.50 millimetres wide.", "The gap is 0.5 mm wide.", True),
         ("The gap is 0.5 millimetres wide.", "The gap is 0.5 cm wide.", False),
         ("The gap is 12 millimetres wide.", "The gap is 1.2 millimetres wide.", False),
+        ("The war lasted from 1914 to 1918.", "The war lasted 1914–18.", True),
+        ("The war lasted 1914-18.", "The war lasted until 1918.", True),
+        ("The war lasted from 1914 to 1918.", "The war lasted 1914–19.", False),
+        ("The pump was made on 2018-10-05.", "The pump was made in 2010.", False),
         ("The driver needs version 1.2.3.", "The driver needs version 1.2.4.", False),
         ("The battery works at -20 degrees.", "The battery works at 20 degrees.", False),
         ("The battery works from 5 to 20 degrees.", "The battery works at 5-20 degrees.", True),
