@@ -42,6 +42,7 @@ class ServedBook:
             root, flags, indexed, "apart" if is_apart else "here", data_dir=given.data_dir
         )
         self._held: list[str] = []
+        self._parts: set[Path] = set()
         self._listed: set[str] = set()
         self._one_at_a_time = asyncio.Lock()
         self.site: Site | None = None
@@ -95,7 +96,8 @@ class ServedBook:
                 await self._publish(book, pages, hides=before.hides_solutions)
                 return book.warnings
 
-        await watch(Path(self._root), settings.data_dir, update, at_once=not self._keeps_upload)
+        root, at_once = Path(self._root), not self._keeps_upload
+        await watch(root, settings.data_dir, update, at_once=at_once, parts=lambda: self._parts)
 
     async def follow_settings(self, settings: Settings) -> None:
         """Until cancelled, take off the served site what a later `ingest` excludes or hides."""
@@ -130,6 +132,8 @@ class ServedBook:
     async def _publish(
         self, book: Book, pages: "Pages | None", *, hides: bool, only: set[str] | None = None
     ) -> None:
+        # One that is deleted or held back stays watched, since it may come back.
+        self._parts |= {book.pages_dir / part for part in book.summary.parts}
         if self.site and pages:
             listing = await asyncio.to_thread(pages.listing, book, hide_solutions=hides)
             if book.built and not self._listed and (unserved := book.served.keys() - listing):

@@ -2,6 +2,7 @@
 
 import glob
 import shlex
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import groupby
 from posixpath import basename, dirname
@@ -16,6 +17,8 @@ from bookside_cli.terminal import count, printable
 
 NAMED_SKIPS = 3
 NAMED_NEW_PAGES = 20
+# More files than this that are held back for one reason are listed together.
+MAX_HELD_LINES = 5
 WEB_FORMATS = {"Markdown", "HTML"}
 
 
@@ -75,8 +78,7 @@ def _news(book: Book, before: Collection[str]) -> Iterator[str]:
     new = [name for path, name in summary.files.items() if path not in before]
     if not before and summary.is_folder:
         yield "  Readers get:"
-        for folder, names in groupby(sorted(new, key=dirname), dirname):
-            yield f"    {f'{folder}/: ' if folder else ''}{', '.join(map(basename, names))}"
+        yield from _by_folder(new, "    ")
     elif before and new:
         names_shown = _some(new, len(new) if summary.is_folder else NAMED_NEW_PAGES)
         yield f"  New to the index: {count(len(new), 'file')} ({names_shown})."
@@ -89,12 +91,25 @@ def _held_back(book: Book, known: Collection[str]) -> Iterator[str]:
     held = [file for file in book.summary.private if not (file.is_included or file.path in known)]
     if held:
         yield f"  Held back from readers, {count(len(held), 'file')}:"
+    by_reason: dict[str, list[str]] = {}
+    for file in held:
+        by_reason.setdefault(file.reason, []).append(file.path)
+    namesakes = Counter(basename(file.path) for file in book.summary.private)
     for file in held:
         # A bare name would also match its namesakes in other folders.
-        is_alone = sum(basename(f.path) == file.path for f in book.summary.private) < 2
-        is_plain = is_alone and file.path[0] not in "!#-"
+        is_plain = namesakes[file.path] < 2 and file.path[0] not in "!#-"
         pattern = shlex.quote(glob.escape(file.path if is_plain else f"./{file.path}"))
-        yield f"    {file.path}: {file.reason}. To publish it, add --include {pattern}"
+        if len(alike := by_reason[file.reason]) <= MAX_HELD_LINES:
+            yield f"    {file.path}: {file.reason}. To publish it, add --include {pattern}"
+        elif file.path == alike[0]:
+            yield f"    {count(len(alike), 'file')}, each because {file.reason}:"
+            yield from _by_folder(alike, "      ")
+            yield f"      To publish one, add its path, as in --include {pattern}"
+
+
+def _by_folder(paths: Iterable[str], indent: str) -> Iterator[str]:
+    for folder, names in groupby(sorted(paths, key=dirname), dirname):
+        yield f"{indent}{f'{folder}/: ' if folder else ''}{', '.join(map(basename, names))}"
 
 
 def _some(names: Sequence[str], limit: int) -> str:

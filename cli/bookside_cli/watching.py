@@ -1,7 +1,7 @@
 """`--watch`: indexing a book again after each edit."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Sequence
 from contextlib import aclosing, suppress
 from pathlib import Path
 
@@ -24,21 +24,25 @@ def _identity(folder: Path) -> tuple[int, int] | None:
 
 
 async def _changes(
-    folder: Path, wanted: Callable[[Change, str], bool], *, deep: bool
+    folders: Callable[[], list[Path]], wanted: Callable[[Change, str], bool], *, deep: bool
 ) -> AsyncIterator[bool]:
     """Whether anything has changed, at least every few seconds.
 
     A watch follows one folder and not its name, and a build may delete the folder and make another.
-    So it is set anew whenever the folder itself has changed.
+    So it is set anew whenever a folder itself has changed.
     """
+
+    def identities() -> dict[Path, tuple[int, int]]:
+        return {folder: found for folder in folders() if (found := _identity(folder))}
+
     is_new = False
     while True:
-        if (watched := _identity(folder)) is None:
+        if not (watched := identities()):
             is_new = True
             await asyncio.sleep(RETRY_SECONDS / 4)
             continue
         batches = awatch(
-            folder,
+            *watched,
             watch_filter=wanted,
             recursive=deep,
             rust_timeout=round(RETRY_SECONDS * 1000),
@@ -48,7 +52,7 @@ async def _changes(
         with suppress(FileNotFoundError):
             async with aclosing(batches):
                 async for changes in batches:
-                    if _identity(folder) != watched:
+                    if identities() != watched:
                         break
                     yield is_new or bool(changes)
                     is_new = False
@@ -56,29 +60,39 @@ async def _changes(
 
 
 async def watch(
-    root: Path, data_dir: Path, update: Callable[[], Awaitable[Sequence[str]]], *, at_once: bool
+    root: Path,
+    data_dir: Path,
+    update: Callable[[], Awaitable[Sequence[str]]],
+    *,
+    at_once: bool,
+    parts: Callable[[], Collection[Path]] = tuple,
 ) -> None:
     """Call `update` after each edit, until cancelled, and print the warnings that are new.
 
-    `at_once` also catches an edit made while the book was first being indexed.
+    `at_once` also catches an edit made while the book was first being indexed. `parts` gives
+    the files that a book of one file now includes.
     """
     root, data_dir = root.resolve(), data_dir.resolve()
     by_name = DefaultFilter(ignore_dirs=[*DefaultFilter.ignore_dirs, ".docusaurus"])
     # An editor saves by replacing the file, so a book of one file is watched through its folder.
     is_file = root.is_file()
 
+    def sources() -> list[Path]:
+        return [root, *(part.resolve() for part in parts())]
+
+    def folders() -> list[Path]:
+        return [source.parent for source in sources()] if is_file else [root]
+
     def may_be_source(change: Change, path: str) -> bool:
         """Any file may be included in a page. Folders above the book's own do not count."""
         if is_file:
-            return Path(path) == root
+            return Path(path) in sources()
         is_data = Path(path).is_relative_to(data_dir) and not root.is_relative_to(data_dir)
         return not is_data and by_name(change, path.removeprefix(str(root)))
 
     said: set[str] | None = None
     unsent = at_once
-    async for changes in _changes(
-        root.parent if is_file else root, may_be_source, deep=not is_file
-    ):
+    async for changes in _changes(folders, may_be_source, deep=not is_file):
         if not (changes or unsent):
             continue
         unsent = False

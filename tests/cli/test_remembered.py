@@ -66,6 +66,18 @@ def test_a_first_ingest_names_what_readers_get_and_how_to_publish_the_rest(inges
     assert not re.search("Readers get|Held back|New|Published", ingest("data", root=course))
 
 
+def test_many_files_that_are_held_back_for_one_reason_are_listed_together(ingest, tmp_path):
+    names = [f"hw{n}-solutions.md" for n in range(1, 7)]
+    pages = {f"old/{name}": "It is forty." for name in names} | {"a.md": "Levers lift."}
+    said = ingest("data", root=(course := write(tmp_path / "course", pages)))
+    assert (
+        f"6 files, each because its name suggests solutions:\n      old/: {', '.join(names)}\n"
+        in said
+    )
+    (flag,) = re.findall("--include .*", said)
+    assert f"1 file (old/{names[0]})" in ingest("data", *shlex.split(flag), root=course)
+
+
 def test_another_book_is_refused_and_changes_nothing(store, book, ingest, tmp_path):
     other = write(tmp_path / "other", {"clay.md": "Wedge it.", "kilns.md": "Fire it."})
     ingest("data")

@@ -30,3 +30,27 @@ async def test_a_folder_that_is_made_anew_is_still_watched(tmp_path, monkeypatch
                 await until(lambda text=text: seen[-1] == {"page.md": text})
     finally:
         task.cancel()
+
+
+async def test_a_book_of_one_file_is_watched_with_what_it_includes(tmp_path, monkeypatch):
+    monkeypatch.setattr(watching, "RETRY_SECONDS", 0.1)
+    book, parts, seen = tmp_path / "a.tex", [], []
+    (tmp_path / "chapters").mkdir()
+    for file in (book, near := tmp_path / "b.tex", far := tmp_path / "chapters" / "c.tex"):
+        file.write_text("")
+
+    async def update():
+        parts[:] = [near, far]
+        seen.append(near.read_text() + far.read_text())
+        return []
+
+    watch = watching.watch(book, tmp_path / "data", update, at_once=True, parts=lambda: parts)
+    task = asyncio.create_task(watch)
+    try:
+        # The second comes of the new folder to watch.
+        await until(lambda: len(seen) == 2)
+        for file, expected in ((near, "x"), (far, "xx")):
+            file.write_text("x")
+            await until(lambda expected=expected: seen[-1] == expected)
+    finally:
+        task.cancel()
