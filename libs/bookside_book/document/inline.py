@@ -30,7 +30,7 @@ _OPENS_BLOCK = re.compile(
 )
 _BACKTICKS = re.compile(r"`+")
 _UNSAFE_IN_TARGET = str.maketrans({c: f"%{ord(c):02X}" for c in " ()<>|\\\n"})
-_SIMPLE_SCRIPT = re.compile(r"[-+−]?[\w.]+|[-+−]")
+_SIMPLE_SCRIPT = re.compile(r"[-+−]?[\w.]+|[-+−]|\([^()]*\)")
 # Raised for looks, as in "1st" and "Java™", or as the mark of a note.
 _NOT_A_POWER = re.compile(r"st|nd|rd|th|er|re|e|TM|[^\w+−-]*|\[.*\]")
 _SUBSCRIPT_DIGITS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")

@@ -132,6 +132,8 @@ def _mark_headings(dom: LexborHTMLParser, body: LexborNode, entries: list[Entry]
             heading = block.prev
             if _letters(words(block)) == _letters(entry.title):
                 block.remove()
+        else:
+            _join_title(heading, entry.title)
         if heading is not None:
             listed.setdefault(heading.mem_id, entry.depth)
     depths = {}
@@ -140,6 +142,18 @@ def _mark_headings(dom: LexborHTMLParser, body: LexborNode, entries: list[Entry]
         if heading.mem_id in listed:
             depths[name] = listed[heading.mem_id]
     return depths
+
+
+def _join_title(heading: LexborNode, title: str) -> None:
+    """A chapter's heading may be only its number, with its name on the next line."""
+    following = heading.next
+    while following is not None and not words(following):
+        following = following.next
+    if following is not None and _letters(words(heading) + words(following)) == _letters(title):
+        # Both stay, since another entry of the contents may lead to either.
+        for child in [*heading.iter(include_text=True), *following.iter(include_text=True)]:
+            child.remove()
+        heading.insert_child(title)
 
 
 def _text_at(node: LexborNode | None) -> LexborNode | None:

@@ -25,6 +25,10 @@ class Fences:
     def __init__(self) -> None:
         self._closing: re.Pattern[str] | None = None
 
+    @property
+    def is_open(self) -> bool:
+        return self._closing is not None
+
     def holds(self, line: str) -> bool:
         if self._closing:
             if self._closing.match(line):

@@ -1,8 +1,9 @@
 """LaTeX as it would be printed, with the author's macros expanded. Nothing is run."""
 
 import re
+from collections.abc import Sequence
 
-from bookside_book.document.tree import Element
+from bookside_book.document.tree import Element, Node
 from bookside_book.formats.decoding import text_of
 from bookside_book.formats.latex.counters import Counters
 from bookside_book.formats.latex.layout import with_ligatures
@@ -12,8 +13,11 @@ from bookside_book.formats.latex.reader import LatexParser
 from bookside_book.formats.losses import warn_of_losses
 from bookside_book.formats.nodes import give_anchors
 from bookside_book.formats.registry import Document, Include, Warn
+from bookside_book.model import PageError
 
 NAMED_COMMANDS = 5
+# A fragment that fails may first have expanded as far as a whole document may.
+MAX_FAILURES = 10
 
 
 def read(data: bytes, warn: Warn, include: Include = lambda *_, **__: ("", False)) -> Document:
@@ -24,6 +28,49 @@ def read(data: bytes, warn: Warn, include: Include = lambda *_, **__: ("", False
     _finish(tree, reader.counters)
     _set_levels(tree)
     give_anchors(tree)
+    warn_of_losses(tree, warn, notes=_notes(reader, source))
+    return Document(tree, with_ligatures(reader.counters.resolved(title)))
+
+
+class Fragments:
+    """The pieces of LaTeX in one page of another format. They share macros, and get no numbers."""
+
+    def __init__(self, warn: Warn) -> None:
+        self._warn, self._failures = warn, 0
+        self._start()
+
+    def _start(self) -> None:
+        self._source = Expander("", self._include)
+        self._reader = LatexParser(self._source)
+        self._reader.counters.is_shown = False
+        self._reader.document(has_preamble=False)
+
+    def _include(
+        self, names: Sequence[str], depth: int, *, quiet: bool = False
+    ) -> tuple[str, bool]:
+        if not quiet:
+            self._warn(f"{names[0]} is not included; give the built site to have it read")
+        return "", False
+
+    def read(self, text: str) -> list[Node]:
+        if self._failures >= MAX_FAILURES:
+            raise PageError("too much of its LaTeX cannot be read")
+        self._source.open(text)
+        try:
+            tree = Element("div", self._reader.document(has_preamble=False)[0])
+        except PageError:
+            self._failures += 1
+            self._start()
+            raise
+        _finish(tree, self._reader.counters)
+        _set_levels(tree)
+        return tree.children
+
+    def notes(self) -> list[str]:
+        return _notes(self._reader, self._source)
+
+
+def _notes(reader: LatexParser, source: Expander) -> list[str]:
     notes = []
     if unknown := [name for name, _ in reader.unknown.most_common(NAMED_COMMANDS + 1)]:
         shown = ", ".join(unknown[:NAMED_COMMANDS] + ["…"] * (len(unknown) > NAMED_COMMANDS))
@@ -34,8 +81,7 @@ def read(data: bytes, warn: Warn, include: Include = lambda *_, **__: ("", False
         notes.append(f"conditions that cannot be worked out ({count}) are taken as false")
     if count := reader.unprinted_solutions:
         notes.append(rf"solutions ({count}) are left out, since it has no \printanswers")
-    warn_of_losses(tree, warn, notes=notes)
-    return Document(tree, with_ligatures(reader.counters.resolved(title)))
+    return notes
 
 
 def is_document(text: str) -> bool:

@@ -29,6 +29,7 @@ class Counters:
         """Those that start anew within another, but whose number does not show it."""
         self.values: Counter[str] = Counter()
         self.within = {"subsection": "section", "subsubsection": "subsection"}
+        self.is_shown = True
         self.lettered = ""
         """The counter of the appendices."""
         self.current = ("", "")
@@ -54,7 +55,7 @@ class Counters:
         return chain
 
     def number(self, counter: str) -> str:
-        return ".".join(self._parts(counter, _MAX_DEPTH))
+        return ".".join(self._parts(counter, _MAX_DEPTH)) if self.is_shown else ""
 
     def _parts(self, counter: str, depth: int) -> list[str]:
         if own := self._own_number(counter):

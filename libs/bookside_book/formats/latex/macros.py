@@ -20,6 +20,8 @@ SOLUTION = "solution@"
 """The environment that is put round a file or a macro that is a solution."""
 NO_VALUE = "-NoValue-"
 
+# What Xfig, Inkscape and Matplotlib write: a picture, and its labels by their coordinates.
+_EXPORTED_DRAWINGS = (".pdf_t", ".pstex_t", ".pdf_tex", ".eps_tex", ".pgf")
 _SUBDOCUMENT = re.compile(r"\A.*?\\begin\s*\{document\}|\\end\s*\{document\}.*", re.S)
 _SHORT_FOR_SOLUTION = re.compile(r"sol|soln|sln|solu|ans|answ|loesung", re.I)
 _XPARSE = re.compile(r"[+! ]*(?:([mosbg])|O\{([^{}]*)\})")
@@ -66,10 +68,10 @@ class Expander:
         self._entered: list[str] = []
         self._room = MAX_EXPANSION
         self._packages: set[str] = set()
-        self._open(text)
+        self.open(text)
         self._load("kernel")
 
-    def _open(self, text: str) -> None:
+    def open(self, text: str) -> None:
         self._room += MAX_EXPANSION_A_CHARACTER * len(text)
         self.tokens.open(storable(text).replace("\xa0", " "))
 
@@ -245,7 +247,8 @@ class Expander:
         if command in ("input", "include", "subfile"):
             self._input(self._path(), is_subfile=command == "subfile")
         elif command in ("import", "subimport"):
-            self._input(f"{self._path()}/{self._path()}")
+            tokens.takes("*")
+            self._input(f"{self._path().rstrip('/')}/{self._path()}")
         elif command in ("lstinputlisting", "verbatiminput", "VerbatimInput", "inputminted"):
             tokens.arguments("[{" if command == "inputminted" else "[")
             text, is_solution = self._include([self._path()], tokens.depth)
@@ -285,11 +288,14 @@ class Expander:
         return plain(self.expanded(name)).strip(' "').replace(r"\_", "_")
 
     def _input(self, path: str, *, is_subfile: bool = False) -> None:
+        if path.lower().endswith(_EXPORTED_DRAWINGS):
+            self.tokens.push([r"\includegraphics@kernel", "{", "}"])
+            return
         names = [path] if path.lower().endswith(".tex") else [f"{path}.tex", path]
         text, is_solution = self._include(names, self.tokens.depth)
         if is_subfile or (r"\documentclass" in text and self._entered):
             text = _SUBDOCUMENT.sub("", text)
-        self._open_as(is_solution, lambda: self._open(text))
+        self._open_as(is_solution, lambda: self.open(text))
 
     def _open_as(self, is_solution: bool, push: Callable[[], None]) -> None:
         self.tokens.push([END + SOLUTION] * is_solution)
@@ -302,6 +308,6 @@ class Expander:
             self._packages.add(package)
             known = {file.name: file for file in (files(__package__) / "packages").iterdir()}
             if file := known.get(f"{package}.tex"):
-                self._open(file.read_text("utf-8"))
+                self.open(file.read_text("utf-8"))
             else:
-                self._open(self._include([package + suffix], self.tokens.depth, quiet=True)[0])
+                self.open(self._include([package + suffix], self.tokens.depth, quiet=True)[0])

@@ -1,18 +1,22 @@
 """A formula's tokens as TeX that needs none of the author's macros."""
 
+import re
 from dataclasses import dataclass, field
 
 from bookside_book.document.tree import Element, Node
 from bookside_book.formats.latex.counters import Counters, numeral
 from bookside_book.formats.latex.macros import SOLUTION, Expander, ends_solution, names_solution
-from bookside_book.formats.latex.names import DISPLAYS, DRAWINGS, REFERENCES
+from bookside_book.formats.latex.names import DISPLAYS, DRAWINGS, REFERENCES, REGISTERS
 from bookside_book.formats.latex.tokens import BEGIN, END, PAR, STOP, plain
 from bookside_book.formats.losses import FORMULA
 
 _UNPRINTED = {r"\index": "{", r"\vspace": "*{", r"\xspace@": "", r"\ensuremath": "", r"\hfill": ""}
+_UNPRINTED |= {r"\glsadd": "[{"}
 _DIAGRAMS = {r"\xymatrix", r"\tikz", r"\includegraphics"} | {
     BEGIN + name for name in (*DRAWINGS, "tikzcd", "CD")
 }
+# What a macro that measures boxes, or uses LaTeX's internals, leaves of itself.
+_PROGRAMMING = re.compile(r"\\(?:setbox|futurelet|advance|[a-zA-Z]*@[a-zA-Z@]+|[a-zA-Z]+@)")
 _TEXT = {r"\text", r"\mbox", r"\hbox", r"\textrm", r"\textit", r"\textbf", r"\textnormal"}
 _ALPHABETS = {r"\bf": r"\mathbf", r"\rm": r"\mathrm", r"\it": r"\mathit", r"\cal": r"\mathcal"}
 
@@ -39,12 +43,12 @@ class Formula:
         while self._parts[-1:] in ([" "], ["\\ "], ["\\\\"]):
             self._parts.pop()
         tex = " ".join(plain(self._parts).split())
-        if not _DIAGRAMS.isdisjoint(self._parts):
+        if not _DIAGRAMS.isdisjoint(self._parts) or any(map(_PROGRAMMING.fullmatch, self._parts)):
             return [f" {FORMULA} ", *self._answers]
         if not (tex and self.is_display):
             return [Element("math", [f"${tex}$"] if tex else []), *self._answers]
         tex = rf"\begin{{{rows}}}{tex}\end{{{rows}}}" if rows else tex
-        numbers = [f" ({number})" for number in self._numbers]
+        numbers = [f" ({number})" for number in self._numbers if number]
         return [" ", Element("math", [f"$$ {tex} $$"]), *numbers, " ", *self._answers]
 
     def _read(self, end: str, *, has_rows: bool) -> None:
@@ -75,6 +79,10 @@ class Formula:
         tokens, parts, groups, name = self.source.tokens, self._parts, self._groups, token[1:]
         if token in _UNPRINTED:
             tokens.arguments(_UNPRINTED[token])
+        elif token == r"\widebar":
+            parts.append(r"\overline")
+        elif REGISTERS.fullmatch(token):
+            tokens.skip_quantity()
         elif token == r"\label":
             self._labels.append(tokens.name())
         elif token in (r"\nonumber", r"\notag", r"\tag"):

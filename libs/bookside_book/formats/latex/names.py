@@ -3,6 +3,8 @@
 A shape is as `Tokens.arguments` takes it.
 """
 
+import re
+
 from bookside_book.document.tree import names
 
 
@@ -27,6 +29,10 @@ SWITCHES = _table(
 ACCENTS = names("` ' ^ \" ~ = . u v H c d b r k")
 ITEMS = names("item bibitem question subpart choice CorrectChoice correctchoice task")
 REFERENCES = names("ref eqref autoref cref Cref vref pageref nameref")
+REGISTERS = re.compile(
+    r"\\(?:[vh]skip|kern|par(?:indent|skip)|itemsep|baselineskip|tabcolsep|[a-z]*penalty)"
+)
+"""Commands that a number or a length follows, without braces."""
 UNPRINTED = _table(
     {
         "": "noindent indent centering raggedright raggedleft maketitle titlepage tableofcontents"
@@ -37,20 +43,24 @@ UNPRINTED = _table(
         " makeatother global long begingroup endgroup ignorespaces unskip leavevmode strut nobreak"
         " phantomsection endhead endfirsthead endfoot endlastfoot mbox hbox vbox fbox text textrm"
         " textsf textsc textup textmd textnormal underline uline hl centerline - / @ !"
-        " onehalfspacing doublespacing singlespacing frenchspacing addpoints FloatBarrier upshape",
+        " onehalfspacing doublespacing singlespacing frenchspacing addpoints FloatBarrier upshape"
+        " flushleft flushright makeglossaries printglossaries",
         "[": "pagebreak nopagebreak linebreak nolinebreak toprule midrule bottomrule addlinespace"
-        " pause printbibliography footnotemark answerline twocolumn",
+        " pause printbibliography footnotemark answerline twocolumn printglossary",
         "[[": "makebox framebox",
         "*[{": "vspace hspace index glossary pagestyle thispagestyle pagenumbering bibliography"
         " bibliographystyle nocite cline rowcolor cellcolor todo thanks author date institute"
         " subtitle markright setstretch linespread enlargethispage usetheme usecolortheme"
         " theoremstyle hypersetup lstset tikzset graphicspath captionsetup selectlanguage"
         " newlength lhead chead rhead lfoot cfoot rfoot fancyhead fancyfoot fancyhf parbox"
-        " fillwithlines fillwithdottedlines makeemptybox column includeonly hyphenation",
+        " fillwithlines fillwithdottedlines makeemptybox column includeonly hyphenation"
+        " glsadd setglossarystyle microtypesetup setlist newgeometry",
+        "*{{": "bib",
         "<[{": "note invisible",
         "<": "only onslide uncover visible",
         "[({": "cmidrule",
-        "[{{": "setlength addtolength rule markboth fontsize settowidth multirow fcolorbox",
+        "[{{": "setlength addtolength rule markboth fontsize settowidth multirow fcolorbox"
+        " pdfbookmark nomenclature",
         "{{{": "addcontentsline definecolor",
         "{" * 9: "newtheoremstyle",
     }
@@ -79,7 +89,8 @@ DRAWINGS = names("tikzpicture picture pspicture circuitikz asy forest")
 QUOTES = names("quote quotation verse displayquote")
 BOXES = _table(
     {
-        "[": "figure table algorithm algorithmic tcolorbox mdframed columns landscape center",
+        "[": "figure table algorithm algorithmic tcolorbox mdframed columns landscape center"
+        " bibchapter biblist",
         "[[[{": "minipage subfigure subtable column multicols spacing adjustbox otherlanguage",
         "[{[{": "wrapfigure wraptable",
         "{{": "adjustwidth list",
@@ -94,6 +105,7 @@ THEOREMS = names(
 """A class or a package may define these."""
 
 _COMMANDS = {*SECTIONS, *REFERENCES, "item", "label", "caption", "footnote", "maketitle", "par"}
+_COMMANDS |= {"widebar"}  # Authors build it from boxes, and a formula gets `\overline`.
 _COMMANDS |= {"title", "begin", "end", "input", "emph", "textbf", "\\", "[", "]", "(", ")"}
 
 

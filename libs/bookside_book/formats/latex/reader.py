@@ -21,10 +21,9 @@ from bookside_book.formats.nodes import joined_text, listing
 from bookside_book.model import PageError
 
 _CHARACTERS = {"~": " ", r"\ ": " ", r"\,": " ", r"\;": " ", r"\:": " ", r"\and": ", "}
+_CHARACTERS |= dict.fromkeys((r"\quad", r"\qquad", r"\enspace", r"\thinspace"), " ")
 _CHARACTERS |= {r"\textbackslash": "\\", r"\textless": "<", r"\textgreater": ">"}
 _CHARACTERS |= {r"\textasciitilde": "~", r"\textasciicircum": "^", r"\textunderscore": "_"}
-_LENGTHS = re.compile(r"\\(?:[vh]skip|kern|par(?:indent|skip)|itemsep|baselineskip|tabcolsep)")
-_LENGTH = re.compile(r"[ =.-]|\d*(?:pt|em|ex|cm|mm|in)|\d+")
 # How enumitem and enumerate ask for each, and what LaTeX gives unasked.
 _STYLES = {
     style: rf"\\{style}|^\W*{first}\W*$" for style, first in zip(NUMERALS, "1aAiI", strict=True)
@@ -176,7 +175,7 @@ class LatexParser:
             kind = (
                 "" if kind.startswith("sub") else "table" if "table" in kind else kind and "figure"
             )
-            number = f"{kind.capitalize()} {counters.step(kind)}: " if kind else ""
+            number = f"{kind.capitalize()} {counters.step(kind)}".strip() + ": " if kind else ""
             return [Element("figcaption", paragraphs([number, *self._argument("*[{")]))]
         if name == "listing@":
             return [listing(tokens.next()[1:])]
@@ -267,6 +266,7 @@ class LatexParser:
             if symbol := _symbol(token):
                 return [symbol]
             self.unknown[token] += 1
+            tokens.skip_settings()
         return []
 
     def _sets(self, token: str) -> bool:
@@ -281,10 +281,8 @@ class LatexParser:
             counters.label(tokens.name())
         elif name in ("stepcounter", "refstepcounter"):
             counters.step(tokens.name())
-        elif _LENGTHS.fullmatch(token):
-            while _LENGTH.fullmatch(part := tokens.next()) and not part[-1].isalpha():
-                pass
-            tokens.push([] if _LENGTH.fullmatch(part) else [part])
+        elif names.REGISTERS.fullmatch(token):
+            tokens.skip_quantity()
         elif name in names.UNPRINTED:
             tokens.arguments(names.UNPRINTED[name])
         else:
@@ -352,7 +350,8 @@ class LatexParser:
         own = tokens.group() if name.endswith("block") else tokens.option()
         if re.fullmatch(r"[\d. ]+(?:in|cm|mm|pt|em)|\\stretch.*|\\fill", plain(own or [])):
             own = None  # The room that is left for an answer.
-        head: list[Node] = [f"{title} {self.counters.step(counter, title)}" if counter else title]
+        number = self.counters.step(counter, title) if counter else ""
+        head: list[Node] = [f"{title} {number}" if number else title]
         if own and (name == "proof" or not title):
             head = self._inline(own)
             title = Element("p", head).text()

@@ -18,6 +18,8 @@ _TOKEN = re.compile(
     r"|(?P<gap>(?:[ \t\n]|%.*(?:\n[ \t]*(?!\s))?)++)"
     r"|\\[\s\S]|#+\d|[^\W_]+|[\s\S]"
 )
+_QUANTITY = re.compile(r"[ =.-]|\d*(?:pt|em|ex|cm|mm|in)|\d+")
+_SETTINGS = re.compile(r" ?[a-z][a-z -]+=")
 _BLANK_LINE = re.compile(r"\n[ \t]*\n")
 
 
@@ -146,6 +148,19 @@ class Tokens:
             else:
                 self.option({"[": "[]", "<": "<>", "(": "()"}[kind])
         return found
+
+    def skip_quantity(self) -> None:
+        """Such as `=100` or `-2.5em`."""
+        while _QUANTITY.fullmatch(part := self.next()) and not part[-1].isalpha():
+            pass
+        self.push([] if _QUANTITY.fullmatch(part) else [part])
+
+    def skip_settings(self) -> None:
+        """An option such as `[width=3cm]`, which no command prints."""
+        if self.takes("[", spaced=False):
+            self.push("[")
+            if (option := self.option()) is not None and not _SETTINGS.match(plain(option)):
+                self.push(["[", *option, "]"])
 
     def verbatim(self, environment: str) -> str:
         """As it is written, up to the environment's end."""

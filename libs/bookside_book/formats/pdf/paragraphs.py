@@ -22,6 +22,7 @@ _ITEM = re.compile(rf"(?:{BULLET.pattern}) ?(?=\S)|(\d{{1,2}})[.)] ")
 _SENTENCE_END = re.compile(r"[.!?:。！？][\"'”’)\]]*$")
 # With the number that a displayed one may have.
 _DISPLAYED = re.compile(rf"{re.escape(FORMULA)}[ .,;]*(?:\([\w.]{{1,8}}\))?")
+_PLACEHOLDERS = re.compile(rf"{re.escape(FORMULA)}(?: +{re.escape(FORMULA)})+")
 _EQUATION_NUMBER = re.compile(r"\(\d[\w.]{0,7}\)")
 _WORD = re.compile(r"\w+(?:-\w+)*")
 # The arrow that LaTeX prints where it wraps a listing's line.
@@ -256,7 +257,11 @@ def _joined(lines: Sequence[Line], setting: Typesetting) -> list[Run]:
         elif not (_UNSPACED.match(above.text[-1]) and _UNSPACED.match(line.text)):
             runs.append(Run(" ", tag if tag == line.runs[0].tag else ""))
         runs += line.runs
-    return runs
+    # The parts of one display need one placeholder.
+    return [
+        Run(_PLACEHOLDERS.sub(FORMULA, "".join(run.text for run in same)), tag)
+        for tag, same in groupby(runs, lambda run: run.tag)
+    ]
 
 
 def _code(lines: Sequence[Line]) -> str:

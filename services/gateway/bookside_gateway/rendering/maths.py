@@ -22,6 +22,10 @@ MAX_DEPTH = 40
 # start again at 1 and so differ from the book's.
 _REWRITES = [
     (r"\\(?:label|tag\*?)\{[^{}]*\}", ""),
+    (
+        r"\\substack\s*\{((?:\\.|[^\\{}]|\{(?:\\.|[^\\{}]|\{[^{}]*\})*\})*+)\}",
+        r"\\begin{subarray}{c}\1\\end{subarray}",
+    ),
     (r"\\[mh]box(?![a-z])", r"\\text"),
     (r"\\(begin|end)\{(?:split|align\*?|eqnarray\*?)\}", r"\\\1{aligned}"),
     (r"\\(begin|end)\{gather\*?\}", r"\\\1{gathered}"),

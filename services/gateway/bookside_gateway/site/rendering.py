@@ -28,7 +28,7 @@ _KEPT = HEADINGS | names(
 _RENAMED = {"dt": "h6", "summary": "h6", "tt": "code", "aside": "blockquote"} | dict.fromkeys(
     ["note", "imported", "details", "figcaption"], "div"
 )
-_ATTRIBUTES = ("id", "start", "colspan", "rowspan")
+_ATTRIBUTES = ("id", "start", "type", "value", "colspan", "rowspan")
 _WEB_LINK = re.compile(r"https?://|mailto:|#|/(?![/\\])", re.I)
 _RELATIVE_LINK = re.compile(r"[\w.%-]+(?:[/?#]|$)")
 _PICTURE = re.compile(r"https://|data:image/(?:png|jpeg|gif);base64,", re.I)

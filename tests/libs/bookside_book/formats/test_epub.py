@@ -38,6 +38,16 @@ def test_the_spine_gives_the_order_and_the_contents_the_levels(contents):
     ]
 
 
+@pytest.mark.parametrize(
+    ("title", "expected"),
+    [("V: Clay", "## V: Clay {v-clay}\n\nWet."), ("V", "## V {v}\n\nClay\n\nWet.")],
+)
+def test_a_heading_takes_the_next_line_if_the_contents_do(title, expected):
+    chapter = {"a.xhtml": "<hgroup><h2>V</h2>\n<p>Clay</p></hgroup><p>Wet.</p>"}
+    book = epub(chapter, contents=f'<li><a href="a.xhtml">{title}</a></li>')
+    assert markdown(parse(".epub", book)) == expected
+
+
 def test_formulas_and_notes_keep_their_meaning():
     body = (
         "<p><m:math><m:msup><m:mi>v</m:mi><m:mn>2</m:mn></m:msup></m:math>"

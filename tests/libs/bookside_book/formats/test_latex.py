@@ -43,6 +43,10 @@ def shown(body, preamble=""):
         (r"\def\x{a}{\def\x{b}\x}\x", "ba"),
         (r"\begin{frame}{Kilns}\begin{itemize}\item<2-> a\end{itemize}\note{b}\end{frame}",
          "## Kilns {kilns}\n\n- a"),
+        (r"\pdfbookmark{Title}{t}a\glsadd{not:a}\qquad b\microtypesetup{protrusion=false}", "a b"),
+        (r"\photo[width=3cm]{Kiln} \aside[b]{c}", "Kiln [b]c"),
+        (r"a \subimport*{figures/}{b.pdf_t}\input{c.pdf_tex}", "a"),
+        (r"\makeatletter\def\x#1{\setbox0\hbox{#1}\@tempdima\wd0}a $\x{b}$", "a [formula]"),
         ("a \\write18{} \\end{document} b", "a 18"),
     ],
 )  # fmt: skip
@@ -66,6 +70,9 @@ MACROS = r"""
         (r"$\im f < \eps x$", r"$\operatorname{im}f < \varepsilon x$"),
         (r"$\floor*{x} \phi$", r"$\left\lfloor x\right\rfloor \hat\phi$"),
         (r"\be a \ee", "$$ a $$"),
+        (r"\[a \postdisplaypenalty=100 \]", "$$ a $$"),
+        (r"\newcommand\widebar[1]{\setbox0\hbox{#1}}$\widebar{A}$", r"$\overline{A}$"),
+        (r"$\sum_{\substack{i\in\{1\}\\j_{1}}}$", r"$\sum_{\substack{i\in\{1\}\\j_{1}}}$"),
         (r"\N", r"$\mathbb N$"),
         (r"$\pair(a,b)$", r"$\langle a,b\rangle$"),
         (r"$$ {\rm d}x \text{ if $x$ is} $$", r"$$ {\mathrm{d}}x \text{ if }x\text{ is} $$"),
@@ -196,3 +203,10 @@ def test_any_source_is_read_or_refused_with_its_cause(pieces):
         parse(".tex", latex(" ".join(pieces)))
     except PageError as error:
         assert error.__cause__ is None
+
+
+def test_a_starred_import_is_read_and_an_exported_drawing_is_counted(tmp_path):
+    body = r"\subimport*{parts/}{clay} \subimport*{figures/}{kiln.pdf_t}"
+    book = read(tmp_path, {"a.tex": latex(body), "parts/clay.tex": "Clay dries."})
+    assert [passage.content for passage in book.passages] == ["Clay dries."]
+    assert book.warnings == ("a.tex: 1 picture cannot be read",)

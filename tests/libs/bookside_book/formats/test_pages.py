@@ -119,6 +119,7 @@ def test_a_heading_with_no_text_makes_no_passage_but_keeps_its_words(tmp_path):
         ("<script> is a tag.", None),
         ("** Name ** is a name.", "**Name** is a name."),
         ("a <!-- hidden --> b\n\n<!--\n## Gone\n\ntoo\n-->", "a b"),
+        ("x<sup>(i)</sup>", "x^(i)"),
         ("<style>.a</style>\n\nPress <kbd>Esc</kbd>, 10<sup>3</sup>.", "Press `Esc`, 10^3."),
         ("<ul>\n<li>a</li>\n<li>b <b>c</b></li>\n</ul>", "- a\n- b **c**"),
         ("3. a\n   - b\n\n   c\n4. d\n\n> e\n>\n> f", "3. a\n   - b\n\n   c\n4. d\n\n> e\n>\n> f"),

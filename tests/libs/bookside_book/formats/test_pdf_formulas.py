@@ -4,7 +4,8 @@ import pytest
 
 from benchmarks.harness.files import line, markdown, parse, pdf, rule
 from bookside_book.formats.pdf.characters import as_words
-from bookside_book.formats.pdf.lines import Word
+from bookside_book.formats.pdf.lines import Line, Run, Word
+from bookside_book.formats.pdf.paragraphs import Typesetting, elements_of
 
 BEFORE, AFTER = line(72, 300, "The answer is"), line(165, 300, "in every case.")
 
@@ -72,3 +73,10 @@ def test_a_script_may_be_longer_than_its_base():
 )
 def test_the_letters_of_words_equations_are_read_as_they_are_drawn(given, face, text):
     assert [word.text for word in as_words([Word(given, 0, 9, 0, 10, face, False, True)])] == [text]
+
+
+def test_the_parts_of_one_display_are_one_formula():
+    texts = ["It is [formula]", "[formula]", "where x is small."]
+    lines = [Line(1, 72, 300, 12 * n, 10, text, [Run(text, "")]) for n, text in enumerate(texts)]
+    (paragraph,) = elements_of(lines, Typesetting(lines))
+    assert paragraph.text() == "It is [formula] where x is small."

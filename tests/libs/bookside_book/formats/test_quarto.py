@@ -33,7 +33,32 @@ R = "```r\nf()\n```"
             "Shown",
         ),
         ("::: {#notes}\nShown\n:::", "Shown"),
-        ("```{=html}\n<p>Raw</p>\n```\n<!-- To do -->\n\nText", "Text"),
+        ("```{=html}\n<p>Raw</p>\n```\n<!-- To do -->\n\nText", "Raw\n\nText"),
+        ("```{=html}\n<p>a *b*\n\n    c</p><script>f()</script>\n```", r"a \*b\* c"),
+        ("A `<b>`{=html}b`</b>`{=html} `\\LaTeX`{=latex}.", "A b LaTeX."),
+        ("```{=tex}\n\\begin{equation}\np+q=1 (\\#eq:sum)\n\\end{equation}\n```", "$$ p+q=1 $$"),
+        (
+            "So\n\\begin{align}\na_1&=b_1 \\label{a}\\\\\nc&=2^x^\n\\end{align}",
+            "So\n\n$$ \\begin{aligned}a_1&=b_1 \\\\ c&=2^x^\\end{aligned} $$",
+        ),
+        ("```{=tex}\n\\def\\x{Clay}\n```\n```{=latex}\n\\begin{lemma}\\x\\end{lemma}\n```",
+         "**Lemma.** Clay"),
+        ("*N*~e~, H~2~O, x~**1**~, *q*^2^, 19^th^, ~~no~~", "*N*_e, H₂O, x₁, *q*^2, 19th, ~~no~~"),
+        ("~5 or ~7, `a~b~`, $a^2+b^2$, <https://a.org/~b/~c>",
+         "~5 or ~7, `a~b~`, $a^2+b^2$, [https://a.org/~b/~c](https://a.org/~b/~c)"),
+        ("Text\n\n    a^2^ + b~1~", "Text\n\n```\na^2^ + b~1~\n```"),
+        ('```{r a, fig.cap="By `f()`, \\"CO~2~\\"."}\nf()\n```\nText\n```{r}\nf()\n```',
+         f'{R}\n\nBy `f()`, "CO₂".\n\nText\n\n{R}'),
+        ("````\n```{r a, b=1}\n```\n````", "````\n```{r a, b=1}\n```\n````"),
+        (r"Figure \@ref(fig:a)E is red (Fig. \@ref(fig:a)A and B; Table \@ref(tab:b)).",
+         "The figure, part E is red (the figure, parts A and B; the table)."),
+        (r"By Equations \@ref(eq:1)-\@ref(eq:3), and Figure \@ref(fig:a) and a pot.",
+         "By the equations, and the figure and a pot."),
+        ("# (PART) Basics {-}\n\n# Clay\nWet.", "# Clay {clay}\n\nWet."),
+        ("# (APPENDIX) More {-}\nWet.", "# More {more}\n\nWet."),
+        ("+---+---+\n| a | b |\n+===+:=:+\n| c | 1 |\n| d |   |\n+---+---+\n\n: Pots.",
+         "| a | b |\n| --- | --- |\n| c d | 1 |\n\nPots."),
+        ("+---+---+\n| a     |\n+---+---+", "```\n+---+---+\n| a     |\n+---+---+\n```"),
         (
             "## Kilns {#sec-k}\nSee @sec-k, @fig-a; me@sec-x.org",
             "## Kilns {sec-k}\n\nSee “Kilns”, the figure; me@sec-x.org",
@@ -42,7 +67,7 @@ R = "```r\nf()\n```"
         ("![A pot](pot.png){#fig-pot width=50%}", "![A pot](pot.png)"),
         ("Three years.[^w]\n\n[^w]: One for studios.", "Three years. (One for studios.)"),
     ],
-)
+)  # fmt: skip
 def test_a_page_is_read_as_it_would_be_shown(source, expected):
     assert markdown(parse(".qmd", source)) == expected
     assert markdown(parse(".rmd", "\ufeff" + source.replace("\n", "\r\n"))) == expected
@@ -67,3 +92,26 @@ def test_an_include_is_named_as_unread():
     warnings = []
     assert markdown(parse(".qmd", "{{< include _a.qmd >}}\n\nText", warnings)) == "Text"
     assert warnings == ["_a.qmd is not included; give the built site to have it read"]
+
+
+def test_a_raw_block_that_is_not_read_is_counted():
+    blocks = {"typst": "#a", "tex": r"\textbf{a", "latex": r"\includegraphics{a}\input{b}"}
+    blocks["html"] = '<iframe src="a"></iframe>'
+    source = "".join(f"```{{={name}}}\n{text}\n```\n" for name, text in blocks.items())
+    assert markdown(parse(".rmd", source + "![](a.png)", warnings := [])) == "![](a.png)"
+    assert warnings == [
+        "b.tex is not included; give the built site to have it read",
+        "1 picture cannot be read; 3 raw blocks (typst, tex, html) cannot be read",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("caption", "expected"),
+    [
+        ("A pot. Photo: H. Lee. Its lid.", "A pot. ![Photo: H. Lee.]() Its lid."),
+        ("By Lee, [CC BY 2.0](https://a.org).", "![By Lee, CC BY 2.0.]()"),
+        ("Map by region. Photos fade.", "Map by region. Photos fade."),
+    ],
+)
+def test_a_credit_in_a_caption_is_the_description_of_its_picture(caption, expected):
+    assert markdown(parse(".rmd", f'```{{r echo=F, fig.cap="{caption}"}}\n```')) == expected

@@ -240,3 +240,12 @@ async def test_a_book_of_one_page_is_its_own_home(tmp_path, serving):
     async with gateway as http:
         assert "Halve it." in (await http.get("/")).text
         assert (await http.get("/marks.txt")).status_code == 404
+
+
+async def test_a_served_list_keeps_its_letters_and_numbers(tmp_path, serving):
+    sheet = files.latex(r"\begin{enumerate}[a)]\item Wedge it.\end{enumerate}")
+    folder = write(tmp_path / "course", {"a.tex": sheet, "b.qmd": "1. Clay\n3. Slip"})
+    _, gateway = serving(folder)
+    async with gateway as http:
+        assert '<ol start="1" type="a">' in (await http.get("/a.tex")).text
+        assert '<li value="3">Slip' in (await http.get("/b.qmd")).text
