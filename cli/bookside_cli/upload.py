@@ -5,10 +5,11 @@ import gzip
 from google.protobuf.json_format import ParseDict
 
 from bookside.errors import BooksideError
+from bookside.rpc import context
 from bookside.sync import MAX_UPLOAD_BYTES
 from bookside.v1.retriever_pb2 import SYNC_STAGE_DONE, BookEnd, SyncRequest, SyncResponse
 from bookside_book import Book
-from bookside_cli.client import Gateway
+from bookside_cli.client import Gateway, RefusedError
 from bookside_cli.indexing import Indexed, checked, passages_of, show_step
 from bookside_cli.progress import Progress
 from bookside_gateway.settings import GatewaySettings
@@ -21,7 +22,12 @@ def connect(url: str) -> tuple[Gateway, Indexed]:
     if not (token := GatewaySettings.load().ingest_token):
         raise BooksideError("--url needs BOOKSIDE_INGEST_TOKEN; set it as it is on that gateway")
     gateway = Gateway(url, token=token.get_secret_value().strip())
-    described = ParseDict(gateway.get(ROUTE), Indexed(), ignore_unknown_fields=True)
+    try:
+        described = ParseDict(gateway.get(ROUTE), Indexed(), ignore_unknown_fields=True)
+    except RefusedError as error:
+        if error.status != 404 or not context.book.get():
+            raise
+        raise BooksideError(f"{error} Make it in the console first, or correct --book.") from None
     return gateway, checked(described, gateway.url)
 
 

@@ -82,7 +82,7 @@ def test_another_book_is_refused_and_changes_nothing(store, book, ingest, tmp_pa
     other = write(tmp_path / "other", {"clay.md": "Wedge it.", "kilns.md": "Fire it."})
     ingest("data")
     said = ingest("data", "--base-url", "/other/", root=other)
-    assert re.search(r"Error: this would lose 2 of the book's 2 pages.*--data-dir.*--replace", said)
+    assert re.search(r"Error: this would lose 2 of the book's 2 pages.*--book.*--replace", said)
     said = ingest("data")
     assert "0 embedded, 0 removed" in said and "/other/" not in said
     assert "2 embedded, 3 removed" in ingest("data", "--replace", root=other)

@@ -39,7 +39,7 @@ def test_a_command_has_the_flags_shown(args):
     context = click.Context(main)
     command = main.get_command(context, args[0])
     assert command, f"there is no command {args[0]}"
-    command.make_context(args[0], args[1:], context)
+    command.make_context(args[0], args[1:], context).close()
 
 
 @each({line: args for line, args in uses_of("bookside").items() if args[0] in CLIENTS})

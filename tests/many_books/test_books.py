@@ -98,6 +98,9 @@ def test_the_command_names_a_book_which_inherits_the_code(start, tmp_path, embed
         named = ["--url", served.url, "--book", "music"]
         assert "zqheron" in stack.bookside("ask", QUESTION, *named, env=env).stdout
         assert QUESTION in stack.bookside("report", *named, env=env).stdout
+        unknown = ["ingest", course(tmp_path, "mole"), "--url", served.url, "--book", "art"]
+        ci = env | {"BOOKSIDE_INGEST_TOKEN": "admin"}
+        assert "Make it in the console" in stack.bookside(*unknown, env=ci).stderr
         assert served.make("art", "mole")["access_code"] == "for-the-department"
 
     lost = stack.bookside("serve", *data, "--port", 0, env=env | dict.fromkeys(code))

@@ -146,12 +146,11 @@ async def test_nothing_of_one_book_opens_or_changes_another(start, tmp_path, mon
         before = [state_of(http, book) for book in books]
         for owner, other in permutations(books, 2):
             for path, method, address, options in requests(routes, owner):
-                # The metrics are the gateway's, and its own code opens them under any prefix.
-                is_own = path == "/metrics" and owner.name == "default"
-                if not (path in OPEN or is_own or (method, path) == ("DELETE", "/api/access")):
+                if path not in OPEN and (method, path) != ("DELETE", "/api/access"):
+                    refused = 404 if path == "/metrics" and other.root else 401
                     for key in owner.keys:
                         reply = http.request(method, other.root + address, headers=key, **options)
-                        assert reply.status_code == 401, (owner.name, other.name, path, key)
+                        assert reply.status_code == refused, (owner.name, other.name, path, key)
         assert [state_of(http, book) for book in books] == before
 
         for owner, other in permutations(books, 2):

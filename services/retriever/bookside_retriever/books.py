@@ -9,9 +9,12 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+import grpc
+
 from bookside.books import no_such_book
 from bookside.errors import BooksideError
 from bookside.rpc import context
+from bookside.v1.embedder_pb2 import EmbedderServiceDescribeRequest
 from bookside.v1.retriever_pb2 import BookSettings
 from bookside_retriever.indexing.rebuild import Rebuilder
 from bookside_retriever.store.index import Index
@@ -25,6 +28,8 @@ IDLE_SECONDS = 600.0
 # Past this many, the longest unused are closed early. Each holds files open, or polls Qdrant.
 MAX_OPEN = 40
 SWEEP_SECONDS = 5.0
+# With the search itself, under the 20 s that the gateway gives it.
+LOAD_SECONDS = 12
 
 
 @dataclass
@@ -128,9 +133,17 @@ class Books:
                 store = await stack.enter_async_context(self._stores.open(name))
                 rebuilder = Rebuilder(store, self._embedder)
                 stack.push_async_callback(rebuilder.close)
+                if name and store.current:
+                    await self._load_models(store.current.catalog.language.code)
                 self.open[name] = OpenBook(store, rebuilder, stack.pop_all())
         finally:
             del self._changing[name]
+
+    async def _load_models(self, language: str) -> None:
+        """Or the first search would take the wait for a hang, and go by words alone."""
+        request = EmbedderServiceDescribeRequest(language=language)
+        with suppress(grpc.aio.AioRpcError):
+            await self._embedder.Describe(request, timeout=LOAD_SECONDS)
 
     async def _close(self, name: str, book: OpenBook) -> None:
         try:

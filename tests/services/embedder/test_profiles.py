@@ -1,5 +1,6 @@
 """What a profile's fields do, and which profiles are chosen."""
 
+import asyncio
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +11,7 @@ from bookside.errors import BooksideError
 from bookside.rpc.client import connect
 from bookside.v1 import embedder_pb2 as pb
 from bookside.v1.embedder_pb2_grpc import EmbedderServiceStub
-from bookside_embedder import choice, hub, profiles
+from bookside_embedder import choice, hub, local_models, profiles
 from bookside_embedder.local_models import Encoder, Reranker
 from bookside_embedder.server import running
 from bookside_embedder.settings import EmbedderSettings
@@ -106,3 +107,19 @@ def test_calibration_maps_logits_between_its_pairs_and_shifts_them_beyond():
     score = Reranker(replace(profiles.ENGLISH_RERANKING, calibration=pairs)).score
     assert score("How far does sonar reach?", SONAR) == pytest.approx(0.5)
     assert score("How far does sonar reach?", BREAD) == pytest.approx(low - high + 1)
+
+
+async def test_one_embedder_gives_each_language_its_models_and_loads_each_once(monkeypatch):
+    opened, real = [], local_models._open
+    monkeypatch.setattr(local_models, "_open", lambda it: opened.append(it.name) or real(it))
+    async with (
+        running(EmbedderSettings(_env_file=None, rerank=False), "127.0.0.1:0") as address,
+        connect("embedder", EmbedderSettings(_env_file=None, embedder_addr=address)) as channel,
+    ):
+        embed = EmbedderServiceStub(channel).Embed
+        asked = (pb.EmbedRequest(texts=["Sonar"], language=code) for code in ("de", "hi", "en-GB"))
+        german, hindi, english = await asyncio.gather(*map(embed, asked))
+    assert german == hindi
+    assert (german.multilingual, english.multilingual) == (True, False)
+    assert german.vectors != english.vectors
+    assert opened == [english.model, german.model]

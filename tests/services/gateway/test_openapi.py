@@ -9,6 +9,8 @@ from pathlib import Path
 import httpx
 import pytest
 
+from benchmarks.harness import stack
+
 STORED = Path(__file__).parents[3] / "docs" / "openapi.json"
 CHECKS = [
     "not_a_server_error",
@@ -29,11 +31,19 @@ def test_the_stored_document_is_current(gateway):
     )
 
 
+@pytest.fixture
+def own_gateway(indexed_data_dir, embedder_addr):
+    """The admin routes change the book's settings, which other tests rely on."""
+    env = {"BOOKSIDE_EMBEDDER_ADDR": embedder_addr, "BOOKSIDE_ADMIN_TOKEN": "admin"}
+    with stack.serve(None, indexed_data_dir, env=env) as served:
+        yield served.url
+
+
 @pytest.mark.parametrize(
     "phases", ["examples,coverage", pytest.param("fuzzing", marks=pytest.mark.system)]
 )
-def test_schemathesis_finds_no_500_and_no_breach(gateway, tmp_path, phases):
-    fuzz = [Path(sys.executable).with_name("schemathesis"), "run", f"{gateway}/openapi.json"]
+def test_schemathesis_finds_no_500_and_no_breach(own_gateway, tmp_path, phases):
+    fuzz = [Path(sys.executable).with_name("schemathesis"), "run", f"{own_gateway}/openapi.json"]
     fuzz += ["--seed", "1", "--max-examples", "20", "--phases", phases]
     fuzz += ["--checks", ",".join(CHECKS), "--header", "Authorization: Bearer admin"]
     fuzz += ["--suppress-health-check", "all", "--request-timeout", "60"]

@@ -2,6 +2,7 @@
 
 import re
 
+from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import RedirectResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
@@ -43,6 +44,8 @@ class FindBook:
         if prefix:
             scope["raw_path"] = scope["raw_path"][prefix.end() :]
             scope["path"] = tidied(scope["path"][prefix.end() :])
+            if scope["path"] == "/metrics":  # A proxy that shuts that path knows of no other.
+                return await errors.response_for(HTTPException(404))(scope, receive, send)
         # Each request has a context of its own.
         context.book.set(book)
         book_settings.set(settings)

@@ -34,8 +34,9 @@ async def check_loss(old: Edition, passages: Sequence[Passage], end: BookEnd) ->
         part = share if len(before) > 1 else "the book's only page"
         raise InvalidInputError(
             f"this would lose {part} ({names}), so the "
-            "index is unchanged; finish copying the book, give another book a name with --book, or "
-            "add --replace to go on with this one's settings, conversations and author's answers"
+            "index is unchanged; finish copying the book, give another book its own --book NAME or "
+            "--data-dir, or add --replace to go on with this one's settings, conversations and "
+            "author's answers"
         )
 
 

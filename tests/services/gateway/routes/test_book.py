@@ -82,9 +82,8 @@ async def test_readers_share_one_call_and_get_the_outline_even_if_it_fails(start
 
 async def test_only_the_books_description_is_public(api):
     paths = (await api.get("/openapi.json")).json()["paths"]
-    assert [
-        path for path in paths if "/book" in path and "/admin" not in path or "page" in path
-    ] == ["/api/book"]
+    public = [path for path in paths if not path.startswith("/api/admin/")]
+    assert [path for path in public if "book" in path or "page" in path] == ["/api/book"]
 
 
 async def test_the_routes_count_against_the_addresss_limit(start_gateway):
