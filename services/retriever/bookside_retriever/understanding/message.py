@@ -23,7 +23,8 @@ from bookside_retriever.understanding.spelling import correct_spelling
 from bookside_retriever.understanding.words import SURELY_FRAME, Word, read_other
 
 # A question taken to ask for a part of the book gets a poor answer; the reverse, a fair one.
-SURELY_A_PLACE = 0.4
+# One taken for a request for practice gets none, not even a language model's.
+SURELY_A_PLACE, SURELY_A_QUIZ = 0.4, 0.7
 # In words.
 LONGEST_TERM, SHORTEST_QUESTION = 2, 4
 
@@ -74,8 +75,9 @@ def _label(judgements: Sequence[Judgement], words: Sequence[Word]) -> str:
     ):  # A bare term asks what it means.
         chances["explain"] += chances.pop("question")
         asking.remove("question")
-    least = SURELY_A_PLACE * sum(chances.values())
-    likely = (label for label in asking if not is_about_a_part(label) or chances[label] >= least)
+    least = {label: SURELY_A_PLACE * is_about_a_part(label) for label in asking}
+    least["quiz"] = SURELY_A_QUIZ
+    likely = (label for label in asking if chances[label] >= least[label] * sum(chances.values()))
     return max(likely, key=chances.__getitem__)
 
 

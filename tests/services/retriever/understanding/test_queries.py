@@ -80,7 +80,10 @@ async def test_only_a_message_that_points_back_takes_the_topic(searched, earlier
     [
         ("cant make my lab this week, can i go to a different one", False),
         ("can u show me a worked problem on diffusion", False),
+        ("Work through 7 + 3 * 2 ** 3 for me step by step", False),
+        ("Test my function please, it returns None", False),
         ("quiz me on osmosis", True),
+        ("test me", True),
     ],
 )
 async def test_only_a_request_for_practice_is_taken_for_one(read, message, is_quiz):
