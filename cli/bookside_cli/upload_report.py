@@ -49,6 +49,8 @@ def write_reading(folder: Path, progress: Callable[[int, int], None]) -> None:
         report = _read(folder, job, progress)
     except (BookError, BooksideError) as error:
         report = Report(error=f"The files cannot be read: {_for_teacher(str(error), folder)}.")
+    # As uploads' own paths are. Those in a zip from macOS are not.
+    report.files = {normalize("NFC", path): file for path, file in report.files.items()}
     (folder / REPORT).write_text(report.model_dump_json(), "utf-8")
 
 

@@ -179,7 +179,7 @@ class Uploads:
         stored = await self.shelf.manifest()
         known = {*(await self._report(stored.reviewed)).files, *stored.withdrawn, *stored.releases}
         known.update(*(selection.files for selection in stored.selections))
-        if not any(is_under(normalize("NFC", name), path) for name in known):
+        if not any(is_under(name, path) for name in known):
             raise NotFoundError("No such file was uploaded.")
 
         def edit(manifest: Manifest) -> None:

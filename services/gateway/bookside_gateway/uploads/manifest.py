@@ -79,8 +79,12 @@ class Manifest(BaseModel):
         return book is not None and book.reading_id(self.withheld(book, now)) != self.live
 
     @property
+    def to_review(self) -> str:
+        return self.draft.reading_id() if self.draft.files else ""
+
+    @property
     def is_unread(self) -> bool:
-        return bool(self.draft.files) and self.reviewed != self.draft.reading_id()
+        return self.reviewed != self.to_review
 
     def due_at(self, now: float) -> float | None:
         """When there is next work to do."""
@@ -149,5 +153,7 @@ class Shelf:
         return manifest
 
     async def remove(self) -> None:
-        await self.storage.delete([self._manifest])
+        manifests = await self.storage.listing(MANIFESTS)
+        # With any that a crash left half written.
+        await self.storage.delete([key for key in manifests if key.startswith(self._manifest)])
         await self.storage.delete(await self.storage.listing(self.folder))

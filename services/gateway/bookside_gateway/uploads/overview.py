@@ -60,7 +60,7 @@ def overview(manifest: Manifest, review: Report, live: Report, *, quota_bytes: i
     """`review` is the last reading of the draft, and `live` the one that readers have."""
     now, draft, published = time.time(), manifest.draft, manifest.published or Selection()
     releases = {path: at for path, at in manifest.releases.items() if at.timestamp() > now}
-    read = {path: file for path, file in review.files.items() if draft.has(path)}
+    read = {p: file for p, file in review.files.items() if p in draft.files or _holder(p, draft)}
     gone = [path for path in published.files if path not in draft.files]
 
     def row(path: str) -> BookFile:

@@ -145,6 +145,7 @@ class _Attempt:
         self._retriever = publisher.retriever
         self._work = Work(owner=publisher.name, until=0)
         self._has_synced = False
+        self._reviewing: Selection | None = None
 
     async def run(self) -> Manifest:
         manifest = await self._shelf.change(self._take_lease)
@@ -153,8 +154,10 @@ class _Attempt:
         working = asyncio.create_task(self._explained(manifest))
         try:
             while not (await asyncio.wait([working], timeout=RENEW_SECONDS))[0]:
-                await self._change(lambda _: None)
-            await working
+                if self._must_give_way(await self._change(lambda _: None)):
+                    break
+            else:
+                await working
         except _LeaseLost:
             pass
         finally:
@@ -164,6 +167,13 @@ class _Attempt:
         if manifest == Manifest():  # The book was deleted through another gateway meanwhile.
             await self._shelf.remove()
         return manifest
+
+    def _must_give_way(self, manifest: Manifest) -> bool:
+        """A withdrawal does not wait for a draft to be read, nor a new draft for an old one."""
+        if self._reviewing is None:
+            return False
+        is_wanted = self._reviewing in (manifest.draft, manifest.pending)
+        return not is_wanted or manifest.is_outdated(time.time())
 
     def _holds(self, manifest: Manifest) -> bool:
         return manifest.work is not None and manifest.work.owner == self._work.owner
@@ -223,8 +233,10 @@ class _Attempt:
             else:
                 await self._publish(manifest, indexed)
         elif manifest.is_unread:
-            await self._reading(manifest.draft)
-            await self._set(reviewed=manifest.draft.reading_id())
+            if manifest.draft.files:
+                self._reviewing = manifest.draft
+                await self._reading(manifest.draft)
+            await self._set(reviewed=manifest.to_review)
             if manifest.retry_at:
                 await self._set(problem="", retry_at=0)
 
@@ -251,7 +263,7 @@ class _Attempt:
         assert selection
         report = whole = await self._reading(selection)
         if selection == manifest.draft:
-            await self._set(reviewed=selection.reading_id())
+            await self._set(reviewed=manifest.to_review)
         withheld = (await self._shelf.manifest()).withheld(selection, time.time())
         if withheld and not whole.error:
             report = await self._reading(selection, withheld, _stand_ins(whole, withheld))

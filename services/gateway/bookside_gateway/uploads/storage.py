@@ -7,6 +7,7 @@ import asyncio
 import os
 import secrets
 import shutil
+import threading
 from collections.abc import AsyncIterator, Callable, Collection, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 from io import BytesIO
@@ -54,6 +55,7 @@ class FolderStorage:
     def __init__(self, root: Path) -> None:
         self._root = root.resolve()
         self._changing = asyncio.Lock()
+        self._folders = threading.Lock()
 
     async def put(self, key: str, content: IO[bytes]) -> None:
         with _explained():
@@ -61,8 +63,10 @@ class FolderStorage:
 
     def _put(self, file: Path, content: IO[bytes]) -> None:
         self._root.mkdir(mode=0o700, parents=True, exist_ok=True)
-        file.parent.mkdir(parents=True, exist_ok=True)
         unfinished = file.with_name(f"{file.name}.{secrets.token_hex(4)}.part")
+        with self._folders:
+            file.parent.mkdir(parents=True, exist_ok=True)
+            unfinished.touch()
         try:
             with unfinished.open("wb") as written:
                 shutil.copyfileobj(content, written)
@@ -114,6 +118,9 @@ class FolderStorage:
     def _delete(self, keys: Collection[str]) -> None:
         for key in keys:
             (self._root / key).unlink(missing_ok=True)
+            with self._folders, suppress(OSError):  # Up to the first that is not empty.
+                for folder in Path(key).parents[:-1]:
+                    (self._root / folder).rmdir()
 
 
 @contextmanager

@@ -34,7 +34,7 @@ def route(path):
 
 class Teacher:
     def __init__(self, url, **settings):
-        self.name, self.operator = f"course-{next(_numbers)}", client(url, OPERATOR)
+        self.name, self.operator = f"course-{next(_numbers):03}", client(url, OPERATOR)
         made = self.operator.post("/api/admin/books", json={"name": self.name, **settings})
         self.made, self.url = made.raise_for_status().json(), f"{url}/b/{self.name}"
         self.http = client(self.url, self.made["author_token"])

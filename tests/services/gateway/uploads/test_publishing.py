@@ -15,6 +15,7 @@ from tests.services.gateway.uploads.teacher import Teacher, department, pdf, rou
 
 TIDES = "# Tides\n\nThe moon pulls the sea into two bulges."
 WAVES = "Wind drags the surface of the sea into waves."
+LONG = "# Sea\n\n" + "The sea is wide.\n\n" * 100_000
 HTML = {"Accept": "text/html"}
 
 
@@ -77,6 +78,19 @@ def test_a_withdrawal_needs_no_publish_and_publishes_nothing_else(teacher):
     assert "zq" not in teacher.text()
 
 
+def test_a_withdrawal_does_not_wait_for_a_long_draft_to_be_read(teacher):
+    teacher.upload({"tides.md": TIDES, "a.zip": files.zipped({"e\u0301.pdf": pdf(WAVES)})}).publish()
+    assert teacher.student.get("/a.zip/é.pdf").status_code == 200
+    teacher.upload({"long.zip": files.zipped({f"{n}.md": LONG for n in range(3)})})
+    wait_for(lambda: teacher.listed()["progress"]["stage"] == "reading")
+    teacher.change("a.zip/é.pdf", withdrawn=True)
+    wait_for(lambda: teacher.student.get("/a.zip/é.pdf").status_code == 404)
+    listed = teacher.listed()["files"]
+    teacher.http.delete(route("long.zip"))
+    assert listed["long.zip"]["state"] == "unread"
+    assert listed["a.zip/é.pdf"]["withdrawn"]
+
+
 def test_a_folder_is_released_on_its_date(teacher):
     teacher.upload({"tides.md": TIDES, "week2/waves.pdf": pdf(WAVES)})
     teacher.change("week2", release_at="2999-01-01T09:00:00+01:00").publish()
@@ -99,7 +113,7 @@ def test_losing_most_of_the_book_needs_replace_and_deleting_it_leaves_nothing(se
     wait_for(lambda: not any(WAVES.encode() in content for content in stored(server, teacher)))
     assert stored(server, teacher)
     teacher.operator.delete(f"/api/admin/books/{teacher.name}").raise_for_status()
-    assert not stored(server, teacher)
+    assert not list((server.data_dir / "uploads").rglob(f"{teacher.name}*"))
 
 
 def test_a_book_of_only_private_files_says_which(teacher):
@@ -275,7 +289,7 @@ def test_a_kill_leaves_the_old_book_or_the_new_one(tmp_path, embedder_addr):
     ],
 )
 def test_reading_stops_at_its_limits(tmp_path, embedder_addr, setting, cause):
-    long = {f"{n}.md": "# Sea\n\n" + "The sea is wide.\n\n" * 100_000 for n in range(10)}
+    long = {f"{n}.md": LONG for n in range(10)}
     with department(tmp_path, embedder_addr, **setting) as server:
         listed = Teacher(server.url).upload({"a.zip": files.zipped(long)}).publish()
     assert cause in listed["problem"]

@@ -101,12 +101,12 @@ function bookScreens({ call, attempt, load, refresh, parse, bearer, tokenPart })
     isBusy = false;
   }
 
-  function showLink(card, token) {
-    const field = card.querySelector("textarea");
-    card.querySelector(".teachers-link").hidden = false;
-    field.value = `${ROOT}${card.dataset.path}admin${tokenPart(token)}`;
-    field.focus();
+  function showSecret(card, value) {
+    card.querySelector(".secret").hidden = false;
+    Object.assign(card.querySelector("textarea"), { value }).focus();
   }
+
+  const showLink = (card, token) => showSecret(card, `${ROOT}${card.dataset.path}admin${tokenPart(token)}`);
 
   async function saveSettings(form) {
     // Only what was changed, so that an inherited code stays inherited.
@@ -149,6 +149,8 @@ function bookScreens({ call, attempt, load, refresh, parse, bearer, tokenPart })
       location.href = data.console + tokenPart(undefined, data.view);
     } else if (data.newLink && confirm("Make a new link? The teacher's present link stops working.")) {
       once(async () => showLink(button.closest("article"), (await (await call(data.newLink, "POST")).json()).author_token));
+    } else if (data.newToken && confirm("Make a new ingest token? The present one stops working.")) {
+      once(async () => showSecret(button.closest("section"), (await (await call(data.newToken, "POST")).json()).ingest_token));
     } else if (data.deleteBook) {
       const typed = prompt(`This deletes the book's files, conversations, answers and practice for good. To go on, type its name: ${data.name}`);
       if (typed === null) return;
