@@ -1,6 +1,11 @@
 # The five services and their stores on one machine. See docs/deploy.md.
 name: bookside
 
+# Docker otherwise keeps every line that a container has written.
+x-rotated: &rotated
+  driver: json-file
+  options: {max-size: 10m, max-file: "5"}
+
 x-bookside: &bookside
   image: bookside
   pull_policy: never
@@ -12,6 +17,7 @@ x-bookside: &bookside
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
   restart: unless-stopped
+  logging: *rotated
   stop_grace_period: 90s
 
 # Alive rather than ready: the retriever is not ready until `ingest`, which waits for it, has run.
@@ -112,14 +118,18 @@ services:
   qdrant:
     image: qdrant/qdrant:v1.20.2
     restart: unless-stopped
+    logging: *rotated
     environment:
       QDRANT__SERVICE__API_KEY: ${QDRANT_API_KEY:?set it in deploy/.env}
       QDRANT__TELEMETRY_DISABLED: "true"
+      # At INFO it logs every request, and a retriever polls it each second.
+      QDRANT__LOG_LEVEL: WARN
     volumes: ["qdrant:/qdrant/storage"]
 
   postgres:
     image: postgres:17
     restart: unless-stopped
+    logging: *rotated
     environment:
       POSTGRES_USER: bookside
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set it in deploy/.env}
@@ -133,11 +143,13 @@ services:
   valkey:
     image: valkey/valkey:9
     restart: unless-stopped
+    logging: *rotated
     command: [valkey-server, --save, "", --requirepass, "${VALKEY_PASSWORD:?set it in deploy/.env}"]
 
   prometheus:
     image: prom/prometheus:v3.5.0
     restart: unless-stopped
+    logging: *rotated
     ports: ["127.0.0.1:9090:9090"]
     volumes:
       - ./prometheus:/etc/prometheus:ro
@@ -146,6 +158,7 @@ services:
   grafana:
     image: grafana/grafana:12.1.0
     restart: unless-stopped
+    logging: *rotated
     environment:
       GF_SECURITY_ADMIN_PASSWORD: ${GRAFANA_PASSWORD:?set it in deploy/.env}
       GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/bookside/dashboard.json

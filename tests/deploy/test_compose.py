@@ -22,6 +22,11 @@ def test_compose_accepts_the_file_and_publishes_no_private_port():
     }
 
 
+def test_every_containers_log_is_rotated():
+    for service in compose_services().values():
+        assert set(service["logging"]["options"]) == {"max-size", "max-file"}
+
+
 def test_every_mounted_file_exists():
     mounts = [mount for one in compose_services().values() for mount in one.get("volumes", [])]
     sources = [Path(mount["source"]) for mount in mounts if mount["type"] == "bind"]
