@@ -3,9 +3,10 @@
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from http.client import HTTPException, HTTPResponse
+from http.client import HTTPException, HTTPResponse, IncompleteRead
+from ssl import SSLEOFError
 from typing import Any, Self
-from urllib.error import HTTPError
+from urllib.error import HTTPError, URLError
 from urllib.parse import urlencode, urlsplit
 from urllib.request import HTTPRedirectHandler, ProxyHandler, Request, build_opener
 
@@ -17,6 +18,13 @@ from bookside.rpc import context
 
 # Longer than the gateway lets a turn run.
 TIMEOUT_SECONDS = 150
+CUT_OFF = (
+    BrokenPipeError,
+    ConnectionAbortedError,
+    ConnectionResetError,
+    IncompleteRead,
+    SSLEOFError,
+)
 
 url_option = click.option(
     "--url", default="http://127.0.0.1:8000", show_default=True, help="The gateway's address."
@@ -90,7 +98,10 @@ class Gateway:
         """Each line of JSON in the reply, as it comes."""
         headers = self._headers | {"Content-Type": "application/gzip"}
         with self._open(Request(self.url + route, body, headers, method="PUT")) as reply:
-            yield from map(self._parse, reply)
+            for line in reply:
+                if not line.endswith(b"\n") and "ndjson" in reply.headers.get_content_type():
+                    raise IncompleteRead(line)
+                yield self._parse(line)
 
     @contextmanager
     def _open(self, request: Request) -> Iterator[HTTPResponse]:
@@ -100,10 +111,23 @@ class Gateway:
         except HTTPError as error:
             raise self._refusal(error) from None
         except (OSError, HTTPException, ValueError) as error:
-            raise BooksideError(
-                f"cannot reach {self.url} ({getattr(error, 'reason', error)});"
+            raise BooksideError(self._failure(request, error)) from None
+
+    def _failure(self, request: Request, error: Exception) -> str:
+        cause = error.reason if isinstance(error, URLError) else error
+        if isinstance(cause, TimeoutError):
+            return f"{self.url} was silent for {TIMEOUT_SECONDS} s; check it, and try again"
+        if not isinstance(cause, CUT_OFF):
+            return (
+                f"cannot reach {self.url} ({cause});"
                 " start `bookside serve BOOK`, or pass the gateway's address as --url"
-            ) from None
+            )
+        if request.get_method() == "PUT":
+            return (
+                f"the upload to {self.url} was cut off; ingest again, and if it recurs, "
+                "raise a proxy's limits on a request's size and time"
+            )
+        return f"the connection to {self.url} was cut off; try again"
 
     def _parse(self, reply: bytes) -> Any:
         try:
