@@ -11,7 +11,7 @@ from qdrant_client import models
 from benchmarks.harness.waiting import until
 from bookside.errors import BooksideError, UnavailableError
 from bookside.v1 import retriever_pb2 as pb
-from bookside_retriever.store.remote import lease
+from bookside_retriever.store.remote import alias, lease
 from bookside_retriever.store.remote.client import client_for
 from tests.services.retriever.books import BOOK, PID, SONAR, finish, long_book, retriever_with
 
@@ -58,6 +58,45 @@ async def test_a_silent_holder_loses_its_turn_and_is_told(remote_settings, monke
     await client.close()
 
 
+async def test_a_stalled_holder_is_told_after_the_other_has_finished(remote_settings, monkeypatch):
+    monkeypatch.setattr(lease, "ABANDONED_SECONDS", 0.2)
+    client = client_for(remote_settings.qdrant_url, remote_settings.qdrant_api_key)
+    stalled, waiting = (lease.Lease(client, remote_settings.qdrant_collection) for _ in range(2))
+    monkeypatch.setattr(stalled, "_keep", asyncio.Event.wait)
+    async with stalled.held():
+        async with waiting.held():
+            pass
+        with pytest.raises(UnavailableError, match="another took its turn"):
+            await stalled.confirm()
+    await client.close()
+
+
+async def test_the_old_book_stays_if_the_alias_cannot_be_moved(stand_in_settings, stand_in):
+    async with retriever_with(stand_in_settings) as retriever:
+        await retriever.sync(BOOK)
+        stand_in.failing.append("create_alias")
+        with pytest.raises(grpc.aio.AioRpcError, match="the Qdrant server failed"):
+            await retriever.sync(BOOK + long_book(1))
+    async with retriever_with(stand_in_settings) as restarted:
+        assert await restarted.size() == len(BOOK)
+
+
+async def test_searches_go_on_when_a_poll_fails(stand_in_settings, stand_in, monkeypatch):
+    monkeypatch.setattr(alias, "STALE_SECONDS", 600)
+    async with retriever_with(stand_in_settings) as retriever:
+        await retriever.sync(BOOK)
+        stand_in.failing += ["/aliases"] * 10_000
+        await until(lambda: len(stand_in.failing) < 9_999)
+        assert (await retriever.search("sonar"))[0] == SONAR[0]
+
+
+async def test_a_cluster_without_its_leader_ingests_and_searches(stand_in_settings, stand_in):
+    stand_in.leader_down = True
+    async with retriever_with(stand_in_settings.model_copy(update={"solutions": "hide"})) as one:
+        await one.sync(BOOK)
+        assert (await one.search("sonar"))[0] == SONAR[0]
+
+
 async def test_old_editions_do_not_pile_up_and_strangers_stay(stand_in_settings, stand_in):
     stranger = f"{stand_in_settings.qdrant_collection}-edition-notes"
     stand_in.client.create_collection(stranger, {})
@@ -81,7 +120,10 @@ async def test_each_new_edition_keeps_the_replication_factor(stand_in_settings, 
     assert (len(collections(stand_in)), factors()) == (3, {3})
 
 
-async def test_a_server_that_is_down_shows_in_health_until_it_is_back(stand_in_settings, stand_in):
+async def test_a_server_that_is_down_shows_in_health_until_it_is_back(
+    stand_in_settings, stand_in, monkeypatch
+):
+    monkeypatch.setattr(alias, "STALE_SECONDS", 0)
     stand_in.down = True
     async with retriever_with(stand_in_settings) as retriever:
         with pytest.raises(grpc.aio.AioRpcError, match="check it and QDRANT_URL"):
@@ -107,12 +149,12 @@ async def test_a_wrong_key_names_the_setting(settings_for, stand_in):
 
 
 async def test_a_collection_of_someone_elses_is_left_alone(stand_in_settings, stand_in):
-    alias = stand_in_settings.qdrant_collection
-    stand_in.client.create_collection(alias, {})
+    name = stand_in_settings.qdrant_collection
+    stand_in.client.create_collection(name, {})
     await refused(stand_in_settings, "BOOKSIDE_QDRANT_COLLECTION")
-    stand_in.client.delete_collection(alias)
+    stand_in.client.delete_collection(name)
     stand_in.client.create_collection("theirs", {})
-    link = models.CreateAlias(collection_name="theirs", alias_name=alias)
+    link = models.CreateAlias(collection_name="theirs", alias_name=name)
     stand_in.client.update_collection_aliases([models.CreateAliasOperation(create_alias=link)])
     await refused(stand_in_settings, "theirs was not made by Bookside")
     assert collections(stand_in) == ["theirs"]

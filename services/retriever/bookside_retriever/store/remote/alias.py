@@ -2,7 +2,9 @@
 
 import asyncio
 import logging
+import math
 import re
+import time
 import uuid
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
@@ -25,6 +27,8 @@ log = logging.getLogger(__name__)
 FOLLOW_SECONDS = 1.0
 ANSWER_SECONDS = 5.0
 """A server that is silent for longer is taken to be down."""
+STALE_SECONDS = 15.0
+"""How long searches go on by the last poll that worked. It outlasts two that time out."""
 
 
 @asynccontextmanager
@@ -55,6 +59,7 @@ class RemoteStore:
         self._lease = Lease(client, f"{alias}-turn", copies)
         self._writer, self._follower = asyncio.Lock(), asyncio.Lock()
         self._fault: BooksideError | None = None
+        self._read_at = -math.inf
 
     @property
     def ready(self) -> bool:
@@ -91,8 +96,11 @@ class RemoteStore:
                 async with _in_time():
                     self.settings = await self._settings_collection.read(self._book)
                 self.current, self._fault = edition, None
+                self._read_at = time.monotonic()
             except BooksideError as error:
-                self._fault = error
+                may_pass = isinstance(error, UnavailableError | OverloadedError)
+                if not may_pass or time.monotonic() - self._read_at > STALE_SECONDS:
+                    self._fault = error
                 raise
 
     async def update_settings(self, change: BookSettings) -> None:
@@ -161,13 +169,12 @@ class RemoteStore:
     async def switch_to(self, name: str) -> None:
         """The old edition stays until the next sync, for searches that are still reading it."""
         await self._lease.confirm()
-        old = models.DeleteAlias(alias_name=self._alias)
+        # This overwrites the old alias. Deleting that first would not be undone if this failed.
         new = models.CreateAlias(collection_name=name, alias_name=self._alias)
-        changes: list[models.AliasOperations] = [models.CreateAliasOperation(create_alias=new)]
-        if self.current:
-            changes.insert(0, models.DeleteAliasOperation(delete_alias=old))
         with explained():
-            await self._client.update_collection_aliases(changes)
+            await self._client.update_collection_aliases(
+                [models.CreateAliasOperation(create_alias=new)]
+            )
         await self.refresh()
         await asyncio.sleep(2 * FOLLOW_SECONDS)  # By then the other replicas have followed.
 

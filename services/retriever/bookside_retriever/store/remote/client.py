@@ -5,13 +5,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from pydantic import HttpUrl, SecretStr
-from qdrant_client import AsyncQdrantClient
+from qdrant_client import AsyncQdrantClient, models
 from qdrant_client.common.client_exceptions import ResourceExhaustedResponse
 from qdrant_client.http.exceptions import ResponseHandlingException, UnexpectedResponse
 
 from bookside.errors import BooksideError, OverloadedError, UnavailableError
 
 TIMEOUT_SECONDS = 30
+# Writes in one order, through a leader that is alive, and in every live copy when they return.
+# STRONG would wait for a leader that is down, and a MAJORITY read needs every copy to be up.
+IN_ORDER = models.WriteOrdering.MEDIUM
 
 
 def client_for(url: HttpUrl, api_key: SecretStr | None) -> AsyncQdrantClient:

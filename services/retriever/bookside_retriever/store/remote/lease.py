@@ -14,12 +14,11 @@ from qdrant_client import AsyncQdrantClient, models
 
 from bookside.errors import BooksideError, UnavailableError
 from bookside_retriever.store.protocol import Payload, Where
-from bookside_retriever.store.remote.client import explained
+from bookside_retriever.store.remote.client import IN_ORDER, explained
 from bookside_retriever.store.remote.collection import create_without_vectors, having
 
 BEAT_SECONDS = 1.0
 ABANDONED_SECONDS = 20.0
-STRONG = models.WriteOrdering.STRONG
 
 
 class Lease:
@@ -29,6 +28,8 @@ class Lease:
         self._copies = copies
         self._client, self._collection = client, collection
         self._me = uuid.uuid4().hex
+        holder = models.FieldCondition(key="holder", match=models.MatchValue(value=self._me))
+        self._if_mine = models.Filter(must=[holder])
 
     async def _prepare(self) -> None:
         await create_without_vectors(self._client, self._collection, self._copies)
@@ -46,11 +47,13 @@ class Lease:
                 self._collection,
                 [models.PointStruct(id=0, vector={}, payload=mine)],
                 update_filter=having(only_if),
-                ordering=STRONG,
+                ordering=IN_ORDER,
             )
-            records = await self._client.retrieve(
-                self._collection, [0], consistency=models.ReadConsistencyType.MAJORITY
-            )
+        return await self._read()
+
+    async def _read(self) -> Payload:
+        with explained():
+            records = await self._client.retrieve(self._collection, [0])
         return (records[0].payload if records else None) or {"holder": "", "beat": ""}
 
     async def _acquire(self) -> None:
@@ -65,7 +68,12 @@ class Lease:
 
     async def confirm(self) -> None:
         """Renew the lease, or raise if another replica has taken it."""
-        if (await self._claim({"holder": self._me}))["holder"] != self._me:
+        # No upsert, which would bring the point back once that replica had released it.
+        with explained():
+            await self._client.set_payload(
+                self._collection, {"beat": uuid.uuid4().hex}, self._if_mine, ordering=IN_ORDER
+            )
+        if (await self._read())["holder"] != self._me:
             raise UnavailableError("this ingest stalled and another took its turn; ingest again")
 
     async def _keep(self, over: asyncio.Event) -> None:
@@ -76,10 +84,8 @@ class Lease:
                 await asyncio.wait_for(over.wait(), BEAT_SECONDS)
 
     async def _release(self) -> None:
-        mine = having({"holder": self._me})
-        assert mine is not None
         with suppress(BooksideError), explained():  # Left behind, it only costs a wait.
-            await self._client.delete(self._collection, mine, ordering=STRONG)
+            await self._client.delete(self._collection, self._if_mine, ordering=IN_ORDER)
 
     @asynccontextmanager
     async def held(self) -> AsyncIterator[None]:
@@ -87,7 +93,7 @@ class Lease:
         async with AsyncExitStack() as stack:
             stack.push_async_callback(self._release)
             await self._acquire()
-            # Not cancelled: a beat still on its way could land after the release, and undo it.
+            # Not cancelled, so that no request is cut off halfway.
             over = asyncio.Event()
             stack.push_async_callback(asyncio.wait, [asyncio.create_task(self._keep(over))])
             stack.callback(over.set)

@@ -12,10 +12,8 @@ from qdrant_client.http.exceptions import UnexpectedResponse
 from bookside.books import DEFAULT, public_name
 from bookside.v1.retriever_pb2 import BookSettings
 from bookside_retriever.store.book_settings import from_fields, to_fields
-from bookside_retriever.store.remote.client import explained
+from bookside_retriever.store.remote.client import IN_ORDER, explained
 from bookside_retriever.store.remote.collection import SCAN_STEP, create_without_vectors
-
-MAJORITY, STRONG = models.ReadConsistencyType.MAJORITY, models.WriteOrdering.STRONG
 
 
 def _point_id(book: str, setting: str) -> str:
@@ -44,9 +42,7 @@ class SettingsCollection:
     async def read(self, book: str) -> BookSettings:
         records = []
         with _unless_absent():
-            records = await self._client.retrieve(
-                self._name, _point_ids(book), consistency=MAJORITY
-            )
+            records = await self._client.retrieve(self._name, _point_ids(book))
         fields = {p["setting"]: p["value"] for record in records if (p := record.payload)}
         return from_fields(fields, self._place)
 
@@ -56,7 +52,7 @@ class SettingsCollection:
         with _unless_absent():
             while True:
                 records, offset = await self._client.scroll(
-                    self._name, limit=SCAN_STEP, offset=offset, consistency=MAJORITY
+                    self._name, limit=SCAN_STEP, offset=offset
                 )
                 for payload in filter(None, (record.payload for record in records)):
                     books[payload["book"]][payload["setting"]] = payload["value"]
@@ -76,9 +72,9 @@ class SettingsCollection:
         ]
         await create_without_vectors(self._client, self._name, self._copies)
         with explained():
-            await self._client.upsert(self._name, points, ordering=STRONG)
+            await self._client.upsert(self._name, points, ordering=IN_ORDER)
 
     async def delete(self, book: str) -> None:
         points = models.PointIdsList(points=_point_ids(book))
         with _unless_absent():
-            await self._client.delete(self._name, points, ordering=STRONG)
+            await self._client.delete(self._name, points, ordering=IN_ORDER)
