@@ -20,5 +20,9 @@ class UnavailableError(BooksideError):
     """Something that the request needs is down, and may come back. UNAVAILABLE."""
 
 
+class StorageError(UnavailableError):
+    """A disk is full or a file is damaged. The message holds no path, so anyone may read it."""
+
+
 class OverloadedError(BooksideError):
     """A queue is full. RESOURCE_EXHAUSTED."""

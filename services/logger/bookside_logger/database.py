@@ -8,10 +8,17 @@ import time
 from collections.abc import Awaitable, Callable
 
 import sqlalchemy as sa
+from cachetools import TTLCache
 from prometheus_client import Counter, Gauge
 
-from bookside.errors import BooksideError, InvalidInputError, OverloadedError, UnavailableError
-from bookside_logger import schema
+from bookside.errors import (
+    BooksideError,
+    InvalidInputError,
+    OverloadedError,
+    StorageError,
+    UnavailableError,
+)
+from bookside_logger import schema, sqlite_file
 from bookside_logger.engines import Engine, SQLite, T, Work
 
 log = logging.getLogger(__name__)
@@ -22,6 +29,7 @@ ERRORS = Counter("bookside_database_errors_total", "Transactions that the databa
 TRANSACTION_SECONDS = 15
 LONG_READ_SECONDS = 120
 CLOSE_SECONDS = 2
+RELOG_SECONDS = 600
 MAX_WAITING = 256
 LOCK_KEY = 0x626F6F6B73696465  # "bookside"
 # The timeout frees the lock if the replica that holds it freezes.
@@ -46,11 +54,12 @@ class Database:
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self._sqlite = isinstance(engine, SQLite)
+        self._sqlite = engine.path if isinstance(engine, SQLite) else None
         self._writing = asyncio.Lock()
         self._long_reading = asyncio.Lock()
         self._running: set[asyncio.Task[object]] = set()
         self._prepared = False
+        self._logged: TTLCache[str, bool] = TTLCache(16, RELOG_SECONDS)
         self.fault: str | None = "not connected yet"
         self.last_used = time.monotonic()
 
@@ -60,7 +69,7 @@ class Database:
             async with asyncio.timeout(TRANSACTION_SECONDS):
                 current = await self._engine.run(schema.is_current)
             if not current:
-                await self._write(schema.upgrade, exclusive=True)
+                await self._write(self._upgrade, exclusive=True)
             if self._sqlite:
                 await self._use_wal()
         except BooksideError as error:
@@ -68,11 +77,11 @@ class Database:
             self._note(str(error))
             raise
         except Exception as error:
-            if isinstance(self._engine, SQLite):
-                raise BooksideError(
-                    f"cannot use {self._engine.path} ({_cause(error)}); "
-                    "restore it from a backup, or pass another --data-dir"
-                ) from None
+            if self._sqlite:
+                cause = sqlite_file.fault_of(_root(error), self._sqlite) or (
+                    f"{_cause(error)}; check its permissions, and that no other program holds it"
+                )
+                raise BooksideError(f"cannot use {self._sqlite}: {cause}") from None
             if _is_bad_setup(error):
                 self._note(_cause(error))
                 raise BooksideError(
@@ -81,6 +90,15 @@ class Database:
             raise self._failed(error) from None
         self._prepared = True
         self._note(None)
+
+    def _upgrade(self, connection: sa.Connection) -> None:
+        if self._sqlite and (found := schema.format_of(connection)) in schema.FORMATS[:-1]:
+            sqlite_file.keep_copy(self._sqlite, str(found))
+        schema.upgrade(connection)
+
+    def delete_old_copies(self) -> None:
+        if self._sqlite:
+            sqlite_file.delete_old_copies(self._sqlite)
 
     async def read(self, work: Work[T]) -> T:
         return await self._guarded(lambda: self._engine.run(work), TRANSACTION_SECONDS)
@@ -170,11 +188,16 @@ class Database:
 
     def _failed(self, error: Exception) -> UnavailableError:
         ERRORS.inc()
+        if self._sqlite and (fault := sqlite_file.fault_of(_root(error), self._sqlite)):
+            self._note(fault)
+            return StorageError(fault)
         self._note(_cause(error))
         return UnavailableError("the logger cannot use its database; see its log")
 
     def _note(self, fault: str | None) -> None:
-        if fault and fault != self.fault:
+        # With a few pages damaged, work fails and succeeds by turns.
+        if fault and fault != self.fault and fault not in self._logged:
+            self._logged[fault] = True
             log.warning("cannot use the database: %s", fault)
         self.fault = fault
         UP.set(fault is None)

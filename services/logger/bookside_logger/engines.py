@@ -10,7 +10,7 @@ from typing import Any, Protocol, TypeVar
 
 import sqlalchemy as sa
 
-from bookside.errors import BooksideError
+from bookside_logger import sqlite_file
 from bookside_logger.postgres_url import postgres_dsn
 from bookside_logger.settings import LoggerSettings
 
@@ -43,14 +43,7 @@ class SQLite:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            if not path.exists():
-                path.touch(mode=0o600)
-        except OSError as error:
-            raise BooksideError(
-                f"cannot create {path} ({error.strerror}); pass another --data-dir"
-            ) from None
+        sqlite_file.make_or_check(path)
         self._engine = sa.create_engine(sa.URL.create("sqlite", database=str(path)), **POOL)
         sa.event.listen(self._engine, "connect", _set_pragmas)
         self._threads = ThreadPoolExecutor(CONNECTIONS, "sqlite")

@@ -41,6 +41,7 @@ async def run(database: Database, retention_days: int) -> None:
 
 
 async def clean_up(database: Database, retention_days: int) -> None:
+    database.delete_old_copies()
     total = 0
     while count := await database.write(partial(_delete_some, days=retention_days), exclusive=True):
         total += count

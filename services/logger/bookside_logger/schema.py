@@ -13,16 +13,21 @@ VERSION_TABLE = "bookside_version"
 FORMATS = ("1", "2", "3", "4", "5")
 
 
-def is_current(connection: sa.Connection) -> bool:
+def format_of(connection: sa.Connection) -> str | None:
     if not sa.inspect(connection).has_table(VERSION_TABLE):
-        return False
-    found = connection.scalar(sa.text(f"SELECT version_num FROM {VERSION_TABLE}"))
+        return None
+    found: str | None = connection.scalar(sa.text(f"SELECT version_num FROM {VERSION_TABLE}"))
+    return found
+
+
+def is_current(connection: sa.Connection) -> bool:
+    found = format_of(connection)
     if found is not None and found not in FORMATS:
         raise BooksideError(
             f"the database has format {found}, from a newer Bookside (this one reads up to "
             f"{FORMATS[-1]}); upgrade Bookside, or restore a backup"
         )
-    return bool(found == FORMATS[-1])
+    return found == FORMATS[-1]
 
 
 def upgrade(connection: sa.Connection) -> None:

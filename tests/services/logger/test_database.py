@@ -13,7 +13,7 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 from benchmarks.harness.loggers import execute, new_id, settings_for, started, turn
 from benchmarks.harness.waiting import until
 from bookside.errors import BooksideError
-from bookside_logger import database, maintenance, schema
+from bookside_logger import database, engines, maintenance, schema
 from bookside_logger.tables import logs
 from tests.postgres import PASSWORD, Postgres
 
@@ -87,10 +87,30 @@ async def test_a_wrong_url_stops_the_start_behind_a_pooler_too(postgres, pooled,
 
 async def test_a_file_that_is_no_database_is_named_and_left_alone(tmp_path):
     (tmp_path / "bookside.db").write_text("my notes " * 100)
-    with pytest.raises(BooksideError, match=r"bookside\.db \(file is not a database\)"):
+    with pytest.raises(BooksideError, match=r"bookside\.db is damaged \(file is not a database\)"):
         async with started(settings_for(tmp_path)):
             pass
     assert (tmp_path / "bookside.db").read_text() == "my notes " * 100
+
+
+async def test_a_start_on_a_full_disk_says_so(tmp_path, monkeypatch):
+    (tmp_path / "index").mkdir()
+    with monkeypatch.context() as patch:
+        patch.setattr(engines, "PRAGMAS", ("max_page_count = 2",))
+        with pytest.raises(BooksideError, match=r"disk is full; free some space$"):
+            async with started(settings_for(tmp_path)):
+                pass
+    async with started(settings_for(tmp_path)) as logger:
+        assert await logger.messages((await logger.record(turn())).session_id)
+
+
+async def test_an_emptied_file_beside_an_index_is_not_taken_for_a_new_one(tmp_path):
+    (tmp_path / "index").mkdir()
+    (tmp_path / "bookside.db").touch()
+    with pytest.raises(BooksideError, match=r"bookside\.db is empty"):
+        async with started(settings_for(tmp_path)):
+            pass
+    assert (tmp_path / "bookside.db").stat().st_size == 0
 
 
 async def test_sqlite_flushes_each_commit(tmp_path):

@@ -1,12 +1,15 @@
 """A database that any release wrote keeps every value, and works with all that is new."""
 
+import os
 import subprocess
 import tarfile
+import time
 
 import pytest
 import sqlalchemy as sa
 
 from benchmarks.harness.loggers import execute, on_connection, settings_for, started, turn
+from benchmarks.harness.waiting import until
 from bookside.v1 import logger_pb2 as pb
 from bookside_logger import maintenance, schema
 from bookside_logger.tables import logs, sessions
@@ -88,3 +91,20 @@ async def test_a_released_session_can_be_deleted_after_it_expires(released, monk
             left = {log.query_id for log in await logger.rows(logs) if log.question or log.answer}
             linked = {turn: its for turn, its in linked.items() if its != session_id}
             assert left == linked.keys()
+
+
+@pytest.mark.parametrize("released", ["sqlite"], indirect=True)
+async def test_sqlite_is_copied_before_it_migrates_and_the_copy_expires(released, tmp_path):
+    before = await on_connection(released, everything)
+    format_ = await on_connection(released, schema.format_of)
+    async with started(released):
+        pass
+    copies = list(tmp_path.glob("bookside-format-*"))
+    assert len(copies) == (format_ != schema.FORMATS[-1])
+    for copy in copies:
+        assert copy.stat().st_mode & 0o077 == 0
+        with sa.create_engine(f"sqlite:///{copy}", poolclass=sa.NullPool).connect() as connection:
+            assert (schema.format_of(connection), everything(connection)) == (format_, before)
+        os.utime(copy, (0, time.time() - 8 * 86_400))
+    async with started(released):
+        await until(lambda: not list(tmp_path.glob("bookside-format-*")))

@@ -14,6 +14,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from typing_extensions import TypedDict
 
 from bookside import errors
+from bookside.rpc.status import raised_by_bookside
 from bookside_gateway import metrics
 
 log = logging.getLogger(__name__)
@@ -107,6 +108,8 @@ def explain_rpc(error: grpc.aio.AioRpcError, when_down: str) -> HTTPException:
             return HTTPException(404, error.details())
         case grpc.StatusCode.RESOURCE_EXHAUSTED:
             return overloaded()
+    if isinstance(raised := raised_by_bookside(error), errors.StorageError):
+        return unavailable(f"The record cannot be used: {raised}.")
     # These details can hold the services' addresses.
     log.warning("%s (%s: %s)", when_down, error.code().name, error.details())
     return unavailable(when_down)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from bookside import disk
 from bookside.errors import BooksideError
 
 # The statements that lead to each format from the one before it.
@@ -56,6 +57,8 @@ class Outbox:
             for pragma in ("journal_mode = WAL", "synchronous = FULL", "secure_delete = ON"):
                 self._db.execute(f"PRAGMA {pragma}")
         except (OSError, sqlite3.Error) as error:
+            if disk.is_full(error, path.parent):
+                raise BooksideError(f"cannot use the outbox {path}: {disk.FULL}") from None
             raise BooksideError(
                 f"cannot use the outbox {path} ({error}); move it away, or pass another --data-dir"
             ) from None
