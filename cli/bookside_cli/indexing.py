@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager
+from copy import deepcopy
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -69,7 +70,11 @@ async def describe_running(settings: Settings) -> Indexed:
 
 
 async def stored_settings(settings: Settings) -> pb.BookSettings:
+    """Without the digests, which change with every edit of the book."""
     async with _retriever(settings) as (_, indexed):
+        indexed.settings.ClearField("sample")
+        indexed.settings.reading.ClearField("kept_out")
+        indexed.settings.reading.ClearField("included")
         return indexed.settings
 
 
@@ -111,10 +116,19 @@ def end_of(book: Book, settings: pb.BookSettings, *, replace: bool) -> pb.BookEn
         language=book.language,
         outline=map(_outline_entry, book.outline),
         all_files=True,
-        settings=settings,
+        settings=_with_memory(settings, book),
         replace=replace,
         withheld=book.withheld_pages,
     )
+
+
+def _with_memory(settings: pb.BookSettings, book: Book) -> pb.BookSettings:
+    changed = deepcopy(settings)
+    if changed.HasField("reading"):
+        del changed.reading.kept_out[:]
+        changed.reading.kept_out.extend(pb.KeptOut(**asdict(k)) for k in book.memory.kept_out)
+        changed.reading.included.update(book.memory.included)
+    return changed
 
 
 def _outline_entry(entry: OutlineEntry) -> common_pb2.OutlineEntry:

@@ -70,7 +70,8 @@ class BookLoader:
     ) -> Book:
         """Unless `quiet`, shows progress and warnings."""
         options = as_options(self.settings.reading, self._stored)
-        read = partial(self._read, on_page=on_page, indexed=self.indexed.files, **options)
+        sample = {page.file_path: page.url for page in self.indexed.settings.sample.pages}
+        read = partial(self._read, on_page=on_page, indexed=self.indexed.files or sample, **options)
 
         def cut(**sizes: Any) -> Book:
             if quiet:

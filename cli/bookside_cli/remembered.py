@@ -7,7 +7,7 @@ from typing import Any
 
 from bookside.v1.retriever_pb2 import FileRule, ReadingSettings
 from bookside_book.formats.registry import ARCHIVES
-from bookside_book.model import Rule
+from bookside_book.model import KeptOut, Memory, Rule
 from bookside_book.privacy.terms import names_private
 from bookside_book.sites.inventory import Exclusions
 from bookside_cli.book_options import BookFlags
@@ -35,6 +35,11 @@ def with_flags(stored: ReadingSettings, flags: BookFlags, root: Path | str) -> R
         )
         rule.undone = is_plain and not wider.match(rule.glob)
     reading.rules.extend(new)
+    # An `--include` that is given again is for the text that is there now.
+    given = Exclusions([Rule(rule.glob, include=True) for rule in new if rule.include], None)
+    given.pages_prefix = "docs/"
+    for path in [path for path in reading.included if given.includes(path)]:
+        del reading.included[path]
     return reading
 
 
@@ -91,6 +96,10 @@ def as_options(reading: ReadingSettings, stored: ReadingSettings) -> dict[str, A
     return {name: getattr(reading, name) or None for name in _VALUES} | {
         "rules": _in_force(reading, stored),
         "all_files": reading.all_files,
+        "memory": Memory(
+            tuple(KeptOut(k.content, k.path, k.is_moved) for k in reading.kept_out),
+            dict(reading.included),
+        ),
         "folder_title": reading.folder_title if reading.HasField("folder_title") else None,
     }
 

@@ -70,7 +70,7 @@ class ServedBook:
         if self._keeps_upload and not now.passages:
             lost = "the book that `bookside ingest --url` sent is lost with the damaged index"
             warn(f"{lost}; answering from {self._root} until it is sent again")
-            self._keeps_upload = False
+            self._keeps_upload, self._replace = False, True
         if self._keeps_upload:
             await indexing.keep_upload(self._root, self._flags, reader.settings, settings)
         else:

@@ -21,6 +21,7 @@ from bookside_book.model import (
     Book,
     BookError,
     NoPagesError,
+    Memory,
     NotAPage,
     OutlineEntry,
     PageError,
@@ -30,10 +31,11 @@ from bookside_book.model import (
     ShownPage,
     Summary,
 )
+from bookside_book.privacy.memory import MOVED
 from bookside_book.privacy.screening import HeldBack, Screening
 from bookside_book.sites.choose import Chooser, WithDocuments
 from bookside_book.sites.files import SourceFile
-from bookside_book.sites.inventory import Exclusions, Skips
+from bookside_book.sites.inventory import Exclusions, Skips, kind_of
 from bookside_book.sites.outline import by_heading, completed
 from bookside_book.sites.site import Flags, PageFile, Site, address
 
@@ -56,6 +58,7 @@ def read_book(
     all_files: bool = False,
     folder_title: str | None = None,
     indexed: Mapping[str, str] | None = None,
+    memory: Memory | None = None,
     data_dir: Path | None = None,
     progress: Callable[[int, int], None] | None = None,
     on_page: Callable[[ShownPage], None] | None = None,
@@ -68,7 +71,7 @@ def read_book(
 
     `indexed` has the address of each page that the index holds, by `file_path`. `data_dir` is never
     read as content, and fetched pages are kept there. `language` chooses among a built site's
-    translations. `progress` is told the pages done and known.
+    translations. `progress` is told the pages done and known. `memory` is the last reading's.
     """
     if max_tokens < MIN_TOKENS:
         raise BookError(
@@ -93,10 +96,10 @@ def read_book(
             from bookside_book.sites.crawl import fetched_site
 
             site = stack.enter_context(fetched_site(root, chooser, data_dir, report))
-            reader = _Reader(site, None, chooser, on_page)
+            reader = _Reader(site, None, chooser, on_page, Memory())
         else:
             folder = chooser.opened(Path(root))
-            reader = _Reader(chooser.site(folder), folder, chooser, on_page)
+            reader = _Reader(chooser.site(folder), folder, chooser, on_page, memory or Memory())
         cutter = PassageMaker(lru_cache(maxsize=4096)(count_tokens), max_tokens, overlap)
         for page in reader.pages(report):
             reader.keep(page, list(cutter.passages(page.file, page.url_path, page.sections)))
@@ -122,6 +125,7 @@ class _Reader:
     """None for a site that was fetched."""
     chooser: Chooser
     on_page: Callable[[ShownPage], None] | None
+    memory: Memory
     passages: list[Passage] = field(default_factory=list)
     entries: dict[str, OutlineEntry] = field(default_factory=dict)
     formats: Counter[str] = field(default_factory=Counter)
@@ -133,7 +137,9 @@ class _Reader:
 
     def __post_init__(self) -> None:
         chooser = self.chooser
-        self.screening = Screening(self.root, chooser.exclusions, chooser.loose, chooser.archives)
+        self.screening = Screening(
+            self.root, chooser.exclusions, chooser.loose, chooser.archives, self.memory
+        )
 
     def name(self, file: PageFile) -> str:
         """Its path under BOOK."""
@@ -257,8 +263,15 @@ class _Reader:
             served=self.served(),
             withheld_files=self.screening.withheld_files(),
             withheld_pages=self.screening.withheld_among(indexed, site.pages_dir),
+            memory=self.next_memory(),
             summary=summary,
         )
+
+    def next_memory(self) -> Memory:
+        if not (self.root and self.root.is_dir()):
+            return self.memory
+        published = {*map(self.path_of, self.indexed.values()), *self.parts}
+        return self.screening.memory(self.chooser.all_files(self.root), published)
 
     def served(self) -> dict[str, Path]:
         if not self.root or self.root.is_file():
@@ -270,6 +283,10 @@ class _Reader:
                 # A page that was not indexed has not been checked by its address.
                 name = path if file in indexed else path.removesuffix(".html")
                 if exclusions.match(path, site.base + path, site.base + name):
+                    self.screening.withheld.setdefault(file, path)
+                elif file not in indexed and kind_of(path) and self.screening.is_moved(path, file):
+                    if file not in self.screening.withheld:
+                        self.chooser.warn(f"{path} is not served until an --include: {MOVED}")
                     self.screening.withheld.setdefault(file, path)
                 if file in self.screening.withheld:
                     del found[path]

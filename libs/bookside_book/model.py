@@ -1,7 +1,7 @@
 """What reading a book gives."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 from pathlib import Path
 
@@ -58,6 +58,23 @@ class Rule:
     @property
     def flag(self) -> str:
         return "--include" if self.include else "--exclude"
+
+
+@dataclass(frozen=True)
+class KeptOut:
+    """As `bookside.v1.KeptOut`."""
+
+    content: str
+    path: str
+    is_moved: bool = False
+
+
+@dataclass(frozen=True)
+class Memory:
+    """What one reading tells the next, as the fields of `bookside.v1.ReadingSettings`."""
+
+    kept_out: tuple[KeptOut, ...] = ()
+    included: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -196,4 +213,5 @@ class Book:
     """The files under BOOK that are excluded or held back."""
     withheld_pages: tuple[str, ...]
     """Those of the pages indexed before that are now excluded or held back, by `file_path`."""
+    memory: Memory
     summary: Summary

@@ -78,6 +78,46 @@ def test_many_files_that_are_held_back_for_one_reason_are_listed_together(ingest
     assert f"1 file (old/{names[0]})" in ingest("data", *shlex.split(flag), root=course)
 
 
+def test_a_new_name_publishes_nothing_and_no_private_word_is_stored(store, book, ingest, tmp_path):
+    write(book / "docs", {"later/zebra.md": "Cams lift.", "private/ideas.md": "Chains rattle."})
+    ingest("data", "--exclude", "later/")
+    (book / "docs/later").rename(book / "docs/later 2026")
+    (book / "docs/private/ideas.md").rename(book / "docs/ideas.md")
+    shutil.rmtree(tmp_path / "data" / "index", ignore_errors=True)
+    for _ in range(2):
+        said = ingest("data")
+        assert "from 2 pages" in said and said.count("held back under another name") == 2
+    for file in (tmp_path / "data").rglob("settings.json"):
+        assert not re.search("zebra|ideas|Cams|Chains", file.read_text())
+    assert "from 3 pages" in ingest("data", "--include", "docs/ideas.md")
+
+
+def test_an_included_file_whose_text_is_replaced_needs_its_include_again(book, ingest):
+    write(book / "docs", {"exam.md": "Last year we asked how far the lever moves."})
+    assert "from 3 pages" in ingest("data", "--include", "exam.md")
+    write(book / "docs", {"exam.md": "This June the question is on pulleys."})
+    for _ in range(2):
+        assert "its text was replaced after --include" in ingest("data")
+    assert "from 3 pages" in ingest("data", "--include", "exam.md")
+    assert "from 3 pages" in ingest("data")
+
+
+def test_another_book_is_refused_after_the_index_is_deleted(book, ingest, tmp_path):
+    def without_index(*flags, root=book):
+        shutil.rmtree(tmp_path / "data" / "index")
+        return ingest("data", *flags, root=root)
+
+    other = write(tmp_path / "other", {"clay.md": "Wedge it.", "kilns.md": "Fire it."})
+    write(book / "docs", {f"week/{n}.md": f"Fact {n} is on gears." for n in range(5)})
+    ingest("data")
+    assert re.search("would lose 7 of the book's 7 pages.*--replace", without_index(root=other))
+    (book / "docs/week").rename(book / "docs/term")
+    assert "from 7 pages" in ingest("data")
+    assert "from 2 pages" in without_index("--exclude", "term/")
+    assert "2 embedded" in without_index("--replace", root=other)
+    assert "2 embedded" in without_index(root=other)
+
+
 def test_another_book_is_refused_and_changes_nothing(store, book, ingest, tmp_path):
     other = write(tmp_path / "other", {"clay.md": "Wedge it.", "kilns.md": "Fire it."})
     ingest("data")
@@ -160,6 +200,7 @@ def test_the_folder_above_the_book_does_not_get_round_an_exclusion(ingest, tmp_p
     pages = {"a.md": "Cams lift.", "b.md": "Chains rattle.", "later/c.md": "Belts slip."}
     course = write(tmp_path / "teaching" / "course", pages)
     ingest("data", "--exclude", "later/c.md", root=course)
+    write(course, {"later/c.md": "Belts slip, and so its content does not give it away."})
     assert "no longer leaves out course/later/c.md" in ingest("data", root=course.parent)
     assert "from 2 pages" in ingest("data", "--exclude", "course/later/", root=course.parent)
 

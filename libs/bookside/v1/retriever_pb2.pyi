@@ -122,6 +122,7 @@ class BookSettings(_message.Message):
     INGEST_TOKEN_HASH_FIELD_NUMBER: _builtins.int
     DELETING_FIELD_NUMBER: _builtins.int
     READ_FROM_FIELD_NUMBER: _builtins.int
+    SAMPLE_FIELD_NUMBER: _builtins.int
     hides_solutions: _builtins.bool
     """Whether solutions are kept from readers."""
     needs_access_code: _builtins.bool
@@ -162,6 +163,10 @@ class BookSettings(_message.Message):
     def reading(self) -> Global___ReadingSettings:
         """How its files are read; absent until an ingest has said."""
 
+    @_builtins.property
+    def sample(self) -> Global___PageSample:
+        """What the last sync published, to tell this book from another once its index is gone."""
+
     def __init__(
         self,
         *,
@@ -181,10 +186,11 @@ class BookSettings(_message.Message):
         ingest_token_hash: _builtins.str | None = ...,
         deleting: _builtins.bool | None = ...,
         read_from: _builtins.str | None = ...,
+        sample: Global___PageSample | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_access_code", b"_access_code", "_allowed_sites", b"_allowed_sites", "_author_token_hash", b"_author_token_hash", "_daily_token_budget", b"_daily_token_budget", "_deleting", b"_deleting", "_hides_solutions", b"_hides_solutions", "_id", b"_id", "_indexed_title", b"_indexed_title", "_ingest_token_hash", b"_ingest_token_hash", "_model_note", b"_model_note", "_needs_access_code", b"_needs_access_code", "_read_from", b"_read_from", "_source", b"_source", "_teaching", b"_teaching", "_title", b"_title", "access_code", b"access_code", "allowed_sites", b"allowed_sites", "author_token_hash", b"author_token_hash", "daily_token_budget", b"daily_token_budget", "deleting", b"deleting", "hides_solutions", b"hides_solutions", "id", b"id", "indexed_title", b"indexed_title", "ingest_token_hash", b"ingest_token_hash", "model_note", b"model_note", "needs_access_code", b"needs_access_code", "read_from", b"read_from", "reading", b"reading", "source", b"source", "teaching", b"teaching", "title", b"title"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_access_code", b"_access_code", "_allowed_sites", b"_allowed_sites", "_author_token_hash", b"_author_token_hash", "_daily_token_budget", b"_daily_token_budget", "_deleting", b"_deleting", "_hides_solutions", b"_hides_solutions", "_id", b"_id", "_indexed_title", b"_indexed_title", "_ingest_token_hash", b"_ingest_token_hash", "_model_note", b"_model_note", "_needs_access_code", b"_needs_access_code", "_read_from", b"_read_from", "_source", b"_source", "_teaching", b"_teaching", "_title", b"_title", "access_code", b"access_code", "allowed_sites", b"allowed_sites", "author_token_hash", b"author_token_hash", "daily_token_budget", b"daily_token_budget", "deleting", b"deleting", "hides_solutions", b"hides_solutions", "id", b"id", "indexed_title", b"indexed_title", "ingest_token_hash", b"ingest_token_hash", "model_note", b"model_note", "needs_access_code", b"needs_access_code", "read_from", b"read_from", "reading", b"reading", "sample", b"sample", "source", b"source", "teaching", b"teaching", "title", b"title"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_access_code", b"_access_code", "_allowed_sites", b"_allowed_sites", "_author_token_hash", b"_author_token_hash", "_daily_token_budget", b"_daily_token_budget", "_deleting", b"_deleting", "_hides_solutions", b"_hides_solutions", "_id", b"_id", "_indexed_title", b"_indexed_title", "_ingest_token_hash", b"_ingest_token_hash", "_model_note", b"_model_note", "_needs_access_code", b"_needs_access_code", "_read_from", b"_read_from", "_source", b"_source", "_teaching", b"_teaching", "_title", b"_title", "access_code", b"access_code", "allowed_sites", b"allowed_sites", "author_token_hash", b"author_token_hash", "daily_token_budget", b"daily_token_budget", "deleting", b"deleting", "hides_solutions", b"hides_solutions", "id", b"id", "indexed_title", b"indexed_title", "ingest_token_hash", b"ingest_token_hash", "model_note", b"model_note", "needs_access_code", b"needs_access_code", "read_from", b"read_from", "reading", b"reading", "source", b"source", "teaching", b"teaching", "title", b"title"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_access_code", b"_access_code", "_allowed_sites", b"_allowed_sites", "_author_token_hash", b"_author_token_hash", "_daily_token_budget", b"_daily_token_budget", "_deleting", b"_deleting", "_hides_solutions", b"_hides_solutions", "_id", b"_id", "_indexed_title", b"_indexed_title", "_ingest_token_hash", b"_ingest_token_hash", "_model_note", b"_model_note", "_needs_access_code", b"_needs_access_code", "_read_from", b"_read_from", "_source", b"_source", "_teaching", b"_teaching", "_title", b"_title", "access_code", b"access_code", "allowed_sites", b"allowed_sites", "author_token_hash", b"author_token_hash", "daily_token_budget", b"daily_token_budget", "deleting", b"deleting", "hides_solutions", b"hides_solutions", "id", b"id", "indexed_title", b"indexed_title", "ingest_token_hash", b"ingest_token_hash", "model_note", b"model_note", "needs_access_code", b"needs_access_code", "read_from", b"read_from", "reading", b"reading", "sample", b"sample", "source", b"source", "teaching", b"teaching", "title", b"title"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__access_code: _TypeAlias = _typing.Literal["access_code"]  # noqa: Y015
     _WhichOneofArgType__access_code: _TypeAlias = _typing.Literal["_access_code", b"_access_code"]  # noqa: Y015
@@ -248,6 +254,58 @@ class BookSettings(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__title) -> _WhichOneofReturnType__title | None: ...
 
 Global___BookSettings: _TypeAlias = BookSettings  # noqa: Y015
+
+@_typing.final
+class PageSample(_message.Message):
+    """Some of a book's pages."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class Page(_message.Message):
+        """One page."""
+
+        DESCRIPTOR: _descriptor.Descriptor
+
+        FILE_PATH_FIELD_NUMBER: _builtins.int
+        URL_FIELD_NUMBER: _builtins.int
+        TEXT_FIELD_NUMBER: _builtins.int
+        file_path: _builtins.str
+        """As in `Passage`."""
+        url: _builtins.str
+        """Its address."""
+        text: _builtins.str
+        """A digest of its longest passage."""
+        def __init__(
+            self,
+            *,
+            file_path: _builtins.str = ...,
+            url: _builtins.str = ...,
+            text: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["file_path", b"file_path", "text", b"text", "url", b"url"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    PAGES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def pages(self) -> _containers.RepeatedCompositeFieldContainer[Global___PageSample.Page]:
+        """At most 64."""
+
+    def __init__(
+        self,
+        *,
+        pages: _abc.Iterable[Global___PageSample.Page] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["pages", b"pages"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PageSample: _TypeAlias = PageSample  # noqa: Y015
 
 @_typing.final
 class ListBooksRequest(_message.Message):
@@ -337,7 +395,7 @@ class GetBookResponse(_message.Message):
     SETTINGS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def settings(self) -> Global___BookSettings:
-        """As stored, but that `hides_solutions` says what is in force."""
+        """As stored, but that `hides_solutions` says what is in force, and with no digests of files."""
 
     def __init__(
         self,
@@ -438,6 +496,26 @@ class ReadingSettings(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class IncludedEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     RULES_FIELD_NUMBER: _builtins.int
     SITE_URL_FIELD_NUMBER: _builtins.int
     BASE_URL_FIELD_NUMBER: _builtins.int
@@ -445,6 +523,8 @@ class ReadingSettings(_message.Message):
     LANGUAGE_FIELD_NUMBER: _builtins.int
     ALL_FILES_FIELD_NUMBER: _builtins.int
     FOLDER_TITLE_FIELD_NUMBER: _builtins.int
+    KEPT_OUT_FIELD_NUMBER: _builtins.int
+    INCLUDED_FIELD_NUMBER: _builtins.int
     site_url: _builtins.str
     """`--site-url`."""
     base_url: _builtins.str
@@ -461,6 +541,14 @@ class ReadingSettings(_message.Message):
     def rules(self) -> _containers.RepeatedCompositeFieldContainer[Global___FileRule]:
         """Each `--exclude` and `--include`, oldest first. The last that matches a file decides."""
 
+    @_builtins.property
+    def kept_out(self) -> _containers.RepeatedCompositeFieldContainer[Global___KeptOut]:
+        """The files that were excluded or held back, oldest first, so that a new name publishes none."""
+
+    @_builtins.property
+    def included(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """By the path of each file that an `--include` published, digests of a sample of its phrases."""
+
     def __init__(
         self,
         *,
@@ -471,16 +559,48 @@ class ReadingSettings(_message.Message):
         language: _builtins.str = ...,
         all_files: _builtins.bool = ...,
         folder_title: _builtins.str | None = ...,
+        kept_out: _abc.Iterable[Global___KeptOut] | None = ...,
+        included: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_folder_title", b"_folder_title", "folder_title", b"folder_title"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_folder_title", b"_folder_title", "all_files", b"all_files", "base_url", b"base_url", "folder_title", b"folder_title", "language", b"language", "page_url", b"page_url", "rules", b"rules", "site_url", b"site_url"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_folder_title", b"_folder_title", "all_files", b"all_files", "base_url", b"base_url", "folder_title", b"folder_title", "included", b"included", "kept_out", b"kept_out", "language", b"language", "page_url", b"page_url", "rules", b"rules", "site_url", b"site_url"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__folder_title: _TypeAlias = _typing.Literal["folder_title"]  # noqa: Y015
     _WhichOneofArgType__folder_title: _TypeAlias = _typing.Literal["_folder_title", b"_folder_title"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType__folder_title) -> _WhichOneofReturnType__folder_title | None: ...
 
 Global___ReadingSettings: _TypeAlias = ReadingSettings  # noqa: Y015
+
+@_typing.final
+class KeptOut(_message.Message):
+    """A file that was kept from readers. Neither its text nor its name is stored."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CONTENT_FIELD_NUMBER: _builtins.int
+    PATH_FIELD_NUMBER: _builtins.int
+    IS_MOVED_FIELD_NUMBER: _builtins.int
+    content: _builtins.str
+    """A digest of its content."""
+    path: _builtins.str
+    """A digest of its path."""
+    is_moved: _builtins.bool
+    """Whether it came to that path from another, so that it stays held there even if it is edited."""
+    def __init__(
+        self,
+        *,
+        content: _builtins.str = ...,
+        path: _builtins.str = ...,
+        is_moved: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["content", b"content", "is_moved", b"is_moved", "path", b"path"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___KeptOut: _TypeAlias = KeptOut  # noqa: Y015
 
 @_typing.final
 class FileRule(_message.Message):

@@ -13,13 +13,15 @@ from bookside_book.document.tree import HEADINGS, Element, one_line
 from bookside_book.formats.front_matter import split_front_matter
 from bookside_book.formats.markdown import parse_markdown
 from bookside_book.formats.registry import FORMATS
-from bookside_book.model import NotAPage, PageError, PrivateFile
+from bookside_book.model import Memory, NotAPage, PageError, PrivateFile
 from bookside_book.privacy.judging import judge
+from bookside_book.privacy.memory import MOVED, Recognizer
 from bookside_book.privacy.shapes import blocks
 from bookside_book.privacy.unpublished import why_unpublished
 from bookside_book.sites.archives import Archives
 from bookside_book.sites.generators import goes_by_dates
 from bookside_book.sites.inventory import EXCLUDED, Exclusions, kind_of
+from bookside_book.sites.renderings import stem
 from bookside_book.sites.site import Page, PageFile, title_in
 
 _BLOCKS = HEADINGS | {"p", "li", "pre", "table"}
@@ -31,13 +33,22 @@ class HeldBack(Exception):
 
 class Screening:
     def __init__(
-        self, root: Path | None, exclusions: Exclusions, loose: Collection[Path], archives: Archives
+        self,
+        root: Path | None,
+        exclusions: Exclusions,
+        loose: Collection[Path],
+        archives: Archives,
+        memory: Memory,
     ) -> None:
         """`root` is None for a site that was fetched. Only `loose` files are judged private."""
         self._top, self._archives = root and (root if root.is_dir() else root.parent), archives
         self._folder = root if root and root.is_dir() else None
         self._exclusions, self._loose = exclusions, loose
         self._is_scheduled = bool(self._folder and goes_by_dates(self._folder))
+        self._recognizer = Recognizer(memory, self._folder)
+        self._excluded: set[Path] = set()
+        self._held: set[str] = set()
+        """The paths of those that a new name might publish."""
         self.private: list[PrivateFile] = []
         self.withheld: dict[Path, str] = {}
         """The `file_path` of each page that was excluded or held back."""
@@ -47,6 +58,7 @@ class Screening:
     def check_included(self, file: PageFile, *names: str) -> None:
         if self._exclusions.match(file.path, *names):
             self.withheld[file.file] = file.path
+            self._excluded.add(file.file)
             raise NotAPage(EXCLUDED)
 
     def screen(self, file: PageFile, name: str, page: Page, included: Mapping[Path, str]) -> None:
@@ -57,18 +69,43 @@ class Screening:
         mark_roles(page.tree, one_line(page.title) or file.listed_as, is_solution=is_solution)
         if not reason and file.file in self._loose and _is_all_solution(page.tree):
             reason = "all its text is solutions"
+        is_included = self._exclusions.includes(name, file.path, page.url_path)
+        if is_included and self._recognizer.is_replaced(name, page.tree) and reason:
+            reason, is_included = f"{reason}, and its text was replaced after --include", False
+        if self._recognizer.is_moved(name, file.file):
+            reason = reason or MOVED
         if reason:
-            is_included = self._exclusions.includes(name, file.path, page.url_path)
             self.private.append(PrivateFile(name, reason, is_included))
             if not is_included:
                 self.withheld[file.file] = file.path
+                # A mark in the file moves with it, and a date that it gives will come.
+                if not self._why_marked(file.file, name, page):
+                    self._held.add(name)
                 raise HeldBack
+
+    def is_moved(self, path: str, file: Path) -> bool:
+        """For a file that is served and not read."""
+        return self._recognizer.is_moved(path, file) and not self._exclusions.includes(path)
+
+    def memory(self, found: Mapping[str, Path], published: Collection[str]) -> Memory:
+        """`found` is every file under BOOK. A held file's other formats count as held too."""
+        stems = set(map(stem, self._held))
+        withheld = {
+            path: file
+            for path, file in found.items()
+            if kind_of(path)
+            if stem(path) in stems or file in self._excluded or self._exclusions.match(path)
+        }
+        return self._recognizer.after(withheld, {p: found[p] for p in published if p in found})
+
+    def _why_marked(self, file: Path, name: str, page: Page) -> str:
+        return self._archives.why_held(file) or why_unpublished(
+            page.front_matter, name, is_scheduled=self._is_scheduled
+        )
 
     def _judge(self, file: Path, name: str, page: Page) -> tuple[str, bool]:
         """Why it is private, if it is, and whether it is a file of solutions."""
-        reason = self._archives.why_held(file) or why_unpublished(
-            page.front_matter, name, is_scheduled=self._is_scheduled
-        )
+        reason = self._why_marked(file, name, page)
         if not (verdict := judge(name, page.title, page.tree)):
             return reason, False
         is_loose = file in self._loose
@@ -89,6 +126,8 @@ class Screening:
         if self._exclusions.match(*names):
             return f"it is {EXCLUDED}"
         reason, _ = self._judge(Path(os.path.normpath(file)), names[0], _as_page(file, text))
+        if self._recognizer.is_moved(names[0], file):
+            reason = reason or MOVED
         is_included = self._exclusions.includes(*names)
         if reason:
             self.private_parts[names[0]] = PrivateFile(names[0], reason, is_included)

@@ -100,10 +100,14 @@ class Chooser:
         self._found |= members
         return {name: file for name, file in members.items() if kind_of(name)}
 
+    def all_files(self, root: Path) -> dict[str, Path]:
+        """By path under BOOK, with those in the archives that were opened."""
+        return self.exclusions.files_in(root) | self._found
+
     def skip_the_rest(self, root: Path, site: Site, used: Collection[str]) -> None:
         """Gives a reason to each file under BOOK that is neither used nor skipped so far."""
         opened = self.archives.paths
-        for path in self.exclusions.files_in(root) | self._found:
+        for path in self.all_files(root):
             if not (path in used or path in self.skips.seen or path in opened):
                 is_unread = isinstance(site, Folder) and not kind_of(path)
                 reason = why_unread(path) if is_unread else "not a page of the site"

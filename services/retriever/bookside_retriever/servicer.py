@@ -15,7 +15,12 @@ from bookside.v1.retriever_pb2_grpc import RetrieverServiceServicer
 from bookside.v1.search_pb2 import SearchRequest, SearchResponse
 from bookside_retriever.books import Books, OpenBook
 from bookside_retriever.description import describe, hides_solutions, in_force
-from bookside_retriever.indexing.guards import check_exclusions, check_loss
+from bookside_retriever.indexing.guards import (
+    check_exclusions,
+    check_loss,
+    check_loss_without_index,
+    sample_of,
+)
 from bookside_retriever.indexing.sync import sync
 from bookside_retriever.models import EmbedderCalls
 from bookside_retriever.search import search
@@ -199,11 +204,15 @@ class Retriever(RetrieverServiceServicer):
                 check_exclusions(store.settings, end)
                 if store.current and not end.replace:
                     await check_loss(store.current, passages, end)
+                elif not end.replace:
+                    check_loss_without_index(store.settings.sample, passages, end)
                 # First, so that an exclusion holds even if this sync is cut short.
                 await store.update_settings(_taken_from_sync(end.settings))
                 async with aclosing(sync(passages, end, store, self._embedder)) as steps:
                     async for step in steps:
                         check_not_deleted()
+                        if step.stage == pb.SYNC_STAGE_DONE:
+                            await store.update_settings(pb.BookSettings(sample=sample_of(passages)))
                         if step.stage == pb.SYNC_STAGE_DONE and book_id:
                             source = end.settings.source or pb.BOOK_SOURCE_COMMAND
                             listed = pb.BookSettings(indexed_title=end.title, source=source)
@@ -237,6 +246,10 @@ class Retriever(RetrieverServiceServicer):
 
     def _listed(self, name: str, stored: pb.BookSettings) -> pb.BookSettings:
         settings = in_force(stored, self._settings)
+        settings.ClearField("sample")  # Like the digests, it is large and only an ingest needs it.
+        if settings.HasField("reading"):
+            settings.reading.ClearField("kept_out")
+            settings.reading.ClearField("included")
         if not name and (edition := self._books.default.current):
             settings.indexed_title = edition.catalog.title
         return settings

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 
 from bookside.errors import InvalidInputError
 from bookside.v1.common_pb2 import Passage
-from bookside.v1.retriever_pb2 import BookEnd, BookSettings
+from bookside.v1.retriever_pb2 import BookEnd, BookSettings, PageSample
+from bookside_retriever.store.points import digest
 from bookside_retriever.store.protocol import Edition
 
 NAMED_PAGES = 3
+SAMPLED_PAGES = 64
 
 
 def check_exclusions(stored: BookSettings, end: BookEnd) -> None:
@@ -28,9 +30,37 @@ async def check_loss(old: Edition, passages: Sequence[Passage], end: BookEnd) ->
     lost = before - files - {page.file_path for page in old.catalog.pages if page.url in urls}
     if 2 * len(lost) > len(before):
         lost -= await _with_surviving_text(old, passages)
+    _check_share(lost, before, "the book's")
+
+
+def sample_of(passages: Sequence[Passage]) -> PageSample:
+    by_length = sorted(passages, key=lambda passage: len(passage.search_text))
+    longest = {passage.file_path: passage for passage in by_length}
+    chosen = sorted(longest, key=lambda path: digest(path.encode()))[:SAMPLED_PAGES]
+    return PageSample(pages=(_sampled(longest[path]) for path in chosen))
+
+
+def check_loss_without_index(old: PageSample, passages: Sequence[Passage], end: BookEnd) -> None:
+    """The settings and the author's answers outlast the index, and are for the same book only."""
+    new = list(map(_sampled, passages))
+    files = {page.file_path for page in new} | set(end.withheld)
+    urls, texts = {page.url for page in new}, {page.text for page in new}
+    lost = {p.file_path for p in old.pages if p.url not in urls and p.text not in texts} - files
+    whose = "the book's" if len(old.pages) < SAMPLED_PAGES else "a sample of"
+    _check_share(lost, {page.file_path for page in old.pages}, whose)
+
+
+def _sampled(passage: Passage) -> PageSample.Page:
+    text = digest(_body(passage.search_text).encode())
+    return PageSample.Page(
+        file_path=passage.file_path, url=passage.url.partition("#")[0], text=text
+    )
+
+
+def _check_share(lost: set[str], before: set[str], whose: str) -> None:
     if 2 * len(lost) > len(before):
         names = ", ".join([*sorted(lost)[:NAMED_PAGES], *["…"] * (len(lost) > NAMED_PAGES)])
-        share = f"{len(lost):,} of the book's {len(before):,} pages"
+        share = f"{len(lost):,} of {whose} {len(before):,} pages"
         part = share if len(before) > 1 else "the book's only page"
         raise InvalidInputError(
             f"this would lose {part} ({names}), so the "
