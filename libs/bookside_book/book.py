@@ -20,8 +20,8 @@ from bookside_book.formats.html.page import check_selector
 from bookside_book.model import (
     Book,
     BookError,
-    NoPagesError,
     Memory,
+    NoPagesError,
     NotAPage,
     OutlineEntry,
     PageError,

@@ -23,7 +23,8 @@ export function views({ shell, words, follow, rate }: Actions) {
   function link(source: Source, element: HTMLAnchorElement) {
     const { front, siteUrl, links } = shell.host.dataset;
     element.href = front && !siteUrl ? onFrontPage(source.url) : addressOf(source, siteUrl);
-    if (links == "front-page") element.href = `${new URL(".", shell.gateway)}${onFrontPage(source.url)}`;
+    if (links == "front-page")
+      element.href = `${new URL(".", shell.gateway)}${onFrontPage(source.url)}`;
     // A browser's PDF viewer or player has no room for the chat.
     if (isFile(source) || links == "front-page") element.target = "_blank";
     element.onclick = (event) => follow(source, event);

@@ -79,7 +79,9 @@ def test_a_withdrawal_needs_no_publish_and_publishes_nothing_else(teacher):
 
 
 def test_a_withdrawal_does_not_wait_for_a_long_draft_to_be_read(teacher):
-    teacher.upload({"tides.md": TIDES, "a.zip": files.zipped({"e\u0301.pdf": pdf(WAVES)})}).publish()
+    teacher.upload(
+        {"tides.md": TIDES, "a.zip": files.zipped({"e\u0301.pdf": pdf(WAVES)})}
+    ).publish()
     assert teacher.student.get("/a.zip/é.pdf").status_code == 200
     teacher.upload({"long.zip": files.zipped({f"{n}.md": LONG for n in range(3)})})
     wait_for(lambda: teacher.listed()["progress"]["stage"] == "reading")
