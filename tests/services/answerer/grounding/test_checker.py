@@ -1,4 +1,4 @@
-"""The checker on model-labelled sentences; docs/model.md has the full table."""
+"""The checker on model-labelled sentences; benchmarks/README.md has the full table."""
 
 import asyncio
 import logging
