@@ -14,6 +14,7 @@ SHORT_CHARACTERS = 4000
 """About a page. In more, one such sentence is likelier an anecdote than a record."""
 HISTORY_YEARS = 15
 """A file that names a year longer ago than this tells of the past."""
+_LONGEST_ENTRY = 7
 
 _SENTENCE_END = re.compile(r"(?<=[^\W\d_]{3}[.!?])\s+|(?<=\d[.!?])\s+|(?<=[。！？।۔])|\n")
 _WORD = re.compile(r"[^\W\d_]+(?:['’-][^\W\d_]+)*|[^\s,_]")
@@ -83,6 +84,8 @@ def _is_record(paragraph: str, known: set[str]) -> bool:
     is_named = False
     for sentence in _SENTENCE_END.split(paragraph):
         meanings, names = in_sentence(sentence) | known, list(_names(sentence))
+        if _is_title(sentence):
+            continue
         is_on_one = "honorific" in meanings or any(name.is_topic for name in names)
         is_on_one |= is_named and "pronoun" in meanings
         is_named |= any(name.is_full for name in names)
@@ -91,6 +94,12 @@ def _is_record(paragraph: str, known: set[str]) -> bool:
         if is_on_one and is_private and "general" not in meanings:
             return True
     return False
+
+
+def _is_title(sentence: str) -> bool:
+    """As a talk's or a book's is, with capitals on too many words for a name and a remark."""
+    words = [word for word in _WORD.findall(sentence) if word.isalpha()]
+    return len(words) > _LONGEST_ENTRY and all(word[0].isupper() for word in words)
 
 
 def _is_personal_letter(opening: Sequence[str], text: str, *, is_expected: bool) -> bool:

@@ -14,6 +14,9 @@ from bookside_book.privacy.shapes import (
     is_exam_paper,
     is_numbered,
     lists_people,
+    may_hold_marks,
+    may_hold_people,
+    sets_task,
     title_lines,
 )
 from bookside_book.privacy.terms import Term, means, terms_of
@@ -83,7 +86,8 @@ def judge(path: str, title: str, page: Element) -> Verdict | None:
     ):
         return Verdict("instructor", "it is named for the marking of one piece of work")
     is_hinted = any(meaning.startswith(("marks.", "people.")) for meaning in meanings)
-    if lists_people(page, is_expected=is_hinted and not is_for_readers):
+    is_exercise = bool(meanings & {"work", "lesson"}) and not is_hinted and sets_task(page)
+    if lists_people(page, is_expected=is_hinted and not is_for_readers, is_exercise=is_exercise):
         return Verdict("people", "it lists people, with their marks or addresses")
     is_expected = "personal" in meanings or any(means(folder, "personal") for folder in folders)
     is_lesson = meanings & {"lesson", "rules"}
@@ -134,7 +138,13 @@ def _names_one_work(terms: Sequence[Term]) -> bool:
 
 
 def _is_on_marking(terms: Sequence[Term]) -> bool:
-    return _names_one_work(terms) and any("marking" in term.meanings for term in terms)
+    """As "grading hw2" is. "Lab 4: grading the wool" is a lab."""
+    at = next((at for at, term in enumerate(terms) if "marking" in term.meanings), None)
+    if at is None or not _names_one_work(terms):
+        return False
+    marked = terms[at + 1 :]
+    has_object = bool(marked) and "object" in marked[0].meanings
+    return not has_object or any("work" in term.meanings for term in marked)
 
 
 def _is_sure(term: Term) -> bool:
@@ -148,13 +158,15 @@ def _signs(kind: str, terms: Sequence[Term], page: Element, *, is_folder: bool) 
         subjects = [other for other in others if not other.meanings & (_NO_SUBJECT | _EXAM)]
         is_key = kind == "solutions" and _names_what_it_solves(term, terms, subjects)
         if is_key or f"{kind}.sure" in term.meanings:
-            yield True
+            # "Nurse roster planning" may be a lesson.
+            if kind != "people" or not subjects or may_hold_people(page):
+                yield True
         elif f"{kind}.plain" in term.meanings and (subjects or kind == "solutions"):
             words = [t for t in terms if t is term or t in subjects]
             if term in (words[0], words[-1]) and not (is_folder and subjects):
                 if kind in ("solutions", "exam") and is_numbered(page):
                     yield True
-                elif not is_about(page, term):
+                elif not is_about(page, term) and (kind != "marks" or may_hold_marks(page)):
                     yield False
         elif subjects:
             continue

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
 from itertools import groupby, islice
 
 from bookside_book.document.inline import is_inline
@@ -11,6 +12,8 @@ from bookside_book.privacy.terms import Term, in_sentence, means, terms_of, toke
 FEWEST_PEOPLE = 3
 A_CLASS = 12
 """A table of this many people is no lesson's example, however long the page round it."""
+CLASS_YEARS = 10
+"""Classmates' years of birth or of leaving lie this close together, and authors' do not."""
 TOKENS_PER_MENTION = 300
 """A lesson names its subject at least this often."""
 _SAMPLE_CHARACTERS = 20_000
@@ -25,6 +28,11 @@ _ENTRY = re.compile(rf"({_WORD},? {_WORD}) ?[:–—-] ")
 _BLANK = re.compile(r"([^\W\d_]{1,20}) ?[:：]? ?(?:_{4}|\.{6})")
 _POINTS = re.compile(r"[(\[（]\d{1,3} ?([^\d()\[\]（）]{1,8})[)\]）]")
 _DATE = re.compile(r"\d+([/.-])\d+\1\d+")
+_YEAR = re.compile(r"(?<![\w.])(?:1[4-9]|20)\d\d(?![\w@])")
+_FULL_STOP = re.compile(r"[^\W\d_]{2}[.!?](?!\S)")
+_CONTACT = re.compile(r"\w@\w|\d{5}")
+_FIELD_END = re.compile(r"[\n\t,;:|(<，、]| [–—-] |\d+")
+_GRADE = re.compile(r"\d|\b[A-F](?:[+−-]|\b(?! [a-z]))")
 _VALUES = re.compile(rf"(?<![\w@.]){_VALUE}")
 
 
@@ -135,10 +143,45 @@ def is_about(page: Element, term: Term) -> bool:
     return f" {' '.join(tokens)}".count(f" {stem}") * TOKENS_PER_MENTION >= max(len(tokens), 1)
 
 
-def lists_people(page: Element, *, is_expected: bool) -> bool:
+def _fields(page: Element) -> list[str]:
+    """Its lines, cut where one entry of a list may end."""
+    text = "\n".join(text for kind, text in blocks(page) if kind != "heading")
+    fields = (field.strip(" .)") for field in _FIELD_END.split(text[:_SAMPLE_CHARACTERS]))
+    return [field for field in fields if field]
+
+
+def may_hold_people(page: Element) -> bool:
+    """False for sentences with no names or addresses among them. A list may be run together."""
+    fields = _fields(page)
+    words = " ".join(fields).split()
+    text = "\n".join(text for _, text in blocks(page))[:_SAMPLE_CHARACTERS]
+    return (
+        sum(map(_is_name, fields)) > 1
+        or 2 * sum(" " not in field for field in fields) > len(fields)
+        or 2 * sum(word[0].isupper() for word in words) > len(words)
+        or bool(_CONTACT.search(text))
+        or not _FULL_STOP.search(text)
+    )
+
+
+def may_hold_marks(page: Element) -> bool:
+    """Whether it has a number, a letter grade or a list of people, or a table."""
+    return may_hold_people(page) or any(
+        _GRADE.search(text) or kind == "table" for kind, text in blocks(page)
+    )
+
+
+def sets_task(page: Element) -> bool:
+    """Whether one of its paragraphs tells the reader to work something out."""
+    prose = (text for kind, text in blocks(page) if kind in ("prose", "numbered"))
+    return any("task" in in_sentence(text[:600]) for text in islice(prose, 20))
+
+
+def lists_people(page: Element, *, is_expected: bool, is_exercise: bool) -> bool:
     """Whether it has people's names with their marks, numbers or addresses.
 
     If the file's name has made that `is_expected`, they need not be most of it.
+    The few people in what `is_exercise` are made up.
     """
     found = [
         (kind, text[:_SAMPLE_CHARACTERS])
@@ -151,12 +194,14 @@ def lists_people(page: Element, *, is_expected: bool) -> bool:
         if kind == "table" or is_most:
             rows = [re.split(r"\s*[\t,;|]\s*|\s{2,}", line.strip()) for line in text.splitlines()]
             people = _people_under_headers(rows)
-            if people >= (2 if is_most else A_CLASS):
+            if people >= (2 if is_most and not is_exercise else A_CLASS):
                 return True
     text = "\n".join(text for _, text in found if not _is_timetable(text))[:_SAMPLE_CHARACTERS]
     if any("staff" in term.meanings for term in terms_of(text[:200])):
         return False
     records = [r[0] for r in _RECORD.finditer(_DATE.sub("/", text)) if _is_name(r[1])]
+    if _are_dated_apart(records) or (is_exercise and len(records) < A_CLASS):
+        records = []
     if is_expected:
         entries = (_ENTRY.match(line) for line in text.splitlines())
         return (
@@ -167,7 +212,18 @@ def lists_people(page: Element, *, is_expected: bool) -> bool:
 
 def _is_timetable(text: str) -> bool:
     header = text[:200].partition("\n")[0]
-    return "\t" in header and means(header, "calendar") and not means(header, "person")
+    meanings = {meaning for term in terms_of(header) for meaning in term.meanings}
+    is_of_events = "calendar" in meanings or ("agenda" in meanings and "record" not in meanings)
+    return "\t" in header and is_of_events and "person" not in meanings
+
+
+def _are_dated_apart(records: Sequence[str]) -> bool:
+    """Whether all that is given of them is years, as in a reading list."""
+    text = "\n".join(records)
+    years = [int(year) for year in _YEAR.findall(text)]
+    if not years or re.search(r"[\d@]", _YEAR.sub("", text)):
+        return False
+    return min(years) + CLASS_YEARS < max(years) <= datetime.now(UTC).year
 
 
 def _people_under_headers(rows: Sequence[Sequence[str]]) -> int:

@@ -40,7 +40,7 @@ def reason(tmp_path, name, text):
     [
         (
             "marks",
-            "grades.docx GRADES.md PHYS101_Grades_Fall2026.txt final-marks.md biology-grades.md "
+            "grades.docx GRADES.md PHYS101_Grades_Fall2026.txt final-marks.md "
             "Gradebook(2).md grades/period3.md Notenliste.md calificaciones.md оценки.md 成绩单.md "
             "relevé_de_notes.md 成績表.md अंक-सूची.md درجات-الطلاب.md طلبہ_کے_نمبر.md "
             "notas_finais.md",
@@ -189,3 +189,51 @@ def test_a_teachers_own_files_are_told_from_lessons_that_resemble_them(tmp_path,
 def test_a_key_with_a_subject_in_its_name_is_a_solution_once_included(tmp_path):
     book = read(tmp_path, {"Exercise_02_Logistic_KEY.Rmd": TEXT}, include=["*KEY*"])
     assert {passage.role for passage in book.passages} == {Role.SOLUTION}
+
+
+TALKS = [(str(week), name, f"1{room}") for week, (name, room) in enumerate(PEOPLE, 1)]
+SCORES = table(("Student", "Score"), *PEOPLE)
+MEAN = "Calculate the mean."
+
+
+def dated(*years):
+    return "\n".join(f"- {name}, {year}" for (name, _), year in zip(PEOPLE, years, strict=True))
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "is_held"),
+    [
+        ("a.md", table(("Week", "Lecturer", "Room"), *TALKS), False),
+        ("a.md", table(("Woche", "Dozent", "Raum"), *TALKS), False),
+        ("a.md", table(("Topic", "Who", "Mark"), *TALKS), True),
+        ("a.md", table(("Seat", "Student", "Room"), *TALKS), True),
+        ("a.md", dated(1815, 1871, 1928, 2004), False),
+        ("a.md", dated(2008, 2009, 2009, 2008), True),
+        ("a.md", dated(1815, 1871, 1928, 4410), True),
+        ("lab2.md", f"{MEAN}\n\n{SCORES}", False),
+        ("lab2.md", SCORES, True),
+        ("lab2-scores.md", f"{MEAN}\n\n{SCORES}", True),
+        ("lab2.md", f"{MEAN}\n\n" + table(("Student", "Score"), *PEOPLE * 3), True),
+        ("nurse-roster-planning.md", "Each shift needs cover, at the least cost.", False),
+        (
+            "shell.txt",
+            "# Sorting the class roster\n\nIt is online.\n\nsort names.csv\n\ncut names.csv",
+            False,
+        ),
+        ("biology-roster.txt", "Ana Silva, Bo Chen, and one more to come", True),
+        ("biology-roster.txt", "asilva\nbchen\ndnovak", True),
+        ("biology-roster.txt", "so far only asilva@example.org has joined", True),
+        ("biology-roster.txt", "Not yet final.\nAna\nBo\nCy\nDi\nEd", True),
+        ("quotation-marks.md", "A pair goes round the words that someone said.", False),
+        ("biology-grades.md", "So far Ana has 78 and the rest have none.", True),
+        ("biology-grades.md", "So far Ana has a B, and the rest have none.", True),
+        ("biology-grades.md", "Ana: pass\n\nBo: fail", True),
+        ("Lab 4 - grading the wool.md", TEXT, False),
+        ("Grading the lab 4 reports.md", TEXT, True),
+        ("hw2 grading notes.md", TEXT, True),
+        ("a.md", "See the lab.\n\nAna Silva - How The Lever Got Its Long Arm", False),
+        ("a.md", "See the lab.\n\nAna Silva - Missed The Exam", True),
+    ],
+)
+def test_a_lesson_with_names_or_a_private_word_is_told_from_a_record(tmp_path, name, text, is_held):
+    assert bool(reason(tmp_path, name, text)) == is_held
