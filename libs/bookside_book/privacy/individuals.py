@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from bookside_book.document.tree import Element
-from bookside_book.privacy.shapes import blocks
+from bookside_book.privacy.shapes import FEWEST_PEOPLE, blocks
 from bookside_book.privacy.terms import in_sentence, terms_of
 
 SHORT_CHARACTERS = 4000
@@ -24,6 +24,9 @@ _MARK = re.compile(
     r"([^\W\d_][^:：\n.]{0,20})[:：\t]\s*"
     r"(?:(\d{1,3})(?:[.,]\d+)? ?/ ?(\d{1,3})(?![\d/])|[A-F][+−-]?(?=\s*(?:$|[(.,])))",
     re.M,
+)
+_MARKED_ENTRY = re.compile(
+    r"(\w+(?: \w+)?)(?::| [–—-]) .*[.,;] \(?(?:[A-F][+−-]?|\d{1,3} ?(?:%|/ ?\d{1,3}))\)?\.?"
 )
 _STUDENT_NUMBER = re.compile(r"[\s,(:#–-]+(?:[^\W\d_]+[ .:#]+){0,2}[A-Za-z]{0,2}\d{7,10}\)?\s*")
 _QUESTION = re.compile(r"[?？؟]")
@@ -58,6 +61,8 @@ def why_personal(path: str, page: Element, *, is_expected: bool) -> str:
     if any(map(_is_signed, opening)):
         return "it bears a student's name and number"
     text = "\n".join(text for _, text in found)
+    if is_expected and _marks_several(text):
+        return "it gives several students' marks"
     if len(text) > SHORT_CHARACTERS * (4 if is_expected else 1):
         return ""
     if not (is_expected or "school" in in_sentence(f"{path} {text}")):
@@ -72,23 +77,30 @@ def why_personal(path: str, page: Element, *, is_expected: bool) -> str:
         return "it is a letter from or about one person"
     known = in_sentence(path) & {"matter"} if is_expected else set()
     prose = (text for kind, text in found if kind != "heading")
-    if any(_is_record(paragraph, known) for paragraph in prose):
+    is_familiar = is_expected or any(
+        {"greeting", "teacher"} <= m for m in map(in_sentence, opening)
+    )
+    if any(_is_record(paragraph, known, is_familiar=is_familiar) for paragraph in prose):
         return "it names a person with their marks, health or conduct"
     return ""
 
 
-def _is_record(paragraph: str, known: set[str]) -> bool:
-    """One that sets a task or ends in a question is an exercise, and its people are made up."""
+def _is_record(paragraph: str, known: set[str], *, is_familiar: bool) -> bool:
+    """One that sets a task or ends in a question is an exercise, and its people are made up.
+
+    In what `is_familiar`, as a report or a letter home is, a pupil goes by a first name.
+    """
     if "task" in in_sentence(paragraph) or _QUESTION.match(paragraph[-1:]):
         return False
     is_named = False
+    has_first_names = is_familiar and "pronoun" in in_sentence(paragraph)
     for sentence in _SENTENCE_END.split(paragraph):
         meanings, names = in_sentence(sentence) | known, list(_names(sentence))
         if _is_title(sentence):
             continue
         is_on_one = "honorific" in meanings or any(name.is_topic for name in names)
         is_on_one |= is_named and "pronoun" in meanings
-        is_named |= any(name.is_full for name in names)
+        is_named |= any(name.is_full or (has_first_names and name.is_topic) for name in names)
         # "Priya scored 70" is as likely a lesson on averages, and "Git has failed" is on nobody.
         is_private = "matter" in meanings or ("result" in meanings and is_named)
         if is_on_one and is_private and "general" not in meanings:
@@ -119,6 +131,13 @@ def _has_mark(text: str, *, may_be_letter: bool) -> bool:
         "mark" in in_sentence(label) and (int(got) < int(most) if got else may_be_letter)
         for label, got, most in _MARK.findall(text)
     )
+
+
+def _marks_several(text: str) -> bool:
+    """As lines such as "Maya: clear, but late. B+" do."""
+    entries = (_MARKED_ENTRY.fullmatch(line[:600].strip()) for line in text.splitlines())
+    named = {entry[1] for entry in entries if entry and all(map(_may_be_name, entry[1].split()))}
+    return len(named) >= FEWEST_PEOPLE
 
 
 def _is_signed(line: str) -> bool:

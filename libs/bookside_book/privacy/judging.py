@@ -12,7 +12,9 @@ from bookside_book.privacy.shapes import (
     asks_for_name,
     is_about,
     is_exam_paper,
+    is_mostly_names,
     is_numbered,
+    is_stamped_secret,
     lists_people,
     may_hold_marks,
     may_hold_people,
@@ -76,6 +78,8 @@ def judge(path: str, title: str, page: Element) -> Verdict | None:
         return max(same, key=lambda verdict: verdict.is_sure)
     if verdict := _by_form_of_name(name, folders, page, is_lesson="lesson" in meanings):
         return verdict
+    if is_stamped_secret(page):
+        return Verdict("instructor", "it opens by saying that it is not for students")
     is_homework = "work" in meanings and "sat" not in meanings
     if not is_for_readers and is_exam_paper(page, is_doubted=is_homework):
         return Verdict("exam", "it opens as an exam paper does")
@@ -89,6 +93,8 @@ def judge(path: str, title: str, page: Element) -> Verdict | None:
     is_exercise = bool(meanings & {"work", "lesson"}) and not is_hinted and sets_task(page)
     if lists_people(page, is_expected=is_hinted and not is_for_readers, is_exercise=is_exercise):
         return Verdict("people", "it lists people, with their marks or addresses")
+    if "people.hints" in meanings and not is_for_readers and is_mostly_names(page):
+        return Verdict("people", f"its name and its text suggest {KINDS['people']}")
     is_expected = "personal" in meanings or any(means(folder, "personal") for folder in folders)
     is_lesson = meanings & {"lesson", "rules"}
     if not is_lesson and (reason := why_personal(path, page, is_expected=is_expected)):

@@ -18,6 +18,7 @@ TOKENS_PER_MENTION = 300
 """A lesson names its subject at least this often."""
 _SAMPLE_CHARACTERS = 20_000
 _TITLE_CHARACTERS = 100
+_STAMP_TERMS = 3
 
 _NO_TITLE = re.compile(r"[.?:。？：।۔]\s*$")
 _NUMBERED = re.compile(r"\(?(?:\d{1,3}[a-z]?[.)、．](?!\d)|\d{1,3}(?:\.\d+)*\W*$)")
@@ -30,6 +31,7 @@ _POINTS = re.compile(r"[(\[（]\d{1,3} ?([^\d()\[\]（）]{1,8})[)\]）]")
 _DATE = re.compile(r"\d+([/.-])\d+\1\d+")
 _YEAR = re.compile(r"(?<![\w.])(?:1[4-9]|20)\d\d(?![\w@])")
 _FULL_STOP = re.compile(r"[^\W\d_]{2}[.!?](?!\S)")
+_SENTENCE_END = re.compile(r"(?<=[.!])\s+|(?<=[。！])")
 _CONTACT = re.compile(r"\w@\w|\d{5}")
 _FIELD_END = re.compile(r"[\n\t,;:|(<，、]| [–—-] |\d+")
 _GRADE = re.compile(r"\d|\b[A-F](?:[+−-]|\b(?! [a-z]))")
@@ -104,6 +106,16 @@ def asks_for_name(page: Element) -> bool:
     return any(means(word, "person") for word in _BLANK.findall(opening))
 
 
+def is_stamped_secret(page: Element) -> bool:
+    """Whether a sentence at its top says little but that it is for staff."""
+    for kind, text in islice(blocks(page), 3):
+        for sentence in _SENTENCE_END.split(text[:300])[:2] if kind == "prose" else ():
+            warning = terms_of(sentence, words="sentence_words.toml")
+            if 0 < len(warning) <= _STAMP_TERMS and "secret" in warning[-1].meanings:
+                return True
+    return False
+
+
 def is_exam_paper(page: Element, *, is_doubted: bool) -> bool:
     """Whether its numbered questions come with two signs of an exam, or if `is_doubted` three."""
     found = list(islice(blocks(page), 200))
@@ -143,16 +155,15 @@ def is_about(page: Element, term: Term) -> bool:
     return f" {' '.join(tokens)}".count(f" {stem}") * TOKENS_PER_MENTION >= max(len(tokens), 1)
 
 
-def _fields(page: Element) -> list[str]:
+def _fields(text: str) -> list[str]:
     """Its lines, cut where one entry of a list may end."""
-    text = "\n".join(text for kind, text in blocks(page) if kind != "heading")
     fields = (field.strip(" .)") for field in _FIELD_END.split(text[:_SAMPLE_CHARACTERS]))
     return [field for field in fields if field]
 
 
 def may_hold_people(page: Element) -> bool:
     """False for sentences with no names or addresses among them. A list may be run together."""
-    fields = _fields(page)
+    fields = _fields("\n".join(text for kind, text in blocks(page) if kind != "heading"))
     words = " ".join(fields).split()
     text = "\n".join(text for _, text in blocks(page))[:_SAMPLE_CHARACTERS]
     return (
@@ -204,10 +215,16 @@ def lists_people(page: Element, *, is_expected: bool, is_exercise: bool) -> bool
         records = []
     if is_expected:
         entries = (_ENTRY.match(line) for line in text.splitlines())
-        return (
-            len(records) >= 2 or sum(bool(e and _is_name(e[1])) for e in entries) >= FEWEST_PEOPLE
-        )
+        named = sum(bool(entry and _is_name(entry[1])) for entry in entries)
+        return len(records) >= 2 or named >= FEWEST_PEOPLE
     return len(records) >= FEWEST_PEOPLE and 2 * sum(map(len, records)) > len(text)
+
+
+def is_mostly_names(page: Element) -> bool:
+    """Whether most of it is full names, with nothing kept on them."""
+    text = "\n".join(text for kind, text in blocks(page) if kind != "heading")[:_SAMPLE_CHARACTERS]
+    names = [field for field in _fields(text) if " " in field and _is_name(field)]
+    return len(names) >= FEWEST_PEOPLE and 2 * sum(map(len, names)) > sum(map(str.isalpha, text))
 
 
 def _is_timetable(text: str) -> bool:
@@ -238,11 +255,31 @@ def _people_under_headers(rows: Sequence[Sequence[str]]) -> int:
             if any("person" in term.meanings for term in terms)
         ]
         is_record = "record" in meanings or any(meaning.startswith("exam.") for meaning in meanings)
-        if columns and "staff" not in meanings and (is_record or "work" in meanings):
+        is_register = sum(map(_is_day, row)) > 1
+        is_marked = is_record or "work" in meanings
+        if columns and "staff" not in meanings and (is_marked or is_register):
             body = [cells for cells in rows[at + 1 :] if len(cells) > columns[0]]
-            people = sum(_is_name(r[columns[0]]) and any(map(_VALUES.search, r)) for r in body)
+            kept = [
+                cells
+                for cells in body
+                if (is_marked and any(map(_VALUES.search, cells)))
+                or (is_register and any(map(_is_tick, cells)))
+            ]
+            people = sum(_is_name(cells[columns[0]]) for cells in kept)
             return people if 2 * people > len(body) else 0
     return 0
+
+
+def _is_day(header: str) -> bool:
+    """As "Mon", "3 Oct" and "3/10" are."""
+    terms = terms_of(header[:40])
+    is_dated = means(header[:40], "calendar") or bool(re.fullmatch(r"\d+(?:[/-]\d+){1,2}", header))
+    return is_dated and all(term.meanings & {"calendar", "number"} for term in terms)
+
+
+def _is_tick(cell: str) -> bool:
+    """A register has a letter or a sign for each day, where a rota has hours or a place."""
+    return len(cell) == 1 or "attending" in in_sentence(cell)
 
 
 def _is_name(text: str) -> bool:

@@ -237,3 +237,35 @@ def dated(*years):
 )
 def test_a_lesson_with_names_or_a_private_word_is_told_from_a_record(tmp_path, name, text, is_held):
     assert bool(reason(tmp_path, name, text)) == is_held
+
+
+DAYS = ("Name", "3 Oct", "10 Oct")
+REPORT = "Isla has worked hard this term. She achieved 74% in the test."
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "is_held"),
+    [
+        ("a.md", table(DAYS, *((name, "P", "/") for name, _ in PEOPLE)), True),
+        ("a.md", table(DAYS, *((name, "present", "late") for name, _ in PEOPLE)), True),
+        ("a.md", table(DAYS, *((name, "library", "online") for name, _ in PEOPLE)), False),
+        ("seating.md", "Front: Ana Silva, Bo Chen\n\nBack: Cy Moss (left), Di Novak", True),
+        ("painters.md", "Front: Ana Silva, Bo Chen\n\nBack: Cy Moss (left), Di Novak", False),
+        ("seating.md", "Sit where you like, but leave the front row free.", False),
+        ("comments.docx", "Ana: clear. B+\nBo: late, and short. C\nCy - thorough, 18/20", True),
+        ("comments.docx", "Structure: clear.\nEvidence: quote more.\nStyle: too long.", False),
+        ("comments.md", REPORT, True),
+        ("averages.md", REPORT, False),
+        ("feedback.md", "Git has failed in the lab for many.", False),
+        ("a.md", f"Dear Mrs Moss,\n\n{REPORT}", True),
+        ("a.md", f"Dear students,\n\n{REPORT}", False),
+        ("lab2.md", f"# Lab 2\n\nDo not share with students. {TEXT}", True),
+        ("lab2.md", f"# Lab 2\n\nFor markers only. {TEXT}", True),
+        ("lab2.md", f"# Lab 2\n\nDo not share with students in other groups. {TEXT}", False),
+        ("lab2.md", f"# Lab 2\n\nDo not distribute. {TEXT}", False),
+        ("lab2.md", f"# Lab 2\n\nThe store room is for staff only. {TEXT}", False),
+        ("lab2.md", f"# Lab 2\n\nDo not share your password. {TEXT}", False),
+    ],
+)
+def test_registers_reports_and_notes_for_staff_are_known_by_shape(tmp_path, name, text, is_held):
+    assert bool(reason(tmp_path, name, text)) == is_held
