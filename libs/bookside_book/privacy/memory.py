@@ -3,7 +3,7 @@
 import hashlib
 import heapq
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cache
 from pathlib import Path, PurePosixPath
@@ -13,6 +13,7 @@ from bookside_book.model import KeptOut, Memory
 from bookside_book.privacy.terms import tokens_of
 
 MOVED = "it is, or began as, a file that was excluded or held back under another name"
+IN_MOVED_FOLDER = "its folder was excluded under another name"
 MOST_KEPT_OUT = 20_000
 """The latest are remembered. More would not fit in a message with the book's other settings."""
 _HASHED_BYTES = 1 << 20
@@ -26,9 +27,19 @@ def _digest(data: bytes, size: int = 8) -> str:
     return hashlib.blake2b(data, digest_size=size).hexdigest()
 
 
+def _listing(folder: Path) -> Iterator[bytes]:
+    """The path and size of each file under it that may be read."""
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if name[0] != "." and name != "node_modules"]
+        for file in (Path(parent, name) for name in names if name[0] != "."):
+            yield b"%s %d" % (os.fsencode(file.relative_to(folder)), file.lstat().st_size)
+
+
 def _of_content(file: Path) -> str:
-    """Empty for a file that has none."""
+    """Empty for a file or folder that has none."""
     with suppress(OSError):
+        if file.is_dir() and (listing := sorted(_listing(file))):
+            return _digest(b"\0".join(listing))
         if file.is_file() and (size := file.stat().st_size):
             with file.open("rb") as opened:
                 return _digest(b"%d " % size + opened.read(_HASHED_BYTES))
@@ -50,20 +61,25 @@ class Recognizer:
         self._moved: list[KeptOut] = []
         self._samples: dict[str, str] = {}
 
-    def is_moved(self, path: str, file: Path) -> bool:
-        """Whether it, or the archive that holds it, was kept out under another name."""
+    def why_moved(self, path: str, file: Path) -> str:
+        """Empty unless it, or what holds it, was kept out under another name."""
         if not (self._folder and self._known):
-            return False
-        holders = {str(above): self._folder / above for above in PurePosixPath(path).parents}
-        for name, whole in {path: file, **holders}.items():
+            return ""
+        reason = ""
+        for name, whole in {path: file, **self.holders([path])}.items():
             content, place = self._content(whole), _of_path(name)
             # Under its own name, the rules decide: its exclusion may have been undone.
             is_at_home = KeptOut(content, place) in self._known
             is_known = place in self._moved_to or (content in self._contents and not is_at_home)
             if content and is_known:
                 self._moved.append(KeptOut(content, place, is_moved=True))
-                return True
-        return False
+                reason = reason or (IN_MOVED_FOLDER if whole.is_dir() else MOVED)
+        return reason
+
+    def holders(self, paths: Iterable[str]) -> dict[str, Path]:
+        """The folders and archives that hold those files, by path."""
+        above = (str(holder) for path in paths for holder in PurePosixPath(path).parents[:-1])
+        return {name: self._folder / name for name in above} if self._folder else {}
 
     def is_replaced(self, path: str, page: Element) -> bool:
         """Whether a file that an `--include` publishes has another text than it had then."""
@@ -85,8 +101,10 @@ class Recognizer:
 
     def _without(self, published: Mapping[str, Path], found: list[KeptOut]) -> tuple[KeptOut, ...]:
         """What readers have is no secret, though a copy of it be excluded."""
-        contents = set(map(self._content, published.values())) if found else set()
-        places = set(map(_of_path, published))
+        folders = {name: at for name, at in self.holders(published).items() if at.is_dir()}
+        shown = {**folders, **published}
+        contents = set(map(self._content, shown.values())) if found else set()
+        places = set(map(_of_path, shown))
         return tuple(
             known
             for known in found

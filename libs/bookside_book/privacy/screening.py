@@ -15,7 +15,7 @@ from bookside_book.formats.markdown import parse_markdown
 from bookside_book.formats.registry import FORMATS
 from bookside_book.model import Memory, NotAPage, PageError, PrivateFile
 from bookside_book.privacy.judging import judge
-from bookside_book.privacy.memory import MOVED, Recognizer
+from bookside_book.privacy.memory import Recognizer
 from bookside_book.privacy.shapes import blocks
 from bookside_book.privacy.unpublished import why_unpublished
 from bookside_book.sites.archives import Archives
@@ -72,8 +72,8 @@ class Screening:
         is_included = self._exclusions.includes(name, file.path, page.url_path)
         if is_included and self._recognizer.is_replaced(name, page.tree) and reason:
             reason, is_included = f"{reason}, and its text was replaced after --include", False
-        if self._recognizer.is_moved(name, file.file):
-            reason = reason or MOVED
+        if moved := self._recognizer.why_moved(name, file.file):
+            reason = reason or moved
         if reason:
             self.private.append(PrivateFile(name, reason, is_included))
             if not is_included:
@@ -85,7 +85,7 @@ class Screening:
 
     def is_moved(self, path: str, file: Path) -> bool:
         """For a file that is served and not read."""
-        return self._recognizer.is_moved(path, file) and not self._exclusions.includes(path)
+        return bool(self._recognizer.why_moved(path, file)) and not self._exclusions.includes(path)
 
     def memory(self, found: Mapping[str, Path], published: Collection[str]) -> Memory:
         """`found` is every file under BOOK. A held file's other formats count as held too."""
@@ -96,6 +96,9 @@ class Screening:
             if kind_of(path)
             if stem(path) in stems or file in self._excluded or self._exclusions.match(path)
         }
+        for path, holder in self._recognizer.holders(withheld).items():
+            if holder.is_dir() and self._exclusions.match(f"{path}/"):
+                withheld[path] = holder
         return self._recognizer.after(withheld, {p: found[p] for p in published if p in found})
 
     def _why_marked(self, file: Path, name: str, page: Page) -> str:
@@ -126,8 +129,8 @@ class Screening:
         if self._exclusions.match(*names):
             return f"it is {EXCLUDED}"
         reason, _ = self._judge(Path(os.path.normpath(file)), names[0], _as_page(file, text))
-        if self._recognizer.is_moved(names[0], file):
-            reason = reason or MOVED
+        if moved := self._recognizer.why_moved(names[0], file):
+            reason = reason or moved
         is_included = self._exclusions.includes(*names)
         if reason:
             self.private_parts[names[0]] = PrivateFile(names[0], reason, is_included)

@@ -7,7 +7,7 @@ import zipfile
 import pytest
 
 from benchmarks.harness import files
-from bookside_book.privacy.memory import MOVED
+from bookside_book.privacy.memory import IN_MOVED_FOLDER, MOVED
 from tests.libs.bookside_book.books import content, held, read, read_at, write
 
 LECTURE = {"a.md": "A lever trades distance for force."}
@@ -90,3 +90,39 @@ def test_an_included_file_is_judged_again_if_its_text_is_replaced(tmp_path, name
     write(tmp_path, LECTURE | {name: f"{SECRET} It has two ropes, and one of them slips."})
     book = read_at(tmp_path, include=[name])
     assert bool(held(read(tmp_path, {name: text}, include=[name], memory=book.memory))) == is_held
+
+
+@pytest.mark.parametrize("ingests_between", [1, 2])
+def test_a_renamed_excluded_folder_keeps_out_its_new_files(tmp_path, ingests_between):
+    book = read(tmp_path, LECTURE | {"later/b.md": SECRET}, exclude=["later/"])
+    (tmp_path / "later").rename(tmp_path / "spring")
+    for _ in range(ingests_between):
+        book = read_at(tmp_path, exclude=["later/"], memory=book.memory)
+    book = read(tmp_path, {"spring/new/c.md": "On cams."}, exclude=["later/"], memory=book.memory)
+    assert held(book) == {"spring/b.md": MOVED, "spring/new/c.md": IN_MOVED_FOLDER}
+    book = read_at(tmp_path, include=["spring/new/c.md"], memory=book.memory)
+    assert list(held(book)) == ["spring/b.md"]
+    assert not held(read_at(tmp_path, include=["spring/"], memory=book.memory))
+
+
+@pytest.mark.parametrize("name", ["old/week1/b.md", "old/b.md"])
+def test_an_excluded_copy_of_a_folder_does_not_hold_back_the_folder(tmp_path, name):
+    book = read(tmp_path, LECTURE | {"week1/b.md": SECRET, name: SECRET}, exclude=["old/"])
+    for change in ({}, {"week1/c.md": "On cams."}):
+        book = read(tmp_path, change, exclude=["old/"], memory=book.memory)
+        assert not held(book)
+
+
+def test_a_held_file_does_not_close_the_folder_that_it_is_moved_to(tmp_path):
+    book = read(tmp_path, LECTURE | {"week1/exam.md": SECRET})
+    (tmp_path / "week1").rename(tmp_path / "week2")
+    for change in ({}, {"week2/c.md": "On cams."}):
+        book = read(tmp_path, change, memory=book.memory)
+        assert list(held(book)) == ["week2/exam.md"]
+
+
+def test_a_folder_stays_open_once_its_exclusion_is_undone(tmp_path):
+    book = read(tmp_path, LECTURE | {"w/b.md": SECRET}, exclude=["w/"])
+    for change in ({}, {"w/c.md": "On cams."}):
+        book = read(tmp_path, change, memory=book.memory)
+        assert not held(book)
