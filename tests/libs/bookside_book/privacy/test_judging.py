@@ -16,7 +16,7 @@ TEXT = "The pivot is two metres from the load."
 NUMBERED = "1. The solution is 40 N, as the arms are equal.\n2. The solution is 12 N, by moments."
 FOR_STUDENTS = """exam-review.md practice-midterm.md midterm-project.md hw3.md quiz1.md
 lab3-final.md unit-testing.md primary-key.md private-methods.md notas.md students/setup.md
-key-terms.md questions-and-answers.md lecture-notes.md"""
+key-terms.md questions-and-answers.md lecture-notes.md exam-technique.md midterm-checklist.md"""
 PEOPLE = [("Ana Silva", "78"), ("Bo Chen", "91"), ("Cy O'Neil", "55"), ("Di Novak", "64")]
 
 
