@@ -180,7 +180,7 @@ async def all_that_readers_get(url, routes):
                 for params, body in product(filled(query, values), filled(fields, values))
             ]
             statuses = {reply.status_code for reply in replies}
-            is_locked = statuses <= {401, 404} and re.search("/(admin|ingest|access)", path)
+            is_locked = statuses <= {401, 404} and re.search("/(admin|ingest|access|metrics)", path)
             assert min(statuses) < 300 or is_locked or path == "/mcp", (path, replies[0].text)
             got += [reply.text for reply in replies]
         for page in PAGES:

@@ -194,9 +194,9 @@ def test_what_about_changes_the_subject(gateway):
 
 
 def test_a_near_miss_is_declined_with_its_excerpt_and_a_far_one_without(gateway):
-    near = reader(gateway)("How do I clean a lidar window?")
+    near = reader(gateway)("Is a servo waterproof?")
     assert not near["answered"] and "not sure" in near["answer"]
-    assert "lidar" in near["suggestions"][0]["excerpt"].lower()
+    assert "servo" in near["suggestions"][0]["excerpt"].lower()
     far = reader(gateway)("How do I bake sourdough?")
     assert not any(suggestion["excerpt"] for suggestion in far["suggestions"])
 
@@ -206,6 +206,9 @@ def test_a_near_miss_is_declined_with_its_excerpt_and_a_far_one_without(gateway)
     [
         ("What is a particle filter?", "particle"),
         ("What is the price of a stepper motor?", "price"),
+        ("Who invented lidar?", "invented"),
+        ("Can a gyroscope work on the moon?", "moon"),
+        ("Which company makes the best gyroscope?", "company"),
     ],
 )
 def test_what_is_asked_about_and_is_not_there_is_named(gateway, question, word):

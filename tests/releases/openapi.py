@@ -23,6 +23,10 @@ def _values(form):
     return {form["const"]} if "const" in form else set(form.get("enum", ()))
 
 
+def _event(form):
+    return form.get("properties", {}).get("event", {}).get("const")
+
+
 def _narrowings(given, allowed):
     """The rules of `allowed` that a value which obeys `given` may fail."""
     for rule in ("type", "format", "pattern"):
@@ -59,6 +63,8 @@ class _Comparison:
         if self._is_request:
             tries = [[list(self._form(was, now, place)) for now in news] for was in olds]
         else:
+            # A client of a stream listens for events by name, so it never sees a new kind.
+            news = [now for now in news if _event(now) in map(_event, olds)] or news
             tries = [[list(self._form(was, now, place)) for was in olds] for now in news]
         return [fault for faults in tries for fault in min(faults, key=len)]
 

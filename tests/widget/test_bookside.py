@@ -139,14 +139,25 @@ def test_a_busy_tutor_is_tried_again_with_no_help(member, model, private):
 
 
 def test_passages_of_one_section_are_one_source_and_the_limit_starts_a_countdown(member, model):
-    cited = [book.HISTORY[n] for n in (0, 9, 17)]
-    model.script(openai.says(" ".join(f"{text} [{n}]" for n, text in enumerate(cited, 1))))
+    def one_of_each(request):
+        sent = request["messages"][-1]["content"] + request["messages"][0]["content"]
+        passages = re.split(r"\[(\d)\]", sent)[1:]
+        cited = {
+            n: text
+            for n, passage in zip(passages[::2], passages[1::2], strict=True)
+            for text in book.HISTORY
+            if text in passage
+        }
+        return openai.says(" ".join(f"{text} [{n}]" for n, text in list(cited.items())[:3]))
+
+    model.otherwise = one_of_each
     member.ask("Which observers compared their clocks with the stars?")
     marks = member.answer.get_by_role("link")
     expect(marks).to_have_text(["1"] * 3)
     assert len({mark.get_attribute("href") for mark in marks.all()}) == 3
     expect(member.host.locator(".sources a")).to_have_count(1)
 
+    model.otherwise = openai.says(DAMPING)
     member.ask("Thanks")
     member.page.clock.install(time=0)
     member.page.clock.pause_at(3600)

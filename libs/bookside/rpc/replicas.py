@@ -26,7 +26,10 @@ RETIRE_SECONDS = 3600
 # Only these are retried. Each stores nothing, or writes under a key that makes a repeat harmless.
 IDEMPOTENT = {
     "embedder": ["Embed", "Rerank", "Entail", "Describe"],
-    "retriever": ["Search", "GetPage", "GetPassages", "ListPassages", "Describe", "UpdateSettings"],
+    "retriever": [
+        *("Search", "GetPage", "GetPassages", "ListPassages", "Describe", "UpdateSettings"),
+        *("ListBooks", "GetBook", "DeleteBook"),
+    ],
     "matcher": ["Match"],
     "answerer": ["Answer", "ListOffers"],
     "practice": ["ChooseItems", "Mark", "ListItems", "DraftItems"],
@@ -37,7 +40,7 @@ IDEMPOTENT = {
     "logger": [
         *("RecordTurn", "GetSession", "DeleteSession", "RecordFeedback", "Report"),
         *("ListTurns", "GetTurn", "ListWordings", "TokensUsed"),
-        *("ListAuthorAnswers", "PutAuthorAnswer", "DeleteAuthorAnswer"),
+        *("ListAuthorAnswers", "PutAuthorAnswer", "DeleteAuthorAnswer", "DeleteBook"),
     ],
 }
 RETRY = {

@@ -30,9 +30,9 @@ def test_the_table_lists_every_method_and_port():
             assert re.findall(r"`(\w+)`", row) == methods_of(name)
 
 
-def test_sync_alone_is_left_out_of_retries():
+def test_only_what_cannot_be_repeated_is_left_out_of_retries():
     for service in chain(*map(served_by, DEFAULT_PORTS)):
-        assert set(methods_of(service)) - {"Sync"} == set(IDEMPOTENT[service])
+        assert set(methods_of(service)) - {"Sync", "CreateBook"} == set(IDEMPOTENT[service])
 
 
 def test_the_grpcurl_examples_work(indexed_data_dir, embedder_addr):

@@ -187,11 +187,7 @@ async def test_a_gap_is_open_until_every_wording_is_taken(start, logger):
 
 
 async def test_a_gap_on_a_subject_of_the_book_is_told_from_what_it_lacks(start):
-    http, near, far = (
-        await start(),
-        "Which company makes the best gyroscope?",
-        "What is the capital of Peru?",
-    )
+    http, near, far = await start(), "Is a servo waterproof?", "What is the capital of Peru?"
     for question in (near, far):
         assert not (await http.ask(question)).json()["answered"]
     gaps = (await http.get("/api/admin/report")).json()["gaps"]

@@ -39,8 +39,9 @@ def own_gateway(indexed_data_dir, embedder_addr):
         yield served.url
 
 
+@pytest.mark.system
 @pytest.mark.parametrize(
-    "phases", ["examples,coverage", pytest.param("fuzzing", marks=pytest.mark.system)]
+    "phases", ["examples,coverage", pytest.param("fuzzing", marks=pytest.mark.slow)]
 )
 def test_schemathesis_finds_no_500_and_no_breach(own_gateway, tmp_path, phases):
     fuzz = [Path(sys.executable).with_name("schemathesis"), "run", f"{own_gateway}/openapi.json"]

@@ -4,6 +4,7 @@ import re
 import uuid
 import zlib
 from contextlib import asynccontextmanager
+from copy import deepcopy
 from functools import partial
 
 import grpc
@@ -57,6 +58,13 @@ def long_book(size, word="fact"):
     return page("long.md", {f"s{n}": f"{word}{n} topic{n % 7}" for n in range(size)})
 
 
+def with_role(role, passages):
+    copies = deepcopy(passages)
+    for passage in copies:
+        passage.role = role
+    return copies
+
+
 class WordEmbedder(embedder_pb2_grpc.EmbedderServiceServicer):
     """Sums a random vector for each word. It holds indexing once `allowance` texts are embedded."""
 
@@ -80,7 +88,8 @@ class WordEmbedder(embedder_pb2_grpc.EmbedderServiceServicer):
         return in_order and len(self.embedded) < self.allowance
 
     def vector(self, text):
-        seeds = [zlib.crc32(f"{self.model} {word}".encode()) for word in text.split()]
+        words = [word.rstrip("?") for word in text.split()]
+        seeds = [zlib.crc32(f"{self.model} {word}".encode()) for word in words]
         total = sum(np.random.default_rng(seed).normal(size=self.dimensions) for seed in seeds)
         return (total / np.linalg.norm(total)).tolist()
 

@@ -1,26 +1,17 @@
 """A book's stored settings, and the guards on a sync, with each store."""
 
-from copy import deepcopy
-
 import pytest
 
 from benchmarks.harness.waiting import until
 from bookside.v1 import retriever_pb2 as pb
 from bookside.v1.common_pb2 import ROLE_EXPLANATION, ROLE_SOLUTION, OutlineEntry
-from tests.services.retriever.books import BOOK, LIDAR, PID, SONAR, page, retriever_with
+from tests.services.retriever.books import BOOK, LIDAR, PID, SONAR, page, retriever_with, with_role
 from tests.services.retriever.test_servicer import refusal
 
 
 def rules(*globs, include=False):
     given = [pb.FileRule(glob=glob, include=include) for glob in globs]
     return pb.BookSettings(reading=pb.ReadingSettings(rules=given))
-
-
-def with_role(role, passages):
-    copies = deepcopy(passages)
-    for passage in copies:
-        passage.role = role
-    return copies
 
 
 async def update(retriever, **fields):

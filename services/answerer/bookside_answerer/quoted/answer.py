@@ -24,6 +24,8 @@ NEAR_SHARE, SURELY_NEAR = 0.4, 0.25
 MAX_MISSING = 3
 # A term with this weight says what is asked about, and not how it is asked.
 SUBJECT_WEIGHT = 0.5
+# In a question of so few terms, so does any that the book lacks, however everyday it is.
+FEW_TERMS = 4
 SMALL_TALK = {
     search.VARIANT_GREETING: "Hello! Ask me a question, and I'll answer from the book.",
     search.VARIANT_THANKS: "You're welcome! Ask me anything else.",
@@ -62,7 +64,8 @@ def _missing(terms: Sequence[search.Term], held: set[str]) -> list[str]:
     lacking = [
         term
         for term in terms
-        if term.word and not term.added and term.weight >= SUBJECT_WEIGHT
+        if term.word and not term.added
+        if term.weight >= SUBJECT_WEIGHT or (term.rarity == 1 and len(terms) <= FEW_TERMS)
         if term.stem not in held and (term.is_name or not term.word[0].isdigit())
         if not term.stem.startswith(LITERAL)
     ]

@@ -38,9 +38,9 @@ def is_social(clause: Clause, judged: Judged) -> bool:
 
 
 def is_small_talk(judged: Judged, judge: Judge) -> bool:
-    """Chat that names one of the book's subjects is taken to ask about it."""
+    """Chat or a bare word that names one of the book's subjects is taken to ask about it."""
     return all(is_social(clause, judged) for clause in judged) and not any(
-        judgement.label == CHAT and judge.names_subject(clause.text)
+        judgement.label in ("small_talk", CHAT) and judge.names_subject(clause.text)
         for clause, judgement in judged.items()
     )
 

@@ -164,7 +164,7 @@ def test_the_console_still_does_everything(origin, page):
     page.on("dialog", lambda dialog: dialog.accept())
     page.goto(origin + console_link(TOKEN, shares_origin=True))
     page.get_by_role("link", name="Conversations", exact=True).click()
-    page.get_by_role("link", name=QUESTION).click()
+    page.locator("#turns").get_by_role("link", name=QUESTION).click()
     expect(page.locator("#turn")).to_be_visible()
     page.go_back()
     expect(page.locator("#turns")).to_be_visible()

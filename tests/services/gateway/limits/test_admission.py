@@ -152,7 +152,7 @@ async def test_a_request_that_never_arrives_is_dropped(start_gateway, monkeypatc
 async def test_only_an_upload_that_keeps_coming_gets_more_time(
     start_gateway, monkeypatch, path, kept
 ):
-    monkeypatch.setattr(connections, "REQUEST_SECONDS", 0.5)
+    monkeypatch.setattr(connections, "REQUEST_SECONDS", 3)
 
     async def reading(scope, receive, send):
         await PlainTextResponse(await Request(scope, receive).body())(scope, receive, send)
@@ -160,7 +160,7 @@ async def test_only_an_upload_that_keeps_coming_gets_more_time(
     async def slowly():
         for _ in range(16):
             yield b"."
-            await asyncio.sleep(0.05)
+            await asyncio.sleep(0.25)
 
     monkeypatch.setattr(body_limit.BodyLimit, "__call__", lambda _, *asgi: reading(*asgi))
     http = await start_gateway()

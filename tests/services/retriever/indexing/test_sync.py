@@ -197,7 +197,7 @@ async def test_a_model_that_changes_midway_or_gives_nans_publishes_nothing(retri
     call = retriever.start_sync(long_book(32), replace=True)
     await reach(call, 16)
     embedder.model, embedder.allowance = "other", math.inf
-    with pytest.raises(grpc.aio.AioRpcError, match="changed from words to other"):
+    with pytest.raises(grpc.aio.AioRpcError, match="changed from bag-of-words to other"):
         await finish(call)
     embedder.vector = lambda text: [math.nan] * embedder.dimensions
     with pytest.raises(grpc.aio.AioRpcError, match="unusable vectors"):

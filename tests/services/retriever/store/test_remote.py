@@ -11,9 +11,18 @@ from qdrant_client import models
 from benchmarks.harness.waiting import until
 from bookside.errors import BooksideError, UnavailableError
 from bookside.v1 import retriever_pb2 as pb
+from bookside.v1.common_pb2 import ROLE_EXPLANATION
 from bookside_retriever.store.remote import alias, lease
 from bookside_retriever.store.remote.client import client_for
-from tests.services.retriever.books import BOOK, PID, SONAR, finish, long_book, retriever_with
+from tests.services.retriever.books import (
+    BOOK,
+    PID,
+    SONAR,
+    finish,
+    long_book,
+    retriever_with,
+    with_role,
+)
 
 
 def collections(stand_in):
@@ -93,8 +102,8 @@ async def test_searches_go_on_when_a_poll_fails(stand_in_settings, stand_in, mon
 async def test_a_cluster_without_its_leader_ingests_and_searches(stand_in_settings, stand_in):
     stand_in.leader_down = True
     async with retriever_with(stand_in_settings.model_copy(update={"solutions": "hide"})) as one:
-        await one.sync(BOOK)
-        assert (await one.search("sonar"))[0] == SONAR[0]
+        await one.sync(with_role(ROLE_EXPLANATION, BOOK))
+        assert (await one.search("sonar"))[0].id == SONAR[0].id
 
 
 async def test_old_editions_do_not_pile_up_and_strangers_stay(stand_in_settings, stand_in):
@@ -104,7 +113,7 @@ async def test_old_editions_do_not_pile_up_and_strangers_stay(stand_in_settings,
         for size in range(1, 5):
             await retriever.sync(long_book(size))
     assert stranger in collections(stand_in)
-    assert len(collections(stand_in)) == len(["stranger", "turn", "previous", "current"])
+    assert len(collections(stand_in)) == len(["other", "turn", "settings", "previous", "current"])
 
 
 async def test_each_new_edition_keeps_the_replication_factor(stand_in_settings, stand_in):
@@ -117,7 +126,7 @@ async def test_each_new_edition_keeps_the_replication_factor(stand_in_settings, 
     assert factors() == {3}
     async with retriever_with(stand_in_settings) as retriever:
         await retriever.sync(long_book(2))
-    assert (len(collections(stand_in)), factors()) == (3, {3})
+    assert (len(collections(stand_in)), factors()) == (4, {3})
 
 
 async def test_a_server_that_is_down_shows_in_health_until_it_is_back(
