@@ -29,6 +29,8 @@ MAX_DEPTH = 24
 ANY_MARK = 99
 # A browser takes `//a` and `/\a` for another host.
 _SITE_PATH = re.compile(r"/(?![/\\])\S+")
+_AMOUNT = re.compile(rb"[-+]?\.?[0-9]")
+_TEX = re.compile(r"[\\^_{]")
 
 
 def render(
@@ -66,7 +68,7 @@ def _parse(
     parents = [blocks]
     in_head = False
     event: Any
-    for event in pyromark.events(markdown, options=OPTIONS, merge_text=False):
+    for event in pyromark.events(_with_prices_escaped(markdown), options=OPTIONS, merge_text=False):
         parent = parents[-1]
         match _split(event):
             case "Start", element:
@@ -110,6 +112,25 @@ def _parse(
             case "Rule", _:
                 parent.append(["hr", {}])
     return blocks
+
+
+def _with_prices_escaped(markdown: str) -> str:
+    """The parser takes all between two dollar signs for maths, unless a space touches one."""
+    if markdown.count("$") < 2:
+        return markdown
+    source, pieces, done = markdown.encode(), [], 0
+    event: Any
+    for event, place in pyromark.events_with_range(markdown, options=OPTIONS):
+        kind, text = _split(event)
+        if kind != "InlineMath" or _TEX.search(text):
+            continue
+        first, last = place["start"], place["end"] - 1
+        are_amounts = _AMOUNT.match(source, first + 1) and _AMOUNT.match(source, last + 1)
+        # No formula ends by opening a bracket, as the text does in "Price ($) and cost ($)".
+        if are_amounts or text.endswith((" (", " [")):
+            pieces += [source[done:first], source[first:last]]
+            done = last
+    return b"\\".join([*pieces, source[done:]]).decode()
 
 
 class StreamedBlocks:

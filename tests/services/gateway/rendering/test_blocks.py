@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bookside_gateway.rendering.blocks import TAGS, StreamedBlocks, render
-from bookside_gateway.rendering.tree import text_of
+from bookside_gateway.rendering.tree import elements, text_of
 
 PIECES = ["[1]", "[", "]", "(", ")", "*", "_", "`", "```", "\n", "\n\n", "- ", "1. ", "> ", "# "]
 PIECES += ["|a|\n|-|\n", "<b>", "<br>", "![", "](http://a)", "](javascript:a)", "$", "a", " ", "\\"]
@@ -33,6 +33,25 @@ markdown = st.lists(st.sampled_from(PIECES), max_size=30)
 )
 def test_a_paragraph(text, children):
     assert render(text, marks=2) == [["p", {}, *children]]
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("Café: $4,500 ($250 + $4,250) and $18 ($3 + $15)", None),
+        ("$5-$10, $1/$2/$3 or $.50–$.75", None),
+        ("Price ($) and cost ($)", None),
+        ("**$5**/**$10**", "$5/$10"),
+        ("`$1-$2`", "$1-$2"),
+    ],
+)
+def test_prices_are_not_set_as_maths(text, shown):
+    assert text_of(render(text, typeset=True)[0]) == (shown or text)
+
+
+@pytest.mark.parametrize("text", ["$2x$", "$5 + 3$.", r"$2\times$10", "$>$5", "$1-$2 and $x$"])
+def test_maths_beside_a_number_is_still_set(text):
+    assert len(list(elements(render(text, typeset=True), "math"))) == 1
 
 
 def test_code_is_kept_byte_for_byte():
