@@ -8,7 +8,7 @@ from typing import Any
 
 from bookside.v1.retriever_pb2 import BookSettings
 from bookside_book import Book, BookError, read_book
-from bookside_book.model import Rule, ShownPage
+from bookside_book.model import Passage, Rule, ShownPage
 from bookside_book.sites.inventory import Exclusions
 from bookside_cli.book_options import BookFlags
 from bookside_cli.cutting import Cutter, Place
@@ -65,13 +65,15 @@ class BookLoader:
         self,
         on_page: Callable[[ShownPage], None] | None = None,
         *,
+        on_held: Callable[[str, list[Passage]], None] | None = None,
         quiet: bool = False,
         progress: Callable[[int, int], None] | None = None,
     ) -> Book:
         """Unless `quiet`, shows progress and warnings."""
         options = as_options(self.settings.reading, self._stored)
         sample = {page.file_path: page.url for page in self.indexed.settings.sample.pages}
-        read = partial(self._read, on_page=on_page, indexed=self.indexed.files or sample, **options)
+        known = self.indexed.files or sample
+        read = partial(self._read, on_page=on_page, on_held=on_held, indexed=known, **options)
 
         def cut(**sizes: Any) -> Book:
             if quiet:

@@ -5,23 +5,34 @@ import mimetypes
 import re
 import shutil
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import asdict
 from pathlib import Path
 from unicodedata import normalize
 
 from bookside.errors import BooksideError
 from bookside.sync import MAX_UPLOAD_BYTES
+from bookside.v1 import common_pb2
 from bookside.v1.retriever_pb2 import BookSettings, FileRule, ReadingSettings, SyncRequest
 from bookside_book import Book, BookError
 from bookside_book.formats.registry import scan_progress
-from bookside_book.model import NoPagesError, PrivateFile, Skipped
+from bookside_book.model import NoPagesError, Passage, PrivateFile, Skipped
 from bookside_book.sites.files import confined_to
 from bookside_book.sites.inventory import kind_of
 from bookside_cli import indexing
 from bookside_cli.reading import BookLoader
 from bookside_gateway.site.page_pictures import SolvedPdf
 from bookside_gateway.site.pages import Pages
-from bookside_gateway.uploads.reading import BOOK, REPORT, SPLIT, FileReport, Job, Report, Served
+from bookside_gateway.uploads.reading import (
+    BOOK,
+    HELD,
+    REPORT,
+    SPLIT,
+    FileReport,
+    Job,
+    Report,
+    Served,
+)
 
 # An index cannot be empty, so this is the book while every file is withdrawn or not yet due.
 NOTICE = "# Nothing is published yet\n\nThe teacher has not released any of this course's files.\n"
@@ -60,9 +71,10 @@ def _read(folder: Path, job: Job, progress: Callable[[int, int], None]) -> Repor
     rules += [FileRule(glob=_only(path)) for path in job.excluded]
     reading = ReadingSettings(rules=rules, all_files=chosen.all_files, folder_title="")
     stored = indexing.Indexed(settings=BookSettings(reading=reading))
+    held: dict[str, list[Passage]] = {}
     try:
         loader = BookLoader(folder / "book", {}, stored, "unseen")
-        book = loader.read(pages.add, quiet=True, progress=progress)
+        book = loader.read(pages.add, on_held=held.__setitem__, quiet=True, progress=progress)
     except NoPagesError as nothing:
         report = Report(files=dict(_unread(nothing.private, nothing.skipped, folder)))
         (notice := folder / "notice" / "notice.md").parent.mkdir()
@@ -77,7 +89,17 @@ def _read(folder: Path, job: Job, progress: Callable[[int, int], None]) -> Repor
     if len(whole) > MAX_UPLOAD_BYTES:
         return Report(error=f"The book's text is over {MAX_UPLOAD_BYTES // 10**6} MB. {SPLIT}")
     (folder / "reading" / BOOK).write_bytes(whole)
+    (folder / "reading" / HELD).write_bytes(_held_text(held))
     return report
+
+
+def _held_text(held: Mapping[str, Sequence[Passage]]) -> bytes:
+    passages = (
+        common_pb2.Passage(**asdict(passage) | {"file_path": normalize("NFC", path)})
+        for path, own in held.items()
+        for passage in own
+    )
+    return SyncRequest(passages=passages).SerializeToString()
 
 
 def _only(path: str) -> str:

@@ -4,7 +4,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import groupby
@@ -37,7 +37,7 @@ from bookside_book.sites.choose import Chooser, WithDocuments
 from bookside_book.sites.files import SourceFile
 from bookside_book.sites.inventory import Exclusions, Skips, kind_of
 from bookside_book.sites.outline import by_heading, completed
-from bookside_book.sites.site import Flags, PageFile, Site, address
+from bookside_book.sites.site import Flags, Page, PageFile, Site, address
 
 MIN_TOKENS = 16
 LANGUAGE_TAG = re.compile(r"[A-Za-z]{2,3}(?:-[A-Za-z0-9]{1,8})*")
@@ -62,6 +62,7 @@ def read_book(
     data_dir: Path | None = None,
     progress: Callable[[int, int], None] | None = None,
     on_page: Callable[[ShownPage], None] | None = None,
+    on_held: Callable[[str, list[Passage]], None] | None = None,
 ) -> Book:
     """Reads a site's source, a built site, a folder of files, one file or an `http(s)` address.
 
@@ -72,6 +73,7 @@ def read_book(
     `indexed` has the address of each page that the index holds, by `file_path`. `data_dir` is never
     read as content, and fetched pages are kept there. `language` chooses among a built site's
     translations. `progress` is told the pages done and known. `memory` is the last reading's.
+    `on_held` is given the path and text of each file that is held back, which the book never has.
     """
     if max_tokens < MIN_TOKENS:
         raise BookError(
@@ -91,15 +93,27 @@ def read_book(
     warnings: list[str] = []
     chooser = Chooser(flags, Exclusions(rules, data_dir), Skips(), warnings.append)
     report = progress or (lambda done, known: None)
+
+    def show_held(name: str, file: PageFile, page: Page) -> None:
+        if on_held:
+            own = PassageMaker(count_tokens, max_tokens, overlap)
+            # It stays held back, however little of it can be shown.
+            with suppress(PageError, RecursionError):
+                sections = sections_of(
+                    page.tree, title=one_line(page.title), fallback_title=file.listed_as
+                )
+                on_held(name, list(own.passages(file, page.url_path, sections)))
+
     with ExitStack() as stack:
         if isinstance(root, str) and re.match("https?://", root, re.I):
             from bookside_book.sites.crawl import fetched_site
 
             site = stack.enter_context(fetched_site(root, chooser, data_dir, report))
-            reader = _Reader(site, None, chooser, on_page, Memory())
+            reader = _Reader(site, None, chooser, on_page, show_held, Memory())
         else:
             folder = chooser.opened(Path(root))
-            reader = _Reader(chooser.site(folder), folder, chooser, on_page, memory or Memory())
+            site = chooser.site(folder)
+            reader = _Reader(site, folder, chooser, on_page, show_held, memory or Memory())
         cutter = PassageMaker(lru_cache(maxsize=4096)(count_tokens), max_tokens, overlap)
         for page in reader.pages(report):
             reader.keep(page, list(cutter.passages(page.file, page.url_path, page.sections)))
@@ -125,6 +139,7 @@ class _Reader:
     """None for a site that was fetched."""
     chooser: Chooser
     on_page: Callable[[ShownPage], None] | None
+    on_held: Callable[[str, PageFile, Page], None]
     memory: Memory
     passages: list[Passage] = field(default_factory=list)
     entries: dict[str, OutlineEntry] = field(default_factory=dict)
@@ -195,7 +210,11 @@ class _Reader:
         self.screening.check_included(file, name, page.url_path)
         title = one_line(page.title)
         place_notes(page.tree)
-        self.screening.screen(file, name, page, source.included)
+        try:
+            self.screening.screen(file, name, page, source.included)
+        except HeldBack:
+            self.on_held(name, file, page)
+            raise
         sections = sections_of(page.tree, title=title, fallback_title=file.listed_as)
         if not sections:
             raise NotAPage("no text")

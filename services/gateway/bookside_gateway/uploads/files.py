@@ -23,7 +23,7 @@ from bookside_gateway.http import errors
 from bookside_gateway.uploads.manifest import Manifest, Shelf, Upload, is_under, toggled
 from bookside_gateway.uploads.overview import BookFiles, overview
 from bookside_gateway.uploads.publisher import Publisher, is_from_command
-from bookside_gateway.uploads.reading import MB, Report, stored_book, stored_report
+from bookside_gateway.uploads.reading import HELD, MB, Report, stored_book, stored_report
 
 MAX_FILES = 2000
 MAX_NAME_BYTES, MAX_PATH_BYTES, MAX_FOLDERS = 240, 800, 20
@@ -91,9 +91,12 @@ class Uploads:
         return (await stored_report(self.shelf, reading_id) if reading_id else None) or Report()
 
     async def passages(self, path: str) -> list[Passage]:
-        """Its text as the tutor has it, or will once it is published."""
+        """Its text as the tutor has it, or will once it is included and published."""
         reviewed = (await self.shelf.manifest()).reviewed
-        file = (await self._report(reviewed)).files.get(normalize("NFC", path))
+        file = (await self._report(reviewed)).files.get(path := normalize("NFC", path))
+        if file and file.state == "held":
+            held = await stored_book(self.shelf, reviewed, HELD)
+            return [p for p in held.passages if p.file_path == path]
         if not (file and file.file_path):
             raise NotFoundError("No text has been read from that file.")
         book = await stored_book(self.shelf, reviewed)

@@ -30,6 +30,8 @@ DISK_QUOTAS = 4
 OUT_OF_MEMORY = 3
 """The program's exit status."""
 REPORT, BOOK = "report.json", "book.pb"
+HELD = "held.pb"
+"""The text of the files that are held back, by their paths. Only their teacher is shown it."""
 SPLIT = "Take out or split the largest files."
 
 
@@ -76,8 +78,8 @@ async def stored_report(shelf: Shelf, reading_id: str) -> Report | None:
     return Report.model_validate_json(stored) if stored else None
 
 
-async def stored_book(shelf: Shelf, reading_id: str) -> SyncRequest:
-    stored = await shelf.storage.read(shelf.key(f"readings/{reading_id}/{BOOK}"))
+async def stored_book(shelf: Shelf, reading_id: str, name: str = BOOK) -> SyncRequest:
+    stored = await shelf.storage.read(shelf.key(f"readings/{reading_id}/{name}"))
     return SyncRequest.FromString(stored or b"")
 
 

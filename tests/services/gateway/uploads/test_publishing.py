@@ -58,6 +58,18 @@ def test_files_are_accounted_for_and_reach_students_only_when_published(teacher)
     assert [word in teacher.text() for word in ("zqreef", "zqsand", "zqann")] == [True, True, False]
 
 
+@pytest.mark.parametrize("others", [{}, {"tides.md": TIDES}])
+def test_only_the_teacher_sees_the_text_of_a_held_file(teacher, others):
+    week = files.zipped({"e\u0301/roster.txt": "Ann is zqann."})
+    teacher.upload(others | {"a.zip": week, "exam.pdf": pdf("Name the zqreef.")}).publish()
+    for path, word in {"a.zip/é/roster.txt": "zqann", "exam.pdf": "zqreef"}.items():
+        shown = teacher.http.get(route(path)).text
+        assert (word in shown, shown.count("zq")) == (True, 1)
+        assert word in teacher.http.get("/admin", params={"view": "file", "path": path}).text
+        assert teacher.student.get(route(path)).status_code == 401
+    assert "zq" not in teacher.text()
+
+
 def test_a_withdrawal_needs_no_publish_and_publishes_nothing_else(teacher):
     latex = files.latex("Ice is zqice.")
     teacher.upload({"waves.pdf": pdf(WAVES), "ice.tex": latex, "ice.pdf": pdf("Ice is zqice.")})

@@ -31,7 +31,7 @@ async def one_file(uploads: Uploads, path: str, start: int) -> dict[str, Any]:
     if not (inside := [file for file in listed.files if is_under(file.path, path)]):
         raise NotFoundError("The book has no such file.")
     file = next((file for file in inside if file.path == path), None)
-    passages = await uploads.passages(path) if file and file.state == "read" else []
+    passages = await uploads.passages(path) if file and file.state in ("read", "held") else []
     end = start + PASSAGES_SHOWN
     return {
         "listed": listed,
