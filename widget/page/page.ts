@@ -62,7 +62,7 @@ async function get<Reply>(route: string): Promise<Reply> {
   const response = await fetch(route, { signal: AbortSignal.timeout(30_000) });
   // The access code has changed, and this address now asks for it.
   if (response.status == 401) location.reload();
-  if (!response.ok) throw new Error(response.statusText);
+  if (!response.ok) throw new Error(response.statusText, { cause: response.status });
   return response.json();
 }
 
@@ -157,7 +157,8 @@ async function start() {
     restoreView();
     tellChat(url);
     if (!url) return;
-    const part = await partAt(url).catch(() => undefined);
+    let isAbsent = false;
+    const part = await partAt(url).catch((error: Error) => void (isAbsent = error.cause == 404));
     if (turn != latest) return;
     const article = (loaded = part)?.article;
     article?.querySelector(".printed")?.remove();
@@ -173,7 +174,8 @@ async function start() {
         : h("bdi", {}, decoded(isPdf(place) ? url : pageOf(url)) || url),
     );
     const end = neighbours(pageOf(url));
-    fill(reader, bar, article ?? failure(show), end);
+    const problem = isAbsent ? h("p", { class: "failure" }, words("absent")) : failure(show);
+    fill(reader, bar, article ?? problem, end);
     headings?.remove();
     for (const link of outline.querySelectorAll("a")) {
       const isOpen = link.getAttribute("href") == linkTo(pageOf(url));

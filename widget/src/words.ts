@@ -125,6 +125,7 @@ export const PAGE = {
   next: "Next",
   solution: "Solution",
   missing: "This page could not be loaded.",
+  absent: "There is no page at this address.",
   picture: "Page {n} of the PDF",
   leave: "Sign out",
 };

@@ -15,8 +15,9 @@ from bookside_gateway.books.registry import Registry
 from bookside_gateway.http import errors
 from bookside_gateway.http.headers import tidied
 from bookside_gateway.settings import GatewaySettings
+from bookside_gateway.site.missing import missing_page, wants_page, way_home
 
-PREFIX = re.compile(rf"/b/({NAME.pattern})(?=/|$)".encode())
+PREFIX = re.compile(rf"/b/({NAME.pattern})(?=/|$)".encode(), re.I)
 
 
 class FindBook:
@@ -29,14 +30,21 @@ class FindBook:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         prefix = PREFIX.match(scope["raw_path"])
-        book, settings = book_named(prefix[1].decode()) if prefix else "", NO_SETTINGS
+        book, settings = book_named(prefix[1].decode().lower()) if prefix else "", NO_SETTINGS
         try:
             if book:
                 settings = await self._registry.settings(book)
         except Exception as error:
-            if not (self._has_site and errors.explain(error).status_code == 404):
+            is_unknown = errors.explain(error).status_code == 404
+            if not (self._has_site and is_unknown):
+                if is_unknown and wants_page(request := Request(scope)):
+                    return await missing_page(request)(scope, receive, send)
                 return await errors.response_for(error)(scope, receive, send)
             prefix, book = None, ""
+        if prefix and not prefix[0].islower():
+            rest = scope["raw_path"][prefix.end() :] + b"?" + scope["query_string"]
+            path = (prefix[0].lower() + rest).decode("latin-1").removesuffix("?")
+            return await RedirectResponse(way_home(Request(scope)) + path[1:])(scope, receive, send)
         if prefix and scope["raw_path"] == prefix[0]:
             # Relative, so that it holds behind a proxy that adds a prefix.
             folder = f"{prefix[1].decode()}/?{scope['query_string'].decode('latin-1')}"

@@ -22,12 +22,16 @@ def way_home(request: Request) -> str:
     return "../" * (depth - 1) or "./"
 
 
+def wants_page(request: Request) -> bool:
+    return request.method == "GET" and "text/html" in request.headers.get("accept", "")
+
+
 def missing_page(request: Request) -> Response:
     """A page with a way back. A program gets the usual error."""
-    if request.method != "GET" or "text/html" not in request.headers.get("accept", ""):
+    if not wants_page(request):
         raise HTTPException(404, "Not Found")
     words = readers_words(request)
-    missing, contents = (escape(words.widget[key]) for key in ("missing", "contents"))
+    missing, contents = (escape(words.widget[key]) for key in ("absent", "contents"))
     html = (
         f'<!doctype html><html lang="{words.code}" dir="{words.direction}"><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'

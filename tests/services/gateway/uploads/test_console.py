@@ -134,6 +134,10 @@ def test_a_teacher_takes_files_to_a_class(tmp_path, embedder_addr):
         contents = student.get_by_role("navigation")
         expect(contents).to_contain_text(re.compile("glossary", re.I))
         expect(contents).not_to_contain_text(re.compile("waves|lecture|week2|period", re.I))
+        student.goto(f"{address}#/lecture.pptx")
+        expect(student.locator("#reader .failure")).to_have_text(
+            "There is no page at this address."
+        )
         assert student.goto(f"{address}week2/ice.txt").status == 404
         check(student)
         student.get_by_role("link", name="Contents").click()

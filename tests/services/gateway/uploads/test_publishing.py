@@ -70,6 +70,16 @@ def test_only_the_teacher_sees_the_text_of_a_held_file(teacher, others):
     assert "zq" not in teacher.text()
 
 
+def test_a_mistyped_book_gives_a_browser_a_page_and_capitals_lead_to_the_book(teacher):
+    for path in ("/b/nope/", "/b/nope/admin", "/b/Nope"):
+        shown = teacher.operator.get(path, headers=HTML)
+        assert (shown.status_code, "<h1>There is no page" in shown.text) == (404, True)
+        assert teacher.operator.get(path).json()["detail"] == "There is no book named nope."
+    for rest, reached in {"": "/", "/admin?view=files": "/admin?view=files"}.items():
+        reply = teacher.operator.get(f"/b/{teacher.name.upper()}{rest}", follow_redirects=True)
+        assert (reply.status_code, reply.url) == (200, teacher.url + reached)
+
+
 def test_a_withdrawal_needs_no_publish_and_publishes_nothing_else(teacher):
     latex = files.latex("Ice is zqice.")
     teacher.upload({"waves.pdf": pdf(WAVES), "ice.tex": latex, "ice.pdf": pdf("Ice is zqice.")})
