@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
-from bookside_book.formats.registry import COURSE_PAGE, FORMATS, storable
+from bookside_book.formats.registry import ARCHIVES, COURSE_PAGE, FORMATS, storable
 from bookside_book.model import NotAPage, OutlineEntry
 from bookside_book.sites.archives import Archives
 from bookside_book.sites.built import SUFFIXES as HTML
@@ -85,7 +85,7 @@ class Folder:
         files = set(self._others.values())
         late = {file for file in files if _twin(file) in files or file in self._renderings.sources}
         for path, file in sorted(self._others.items(), key=lambda item: item[1] in late):
-            yield PageFile(file, path, listed_as=file.stem, format=self._format(file))
+            yield PageFile(file, path, listed_as=_in_words(file.stem), format=self._format(file))
 
     def read(self, file: PageFile, source: SourceFile) -> Page:
         return self._renderings.read(file.file, lambda: self._page(file, source))
@@ -133,7 +133,20 @@ class Folder:
         if is_docusaurus:
             return self._docusaurus.outline(paths)
         order = self._archives.order
-        return by_folder(paths, key=lambda name: (order.get(name, len(order)), natural(name)))
+        return by_folder(
+            paths, key=lambda name: (order.get(name, len(order)), natural(name)), name=_group_title
+        )
+
+
+def _in_words(name: str) -> str:
+    """An underscore in a document's name stands for a space."""
+    return " ".join(name.replace("_", " ").split()) or name
+
+
+def _group_title(folder: str) -> str:
+    """Readers need not know that a folder came as an archive."""
+    path = PurePosixPath(folder)
+    return path.stem if path.suffix.lower() in ARCHIVES else folder
 
 
 def _twin(file: Path) -> Path | None:

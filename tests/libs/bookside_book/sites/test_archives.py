@@ -30,6 +30,13 @@ def test_a_zip_in_a_folder_is_a_folder_of_its_name(tmp_path):
     assert skipped(book).keys() == {"w.zip/kiln.png", "w.zip/more.zip/d.txt"}
 
 
+def test_the_outline_has_no_archives_suffix_and_no_underscore_for_a_space(tmp_path):
+    week = zipped({"Firing_a_Kiln.txt": "Heat it slowly.", "v1.2/b.txt": "Let it cool."})
+    [group] = read(tmp_path, {"Week 1.ZIP": week}).outline
+    titles = [entry.title for entry in (group, *group.children)]
+    assert titles == ["Week 1", "Firing a Kiln", "v1.2"]
+
+
 @pytest.mark.parametrize("top", ["", "course/", "course\\"])
 def test_a_zip_as_the_book_gives_what_its_folder_does(tmp_path, top):
     write(tmp_path, {"course.ZIP": zipped({top + name: text for name, text in WEEK.items()})})
