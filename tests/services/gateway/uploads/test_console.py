@@ -46,6 +46,20 @@ def check(page):
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 
+def test_an_operator_types_names_freely_and_keeps_each_link_while_making_more(server):
+    with chromium() as browser:
+        (operator := browser.new_page()).goto(f"{server.url}/admin#token={OPERATOR}")
+        for typed, name in {"ECO 330T": "eco-330t", " Écologie_2": "ecologie-2"}.items():
+            operator.get_by_label("Title").fill("A course")
+            (field := operator.get_by_label("Name in its address")).clear()
+            field.press_sequentially(typed)
+            operator.get_by_role("button", name="Make the book").click()
+            expect(operator.locator(f"#link-{name}")).to_be_focused()
+        for name in ("eco-330t", "ecologie-2"):
+            expect(link := operator.locator(f"#link-{name}")).to_be_visible()
+            expect(link).to_have_value(re.compile(f"/b/{name}/admin#token=."))
+
+
 def test_a_teacher_takes_files_to_a_class(tmp_path, embedder_addr):
     course = write(tmp_path / "course", COURSE)
     week = write(tmp_path / "week2", {"ice.txt": "Sea ice floats.", ".DS_Store": "x"})

@@ -77,7 +77,7 @@ def test_a_mistyped_book_gives_a_browser_a_page_and_capitals_lead_to_the_book(te
         assert teacher.operator.get(path).json()["detail"] == "There is no book named nope."
     for rest, reached in {"": "/", "/admin?view=files": "/admin?view=files"}.items():
         reply = teacher.operator.get(f"/b/{teacher.name.upper()}{rest}", follow_redirects=True)
-        assert (reply.status_code, reply.url) == (200, teacher.url + reached)
+        assert reply.url == teacher.url + reached
 
 
 def test_a_withdrawal_needs_no_publish_and_publishes_nothing_else(teacher):

@@ -17,6 +17,8 @@ function bookScreens({ call, attempt, load, refresh, parse, bearer, tokenPart })
   const arrivals = make("section", { id: "arrivals", className: "card stack", ariaLabel: "Uploads", hidden: true });
   arrivals.append(sending, bar, refused);
   const queue = [];
+  // The teachers' links made on this page, by their cards. The server cannot give one again.
+  const links = new Map();
   let isSending = false;
   let isBusy = false;
   let pollTimer;
@@ -103,10 +105,15 @@ function bookScreens({ call, attempt, load, refresh, parse, bearer, tokenPart })
 
   function showSecret(card, value) {
     card.querySelector(".secret").hidden = false;
-    Object.assign(card.querySelector("textarea"), { value }).focus();
+    return Object.assign(card.querySelector("textarea"), { value });
   }
 
-  const showLink = (card, token) => showSecret(card, `${ROOT}${card.dataset.path}admin${tokenPart(token)}`);
+  function showLink(card, token) {
+    links.set(card.id, `${ROOT}${card.dataset.path}admin${tokenPart(token)}`);
+    showSecret(card, links.get(card.id)).focus();
+  }
+
+  const asName = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().replace(/[^a-z0-9-]+/g, "-").replace(/^-+/, "");
 
   async function saveSettings(form) {
     // Only what was changed, so that an inherited code stays inherited.
@@ -150,7 +157,7 @@ function bookScreens({ call, attempt, load, refresh, parse, bearer, tokenPart })
     } else if (data.newLink && confirm("Make a new link? The teacher's present link stops working.")) {
       once(async () => showLink(button.closest("article"), (await (await call(data.newLink, "POST")).json()).author_token));
     } else if (data.newToken && confirm("Make a new ingest token? The present one stops working.")) {
-      once(async () => showSecret(button.closest("section"), (await (await call(data.newToken, "POST")).json()).ingest_token));
+      once(async () => showSecret(button.closest("section"), (await (await call(data.newToken, "POST")).json()).ingest_token).focus());
     } else if (data.deleteBook) {
       const typed = prompt(`This deletes the book's files, conversations, answers and practice for good. To go on, type its name: ${data.name}`);
       if (typed === null) return;
@@ -168,13 +175,17 @@ function bookScreens({ call, attempt, load, refresh, parse, bearer, tokenPart })
     target.value = "";
   });
 
-  addEventListener("input", ({ target }) => {
+  addEventListener("input", ({ target, isComposing }) => {
     if (target.form?.id === "settings") byId("saved").textContent = "";
     if (target.form?.id !== "new-book") return;
     const { name, title } = target.form.elements;
+    if (target === name && !isComposing) {
+      const caret = asName(name.value.slice(0, name.selectionStart)).length;
+      name.value = asName(name.value);
+      name.setSelectionRange(caret, caret);
+    }
     if (target === name) name.dataset.typed = name.value;
-    else if (!name.dataset.typed)
-      name.value = (title.value.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().match(/[a-z0-9]+/g) ?? []).join("-").slice(0, name.maxLength);
+    else if (!name.dataset.typed) name.value = asName(title.value).split("-").filter(Boolean).join("-").slice(0, name.maxLength);
   });
 
   // Anywhere on the page, since a file that missed the box would open in place of the console.
@@ -198,6 +209,7 @@ function bookScreens({ call, attempt, load, refresh, parse, bearer, tokenPart })
     opened() {
       byId("arrivals")?.replaceWith(arrivals);
       for (const field of document.querySelectorAll("[data-text]")) field.value = field.dataset.text.replace("{root}", ROOT);
+      for (const [id, link] of links) if (byId(id)) showSecret(byId(id), link);
       const date = byId("release_at");
       if (date?.dataset.at) {
         const at = new Date(date.dataset.at);
