@@ -90,7 +90,7 @@ def mark_headings(root: Any, styles: Styles, *, keep: Iterable[str]) -> None:
     ]
     title = _title_line(paragraphs, styles)
     # Text that is pasted from the web can bring a level with it, for line after line.
-    own = [_value([paragraph], f"{W}pPr/{W}outlineLvl") for paragraph in paragraphs]
+    own = list(map(_own_rank, paragraphs))
     for at, paragraph in enumerate(paragraphs):
         is_pasted = own[at] and own[max(at - 1, 0) : at + 2].count(own[at]) > 1
         if paragraph is title:
@@ -101,6 +101,14 @@ def mark_headings(root: Any, styles: Styles, *, keep: Iterable[str]) -> None:
             and not (is_pasted or _is_prose(_text(paragraph)))
         ):
             _restyle(paragraph, f"Outline{level}")
+
+
+def _own_rank(paragraph: Any) -> tuple[str, ...]:
+    """Empty with no level of its own. A list's items are equals, whatever levels they brought."""
+    if not (level := _value([paragraph], f"{W}pPr/{W}outlineLvl")):
+        return ()
+    place = tuple(_value([paragraph], f"{W}pPr/{W}numPr/{W}{name}") for name in ("numId", "ilvl"))
+    return place if place[0] not in ("", "0") else (level,)
 
 
 def _title_line(paragraphs: list[Any], styles: Styles) -> Any | None:

@@ -1,5 +1,6 @@
 """Word and PowerPoint files."""
 
+import re
 import struct
 import tracemalloc
 import zipfile
@@ -310,6 +311,15 @@ def test_a_letter_in_the_symbol_typeface_is_greek():
 def outline_style(name, level):
     settings = f'<w:pPr><w:outlineLvl w:val="{level}"/></w:pPr>'
     return word_style("paragraph", name).replace("<w:rPr>", f"{settings}<w:rPr>")
+
+
+def test_a_pasted_list_is_no_heading_whatever_levels_its_items_brought():
+    line = '<w:p><w:pPr>{}<w:outlineLvl w:val="{}"/></w:pPr>{}</w:p>'
+    listed = '<w:numPr><w:ilvl w:val="0"/><w:numId w:val="3"/></w:numPr>'
+    body = [paragraph("These are the readings for the term.")]
+    body += [line.format(listed, n % 2, run(name)) for n, name in enumerate(["Ice", "Sea", "Fog"])]
+    body += [line.format("", 0, run("Grading")), paragraph("Two exams.")]
+    assert re.findall(r"#+ (\w+)", markdown(parse(".docx", docx(*body)))) == ["Grading"]
 
 
 def test_an_outline_level_makes_a_heading_whatever_its_style_is_called():
