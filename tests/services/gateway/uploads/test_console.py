@@ -60,6 +60,22 @@ def test_an_operator_types_names_freely_and_keeps_each_link_while_making_more(se
             expect(link).to_have_value(re.compile(f"/b/{name}/admin#token=."))
 
 
+def test_a_reload_in_mid_upload_says_that_files_are_missing(teacher, tmp_path):
+    course = write(tmp_path, {"a.txt": "Ice floats.", "b.txt": "Fog lifts.", "c.txt": "Sand."})
+    with chromium() as browser:
+        (page := browser.new_page()).on("dialog", lambda dialog: dialog.accept())
+        page.route("**/files/b.txt", lambda _: None)  # Never answered.
+        page.goto(f"{teacher.url}/admin#token={teacher.made['author_token']}")
+        page.locator("#choose-files").set_input_files(sorted(course.iterdir()))
+        expect(arrivals := page.locator("#arrivals")).to_contain_text("Uploading 2 of 3")
+        page.reload()
+        expect(arrivals).to_contain_text("cut off, with 2 of 3 to go")
+        expect(arrivals).to_be_visible()
+        page.reload()
+        expect(page.get_by_text("Drop files")).to_be_visible()
+        expect(arrivals).to_be_hidden()
+
+
 def test_a_teacher_takes_files_to_a_class(tmp_path, embedder_addr):
     course = write(tmp_path / "course", COURSE)
     week = write(tmp_path / "week2", {"ice.txt": "Sea ice floats.", ".DS_Store": "x"})

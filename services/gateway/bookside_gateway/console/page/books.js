@@ -16,12 +16,28 @@ function bookScreens({ call, attempt, load, refresh, parse, bearer, tokenPart })
   const refused = make("ul", { className: "bad" });
   const arrivals = make("section", { id: "arrivals", className: "card stack", ariaLabel: "Uploads", hidden: true });
   arrivals.append(sending, bar, refused);
+  // How far an upload had come, for the page that follows if this one is reloaded or left.
+  const UNSENT = `unsent ${ROOT}`;
+  attemptStorage(() => {
+    sending.textContent = sessionStorage.getItem(UNSENT) ?? "";
+    sessionStorage.removeItem(UNSENT);
+  });
+  bar.hidden = true;
+  arrivals.hidden = !sending.textContent;
   const queue = [];
+  let unsent = 0;
   // The teachers' links made on this page, by their cards. The server cannot give one again.
   const links = new Map();
   let isSending = false;
   let isBusy = false;
   let pollTimer;
+
+  // A browser may refuse a page any storage.
+  function attemptStorage(action) {
+    try {
+      action();
+    } catch {}
+  }
 
   function put(path, file, onProgress) {
     return new Promise((resolve) => {
@@ -56,6 +72,7 @@ function bookScreens({ call, attempt, load, refresh, parse, bearer, tokenPart })
     arrivals.hidden = bar.hidden = false;
     for (let at = 0, sent = 0; at < queue.length; sent += queue[at++][1].size) {
       const [path, file] = queue[at];
+      unsent = queue.length - at;
       sending.textContent = `Uploading ${at + 1} of ${queue.length}: ${path}`;
       bar.max = queue.reduce((sum, [, each]) => sum + each.size, 1);
       const cause =
@@ -202,6 +219,10 @@ function bookScreens({ call, attempt, load, refresh, parse, bearer, tokenPart })
     });
   }
   addEventListener("beforeunload", (event) => isSending && event.preventDefault());
+  addEventListener("pagehide", () => {
+    const note = `The upload was cut off, with ${unsent} of ${queue.length} to go. Add the same files again.`;
+    if (isSending) attemptStorage(() => sessionStorage.setItem(UNSENT, note));
+  });
 
   return {
     // Whether the form is one of these screens'.
