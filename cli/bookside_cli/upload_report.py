@@ -6,7 +6,7 @@ import re
 import shutil
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from unicodedata import normalize
 
@@ -95,7 +95,7 @@ def _read(folder: Path, job: Job, progress: Callable[[int, int], None]) -> Repor
 
 def _held_text(held: Mapping[str, Sequence[Passage]]) -> bytes:
     passages = (
-        common_pb2.Passage(**asdict(passage) | {"file_path": normalize("NFC", path)})
+        common_pb2.Passage(**asdict(replace(passage, file_path=normalize("NFC", path))))
         for path, own in held.items()
         for passage in own
     )
