@@ -129,7 +129,7 @@ def test_a_reader_types_follows_sources_goes_back_and_changes_the_theme(read, na
 def test_offers_follow_a_routers_change_of_page_and_a_selection_can_be_asked_about(read):
     chat = read("docusaurus").open()
     page = chat.page
-    expect(chat.starters).to_have_count(3)
+    expect(chat.starters).to_have_count(4)
     expect(page.locator("html")).to_have_attribute("data-has-hydrated", "true")
     page.evaluate("window.sameDocument = true")
     page.get_by_role("link", name="The pendulum").first.click()
