@@ -109,6 +109,7 @@ class BookSettings(_message.Message):
     READING_FIELD_NUMBER: _builtins.int
     HIDES_SOLUTIONS_FIELD_NUMBER: _builtins.int
     NEEDS_ACCESS_CODE_FIELD_NUMBER: _builtins.int
+    SIGN_IN_KEY_FIELD_NUMBER: _builtins.int
     TEACHING_FIELD_NUMBER: _builtins.int
     MODEL_NOTE_FIELD_NUMBER: _builtins.int
     TITLE_FIELD_NUMBER: _builtins.int
@@ -127,6 +128,8 @@ class BookSettings(_message.Message):
     """Whether solutions are kept from readers."""
     needs_access_code: _builtins.bool
     """Whether a gateway with no access code must refuse to serve it."""
+    sign_in_key: _builtins.str
+    """Random. It signs the tokens that readers get for the gateway's access code."""
     teaching: Global___Teaching.ValueType
     """How a language model teaches it. Unless unspecified, this wins over `BOOKSIDE_TEACHING`."""
     model_note: _builtins.str
@@ -173,6 +176,7 @@ class BookSettings(_message.Message):
         reading: Global___ReadingSettings | None = ...,
         hides_solutions: _builtins.bool | None = ...,
         needs_access_code: _builtins.bool | None = ...,
+        sign_in_key: _builtins.str | None = ...,
         teaching: Global___Teaching.ValueType | None = ...,
         model_note: _builtins.str | None = ...,
         title: _builtins.str | None = ...,
@@ -188,9 +192,9 @@ class BookSettings(_message.Message):
         read_from: _builtins.str | None = ...,
         sample: Global___PageSample | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_access_code", b"_access_code", "_allowed_sites", b"_allowed_sites", "_author_token_hash", b"_author_token_hash", "_daily_token_budget", b"_daily_token_budget", "_deleting", b"_deleting", "_hides_solutions", b"_hides_solutions", "_id", b"_id", "_indexed_title", b"_indexed_title", "_ingest_token_hash", b"_ingest_token_hash", "_model_note", b"_model_note", "_needs_access_code", b"_needs_access_code", "_read_from", b"_read_from", "_source", b"_source", "_teaching", b"_teaching", "_title", b"_title", "access_code", b"access_code", "allowed_sites", b"allowed_sites", "author_token_hash", b"author_token_hash", "daily_token_budget", b"daily_token_budget", "deleting", b"deleting", "hides_solutions", b"hides_solutions", "id", b"id", "indexed_title", b"indexed_title", "ingest_token_hash", b"ingest_token_hash", "model_note", b"model_note", "needs_access_code", b"needs_access_code", "read_from", b"read_from", "reading", b"reading", "sample", b"sample", "source", b"source", "teaching", b"teaching", "title", b"title"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_access_code", b"_access_code", "_allowed_sites", b"_allowed_sites", "_author_token_hash", b"_author_token_hash", "_daily_token_budget", b"_daily_token_budget", "_deleting", b"_deleting", "_hides_solutions", b"_hides_solutions", "_id", b"_id", "_indexed_title", b"_indexed_title", "_ingest_token_hash", b"_ingest_token_hash", "_model_note", b"_model_note", "_needs_access_code", b"_needs_access_code", "_read_from", b"_read_from", "_sign_in_key", b"_sign_in_key", "_source", b"_source", "_teaching", b"_teaching", "_title", b"_title", "access_code", b"access_code", "allowed_sites", b"allowed_sites", "author_token_hash", b"author_token_hash", "daily_token_budget", b"daily_token_budget", "deleting", b"deleting", "hides_solutions", b"hides_solutions", "id", b"id", "indexed_title", b"indexed_title", "ingest_token_hash", b"ingest_token_hash", "model_note", b"model_note", "needs_access_code", b"needs_access_code", "read_from", b"read_from", "reading", b"reading", "sample", b"sample", "sign_in_key", b"sign_in_key", "source", b"source", "teaching", b"teaching", "title", b"title"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_access_code", b"_access_code", "_allowed_sites", b"_allowed_sites", "_author_token_hash", b"_author_token_hash", "_daily_token_budget", b"_daily_token_budget", "_deleting", b"_deleting", "_hides_solutions", b"_hides_solutions", "_id", b"_id", "_indexed_title", b"_indexed_title", "_ingest_token_hash", b"_ingest_token_hash", "_model_note", b"_model_note", "_needs_access_code", b"_needs_access_code", "_read_from", b"_read_from", "_source", b"_source", "_teaching", b"_teaching", "_title", b"_title", "access_code", b"access_code", "allowed_sites", b"allowed_sites", "author_token_hash", b"author_token_hash", "daily_token_budget", b"daily_token_budget", "deleting", b"deleting", "hides_solutions", b"hides_solutions", "id", b"id", "indexed_title", b"indexed_title", "ingest_token_hash", b"ingest_token_hash", "model_note", b"model_note", "needs_access_code", b"needs_access_code", "read_from", b"read_from", "reading", b"reading", "sample", b"sample", "source", b"source", "teaching", b"teaching", "title", b"title"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_access_code", b"_access_code", "_allowed_sites", b"_allowed_sites", "_author_token_hash", b"_author_token_hash", "_daily_token_budget", b"_daily_token_budget", "_deleting", b"_deleting", "_hides_solutions", b"_hides_solutions", "_id", b"_id", "_indexed_title", b"_indexed_title", "_ingest_token_hash", b"_ingest_token_hash", "_model_note", b"_model_note", "_needs_access_code", b"_needs_access_code", "_read_from", b"_read_from", "_sign_in_key", b"_sign_in_key", "_source", b"_source", "_teaching", b"_teaching", "_title", b"_title", "access_code", b"access_code", "allowed_sites", b"allowed_sites", "author_token_hash", b"author_token_hash", "daily_token_budget", b"daily_token_budget", "deleting", b"deleting", "hides_solutions", b"hides_solutions", "id", b"id", "indexed_title", b"indexed_title", "ingest_token_hash", b"ingest_token_hash", "model_note", b"model_note", "needs_access_code", b"needs_access_code", "read_from", b"read_from", "reading", b"reading", "sample", b"sample", "sign_in_key", b"sign_in_key", "source", b"source", "teaching", b"teaching", "title", b"title"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__access_code: _TypeAlias = _typing.Literal["access_code"]  # noqa: Y015
     _WhichOneofArgType__access_code: _TypeAlias = _typing.Literal["_access_code", b"_access_code"]  # noqa: Y015
@@ -216,6 +220,8 @@ class BookSettings(_message.Message):
     _WhichOneofArgType__needs_access_code: _TypeAlias = _typing.Literal["_needs_access_code", b"_needs_access_code"]  # noqa: Y015
     _WhichOneofReturnType__read_from: _TypeAlias = _typing.Literal["read_from"]  # noqa: Y015
     _WhichOneofArgType__read_from: _TypeAlias = _typing.Literal["_read_from", b"_read_from"]  # noqa: Y015
+    _WhichOneofReturnType__sign_in_key: _TypeAlias = _typing.Literal["sign_in_key"]  # noqa: Y015
+    _WhichOneofArgType__sign_in_key: _TypeAlias = _typing.Literal["_sign_in_key", b"_sign_in_key"]  # noqa: Y015
     _WhichOneofReturnType__source: _TypeAlias = _typing.Literal["source"]  # noqa: Y015
     _WhichOneofArgType__source: _TypeAlias = _typing.Literal["_source", b"_source"]  # noqa: Y015
     _WhichOneofReturnType__teaching: _TypeAlias = _typing.Literal["teaching"]  # noqa: Y015
@@ -246,6 +252,8 @@ class BookSettings(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__needs_access_code) -> _WhichOneofReturnType__needs_access_code | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__read_from) -> _WhichOneofReturnType__read_from | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__sign_in_key) -> _WhichOneofReturnType__sign_in_key | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__source) -> _WhichOneofReturnType__source | None: ...
     @_typing.overload
@@ -1024,6 +1032,7 @@ class RetrieverServiceDescribeResponse(_message.Message):
     TEACHING_FIELD_NUMBER: _builtins.int
     MODEL_NOTE_FIELD_NUMBER: _builtins.int
     UPLOAD_EDITION_FIELD_NUMBER: _builtins.int
+    SIGN_IN_KEY_FIELD_NUMBER: _builtins.int
     passages: _builtins.int
     """How many passages it has; 0 until a book is indexed."""
     site_url: _builtins.str
@@ -1048,6 +1057,8 @@ class RetrieverServiceDescribeResponse(_message.Message):
     """As in its settings. It is for the language model, and not for readers."""
     upload_edition: _builtins.str
     """As in the `BookEnd` that it came with."""
+    sign_in_key: _builtins.str
+    """As in its settings. It is for the gateway, and not for readers or the author."""
     @_builtins.property
     def modules(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Its module ids, sorted."""
@@ -1062,7 +1073,7 @@ class RetrieverServiceDescribeResponse(_message.Message):
 
     @_builtins.property
     def settings(self) -> Global___BookSettings:
-        """For the author, its stored settings, less its access code and its tokens' hashes."""
+        """For the author, its stored settings, less its secrets."""
 
     @_builtins.property
     def files(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
@@ -1088,10 +1099,11 @@ class RetrieverServiceDescribeResponse(_message.Message):
         teaching: Global___Teaching.ValueType = ...,
         model_note: _builtins.str = ...,
         upload_edition: _builtins.str = ...,
+        sign_in_key: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["settings", b"settings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["all_files", b"all_files", "built_at", b"built_at", "files", b"files", "hides_solutions", b"hides_solutions", "language", b"language", "model_note", b"model_note", "modules", b"modules", "needs_access_code", b"needs_access_code", "outline", b"outline", "pages", b"pages", "passages", b"passages", "settings", b"settings", "site_url", b"site_url", "teaching", b"teaching", "title", b"title", "upload_edition", b"upload_edition", "uploaded", b"uploaded"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["all_files", b"all_files", "built_at", b"built_at", "files", b"files", "hides_solutions", b"hides_solutions", "language", b"language", "model_note", b"model_note", "modules", b"modules", "needs_access_code", b"needs_access_code", "outline", b"outline", "pages", b"pages", "passages", b"passages", "settings", b"settings", "sign_in_key", b"sign_in_key", "site_url", b"site_url", "teaching", b"teaching", "title", b"title", "upload_edition", b"upload_edition", "uploaded", b"uploaded"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

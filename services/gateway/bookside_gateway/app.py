@@ -22,6 +22,7 @@ from bookside_gateway.access import sign_in
 from bookside_gateway.access.codes import Codes
 from bookside_gateway.access.middleware import RequireCode
 from bookside_gateway.access.need import open_need
+from bookside_gateway.access.token_guesses import TokenGuesses
 from bookside_gateway.author_answers import AuthorAnswers
 from bookside_gateway.books.home import Home
 from bookside_gateway.books.per_book import PerBook
@@ -130,17 +131,19 @@ async def open_app(
         admin = admin_routes(
             records, Items(practice, book), uploads, registry, shares_origin=site is not None
         )
+        guesses = TokenGuesses(tutor.rates, settings)
+        with_token = [Depends(guesses.admit)]
         for routes in (admin, operator_routes(registry), author_routes(registry)):
-            app.include_router(routes, responses=API_ERRORS, dependencies=limited)
+            app.include_router(routes, responses=API_ERRORS, dependencies=with_token)
         updates = ingest.router(RetrieverServiceStub(retriever), settings)
-        app.include_router(updates, dependencies=limited)
+        app.include_router(updates, dependencies=with_token)
         app.include_router(sign_in.router(codes), responses=API_ERRORS)
         app.include_router(
             health.router(book, registry, need, retriever, optional, delivery, draining=draining)
         )
         app.add_route("/widget.js", static.widget, include_in_schema=False)
         if with_metrics:
-            app.include_router(metrics.router(codes.gateways, settings.admin_token, tutor.rates))
+            app.include_router(metrics.router(codes.gateways, settings.admin_token, guesses))
         without_code = [*app.routes]
 
         # All from here on needs the access code, if there is one.

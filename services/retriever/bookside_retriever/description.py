@@ -29,13 +29,14 @@ def describe(
     book = Description(
         hides_solutions=hides,
         needs_access_code=stored.needs_access_code,
+        sign_in_key="" if request.for_author else stored.sign_in_key,
         teaching=stored.teaching,
         model_note=stored.model_note,
         title=stored.title,
         settings=stored if request.for_author else None,
     )
     if request.for_author:  # Which an ingest token can read.
-        for secret in ("access_code", "author_token_hash", "ingest_token_hash"):
+        for secret in ("access_code", "sign_in_key", "author_token_hash", "ingest_token_hash"):
             book.settings.ClearField(secret)
     if catalog is None:
         return book

@@ -3,8 +3,8 @@
 import asyncio
 import hmac
 import re
-import secrets
 import unicodedata
+from collections.abc import Callable
 
 from cachetools import LRUCache, TTLCache
 from starlette.exceptions import HTTPException
@@ -12,7 +12,7 @@ from starlette.exceptions import HTTPException
 from bookside_gateway.http import errors
 from bookside_gateway.limits.rates import GUESS_RATE, RateLimits
 
-# The code's digest, which any replica can check, and a random part that no guesser can know.
+# The code's digest, which any replica can check, and a signature that no guesser can make.
 TOKEN = re.compile(r"([0-9a-f]{64})\.[0-9a-f]{32}")
 REMEMBERED = 20_000
 # At the allowed rate, one address tries every code of four small letters in eleven days, and of
@@ -34,14 +34,18 @@ def _digest(code: str) -> str:
 
 class AccessCode:
     """Past its allowance of guesses an address is refused even the right code, or it could go on
-    guessing. A campus is one address, so tokens that this gateway has seen work all the same.
+    guessing. A campus is one address, so tokens work all the same.
     """
 
-    def __init__(self, code: str, rates: RateLimits, owner: str) -> None:
-        """Guesses count against the book that is its `owner`, whichever book they are sent to."""
-        self._owner = owner
+    def __init__(self, code: str, rates: RateLimits, owner: str, key: Callable[[], str]) -> None:
+        """Guesses count against the book that is its `owner`, whichever book they are sent to.
+
+        `key` gives the secret that signs tokens.
+        """
+        self._owner, self._key = owner, key
         self._digest = _digest(code)
         self._rates = rates
+        # Signed with another key, as by a replica that had yet to read the stored one.
         self._seen_tokens: LRUCache[str, bool] = LRUCache(REMEMBERED)
         # After a change of code, the whole class sends the same wrong one. That is one guess.
         self._counted: TTLCache[tuple[str, str], bool] = TTLCache(
@@ -52,16 +56,16 @@ class AccessCode:
 
     async def check(self, given: str, address: str) -> None:
         """Raise a 401 or a 429 unless `given` is the code, or a token made for it."""
-        if self._seen_tokens.get(given):
-            return
         token = TOKEN.fullmatch(given)
+        if token and (self._seen_tokens.get(given) or hmac.compare_digest(given, self.token())):
+            return
         digest = token[1] if token else _digest(given)
         async with self._checking:
-            await self._rates.admit_guess(address, self._owner)
+            await self._rates.admit_guess("codes", address, self._owner)
             if not hmac.compare_digest(digest, self._digest):
                 if (address, digest) not in self._counted:
                     self._counted[address, digest] = True
-                    await self._rates.count_wrong_guess(address, self._owner)
+                    await self._rates.count_wrong_guess("codes", address, self._owner)
                 raise unauthorized("The access code is wrong.")
         if token:
             self._seen_tokens[given] = True
@@ -70,7 +74,6 @@ class AccessCode:
         """Differs for each code, and for each path under which the gateway serves a book."""
         return hmac.new(self._digest.encode(), prefix.encode(), "sha256").hexdigest()[:12]
 
-    def new_token(self) -> str:
-        token = f"{self._digest}.{secrets.token_hex(16)}"
-        self._seen_tokens[token] = True
-        return token
+    def token(self) -> str:
+        signature = hmac.new(self._key().encode(), self._digest.encode(), "sha256").hexdigest()
+        return f"{self._digest}.{signature[:32]}"

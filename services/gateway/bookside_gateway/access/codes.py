@@ -25,7 +25,8 @@ class Codes:
         self._own: LRUCache[tuple[object, str], AccessCode] = LRUCache(MAX_BOOKS)
         self.gateways = None
         if gateway.access_code:
-            self.gateways = AccessCode(code := gateway.access_code.get_secret_value(), rates, "")
+            code = gateway.access_code.get_secret_value()
+            self.gateways = AccessCode(code, rates, "", lambda: need.sign_in_key)
             if len(code) < SAFE_LENGTH:
                 log.warning(
                     "BOOKSIDE_ACCESS_CODE is easy to guess; use %d characters or more", SAFE_LENGTH
@@ -39,7 +40,9 @@ class Codes:
         if not book.access_code:
             return None
         if (key := (book_key(), book.access_code)) not in self._own:
-            self._own[key] = AccessCode(book.access_code, self._rates, context.book.get())
+            self._own[key] = AccessCode(
+                book.access_code, self._rates, context.book.get(), lambda: book.id
+            )
         return self._own[key]
 
     def is_surely_open(self, book: BookSettings) -> bool:

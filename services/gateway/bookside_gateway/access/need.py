@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import math
+import secrets
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -51,6 +52,8 @@ class CodeNeed:
         self._read_at = -math.inf
         self._reading: asyncio.Task[None] | None = None
         self._warned_of = ""
+        self.sign_in_key = secrets.token_hex(16)
+        """Signs the tokens for the gateway's code. The first gateway's is stored for all."""
 
     @property
     def is_surely_public(self) -> bool:
@@ -111,8 +114,10 @@ class CodeNeed:
             if self._is_needed is None:
                 self._warn_once("the retriever has yet to say if the book is private", error)
             return
+        self.sign_in_key = book.sign_in_key or self.sign_in_key
         if self._must_store and book.needs_access_code != self._has_code:
-            update = UpdateSettingsRequest(settings=BookSettings(needs_access_code=self._has_code))
+            stored = BookSettings(needs_access_code=self._has_code, sign_in_key=self.sign_in_key)
+            update = UpdateSettingsRequest(settings=stored)
             try:
                 await self._retriever.UpdateSettings(update, timeout=seconds)
                 book.needs_access_code = self._has_code

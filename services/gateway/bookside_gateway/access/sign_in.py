@@ -66,7 +66,7 @@ def router(codes: Codes) -> APIRouter:
         if (code := codes.current()) is None:
             raise NotFoundError("This book has no access code.")
         await code.check(body.code, address_of(request))
-        token = code.new_token()
+        token = code.token()
         if body.cookie_path:
             response.set_cookie(
                 _cookie_name(request, code),

@@ -1,10 +1,12 @@
-"""How often a session and an address may ask, and an address guess at the access code."""
+"""How often a session and an address may ask, and an address guess at a code or a token."""
 
 import hashlib
 import ipaddress
 import logging
 import math
 import time
+from collections.abc import Awaitable, Callable
+from typing import Literal
 
 from limits import RateLimitItem, RateLimitItemPerMinute
 from starlette.exceptions import HTTPException
@@ -22,6 +24,8 @@ GUESS_RATE = RateLimitItemPerMinute(30)
 ATTEMPTS_A_QUESTION = 12
 WARN_EVERY_SECONDS = 600
 
+Secret = Literal["codes", "tokens"]
+
 
 class RateLimits:
     def __init__(self, counters: Counters, settings: GatewaySettings) -> None:
@@ -31,14 +35,24 @@ class RateLimits:
         self._has_proxies = bool(settings.trusted_proxies)
         self._warned_at: dict[str, float] = {}
 
-    async def admit_question(self, address: str, session_id: str) -> None:
-        """A question that its session may not ask costs the others at its address nothing."""
+    async def admit_question(
+        self,
+        address: str,
+        session_id: str,
+        is_under_way: Callable[[], Awaitable[bool]] | None = None,
+    ) -> None:
+        """A question that its session may not ask costs the others at its address nothing.
+
+        Once an address has used its allowance, conversations that are under way get a second.
+        """
         if not self._session:
             return
         shared = _key("questions", _network(address))
         # Looked at first, so that a flood of new session ids makes no new counts.
         if self._address and await self._counters.get(shared) >= self._address.amount:
-            raise await self._refusal("address_rate", shared, "questions from your network")
+            if not (is_under_way and await is_under_way()):
+                raise await self._refusal("address_rate", shared, "questions from your network")
+            shared = _key("follow-ups", _network(address))
         await self._count("session_rate", _key("session", session_id), self._session, "questions")
         if self._address:
             await self._count("address_rate", shared, self._address, "questions from your network")
@@ -58,16 +72,15 @@ class RateLimits:
             key, rate = _key("practice", practice_id), _for_attempts(self._session)
             await self._count("session_rate", key, rate, "attempts")
 
-    async def admit_guess(self, address: str, book: str) -> None:
-        """No setting lifts this limit, since the code is no secret without it."""
-        key = _key("guesses", _network(address), book)
+    async def admit_guess(self, secret: Secret, address: str, book: str) -> None:
+        """No setting lifts this limit, since a short code is no secret without it."""
+        key = _key(secret, _network(address), book)
         if await self._counters.get(key) >= GUESS_RATE.amount:
-            raise await self._refusal("guess_rate", key, "wrong codes from your network")
+            self._warn(f"an address reached its limit of wrong access {secret}, {GUESS_RATE}")
+            raise await self._refusal("guess_rate", key, f"wrong {secret} from your network")
 
-    async def count_wrong_guess(self, address: str, book: str) -> None:
-        await self._counters.add(
-            _key("guesses", _network(address), book), 1, GUESS_RATE.get_expiry()
-        )
+    async def count_wrong_guess(self, secret: Secret, address: str, book: str) -> None:
+        await self._counters.add(_key(secret, _network(address), book), 1, GUESS_RATE.get_expiry())
 
     async def _count(self, reason: str, key: str, rate: RateLimitItem, what: str) -> None:
         if await self._counters.add(key, 1, rate.get_expiry()) > rate.amount:
@@ -79,8 +92,6 @@ class RateLimits:
                 f"an address reached its limit of {self._address}; "
                 "if a large class shares that address, raise BOOKSIDE_ADDRESS_RATE_LIMIT"
             )
-        elif reason == "guess_rate":
-            self._warn(f"an address reached its limit of wrong access codes, {GUESS_RATE}")
         wait = max(math.ceil(await self._counters.ends_at(key) - time.time()), 1)
         detail = f"Too many {what}. Try again in {wait} second{'s' * (wait != 1)}."
         return errors.refusal(reason, 429, detail, wait=wait)

@@ -6,6 +6,7 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING
 from uuid import uuid4
 
@@ -111,7 +112,8 @@ class Tutor:
         with self.admission.turn(), self.span("turn"):
             turn = _begin(asked, reader)
             meter = _Meter(reader)
-            await self.rates.admit_question(reader.address, turn.session_id)
+            is_under_way = partial(self._has_turns, turn.session_id) if asked.session_id else None
+            await self.rates.admit_question(reader.address, turn.session_id, is_under_way)
             logs.query_id.set(turn.query_id)
             context.limit_to(TURN_SECONDS)
             try:
@@ -134,6 +136,9 @@ class Tutor:
     async def finish(self) -> None:
         """Wait for the records of turns whose requests are gone."""
         await asyncio.gather(*self._recording)
+
+    async def _has_turns(self, session_id: str) -> bool:
+        return bool((await self.recorder.history(session_id)).turns)
 
     async def _answer(
         self, turn: Turn, asked: QueryRequest, reader: Reader, meter: _Meter

@@ -174,6 +174,16 @@ async def test_guessing_shuts_out_an_address_but_not_those_signed_in(start_gatew
     assert token[:32] not in written
 
 
+async def test_guessing_after_a_restart_does_not_shut_out_those_signed_in(start_gateway):
+    before = await start_gateway(access_code=CODE, site=SITE)
+    token = (await sign_in(before)).json()["token"]
+    await before.stop()
+    http = await start_gateway(access_code=CODE, site=SITE)
+    await asyncio.gather(*(sign_in(http, f"otter-{n}") for n in range(GUESS_RATE.amount)))
+    assert_error(await sign_in(http), 429, "wrong codes")
+    assert (await http.get("/", headers=bearer(token))).text == WORDS
+
+
 async def test_the_cookie_is_hidden_from_scripts_and_holds_no_code(start_gateway):
     http = await start_gateway(access_code=CODE, allowed_origins="https://tutor.example")
     http.headers["Origin"] = "https://tutor.example"

@@ -11,7 +11,7 @@ import valkey
 from benchmarks.harness.stack import free_port
 from benchmarks.harness.waiting import until, wait_for
 from bookside_gateway.limits import counters
-from bookside_gateway.limits.rates import RateLimits
+from bookside_gateway.limits.rates import GUESS_RATE, RateLimits
 from bookside_gateway.settings import GatewaySettings
 from tests.programs import need
 from tests.services.gateway.rig import assert_error, client, metric, session
@@ -73,6 +73,40 @@ async def test_new_ids_and_forwarded_addresses_do_not_escape_the_address_limit(
     assert "BOOKSIDE_TRUSTED_PROXIES" in line
     async with client(http.base_url, source="127.0.0.2") as neighbour:
         assert (await neighbour.ask()).status_code == 200
+
+
+async def test_conversations_go_on_when_a_classmate_has_used_up_the_address(start_gateway):
+    http, mine = await start_gateway(rate_limit="10/hour", address_rate_limit="3/hour"), session()
+    assert await statuses(http, 1, session_id=mine) == [200]
+    flood = [await http.ask(session_id=session()) for _ in range(4)]
+    assert [reply.status_code for reply in flood] == [200, 200, 429, 429]
+    assert await statuses(http, 4, session_id=mine) == [200, 200, 200, 429]
+
+
+async def test_the_teacher_goes_on_when_a_student_has_used_up_the_address(start_gateway):
+    http = await start_gateway(
+        rate_limit="1/hour", address_rate_limit="1/hour", admin_token="admin"
+    )
+    assert await statuses(http, 2, route="/api/search", query="lidar") == [200, 429]
+    assert (await http.get("/admin", headers={"Accept": "text/html"})).status_code == 401
+    assert (await http.get("/admin", headers={"Authorization": "Bearer admin"})).is_success
+
+
+@pytest.mark.parametrize("path", ["/api/admin/books", "/api/ingest", "/metrics"])
+@pytest.mark.parametrize(("token", "status"), [("short", 429), ("long-enough-" * 2, 200)])
+async def test_wrong_tokens_are_limited_and_shut_out_only_a_short_one(
+    start_gateway, path, token, status
+):
+    http = await start_gateway(admin_token=token, ingest_token=token, access_code="otter-kiln-47")
+
+    async def status_for(given):
+        return (await http.get(path, headers={"Authorization": f"Bearer {given}"})).status_code
+
+    assert await status_for(token) == 200
+    wrong = await asyncio.gather(*(status_for(f"guess-{n}") for n in range(100)))
+    assert wrong.count(401) <= GUESS_RATE.amount
+    assert set(wrong) == {401, 429}
+    assert await status_for(token) == status
 
 
 @pytest.mark.parametrize(
