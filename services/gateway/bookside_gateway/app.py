@@ -118,8 +118,24 @@ async def open_app(
 
         delivery, limited = recorder.delivery, [Depends(within_rate)]
         guide, app = Guide(book, tutor.answerer), _new_app()
+        without_code = [*app.routes]
+
+        # Routes are tried in order, so a reader's come first.
+        app.include_router(ask.router(tutor, guide), responses=API_ERRORS)
+        app.include_router(book_routes(tutor, guide), responses=API_ERRORS)
+        app.include_router(practice_routes(tutor, guide), responses=API_ERRORS)
+        app.include_router(
+            reader_routes(logger, delivery), responses=API_ERRORS, dependencies=limited
+        )
+        app.router.routes.append(Route("/mcp", await enter(open_mcp(tutor)), methods=["POST"]))
+        with_code = len(app.routes)
 
         # These check a token of their own, or give out nothing of the book.
+        app.include_router(sign_in.router(codes), responses=API_ERRORS)
+        app.include_router(
+            health.router(book, registry, need, retriever, optional, delivery, draining=draining)
+        )
+        app.add_route("/widget.js", static.widget, include_in_schema=False)
         records = Records(
             logger, RetrieverServiceStub(retriever), tutor.answerer, delivery, written
         )
@@ -137,23 +153,10 @@ async def open_app(
             app.include_router(routes, responses=API_ERRORS, dependencies=with_token)
         updates = ingest.router(RetrieverServiceStub(retriever), settings)
         app.include_router(updates, dependencies=with_token)
-        app.include_router(sign_in.router(codes), responses=API_ERRORS)
-        app.include_router(
-            health.router(book, registry, need, retriever, optional, delivery, draining=draining)
-        )
-        app.add_route("/widget.js", static.widget, include_in_schema=False)
         if with_metrics:
             app.include_router(metrics.router(codes.gateways, settings.admin_token, guesses))
-        without_code = [*app.routes]
+        without_code += app.routes[with_code:]
 
-        # All from here on needs the access code, if there is one.
-        app.include_router(ask.router(tutor, guide), responses=API_ERRORS)
-        app.include_router(book_routes(tutor, guide), responses=API_ERRORS)
-        app.include_router(practice_routes(tutor, guide), responses=API_ERRORS)
-        app.include_router(
-            reader_routes(logger, delivery), responses=API_ERRORS, dependencies=limited
-        )
-        app.router.routes.append(Route("/mcp", await enter(open_mcp(tutor)), methods=["POST"]))
         if site:
             app.router.routes.append(_SiteRoot("/", site, methods=["GET", "HEAD"]))
         app.router.default = _for_default_book(site or no_site, otherwise=UploadedFiles(uploads))

@@ -9,6 +9,7 @@ import grpc
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
+from pydantic import TypeAdapter
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from typing_extensions import TypedDict
@@ -55,8 +56,12 @@ class Refusal(HTTPException):
 
 
 def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
-    """OpenAPI entries for the errors that a route can give."""
-    return {status: {"model": Failure, "description": STATUSES[status][1]} for status in statuses}
+    """OpenAPI entries for the errors that a route can give.
+
+    They refer to the schema, since FastAPI would compile a `model` for each status of each route.
+    """
+    body = {"application/json": {"schema": {"$ref": "#/components/schemas/Failure"}}}
+    return {status: {"content": body, "description": STATUSES[status][1]} for status in statuses}
 
 
 def refusal(reason: str, status: int, detail: str, *, wait: int | None = None) -> HTTPException:
@@ -154,6 +159,13 @@ def handle_in(app: FastAPI) -> None:
 
     app.add_exception_handler(HTTPException, handle)
     app.add_exception_handler(RequestValidationError, handle)
+
+    def with_failure() -> dict[str, Any]:
+        document = FastAPI.openapi(app)
+        document["components"]["schemas"]["Failure"] = TypeAdapter(Failure).json_schema()
+        return document
+
+    app.openapi = with_failure  # type: ignore[method-assign]
 
 
 class ErrorReplies:
