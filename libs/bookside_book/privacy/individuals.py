@@ -93,6 +93,8 @@ def _is_record(paragraph: str, known: set[str], *, is_familiar: bool) -> bool:
     if "task" in in_sentence(paragraph) or _QUESTION.match(paragraph[-1:]):
         return False
     is_named = False
+    # People score and fail in sport and history too.
+    is_on_schoolwork = is_familiar or "school" in in_sentence(paragraph)
     has_first_names = is_familiar and "pronoun" in in_sentence(paragraph)
     for sentence in _SENTENCE_END.split(paragraph):
         meanings, names = in_sentence(sentence) | known, list(_names(sentence))
@@ -102,7 +104,9 @@ def _is_record(paragraph: str, known: set[str], *, is_familiar: bool) -> bool:
         is_on_one |= is_named and "pronoun" in meanings
         is_named |= any(name.is_full or (has_first_names and name.is_topic) for name in names)
         # "Priya scored 70" is as likely a lesson on averages, and "Git has failed" is on nobody.
-        is_private = "matter" in meanings or ("result" in meanings and is_named)
+        is_private = "matter" in meanings or (
+            "result" in meanings and is_named and is_on_schoolwork
+        )
         if is_on_one and is_private and "general" not in meanings:
             return True
     return False

@@ -210,7 +210,9 @@ def lists_people(page: Element, *, is_expected: bool, is_exercise: bool) -> bool
     text = "\n".join(text for _, text in found if not _is_timetable(text))[:_SAMPLE_CHARACTERS]
     if any("staff" in term.meanings for term in terms_of(text[:200])):
         return False
-    records = [r[0] for r in _RECORD.finditer(_DATE.sub("/", text)) if _is_name(r[1])]
+    # One for each name, since "Credit Step 1" and "Credit Step 2" are not two people.
+    named_once = {r[1]: r[0] for r in _RECORD.finditer(_DATE.sub("/", text)) if _is_name(r[1])}
+    records = list(named_once.values())
     if _are_dated_apart(records) or (is_exercise and len(records) < A_CLASS):
         records = []
     if is_expected:

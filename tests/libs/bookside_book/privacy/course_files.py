@@ -145,6 +145,14 @@ PRIVATE = {
 }
 
 PUBLIC = {
+    "the cup.md": (
+        "# The cup\n\nThe keeper was beaten twice in the final minutes.\n\n"
+        "The corner fell to Rosa Marin. Rosa Marin scored from six yards."
+    ),
+    "credit scores.md": (
+        "# Credit scores\n\nBuild Credit 1\n\nOpen an account.\n\n"
+        "Build Credit 2\n\nPay each bill on time."
+    ),
     "accommodations.md": (
         "# Accommodations\n\n"
         "Students with a disability get extra time on exams. Write to Karen Holt at "
