@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from itertools import pairwise
 
 from bookside_book.formats.pdf.formulas import with_placeholders
+from bookside_book.formats.pdf.gutters import undrawn_rules
 from bookside_book.formats.pdf.lines import Box, Line, Word, line_of, rows_of
 
 # Lines this near, in points, touch or are the same line.
@@ -17,10 +18,11 @@ MAX_CELL_WORDS = 150
 def take_tables(words: list[Word], rules: list[Box], page: int) -> tuple[list[Line], list[Word]]:
     """Each table as one line, and the words that are in none."""
     tables = []
-    for grid in _grids(rules):
+    across = [box for box, _ in _touching(rules) if box[3] - box[1] <= NEAR]
+    for _, grid in _touching([*rules, *undrawn_rules(words, across)]):
         xs = _positions([x for r in grid for x in _ends(r, 0)])
         ys = _positions([y for r in grid for y in _ends(r, 1)])
-        if len(xs) < 3 or len(ys) < 3:
+        if len(grid) < 4 or len(xs) < 3 or len(ys) < 3:
             continue
         cells: dict[tuple[int, int], list[Word]] = defaultdict(list)
         outside, place = [], (0, 0)
@@ -74,8 +76,8 @@ def _positions(values: Iterable[float]) -> list[float]:
     return found
 
 
-def _grids(rules: list[Box]) -> list[list[Box]]:
-    """Groups of rules, each of which touches the box round the others."""
+def _touching(rules: list[Box]) -> list[tuple[Box, list[Box]]]:
+    """Groups of rules, each of which touches the box round the others, with that box."""
     groups: list[tuple[Box, list[Box]]] = []
     passed: list[tuple[Box, list[Box]]] = []
     for rule in sorted(rules, key=lambda rule: rule[1]):
@@ -89,4 +91,4 @@ def _grids(rules: list[Box]) -> list[list[Box]]:
             else:
                 (passed if other[3] + NEAR < rule[1] else apart).append((other, others))
         groups = [*apart, (box, members)]
-    return [members for _, members in passed + groups if len(members) > 3]
+    return passed + groups

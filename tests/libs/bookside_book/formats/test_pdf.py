@@ -304,6 +304,42 @@ def test_each_sentence_lies_in_a_block_of_the_page_on_which_it_starts():
         assert found == list(zip(sentences, starts, strict=True))
 
 
+def ruled_across(*rows):
+    """Rules under the rows and none between the columns, with each cell's lines in its middle."""
+    drawn, top = [rule(72, 300, 472, 300)], 300
+    for row in rows:
+        height = 8 + 12 * max(len(cell.splitlines()) for cell in row)
+        for x, cell in zip((76, 150, 330), row, strict=False):
+            drawn += lines(x, top + 10 + height // 2 - 6 * len(cell.splitlines()), cell)
+        drawn.append(rule(72, top := top + height, 472, top))
+    return markdown(parse(".pdf", pdf(drawn)))
+
+
+def test_a_schedule_with_rules_only_across_keeps_each_reading_with_its_date():
+    assert ruled_across(
+        ("Date", "Topic", "Reading"),
+        ("Mon. 3", "Clay", "Leach, Ch. 1;\nthe handout"),
+        ("Wed. 5", "Review"),
+        ("Fri. 7", "Glazes and how to\nmix them", "Leach, Ch. 2;\nRhodes, Ch. 4"),
+    ).splitlines()[2:] == [
+        "| Mon. 3 | Clay | Leach, Ch. 1; the handout |",
+        "| Wed. 5 | Review |  |",
+        "| Fri. 7 | Glazes and how to mix them | Leach, Ch. 2; Rhodes, Ch. 4 |",
+    ]
+
+
+def test_rules_that_set_off_groups_of_rows_do_not_join_them():
+    read = ruled_across(
+        ("Clay", "Cone", "Shrinkage"), ("Ball\nChina", "8\n10", "12\n15"), ("Red", "04", "7")
+    )
+    assert "| Ball | 8 | 12 |\n| China | 10 | 15 |" in read
+
+
+def test_prose_between_rules_is_no_table():
+    assert "|" not in ruled_across(*[(CLAY,)] * 4)
+    assert "|" not in ruled_across(("Tip: wedge it.", "", "See"), ("the index.",), ("Tip: rest.",))
+
+
 def test_a_table_that_goes_on_overleaf_keeps_its_header_and_each_row_its_page():
     def page(*rows):
         grid = [rule(72, y, 372, y) for y in (300, 320, 340)]
