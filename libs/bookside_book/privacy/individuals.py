@@ -104,12 +104,24 @@ def _is_record(paragraph: str, known: set[str], *, is_familiar: bool) -> bool:
         is_on_one |= is_named and "pronoun" in meanings
         is_named |= any(name.is_full or (has_first_names and name.is_topic) for name in names)
         # "Priya scored 70" is as likely a lesson on averages, and "Git has failed" is on nobody.
-        is_private = "matter" in meanings or (
-            "result" in meanings and is_named and is_on_schoolwork
-        )
+        has_result = is_named and is_on_schoolwork and _gives_result(sentence, names)
+        is_private = "matter" in meanings or has_result
         if is_on_one and is_private and "general" not in meanings:
             return True
     return False
+
+
+def _gives_result(sentence: str, names: Sequence[_Name]) -> bool:
+    """A result follows the name of whoever has it, unlike in "it is scored by Log Loss (below)"."""
+    meanings = in_sentence(sentence)
+    if "result" not in meanings or meanings & {"pronoun", "honorific"}:
+        return "result" in meanings
+    return any(
+        "concerning" in in_sentence(name.before)
+        or "result" in in_sentence(sentence.partition(name.words[-1])[2])
+        for name in names
+        if name.is_topic
+    )
 
 
 def _is_title(sentence: str) -> bool:

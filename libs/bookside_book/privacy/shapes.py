@@ -217,23 +217,25 @@ def lists_people(page: Element, *, is_expected: bool, is_exercise: bool) -> bool
         records = []
     if is_expected:
         entries = (_ENTRY.match(line) for line in text.splitlines())
-        named = sum(bool(entry and _is_name(entry[1])) for entry in entries)
-        return len(records) >= 2 or named >= FEWEST_PEOPLE
+        named = {entry[1] for entry in entries if entry and _is_name(entry[1])}
+        return len(records) >= 2 or len(named) >= FEWEST_PEOPLE
     return len(records) >= FEWEST_PEOPLE and 2 * sum(map(len, records)) > len(text)
 
 
 def is_mostly_names(page: Element) -> bool:
     """Whether most of it is full names, with nothing kept on them."""
     text = "\n".join(text for kind, text in blocks(page) if kind != "heading")[:_SAMPLE_CHARACTERS]
-    names = [field for field in _fields(text) if " " in field and _is_name(field)]
+    names = {field for field in _fields(text) if " " in field and _is_name(field)}
     return len(names) >= FEWEST_PEOPLE and 2 * sum(map(len, names)) > sum(map(str.isalpha, text))
 
 
 def _is_timetable(text: str) -> bool:
     header = text[:200].partition("\n")[0]
+    if "\t" not in header:
+        return False
     meanings = {meaning for term in terms_of(header) for meaning in term.meanings}
     is_of_events = "calendar" in meanings or ("agenda" in meanings and "record" not in meanings)
-    return "\t" in header and is_of_events and "person" not in meanings
+    return is_of_events and "person" not in meanings
 
 
 def _are_dated_apart(records: Sequence[str]) -> bool:

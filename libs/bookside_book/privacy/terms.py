@@ -16,7 +16,6 @@ _TOKEN = re.compile(rf"[{_UNSPACED}]|\d+|[^\W\d_{_UNSPACED}]+")
 _CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
 _POSSESSIVE = re.compile(r"['’](?=s(?![a-z]))", re.I)
 _NUMERAL = re.compile(r"\d+|[a-zа-я]|[ivx]{2,4}|st|nd|rd|th")
-_LONGEST_PHRASE = 6
 
 
 @dataclass(frozen=True)
@@ -28,7 +27,9 @@ class Term:
 
 def tokens_of(text: str) -> list[str]:
     letters = unicodedata.normalize("NFKD", _CAMEL_CASE.sub(" ", _POSSESSIVE.sub("", text)))
-    return _TOKEN.findall("".join(c for c in letters if unicodedata.category(c)[0] != "M").lower())
+    if not letters.isascii():
+        letters = "".join(c for c in letters if unicodedata.category(c)[0] != "M")
+    return _TOKEN.findall(letters.lower())
 
 
 def _lists(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
@@ -49,11 +50,18 @@ def _meanings(file: str) -> Mapping[tuple[str, ...], frozenset[str]]:
     return {phrase: frozenset(meanings) for phrase, meanings in found.items()}
 
 
+@cache
+def _longest_phrases(file: str) -> Mapping[str, int]:
+    """Their lengths, by their first tokens."""
+    return {phrase[0]: len(phrase) for phrase in sorted(_meanings(file), key=len) if phrase}
+
+
 def terms_of(text: str, *, words: str = "words.toml") -> list[Term]:
     """The longest phrase wins, so "mark scheme" is no list of marks."""
     tokens, known, terms, at = tokens_of(text), _meanings(words), [], 0
     while at < len(tokens):
-        phrases = (tuple(tokens[at : at + size]) for size in range(_LONGEST_PHRASE, 0, -1))
+        longest = _longest_phrases(words).get(tokens[at], 0)
+        phrases = (tuple(tokens[at : at + size]) for size in range(longest, 0, -1))
         if phrase := next(filter(known.__contains__, phrases), None):
             terms.append(Term(phrase, known[phrase]))
         else:

@@ -145,6 +145,8 @@ PRIVATE = {
 }
 
 PUBLIC = {
+    "models.md": "# Models\n\nThe test set is scored using Mean Squared Error (MSE).",
+    "ListGroups.md": "# Groups\n\nValid Range: one to ten.\n\n" + "Length Limit: a line.\n\n" * 2,
     "the cup.md": (
         "# The cup\n\nThe keeper was beaten twice in the final minutes.\n\n"
         "The corner fell to Rosa Marin. Rosa Marin scored from six yards."
