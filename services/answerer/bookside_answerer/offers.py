@@ -90,7 +90,8 @@ def _topics(page: Sequence[Passage], book_code: str, code: str) -> list[Offer]:
         heading, section = _NUMBER.sub("", title), list(run)
         used = Counter(stem for passage in section for stem in stems_of(passage.content))
         uses = min((used[stem] for stem in stems_of(heading)), default=0)
-        if uses and len(heading) <= LONGEST_HEADING:
+        is_label = heading.endswith((":", "："))
+        if uses and len(heading) <= LONGEST_HEADING and not is_label:
             is_question = heading.endswith(("?", "？", "؟"))
             label = heading if is_question else say("Explain “{title}”", code, title=heading)
             offer = Offer(label=label, type=common.REQUEST_TYPE_EXPLAIN, target=section[0].id)

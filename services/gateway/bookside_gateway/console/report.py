@@ -162,7 +162,7 @@ def build(summary: pb.ReportResponse, book: Book | None, answered_by: Mapping[st
         ],
         cited_sections=[
             CitedSection(
-                **dict(Link.model_validate(each.section)),
+                **dict(_as_counted(Link.model_validate(each.section))),
                 count=each.count,
                 turns=turns(cites=list(each.keys)),
             )
@@ -173,6 +173,13 @@ def build(summary: pb.ReportResponse, book: Book | None, answered_by: Mapping[st
         else None,
         days=days,
     )
+
+
+def _as_counted(link: Link) -> Link:
+    """Citations are counted by address, which in a PDF is a page with several sections."""
+    if not (page := link.url.partition("#page=")[2]):
+        return link
+    return link.model_copy(update={"title": f"{link.title.rsplit(' › ', 1)[0]} › page {page}"})
 
 
 def _gap(gap: pb.Gap, turns: Callable[..., str], answered_by: Mapping[str, str]) -> Gap:
