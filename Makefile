@@ -19,7 +19,8 @@ test-system: MARKED := system and not slow
 test test-system: .venv/installed-dev  ## Run the tests; those that need a missing program are skipped
 	BOOKSIDE_MULTILINGUAL=on $(BIN)/python -m bookside_embedder.fetch
 	-@! command -v npm > /dev/null || $(MAKE) --silent --keep-going $(NODE_MODULES)
-	$(BIN)/pytest -m "$(MARKED)" --numprocesses 3 --dist loadfile --durations 10 -rfE $(FLAGS)
+	$(BIN)/pytest -m "$(MARKED)" --numprocesses 3 --dist loadfile --no-loadscope-reorder \
+	  --durations 10 -rfE $(FLAGS)
 
 test-slow: .venv/installed-dev  ## Run the tests that are too slow for CI
 	$(BIN)/pytest -m slow

@@ -18,6 +18,11 @@ hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, 
 hypothesis.settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    """A worker takes a whole file, so the longest goes first, or the others would wait for it."""
+    items.sort(key=lambda item: item.path.name != "test_secrets.py")
+
+
 def pytest_terminal_summary(terminalreporter):
     skipped = terminalreporter.stats.get("skipped", ())
     reasons = (report.longrepr[2].removeprefix("Skipped: ") for report in skipped)

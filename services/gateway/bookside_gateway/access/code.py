@@ -1,20 +1,19 @@
 """Checking the access code, and the tokens that browsers keep in its place."""
 
-import asyncio
 import hmac
 import re
 import unicodedata
 from collections.abc import Callable
 
-from cachetools import LRUCache, TTLCache
+from cachetools import LRUCache
 from starlette.exceptions import HTTPException
 
 from bookside_gateway.http import errors
-from bookside_gateway.limits.rates import GUESS_RATE, RateLimits
+from bookside_gateway.limits.guesses import REMEMBERED, Guesses
+from bookside_gateway.limits.rates import RateLimits
 
 # The code's digest, which any replica can check, and a signature that no guesser can make.
 TOKEN = re.compile(r"([0-9a-f]{64})\.[0-9a-f]{32}")
-REMEMBERED = 20_000
 # At the allowed rate, one address tries every code of four small letters in eleven days, and of
 # eight in thousands of years.
 SAFE_LENGTH = 8
@@ -33,26 +32,17 @@ def _digest(code: str) -> str:
 
 
 class AccessCode:
-    """Past its allowance of guesses an address is refused even the right code, or it could go on
-    guessing. A campus is one address, so tokens work all the same.
-    """
+    """A campus is one address, so tokens work even while it may not guess."""
 
     def __init__(self, code: str, rates: RateLimits, owner: str, key: Callable[[], str]) -> None:
         """Guesses count against the book that is its `owner`, whichever book they are sent to.
 
         `key` gives the secret that signs tokens.
         """
-        self._owner, self._key = owner, key
+        self._guesses, self._key = Guesses(rates, "codes", owner), key
         self._digest = _digest(code)
-        self._rates = rates
         # Signed with another key, as by a replica that had yet to read the stored one.
         self._seen_tokens: LRUCache[str, bool] = LRUCache(REMEMBERED)
-        # After a change of code, the whole class sends the same wrong one. That is one guess.
-        self._counted: TTLCache[tuple[str, str], bool] = TTLCache(
-            REMEMBERED, GUESS_RATE.get_expiry()
-        )
-        # Or a burst of guesses would all be checked before the first was counted.
-        self._checking = asyncio.Lock()
 
     async def check(self, given: str, address: str) -> None:
         """Raise a 401 or a 429 unless `given` is the code, or a token made for it."""
@@ -60,13 +50,10 @@ class AccessCode:
         if token and (self._seen_tokens.get(given) or hmac.compare_digest(given, self.token())):
             return
         digest = token[1] if token else _digest(given)
-        async with self._checking:
-            await self._rates.admit_guess("codes", address, self._owner)
-            if not hmac.compare_digest(digest, self._digest):
-                if (address, digest) not in self._counted:
-                    self._counted[address, digest] = True
-                    await self._rates.count_wrong_guess("codes", address, self._owner)
-                raise unauthorized("The access code is wrong.")
+        is_right = hmac.compare_digest(digest, self._digest)
+        await self._guesses.admit(address, digest, is_right=is_right)
+        if not is_right:
+            raise unauthorized("The access code is wrong.")
         if token:
             self._seen_tokens[given] = True
 
