@@ -22,7 +22,7 @@ test test-system: .venv/installed-dev  ## Run the tests; those that need a missi
 	$(BIN)/pytest -m "$(MARKED)" --numprocesses 3 --dist loadfile --no-loadscope-reorder \
 	  --durations 10 -rfE $(FLAGS)
 
-test-slow: .venv/installed-dev  ## Run the tests that are too slow for CI
+test-slow: .venv/installed-dev  ## Run the tests that the other targets leave out
 	$(BIN)/pytest -m slow
 
 test-llama: .venv/installed-dev  ## Answer through a real llama.cpp server

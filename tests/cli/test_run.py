@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from uuid import uuid4
 
 import httpx
+import pytest
 
 from benchmarks.harness import stack
 from benchmarks.harness.waiting import wait_for
@@ -23,6 +24,7 @@ def conversation(url):
     return [{name: reply[name] for name in reply.keys() - VARYING} for reply in replies]
 
 
+@pytest.mark.system
 def test_five_processes_answer_as_one_does(gateway, tmp_path):
     ports = {name: stack.free_port() for name in SERVICES}
     env = {f"BOOKSIDE_{name.upper()}_ADDR": f"127.0.0.1:{port}" for name, port in ports.items()}

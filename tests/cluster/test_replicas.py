@@ -98,7 +98,6 @@ def test_killing_one_replica_of_each_in_turn_loses_no_turn(cluster, postgres):
     assert [total(cluster["gateway", n], "bookside_valkey_down") for n in range(2)] == [0, 0]
 
 
-@pytest.mark.slow
 def test_a_rolling_restart_fails_nothing(cluster, postgres):
     with Readers(gateways(cluster)) as readers, ThreadPoolExecutor(len(SERVICES)) as threads:
         wait_until_working(cluster, readers, cluster.ports)

@@ -40,6 +40,7 @@ def check(page):
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 
+@pytest.mark.system
 def test_from_a_thumbs_down_to_a_corrected_answer(settings, indexed_data_dir, tmp_path):
     session, port = new_id(), stack.free_port()
     with chromium() as browser:

@@ -4,6 +4,7 @@ import re
 from io import BytesIO
 
 import pptx
+import pytest
 from playwright.sync_api import expect
 
 from benchmarks.harness import files
@@ -76,6 +77,7 @@ def test_a_reload_in_mid_upload_says_that_files_are_missing(teacher, tmp_path):
         expect(arrivals).to_be_hidden()
 
 
+@pytest.mark.system
 def test_a_teacher_takes_files_to_a_class(tmp_path, embedder_addr):
     course = write(tmp_path / "course", COURSE)
     week = write(tmp_path / "week2", {"ice.txt": "Sea ice floats.", ".DS_Store": "x"})

@@ -266,6 +266,7 @@ def test_a_book_from_the_command_shows_its_source_and_takes_no_uploads(server, t
     assert teacher.http.post("/api/admin/publish").status_code == 409
 
 
+@pytest.mark.system
 def test_a_kill_leaves_the_old_book_or_the_new_one(tmp_path, embedder_addr):
     def edition(n):
         text = "\n\n".join(f"## Part {i}\n\nEdition zq{n} has part {i}." for i in range(150))
