@@ -205,6 +205,7 @@ def searching(request):
     return script.says("Each animal has a password [1].")
 
 
+@pytest.mark.system
 async def test_no_route_gives_out_what_a_teacher_withholds(tmp_path, embedder_addr, monkeypatch):
     routes = await routes_of(tmp_path, monkeypatch)
     with department(tmp_path / "data", embedder_addr) as served:
@@ -226,7 +227,9 @@ async def test_no_route_gives_out_what_a_teacher_withholds(tmp_path, embedder_ad
     assert secrets_in(got) == set()
 
 
-@pytest.mark.parametrize("mode", ["quoted", "written", "all published"])
+@pytest.mark.parametrize(
+    "mode", ["quoted", "written", pytest.param("all published", marks=pytest.mark.system)]
+)
 async def test_no_route_gives_out_what_is_withheld(tmp_path, embedder_addr, monkeypatch, mode):
     book, data = write(tmp_path / "course", BOOK), tmp_path / "data"
     env = {"BOOKSIDE_EMBEDDER_ADDR": embedder_addr, "BOOKSIDE_INGEST_TOKEN": "for-ingest"}

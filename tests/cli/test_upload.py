@@ -4,6 +4,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
+import pytest
 from click.testing import CliRunner
 
 from benchmarks.harness import stack
@@ -14,6 +15,7 @@ from tests.libs.bookside_book.books import write
 QUESTION = {"question": "How many wheels does the rover have?"}
 
 
+@pytest.mark.system
 def test_a_served_book_is_replaced_with_no_failed_question_and_stays_replaced(
     tmp_path, embedder_addr, monkeypatch
 ):

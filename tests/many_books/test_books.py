@@ -82,6 +82,7 @@ def test_a_book_is_made_set_up_listed_and_deleted_with_no_default_book(start, tm
         assert_error(http.get(f"/b/physics/api/sessions/{turn['session_id']}", headers=reader), 404)
 
 
+@pytest.mark.system
 def test_the_command_names_a_book_which_inherits_the_code(start, tmp_path, embedder_addr):
     code = {"BOOKSIDE_ACCESS_CODE": "for-the-department"}
     env = code | {"BOOKSIDE_EMBEDDER_ADDR": embedder_addr, "BOOKSIDE_ADMIN_TOKEN": "admin"}

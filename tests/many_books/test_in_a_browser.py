@@ -1,11 +1,13 @@
 """A student's browser, at books under `/b/NAME`."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.many_books.department import QUESTION
 from tests.widget.reader import PATIENCE_MS, PHONE, Chat, chromium, hosted, violations
 
 
+@pytest.mark.system
 def test_a_student_uses_an_open_book_and_two_private_ones(start, tmp_path):
     with start() as served, chromium() as browser:
         served.make("art", "mole", title="Drawing")

@@ -123,6 +123,7 @@ def draft(prompt, **changes):
     return {"prompt": prompt} | usual | changes
 
 
+@pytest.mark.system
 def test_a_model_remarks_on_working_and_drafts_items_that_wait_for_approval(own_course):
     with openai.ScriptedOpenAI() as model:
         env = {"OPENAI_API_KEY": openai.KEY, "OPENAI_BASE_URL": model.url}

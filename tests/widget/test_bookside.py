@@ -64,6 +64,7 @@ def slowly(rest):
     return [*steps[:11], rest, *steps[11:]]
 
 
+@pytest.mark.system
 def test_a_private_book_asks_for_its_code_once_and_again_when_it_changes(visit, private, model):
     model.script(*[openai.says(DAMPING)] * 2)
     chat = visit(gateway=private.url, reduced_motion="reduce").open()

@@ -147,6 +147,7 @@ def test_a_served_pdfs_cited_page_is_shown_with_the_sentence_marked(new_page, sy
     assert violations(page, "html") == []
 
 
+@pytest.mark.system
 def test_a_transcripts_citation_opens_its_recording_at_that_minute(
     new_page, tmp_path, embedder_addr
 ):

@@ -122,6 +122,7 @@ def test_from_a_thumbs_down_to_a_corrected_answer(settings, indexed_data_dir, tm
         assert errors == []
 
 
+@pytest.mark.system
 def test_a_wrong_match_is_undone_and_no_edit_is_lost(indexed_data_dir, embedder_addr):
     env = {"BOOKSIDE_EMBEDDER_ADDR": embedder_addr, "BOOKSIDE_ADMIN_TOKEN": "t"}
     tuning, danger = "How do I tune a PID loop?", "Is it dangerous to tune a PID loop?"

@@ -80,6 +80,7 @@ def test_a_mistyped_book_gives_a_browser_a_page_and_capitals_lead_to_the_book(te
         assert reply.url == teacher.url + reached
 
 
+@pytest.mark.system
 def test_a_withdrawal_needs_no_publish_and_publishes_nothing_else(teacher):
     latex = files.latex("Ice is zqice.")
     teacher.upload({"waves.pdf": pdf(WAVES), "ice.tex": latex, "ice.pdf": pdf("Ice is zqice.")})
@@ -100,6 +101,7 @@ def test_a_withdrawal_needs_no_publish_and_publishes_nothing_else(teacher):
     assert "zq" not in teacher.text()
 
 
+@pytest.mark.system
 def test_a_withdrawal_does_not_wait_for_a_long_draft_to_be_read(teacher):
     teacher.upload(
         {"tides.md": TIDES, "a.zip": files.zipped({"e\u0301.pdf": pdf(WAVES)})}
