@@ -210,23 +210,26 @@ def lists_people(page: Element, *, is_expected: bool, is_exercise: bool) -> bool
     text = "\n".join(text for _, text in found if not _is_timetable(text))[:_SAMPLE_CHARACTERS]
     if any("staff" in term.meanings for term in terms_of(text[:200])):
         return False
-    # One for each name, since "Credit Step 1" and "Credit Step 2" are not two people.
-    named_once = {r[1]: r[0] for r in _RECORD.finditer(_DATE.sub("/", text)) if _is_name(r[1])}
-    records = list(named_once.values())
+    matches = [r for r in _RECORD.finditer(_DATE.sub("/", text)) if _is_name(r[1])]
+    records = [r[0] for r in matches]
     if _are_dated_apart(records) or (is_exercise and len(records) < A_CLASS):
-        records = []
+        matches, records = [], []
+    is_most = 2 * sum(map(len, records)) > len(text)
     if is_expected:
         entries = (_ENTRY.match(line) for line in text.splitlines())
         named = {entry[1] for entry in entries if entry and _is_name(entry[1])}
-        return len(records) >= 2 or len(named) >= FEWEST_PEOPLE
-    return len(records) >= FEWEST_PEOPLE and 2 * sum(map(len, records)) > len(text)
+        # In a longer text, "Credit Step 1" and "Credit Step 2" are not two people.
+        people = len(records) if is_most else len({r[1] for r in matches})
+        return people >= 2 or len(named) >= FEWEST_PEOPLE
+    return len(records) >= FEWEST_PEOPLE and is_most
 
 
 def is_mostly_names(page: Element) -> bool:
     """Whether most of it is full names, with nothing kept on them."""
     text = "\n".join(text for kind, text in blocks(page) if kind != "heading")[:_SAMPLE_CHARACTERS]
-    names = {field for field in _fields(text) if " " in field and _is_name(field)}
-    return len(names) >= FEWEST_PEOPLE and 2 * sum(map(len, names)) > sum(map(str.isalpha, text))
+    names = [field for field in _fields(text) if " " in field and _is_name(field)]
+    is_most = 2 * sum(map(len, names)) > sum(map(str.isalpha, text))
+    return len(set(names)) >= FEWEST_PEOPLE and is_most
 
 
 def _is_timetable(text: str) -> bool:

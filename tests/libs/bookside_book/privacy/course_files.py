@@ -1,6 +1,9 @@
 """Files as a teacher's folder holds them, and those of them that are still misjudged."""
 
 PRIVATE = {
+    "period 4.txt": "Ana Silva 78\nBo Chen 91\nDi Novak 64\n" * 4,
+    "scores.txt": "Ana Silva 78\nAna Silva 64\nAna Silva 70\n",
+    "attendance.txt": "Ana Silva\nBo Chen\nDi Novak\n" * 4,
     "practice_key.md": "The estimator is biased.",
     "DRC letters.docx": (
         "Spring term\nOmar Haddad is registered with the disability office and gets 50% extra time."
