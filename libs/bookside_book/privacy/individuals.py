@@ -90,12 +90,13 @@ def _is_record(paragraph: str, known: set[str], *, is_familiar: bool) -> bool:
 
     In what `is_familiar`, as a report or a letter home is, a pupil goes by a first name.
     """
-    if "task" in in_sentence(paragraph) or _QUESTION.match(paragraph[-1:]):
+    overall = in_sentence(paragraph)
+    if "task" in overall or _QUESTION.match(paragraph[-1:]):
         return False
     is_named = False
     # People score and fail in sport and history too.
-    is_on_schoolwork = is_familiar or "school" in in_sentence(paragraph)
-    has_first_names = is_familiar and "pronoun" in in_sentence(paragraph)
+    is_on_schoolwork = is_familiar or "school" in overall
+    has_first_names = is_familiar and "pronoun" in overall
     for sentence in _SENTENCE_END.split(paragraph):
         meanings, names = in_sentence(sentence) | known, list(_names(sentence))
         if _is_title(sentence):
@@ -104,16 +105,15 @@ def _is_record(paragraph: str, known: set[str], *, is_familiar: bool) -> bool:
         is_on_one |= is_named and "pronoun" in meanings
         is_named |= any(name.is_full or (has_first_names and name.is_topic) for name in names)
         # "Priya scored 70" is as likely a lesson on averages, and "Git has failed" is on nobody.
-        has_result = is_named and is_on_schoolwork and _gives_result(sentence, names)
+        has_result = is_named and is_on_schoolwork and _gives_result(sentence, meanings, names)
         is_private = "matter" in meanings or has_result
         if is_on_one and is_private and "general" not in meanings:
             return True
     return False
 
 
-def _gives_result(sentence: str, names: Sequence[_Name]) -> bool:
+def _gives_result(sentence: str, meanings: set[str], names: Sequence[_Name]) -> bool:
     """A result follows the name of whoever has it, unlike in "it is scored by Log Loss (below)"."""
-    meanings = in_sentence(sentence)
     if "result" not in meanings or meanings & {"pronoun", "honorific"}:
         return "result" in meanings
     return any(

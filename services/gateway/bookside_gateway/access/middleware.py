@@ -13,7 +13,7 @@ from bookside_gateway.access.code import AccessCode, unauthorized
 from bookside_gateway.access.codes import Codes
 from bookside_gateway.books.per_book import book_settings
 from bookside_gateway.http import errors
-from bookside_gateway.http.readers import address_of, bearer_of
+from bookside_gateway.http.readers import address_of, bearer_of, wants_page
 
 MISSING = "This book needs its access code. Send it as `Authorization: Bearer CODE`."
 
@@ -47,8 +47,7 @@ class RequireCode:
         try:
             await require_code(request, code)
         except HTTPException as error:
-            is_visit = request.method == "GET" and "text/html" in request.headers.get("accept", "")
-            refusal = sign_in.page(request) if is_visit else errors.response_for(error)
+            refusal = sign_in.page(request) if wants_page(request) else errors.response_for(error)
             return await refusal(scope, receive, send)
 
         async def privately(message: Message) -> None:

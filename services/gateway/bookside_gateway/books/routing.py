@@ -14,8 +14,9 @@ from bookside_gateway.books.per_book import NO_SETTINGS, book_settings
 from bookside_gateway.books.registry import Registry
 from bookside_gateway.http import errors
 from bookside_gateway.http.headers import tidied
+from bookside_gateway.http.readers import wants_page
 from bookside_gateway.settings import GatewaySettings
-from bookside_gateway.site.missing import missing_page, wants_page, way_home
+from bookside_gateway.site.missing import missing_page, way_home
 
 PREFIX = re.compile(rf"/b/({NAME.pattern})(?=/|$)".encode(), re.I)
 

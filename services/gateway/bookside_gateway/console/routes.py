@@ -15,7 +15,7 @@ from bookside_gateway.console.items import Items
 from bookside_gateway.console.practice_api import item_routes
 from bookside_gateway.console.records import Records
 from bookside_gateway.http.errors import CHALLENGE
-from bookside_gateway.http.readers import bearer_of
+from bookside_gateway.http.readers import bearer_of, wants_page
 from bookside_gateway.uploads.files import Uploads
 from bookside_gateway.uploads.routes import file_routes
 
@@ -49,7 +49,7 @@ def admin_routes(
         from bookside_gateway.console.page import views  # loads Jinja
 
         pages = views.Views(records, items, uploads, registry, access_of(request), shares_origin)
-        if not bearer_of(request) and "text/html" in request.headers.get("accept", ""):
+        if not bearer_of(request) and wants_page(request):
             # A browser cannot send the header by itself. This page's script asks again with it.
             return HTMLResponse(pages.sign_in(), 401, pages.headers | CHALLENGE)
         await locked(request)

@@ -24,6 +24,10 @@ def bearer_of(request: Request) -> str:
     return bearer if scheme.lower() == "bearer" else ""
 
 
+def wants_page(request: Request) -> bool:
+    return request.method == "GET" and "text/html" in request.headers.get("accept", "")
+
+
 @asynccontextmanager
 async def while_connected(request: Request) -> AsyncIterator[None]:
     """Cancel the block when the client leaves. The request's body must have been read."""

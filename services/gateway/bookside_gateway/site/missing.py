@@ -9,6 +9,7 @@ from starlette.types import Receive, Scope, Send
 
 from bookside_gateway.access.sign_in import readers_words
 from bookside_gateway.http.headers import hash_source
+from bookside_gateway.http.readers import wants_page
 
 STYLE = (
     ":root{color-scheme:light dark;font:1.1rem/1.5 system-ui;margin:20vh 1rem;text-align:center}"
@@ -20,10 +21,6 @@ def way_home(request: Request) -> str:
     """Relative, since a proxy may serve the gateway under a path that it does not know."""
     depth: int = request.scope["raw_path"].count(b"/")
     return "../" * (depth - 1) or "./"
-
-
-def wants_page(request: Request) -> bool:
-    return request.method == "GET" and "text/html" in request.headers.get("accept", "")
 
 
 def missing_page(request: Request) -> Response:
