@@ -71,6 +71,10 @@ class Interceptor(grpc.aio.ServerInterceptor):
             for code in WATCHED_CODES:
                 ERRORS.labels(service, method.name, code)
 
+    @property
+    def is_idle(self) -> bool:
+        return not self._in_flight
+
     async def intercept_service(
         self, continuation: Callable[[Any], Awaitable[Any]], handler_call_details: Any
     ) -> Any:

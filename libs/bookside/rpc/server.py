@@ -17,6 +17,8 @@ from bookside.settings import Settings
 
 # How long running calls may take to finish at a stop. The manifests' grace periods are above it.
 GRACE_SECONDS = 60
+# Time for the last replies to leave, once no call is running.
+IDLE_SECONDS = 2
 HEALTH_POLL_SECONDS = 0.5
 OPTIONS = [
     # Otherwise two servers share one port without a word.
@@ -58,6 +60,17 @@ def _bind(server: grpc.aio.Server, service: str, listen: str, settings: Settings
     return listen if private else f"{listen.rpartition(':')[0]}:{port}"
 
 
+async def _stop(server: grpc.aio.Server, interceptor: Interceptor) -> None:
+    """gRPC can accept a call as it stops and never hand it over. Once ended, it is retried."""
+    stopping = asyncio.create_task(server.stop(GRACE_SECONDS))
+    while not stopping.done():
+        was_idle = interceptor.is_idle
+        await asyncio.wait([stopping], timeout=IDLE_SECONDS)
+        if was_idle and interceptor.is_idle and not stopping.done():
+            await server.stop(0)
+    await stopping
+
+
 @asynccontextmanager
 async def serve(
     service: str,
@@ -97,4 +110,4 @@ async def serve(
             metrics.readiness.remove(ready)
             reporting.cancel()
             await checks.enter_graceful_shutdown()
-            await server.stop(GRACE_SECONDS)
+            await _stop(server, interceptor)

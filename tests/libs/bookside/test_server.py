@@ -60,7 +60,8 @@ async def test_a_port_in_use_is_one_clear_error(capfd):
     assert capfd.readouterr().err == ""
 
 
-async def test_a_stop_lets_a_running_call_finish():
+async def test_a_stop_lets_a_running_call_finish(monkeypatch):
+    monkeypatch.setattr("bookside.rpc.server.IDLE_SECONDS", 0.2)
     started = asyncio.Event()
 
     async def search(request, rpc):
@@ -74,6 +75,20 @@ async def test_a_stop_lets_a_running_call_finish():
         await started.wait()
         await running.__aexit__(None, None, None)
         assert await call == "finished"
+
+
+async def test_a_stop_ends_a_call_that_no_handler_is_working_on(monkeypatch):
+    monkeypatch.setattr("bookside.rpc.server.GRACE_SECONDS", 3600)
+    monkeypatch.setattr("bookside.rpc.server.IDLE_SECONDS", 0.05)
+    running = server()
+    async with grpc.aio.insecure_channel(await running.__aenter__()) as channel:
+        watch = HealthStub(channel).Watch(HealthCheckRequest())
+        await watch.read()
+        async with asyncio.timeout(60):
+            await running.__aexit__(None, None, None)
+            with pytest.raises(grpc.aio.AioRpcError, match="UNAVAILABLE"):
+                while await watch.read() is not grpc.aio.EOF:
+                    pass
 
 
 async def test_tls_admits_only_holders_of_a_certificate_from_the_authority(tmp_path):
