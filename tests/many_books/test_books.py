@@ -8,6 +8,7 @@ import pytest
 
 from benchmarks.harness import stack
 from bookside.v1.retriever_pb2 import BookSettings
+from bookside_gateway.access.code import AccessCode
 from tests import scripted_openai as script
 from tests.many_books.department import ADMIN, QUESTION, bearer, course, send
 from tests.services.gateway.rig import assert_error
@@ -143,3 +144,14 @@ def test_each_book_has_its_own_teaching_note_and_budget(start):
         (False, False),
         (False, False),
     ]
+
+
+def test_an_ingest_token_cannot_read_the_key_that_lifts_the_limit_on_guesses(start):
+    with start() as served:
+        ingest = bearer(served.make("physics", access_code="first-code")["ingest_token"])
+        for code in ("first-code", "second-code"):
+            token = served.http.post("/b/physics/api/access", json={"code": code}).json()["token"]
+            described = served.http.get("/b/physics/api/ingest", headers=ingest).raise_for_status()
+            for key in ["", *re.findall(r'"([^"]*)"', described.text)]:
+                assert AccessCode(code, None, "physics", key.__str__).token() != token, key
+            served.change("physics", access_code="second-code")

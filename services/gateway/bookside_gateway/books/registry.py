@@ -40,7 +40,7 @@ IN_ENVIRONMENT = {
 }
 
 
-def made_up_code() -> str:
+def _made_up_code() -> str:
     return "-".join("".join(secrets.choice(CODE_CHARACTERS) for _ in range(4)) for _ in range(3))
 
 
@@ -133,7 +133,8 @@ class Registry:
             settings.ClearField("access_code")
             settings.needs_access_code = True
         else:
-            settings.access_code = new.access_code or made_up_code()
+            settings.access_code = new.access_code or _made_up_code()
+            settings.sign_in_key = _made_up_token()
         with context.for_book(book):
             request = pb.CreateBookRequest(settings=settings)
             call = self._retriever.CreateBook(request, timeout=SEARCH_SECONDS)
@@ -146,7 +147,10 @@ class Registry:
         if not (book := book_named(name)):
             for field in sorted(change.model_fields_set & IN_ENVIRONMENT.keys()):
                 raise _in_environment(field)
-        await self._update(book, change.settings())
+        settings = change.settings()
+        if settings.access_code:
+            settings.sign_in_key = _made_up_token()
+        await self._update(book, settings)
         return await self.view(book)
 
     async def new_token(self, name: str, kind: Literal["author_token", "ingest_token"]) -> str:
