@@ -83,10 +83,10 @@ class Interceptor(grpc.aio.ServerInterceptor):
             handler = await continuation(handler_call_details)
             if handler is None or not path.startswith("/bookside."):
                 return handler
-            self._handlers[path] = self._wrap(handler, path)
+            self._handlers[path] = self.wrap(handler, path)
         return self._handlers[path]
 
-    def _wrap(self, handler: Any, path: str) -> Any:
+    def wrap(self, handler: Any, path: str) -> Any:
         arity = "_".join(
             "stream" if streams else "unary"
             for streams in (handler.request_streaming, handler.response_streaming)

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
-from typing import Any
+from typing import Any, cast
 
 import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
@@ -11,7 +11,7 @@ from grpc_reflection.v1alpha import reflection
 
 from bookside import metrics, tracing
 from bookside.errors import BooksideError
-from bookside.rpc import full_name, served_by, tls
+from bookside.rpc import full_name, in_process, served_by, tls
 from bookside.rpc.handling import Interceptor
 from bookside.settings import Settings
 
@@ -102,6 +102,9 @@ async def serve(
         address = _bind(server, service, listen, settings)
         await checks.report()
         await server.start()
+        local, key = in_process.Server(interceptor), (asyncio.get_running_loop(), address)
+        add_servicer(cast(grpc.aio.Server, local))
+        in_process.servers[key] = local
         reporting = asyncio.create_task(keep_reporting())
         metrics.readiness.append(ready)
         try:
@@ -109,5 +112,6 @@ async def serve(
         finally:
             metrics.readiness.remove(ready)
             reporting.cancel()
+            del in_process.servers[key]
             await checks.enter_graceful_shutdown()
-            await _stop(server, interceptor)
+            await asyncio.gather(local.stop(GRACE_SECONDS), _stop(server, interceptor))

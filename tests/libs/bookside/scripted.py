@@ -14,15 +14,19 @@ from bookside.v1.search_pb2 import SearchRequest, SearchResponse
 MODULES = {"retriever": retriever_pb2_grpc, "answerer": answerer_pb2_grpc}
 
 
-def server(service="retriever", listen="127.0.0.1:0", *, ready=lambda: True, given=None, **methods):
+def any_address():
+    return "127.0.0.1:0"
+
+
+def server(service="retriever", listen=None, *, ready=lambda: True, given=None, **methods):
     module, name = MODULES[service], f"{service.title()}ServiceServicer"
     servicer = getattr(module, name)()
     vars(servicer).update(methods)
     add = partial(getattr(module, f"add_{name}_to_server"), servicer)
-    return serve(service, add, listen, Settings.load(**given or {}), ready=ready)
+    return serve(service, add, listen or any_address(), Settings.load(**given or {}), ready=ready)
 
 
-def replica(name, listen="127.0.0.1:0", **options):
+def replica(name, listen=None, **options):
     """A retriever that answers every search with its own name."""
 
     async def search(request, rpc):

@@ -1,6 +1,9 @@
+"""Each case runs over a socket and within the process, since a caller must see no difference."""
+
 import asyncio
 import json
 import logging
+from itertools import count
 
 import grpc
 import pytest
@@ -17,6 +20,15 @@ from bookside.rpc.status import raised_by_bookside
 from bookside.v1.answerer_pb2 import AnswerRequest, AnswerResponse
 from bookside.v1.search_pb2 import SearchRequest, SearchResponse
 from tests.libs.bookside.scripted import replica, server, stub, who
+
+
+@pytest.fixture(autouse=True, params=["socket", "in process"])
+def transport(request, monkeypatch, tmp_path):
+    if request.param == "in process":
+        monkeypatch.chdir(tmp_path)
+        names = (f"unix:{n}" for n in count())
+        monkeypatch.setattr("tests.libs.bookside.scripted.any_address", names.__next__)
+    return request.param
 
 
 def sample(name, service="retriever", method="Search", **labels):
@@ -207,3 +219,74 @@ async def test_calls_past_the_limit_are_refused_once_while_health_still_answers(
         assert await who(retriever) == "done"
     assert (error.code(), attempts) == (StatusCode.RESOURCE_EXHAUSTED, 1)
     assert health.status == HealthCheckResponse.SERVING
+
+
+async def test_only_a_private_socket_is_bypassed(transport):
+    async def search(request, rpc):
+        return SearchResponse(standalone_query=type(rpc).__module__)
+
+    async with server(Search=search) as address, stub(address) as retriever:
+        assert (await who(retriever)).endswith("in_process") == (transport == "in process")
+
+
+async def test_neither_side_can_change_the_others_message_or_context():
+    kept = SearchResponse(standalone_query="kept")
+
+    async def search(request, rpc):
+        request.query = "changed"
+        context.book.set("other")
+        return kept
+
+    async with server(Search=search) as address, stub(address) as retriever:
+        asked = SearchRequest(query="asked")
+        (await retriever.Search(asked)).standalone_query = "changed"
+    assert (asked.query, kept.standalone_query, context.book.get()) == ("asked", "kept", "")
+
+
+@pytest.mark.parametrize("side", ["request", "reply"])
+async def test_a_message_over_the_limit_is_refused(side):
+    long = "x" * (4 << 20)
+
+    async def search(request, rpc):
+        return SearchResponse(standalone_query=long * (side == "reply"))
+
+    async with server(Search=search) as address, stub(address) as retriever:
+        error = await failure(retriever.Search(SearchRequest(query=long * (side == "request"))))
+    assert error.code() == StatusCode.RESOURCE_EXHAUSTED
+
+
+async def test_a_stream_gives_every_message_in_order_and_then_its_error():
+    async def answer(request, rpc):
+        for n in range(50):
+            yield AnswerResponse(delta=str(n))
+        raise errors.NotFoundError("no more")
+
+    said = []
+    async with server("answerer", Answer=answer) as address, stub(address, "answerer") as answerer:
+        with pytest.raises(grpc.aio.AioRpcError, match="no more"):
+            async for event in answerer.Answer(AnswerRequest()):
+                said.append(int(event.delta))
+    assert said == list(range(50))
+
+
+@pytest.mark.parametrize("finishes", [True, False])
+async def test_a_stop_waits_for_a_running_call_but_not_for_ever(monkeypatch, finishes):
+    monkeypatch.setattr("bookside.rpc.server.IDLE_SECONDS", 0.2)
+    monkeypatch.setattr("bookside.rpc.server.GRACE_SECONDS", 60 if finishes else 0.1)
+    started = asyncio.Event()
+
+    async def search(request, rpc):
+        started.set()
+        await asyncio.sleep(0.3 if finishes else 3600)
+        return SearchResponse(standalone_query="finished")
+
+    running = server(Search=search)
+    async with stub(await running.__aenter__()) as retriever:
+        call = asyncio.create_task(who(retriever))
+        await started.wait()
+        await running.__aexit__(None, None, None)
+        if finishes:
+            assert await call == "finished"
+        else:
+            assert (await failure(call)).code() in (StatusCode.CANCELLED, StatusCode.UNAVAILABLE)
+        assert (await failure(who(retriever))).code() == StatusCode.UNAVAILABLE

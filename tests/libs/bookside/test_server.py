@@ -2,6 +2,7 @@ import asyncio
 import re
 import subprocess
 from pathlib import Path
+from unittest.mock import patch
 
 import grpc
 import httpx
@@ -14,8 +15,8 @@ from benchmarks.harness.stack import free_port
 from benchmarks.harness.waiting import until
 from bookside import metrics
 from bookside.errors import BooksideError
+from bookside.rpc import in_process
 from bookside.v1.retriever_pb2_grpc import RetrieverServiceStub
-from bookside.v1.search_pb2 import SearchResponse
 from tests.libs.bookside.scripted import certificates, replica, server, stub, who
 from tests.programs import need
 
@@ -58,23 +59,6 @@ async def test_a_port_in_use_is_one_clear_error(capfd):
         ):
             pass
     assert capfd.readouterr().err == ""
-
-
-async def test_a_stop_lets_a_running_call_finish(monkeypatch):
-    monkeypatch.setattr("bookside.rpc.server.IDLE_SECONDS", 0.2)
-    started = asyncio.Event()
-
-    async def search(request, rpc):
-        started.set()
-        await asyncio.sleep(0.3)
-        return SearchResponse(standalone_query="finished")
-
-    running = server(Search=search)
-    async with stub(await running.__aenter__()) as retriever:
-        call = asyncio.create_task(who(retriever))
-        await started.wait()
-        await running.__aexit__(None, None, None)
-        assert await call == "finished"
 
 
 async def test_a_stop_ends_a_call_that_no_handler_is_working_on(monkeypatch):
@@ -125,7 +109,8 @@ async def test_a_unix_socket_needs_no_tls(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     files = certificates(tmp_path)
     async with replica("a", "unix:s", given=files) as address, stub(address, **files) as retriever:
-        assert await who(retriever) == "a"
+        with patch.dict(in_process.servers, clear=True):
+            assert await who(retriever) == "a"
 
 
 @pytest.mark.parametrize("name", ["tls_key", "tls_cert", "tls_ca"])
