@@ -52,7 +52,6 @@ def code_literals(markdown: str, language: Language) -> list[str]:
     return [LITERAL + token.lower() for token in literals]
 
 
-@lru_cache(maxsize=2048)
 def text_terms(markdown: str, language: Language) -> frozenset[str]:
     return frozenset(language.stems(markdown) + code_literals(markdown, language))
 

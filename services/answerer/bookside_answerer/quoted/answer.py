@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from bookside.citations import SUGGESTIONS, cite, nearest_sections
 from bookside.limits import MAX_ANSWER_CHARACTERS
 from bookside.request_types import Shape, shape_of
-from bookside.terms import LITERAL, heading_terms, share, text_terms
+from bookside.terms import LITERAL, heading_terms, share
 from bookside.v1 import common_pb2 as common
 from bookside.v1 import search_pb2 as search
 from bookside.v1.answerer_pb2 import Answer, AnswerRequest
@@ -39,7 +39,7 @@ def _best_runs(asked: AnswerRequest, reply: ReplyBuilder) -> list[Run]:
         return runs.whole(stretches([source.passage for source in found.sources], language))
     selection = asked.question.selected_text if found.intent == search.INTENT_SELECTION else ""
     among = candidates(found, found.sources, found.terms, selection)
-    chosen = runs.choose(among, language, runs.LENGTHS)
+    chosen = runs.choose(among, runs.LENGTHS)
     if chosen:
         is_example = found.request.type == common.REQUEST_TYPE_EXAMPLE
         first = runs.completed(chosen[0], whole_example=is_example)
@@ -51,10 +51,9 @@ def _best_runs(asked: AnswerRequest, reply: ReplyBuilder) -> list[Run]:
 
 def _held(chosen: Sequence[Run], reply: ReplyBuilder) -> set[str]:
     """The terms of the runs, and of their headings."""
-    held: set[str] = set()
-    for candidate in (candidate for run in chosen for candidate in run.shown):
-        passage = candidate.passage
-        held |= text_terms(candidate.excerpt.text, reply.language)
+    shown = [candidate for run in chosen for candidate in run.shown]
+    held = {term for candidate in shown for term in candidate.excerpt.terms}
+    for passage in {candidate.passage.id: candidate.passage for candidate in shown}.values():
         held.update(heading_terms(" ".join([passage.file_path, *passage.trail]), reply.language))
     return held
 
@@ -95,7 +94,7 @@ def _fill(asked: AnswerRequest, reply: ReplyBuilder) -> None:
     shape = shape_of(request.type) if request.places else Shape.PASSAGES
     if request.variant == search.VARIANT_CONTENTS:
         among = candidates(found, found.sources[:1], found.terms)
-        quotations(runs.choose(among, reply.language, [runs.LONGEST_STEP]), reply)
+        quotations(runs.choose(among, [runs.LONGEST_STEP]), reply)
         sections.contents(reply)
     elif shape is Shape.SUMMARY:
         sections.summary(reply)

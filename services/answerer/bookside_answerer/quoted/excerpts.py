@@ -3,13 +3,13 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
-from itertools import groupby
+from functools import cached_property, lru_cache, partial
 from typing import Any, Literal
 
 import pyromark
 
-from bookside.languages import Language
+from bookside.languages import Language, cues, letters
+from bookside.terms import text_terms
 from bookside_answerer.plain_text import OPTIONS
 
 Kind = Literal["sentence", "item", "step", "row", "code", "block"]
@@ -26,12 +26,16 @@ _LABEL = re.compile(r"\*\*[^*]*[^*.!]\*\*")
 
 @dataclass(frozen=True)
 class Excerpt:
-    """A sentence, a list's item, a table's row, some lines of code, or a short block whole."""
+    """A sentence, a list's item, a table's row, some lines of code, or a short block whole.
 
-    markdown: str
-    kind: Kind
+    What is true of it for every question is worked out once, and kept with its passage's excerpts.
+    """
+
+    language: Language
     block: int
     """The number of its paragraph, list, table or listing in the passage."""
+    markdown: str
+    kind: Kind
     lead: str = ""
     """The words that introduce its block, which are quoted with it and never alone."""
     head: str = ""
@@ -40,6 +44,18 @@ class Excerpt:
     @property
     def text(self) -> str:
         return f"{self.lead} {self.head if self.kind == 'row' else ''} {self.markdown}".strip()
+
+    @cached_property
+    def terms(self) -> tuple[str, ...]:
+        return tuple(text_terms(self.text, self.language))
+
+    @cached_property
+    def letters(self) -> str:
+        return letters(self.markdown)
+
+    @cached_property
+    def points_elsewhere(self) -> bool:
+        return self.kind != "code" and cues.has("points_elsewhere", self.markdown, self.language)
 
 
 @dataclass
@@ -86,22 +102,22 @@ def _split(source: bytes, block: _Block, number: int, language: Language) -> lis
         # From the start of the line, since indentation decides what a block is.
         return source[source.rfind(b"\n", 0, start) + 1 : end].decode().rstrip()
 
-    whole = text(block.start, block.end)
+    whole, excerpt = text(block.start, block.end), partial(Excerpt, language, number)
     if block.tag == "Paragraph":
         sentences = language.sentences(_PICTURE.sub("", whole).strip())
-        return [Excerpt(sentence, "sentence", number) for sentence in sentences]
+        return [excerpt(sentence, "sentence") for sentence in sentences]
     if block.tag == "CodeBlock" and _FENCE.match(whole) and whole.count("\n") > 1:
         head, _, rest = whole.partition("\n")
         parts = _code_parts(rest.rpartition("\n")[0])
-        return [Excerpt(part, "code", number, head=head) for part in parts]
+        return [excerpt(part, "code", head=head) for part in parts]
     if block.tag == "List":
         items = [text(*item) for item in block.children] if len(whole) > WHOLE else [whole]
         kind: Kind = "step" if whole.lstrip()[0].isdigit() else "item"
-        return [Excerpt(item, kind, number) for item in items]
+        return [excerpt(item, kind) for item in items]
     if block.tag == "Table" and len(whole) > WHOLE and len(block.children) > 1:
         header = text(block.start, block.children[1][0])
-        return [Excerpt(text(*row), "row", number, head=header) for row in block.children[1:]]
-    return [Excerpt(whole, "block", number)]
+        return [excerpt(text(*row), "row", head=header) for row in block.children[1:]]
+    return [excerpt(whole, "block")]
 
 
 def is_complete(sentence: str) -> bool:
@@ -151,20 +167,14 @@ def excerpts(content: str, language: Language) -> tuple[Excerpt, ...]:
         ]
         lead = next_lead if parts else "\n\n".join(filter(None, [lead, next_lead]))
         if len(lead) > 2 * WHOLE:  # Slides and verse have many lines that never end.
-            found.append(Excerpt(lead, "block", number))
+            found.append(Excerpt(language, number, lead, "block"))
             lead = ""
-    return (*found, Excerpt(lead, "block", len(blocks))) if lead else tuple(found)
+    return (*found, Excerpt(language, len(blocks), lead, "block")) if lead else tuple(found)
 
 
-def _block_markdown(parts: Sequence[Excerpt]) -> str:
+def block_markdown(parts: Sequence[Excerpt]) -> str:
     first = parts[0]
     body = (" " if first.kind == "sentence" else "\n").join(part.markdown for part in parts)
     if first.kind == "code":
         body = body.rstrip("\n") + "\n" + _FENCE.findall(first.head)[0]
     return "\n\n".join(filter(None, [first.lead, f"{first.head}\n{body}" if first.head else body]))
-
-
-def to_markdown(run: Sequence[Excerpt]) -> str:
-    """Of excerpts that follow one another, whose blocks are numbered through."""
-    blocks = groupby(run, lambda excerpt: excerpt.block)
-    return "\n\n".join(_block_markdown(list(parts)) for _, parts in blocks)

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import groupby
 
 from bookside.v1.answerer_pb2 import Quotation
 from bookside.v1.common_pb2 import ROLE_SUMMARY, Passage
 from bookside_answerer.plain_text import plain
-from bookside_answerer.quoted.excerpts import Excerpt, to_markdown
+from bookside_answerer.quoted.excerpts import Excerpt, block_markdown
 from bookside_answerer.quoted.relevance import Candidate
 from bookside_answerer.quoted.runs import Run
 from bookside_answerer.reply import ReplyBuilder
@@ -28,7 +29,10 @@ def _emphasised(excerpt: Excerpt) -> Excerpt:
 
 
 def _markdown(shown: Sequence[Candidate], key: Candidate | None) -> str:
-    return to_markdown([_emphasised(c.excerpt) if c is key else c.excerpt for c in shown])
+    return "\n\n".join(
+        block_markdown([_emphasised(c.excerpt) if c is key else c.excerpt for c in block])
+        for _, block in groupby(shown, lambda candidate: candidate.block)
+    )
 
 
 def _key_text(excerpt: Excerpt) -> str:
@@ -64,9 +68,12 @@ def quotations(runs: Sequence[Run], reply: ReplyBuilder, *, cite: bool = True) -
             key_text=_key_text(key.excerpt),
         )
         if cite:
-            best_first = sorted(shown, key=lambda candidate: -candidate.chance)
-            marks = (reply.cite(c.passage, _key_text(c.excerpt)) for c in best_first)
-            quotation.marks.extend(dict.fromkeys(marks))
+            best: dict[str, Candidate] = {}
+            for candidate in sorted(shown, key=lambda candidate: -candidate.chance):
+                best.setdefault(candidate.passage.id, candidate)
+            quotation.marks.extend(
+                reply.cite(c.passage, _key_text(c.excerpt)) for c in best.values()
+            )
         reply.answer.parts.add(quotation=quotation)
         made.append(quotation)
     return made

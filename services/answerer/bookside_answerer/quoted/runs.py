@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
-from bookside.languages import Language, cues, letters
+from bookside.languages import cues
 from bookside.v1.common_pb2 import ROLE_WORKED_EXAMPLE
 from bookside_answerer.quoted.excerpts import is_fragment
 from bookside_answerer.quoted.relevance import Candidate, Stretch
@@ -50,33 +50,23 @@ def _sizes(stretch: Stretch, start: int) -> Iterator[int]:
     for candidate in stretch[start:]:
         excerpt = candidate.excerpt
         size += len(excerpt.markdown) + 1
-        if excerpt.block != block:
+        if candidate.block != block:
             size += len(excerpt.lead) + len(excerpt.head) + 4
-        block = excerpt.block
+        block = candidate.block
         yield size
 
 
-def _kept(stretch: Stretch, start: int, language: Language) -> float:
+def _kept(stretch: Stretch, start: int) -> float:
     """The share of its chance that a run keeps, by how well it reads from `start`."""
     excerpt = stretch[start].excerpt
     opening = excerpt.lead or (excerpt.markdown if excerpt.kind == "sentence" else "")
     if start and is_fragment(opening):
         return FRAGMENT
-    return DANGLING if start and cues.points_back(opening, language) else 1
+    return DANGLING if start and cues.points_back(opening, excerpt.language) else 1
 
 
 def _length(run: Run) -> int:
     return FRAME + len(run.shown[0].passage.section_title) + max(_sizes(run.shown, 0))
-
-
-def _runs(stretch: Stretch, taken: Sequence[Run], room: int) -> Iterator[tuple[int, int, int]]:
-    """The start, end and size of each that fits and is not shown. A first excerpt always fits."""
-    shown = {n for run in taken if run.stretch is stretch for n in range(run.start, run.end)}
-    for start in range(len(stretch)):
-        for end, size in enumerate(_sizes(stretch, start), start + 1):
-            if end - 1 in shown or (size > room and (taken or end > start + 1)):
-                break
-            yield start, end, size
 
 
 def _on_screen(taken: Sequence[Run]) -> float:
@@ -100,50 +90,55 @@ def _joined(taken: Sequence[Run], new: Run) -> list[Run]:
     return [whole if r is met[0] else r for r in taken if not any(r is m for m in met[1:])]
 
 
-def _with_best(
-    among: Sequence[Stretch], taken: list[Run], length: int, language: Language, least: float
-) -> list[Run]:
-    """With the likeliest run that fits, if it has the `least` chance."""
+def _with_run(taken: list[Run], run: Run, size: int, room: int) -> list[Run] | None:
+    """None if it would be one place too many, or has no room for its heading."""
+    if any(r.stretch is run.stretch and (r.end == run.start or r.start == run.end) for r in taken):
+        return _joined(taken, run)
+    fits = size + FRAME + len(run.stretch[0].passage.section_title) <= room
+    is_least = not taken and run.end == run.start + 1
+    return [*taken, run] if len(taken) < MAX_PLACES and (fits or is_least) else None
+
+
+def _with_best(among: Sequence[Stretch], taken: list[Run], length: int, least: float) -> list[Run]:
+    """With the likeliest run that fits, if it has the `least` chance. One excerpt always fits."""
     room = min(length - sum(map(_length, taken)), LONGEST_STEP)
-    said = {letters(candidate.excerpt.markdown) for run in taken for candidate in run.shown}
+    said = {candidate.excerpt.letters for run in taken for candidate in run.shown}
     power, seen = 1 if length <= SCREEN else FLATTEN, _on_screen(taken)
     best, most = taken, least**power
     for stretch in among:
-        new = (c.chance**power * (letters(c.excerpt.markdown) not in said) for c in stretch)
+        new = [c.chance**power * (c.excerpt.letters not in said) for c in stretch]
         before = [0, *accumulate(new)]
-        edges = {n for run in taken if run.stretch is stretch for n in (run.start, run.end)}
-        frame = FRAME + len(stretch[0].passage.section_title)
-        for start, end, size in _runs(stretch, taken, room):
-            worth = (before[end] - before[start]) * min(room / size, 1)
-            if worth <= most:
-                continue
-            if start not in edges:
-                worth *= _kept(stretch, start, language)
-            if start in edges or end in edges:
-                longer = _joined(taken, Run(stretch, start, end))
-                worth -= PUSH * max(seen - _on_screen(longer), 0)
-            elif len(taken) < MAX_PLACES and (
-                size + frame <= room or (not taken and end == start + 1)
-            ):
-                longer = [*taken, Run(stretch, start, end)]
-            else:
-                continue
-            if worth > most:
-                best, most = longer, worth
+        own = [run for run in taken if run.stretch is stretch]
+        shown = {n for run in own for n in range(run.start, run.end)}
+        for start in range(len(stretch)):
+            if before[-1] - before[start] <= most:
+                break
+            goes_on = any(run.end == start for run in own)
+            for end, size in enumerate(_sizes(stretch, start), start + 1):
+                if end - 1 in shown or (size > room and (taken or end > start + 1)):
+                    break
+                worth = (before[end] - before[start]) * (room / size if size > room else 1)
+                if worth > most and not goes_on:
+                    worth *= _kept(stretch, start)
+                if worth <= most:
+                    continue
+                if longer := _with_run(taken, Run(stretch, start, end), size, room):
+                    if len(longer) <= len(taken):
+                        worth -= PUSH * max(seen - _on_screen(longer), 0)
+                    if worth > most:
+                        best, most = longer, worth
     return best
 
 
-def choose(
-    among: Sequence[Stretch], language: Language, lengths: Sequence[int] = LENGTHS
-) -> list[Run]:
+def choose(among: Sequence[Stretch], lengths: Sequence[int] = LENGTHS) -> list[Run]:
     """The likeliest first. `among` is in the search's order."""
     taken: list[Run] = []
     for length in lengths:
-        longer = _with_best(among, taken, length, language, WORTH_SHOWING * bool(taken))
+        longer = _with_best(among, taken, length, WORTH_SHOWING * bool(taken))
         if length == LENGTHS[-1] and len(longer) == 1 and longer is not taken and taken:
             # A section can be wrong however sure it looks, so it never gets all of the room.
             others = [s for s in among if s[0].passage.url != taken[0].key.passage.url]
-            longer = max(longer, _with_best(others[:1], taken, length, language, 0), key=len)
+            longer = max(longer, _with_best(others[:1], taken, length, 0), key=len)
         taken = longer
     return taken
 
@@ -154,7 +149,7 @@ def completed(run: Run, *, whole_example: bool) -> Run:
     if whole_example and run.key.passage.role == ROLE_WORKED_EXAMPLE:
         return whole([[replace(candidate, chance=0) for candidate in stretch]])[0]
     if whole_example and run.key.excerpt.kind == "code":
-        block = [n for n, c in enumerate(stretch) if c.excerpt.block == run.key.excerpt.block]
+        block = [n for n, c in enumerate(stretch) if c.block == run.key.block]
         start, end = min(start, block[0]), max(end, block[-1] + 1)
     while (
         end < len(stretch) and stretch[end - 1].excerpt.kind == stretch[end].excerpt.kind == "step"

@@ -145,7 +145,7 @@ def directions(reply: ReplyBuilder) -> None:
     found = reply.found
     inside = [source for source in found.sources if source.passage in passages] or found.sources
     among = candidates(found, inside[:2], found.terms)
-    quotations(runs.choose(among, reply.language, [runs.LONGEST_STEP]), reply)
+    quotations(runs.choose(among, [runs.LONGEST_STEP]), reply)
     others = {
         e.file_path: e for e in request.places[1:] if e.file_path != inside[0].passage.file_path
     }
