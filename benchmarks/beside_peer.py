@@ -1,4 +1,4 @@
-"""Bookside beside a Haystack hybrid pipeline on Hayhooks: same models, book, machine and run.
+"""Bookside beside two Haystack hybrid pipelines on Hayhooks: same models, book, machine and run.
 
     make bench BOOK=path/to/book QUESTIONS=questions.jsonl
 
@@ -26,10 +26,11 @@ from benchmarks.harness import stack
 from benchmarks.harness.forgetful import forgetful
 from benchmarks.harness.unpruned import UNPRUNED_RERANKING
 from benchmarks.harness.waiting import wait_for
-from benchmarks.peer_report import write_report
+from benchmarks.peer_report import IN_MEMORY, INDEXED, write_report
 from bookside_cli.question_file import read_questions
 from bookside_embedder import hub, local_models
 from bookside_embedder.profiles import ENGLISH_EMBEDDING
+from bookside_retriever.ranking.rerank import RERANK_DEPTH
 
 HERE = Path(__file__).parent.resolve()
 PEER = HERE / "peer"
@@ -38,7 +39,7 @@ OPENINGS = ["", "Hi, ", "Hello, ", "So, ", "Ok, ", "Okay, ", "Also, ", "Then, ",
 CLOSINGS = ["", " Thanks", " Please", " Thank you", " Pls", " Exactly", " Really", " Tell me"]
 STOPS = ["", ".", "!", "?", " :)", "..", "!!", "??", "?!", " ;)"]
 MOST_PER_SECOND = 400
-# Fixed, so that the peer stays the same yardstick whatever Bookside does.
+# Fixed, so that the in-memory peer stays the same yardstick whatever Bookside does.
 PEER_RERANKS = 8
 
 
@@ -100,12 +101,12 @@ def bookside(options, folder: Path, *, rerank: bool) -> dict:
         }
 
 
-def peer(options, env: dict, *, rerank: bool) -> dict:
+def peer(options, env: dict, pipelines: str, *, reranked: int) -> dict:
     port, start = stack.free_port(), time.perf_counter()
     url = f"http://127.0.0.1:{port}/hybrid/run"
     command = [options.peer / "hayhooks", "run", "--host", "127.0.0.1", "--port", str(port)]
-    command += ["--pipelines-dir", PEER / "pipelines", "--without-tracing", "--without-monitoring"]
-    env = env | {"PEER_RERANKED": str(PEER_RERANKS if rerank else 0), "PYTHONPATH": str(PEER)}
+    command += ["--pipelines-dir", PEER / pipelines, "--without-tracing", "--without-monitoring"]
+    env = env | {"PEER_RERANKED": str(reranked), "PYTHONPATH": str(PEER)}
 
     def answers() -> bool:
         with contextlib.suppress(httpx.TransportError):
@@ -151,6 +152,8 @@ def peer_environment(folder: Path) -> dict:
     return os.environ | {
         "PEER_MODELS": json.dumps(models),
         "PEER_STORE": str(folder / "peer.json"),
+        "PEER_LANCE": str(folder / "peer.lance"),
+        "LANCEDB_LOG": "error",
         "HAYSTACK_TELEMETRY_ENABLED": "False",
         "LOG": "WARNING",
     }
@@ -167,17 +170,21 @@ def main() -> None:
         folder = Path(temporary)
         env = peer_environment(folder)
         ingest = [*stack.BOOKSIDE, "ingest", options.book, "--data-dir", folder / "data"]
-        results = {
-            "index_s": {
-                "Bookside": timed(ingest, stack.environment()),
-                "Haystack": timed([options.peer / "python", PEER / "index.py", options.book], env),
-            },
-            "embedding_ms": embedding_ms(variants(options.questions)),
+        python = options.peer / "python"
+        index_s = {
+            "Bookside": timed(ingest, stack.environment()),
+            IN_MEMORY: timed([python, PEER / "index.py", options.book], env),
         }
+        # It takes the other peer's passages and vectors, so their time counts for both.
+        index_s[INDEXED] = index_s[IN_MEMORY] + timed([python, PEER / "lance_store.py"], env)
+        results = {"index_s": index_s, "embedding_ms": embedding_ms(variants(options.questions))}
         for mode, rerank in [("off", False), ("on", True)]:
             results[mode] = {
                 "Bookside": bookside(options, folder, rerank=rerank),
-                "Haystack": peer(options, env, rerank=rerank),
+                IN_MEMORY: peer(options, env, "pipelines", reranked=PEER_RERANKS if rerank else 0),
+                INDEXED: peer(
+                    options, env, "indexed_pipelines", reranked=RERANK_DEPTH if rerank else 0
+                ),
             }
     print(write_report(results, HERE / "results"))
 

@@ -5,7 +5,9 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-LOADS = [("Haystack", "search"), ("Bookside", "search"), ("Bookside", "answer")]
+IN_MEMORY, INDEXED = "Haystack", "Haystack, indexed"
+PEERS = [IN_MEMORY, INDEXED]
+LOADS = [*((peer, "search") for peer in PEERS), ("Bookside", "search"), ("Bookside", "answer")]
 MODES = ["off", "on"]
 
 
@@ -38,7 +40,8 @@ def _costs(results: dict) -> list[str]:
 
 
 def _ratios(results: dict) -> list[str]:
-    lines = ["| Beside the peer's search | Reranking off | on |", "|---|--:|--:|"]
+    columns = " | ".join(f"{peer}: reranking off | on" for peer in PEERS)
+    lines = [f"| Beside the search of | {columns} |", "|---|" + "--:|--:|" * len(PEERS)]
     for label, request, readers, key in [
         ("Search, median", "search", "1", "median_ms"),
         ("Answer, median", "answer", "1", "median_ms"),
@@ -46,10 +49,11 @@ def _ratios(results: dict) -> list[str]:
     ]:
         ratios = [
             results[mode]["Bookside"][request][readers][key]
-            / results[mode]["Haystack"]["search"][readers][key]
+            / results[mode][peer]["search"][readers][key]
+            for peer in PEERS
             for mode in MODES
         ]
-        lines.append(f"| {label} | {ratios[0]:.2f} | {ratios[1]:.2f} |")
+        lines.append(f"| {label} | {' | '.join(f'{ratio:.2f}' for ratio in ratios)} |")
     embedding = results["embedding_ms"]
     added = results["off"]["Bookside"]["answer"]["1"]["median_ms"] - embedding
     summary = (
@@ -60,7 +64,7 @@ def _ratios(results: dict) -> list[str]:
 
 
 def _plot(results: dict, path: Path) -> None:
-    figure = Figure(figsize=(10, 4.2), layout="constrained")
+    figure = Figure(figsize=(10, 4.8), layout="constrained")
     panels = [
         ("1", "median_ms", "Median for one reader, ms"),
         ("32", "per_second", "A second, for 32 readers"),
@@ -68,9 +72,8 @@ def _plot(results: dict, path: Path) -> None:
     for mode, row in zip(MODES, figure.subplots(2, 2), strict=True):
         for axes, (readers, key, title) in zip(row, panels, strict=True):
             values = [results[mode][system][request][readers][key] for system, request in LOADS]
-            bars = axes.barh(
-                list(map(" ".join, LOADS)), values, color=["#999", "#2563eb", "#2563eb"]
-            )
+            colors = ["#999" if system in PEERS else "#2563eb" for system, _ in LOADS]
+            bars = axes.barh(list(map(" ".join, LOADS)), values, color=colors)
             axes.bar_label(bars, fmt="%.1f", padding=3)
             axes.set_title(f"{title} (reranking {mode})", loc="left", fontsize=10)
             axes.margins(x=0.15)
