@@ -33,6 +33,8 @@ def test_a_student_uses_an_open_book_and_two_private_ones(start, tmp_path):
 
         for name, animal in private.items():
             assert page.goto(f"{served.url}/b/{name}").status == 401
+            expect(page.locator("#name")).to_have_text(name)
+            assert f"zq{animal}" not in page.content()
             page.get_by_label("Access code").fill(f"for-{name}")
             page.get_by_label("Access code").press("Enter")
             answers_with(animal)

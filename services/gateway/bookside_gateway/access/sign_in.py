@@ -13,9 +13,6 @@ from typing_extensions import TypedDict
 
 from bookside.books import prefix_of
 from bookside.errors import NotFoundError
-from bookside.languages import translation
-from bookside.languages.phrases import Translation, translated
-from bookside.languages.rules import primary
 from bookside.rpc import context
 from bookside_gateway.access.code import AccessCode
 from bookside_gateway.access.codes import Codes
@@ -24,6 +21,7 @@ from bookside_gateway.http.headers import hash_source
 from bookside_gateway.http.readers import address_of
 from bookside_gateway.schemas.fields import Body
 from bookside_gateway.settings import MAX_CODE_LENGTH
+from bookside_gateway.site.missing import translation_for, way_home
 
 COOKIE = "bookside_access"
 # A semester and its exams.
@@ -47,14 +45,13 @@ class Access(TypedDict):
     token: str
 
 
-def _cookie_name(request: Request, code: AccessCode) -> str:
+def _cookie_name(code: AccessCode) -> str:
     """One for each book, since a browser shares cookies between ports and with paths below."""
-    root = request.scope.get("root_path", "") + prefix_of(context.book.get())
-    return f"{COOKIE}_{code.cookie_suffix(root)}"
+    return f"{COOKIE}_{code.cookie_suffix(prefix_of(context.book.get()))}"
 
 
 def cookie_of(request: Request, code: AccessCode) -> str | None:
-    return request.cookies.get(_cookie_name(request, code))
+    return request.cookies.get(_cookie_name(code))
 
 
 def router(codes: Codes) -> APIRouter:
@@ -69,7 +66,7 @@ def router(codes: Codes) -> APIRouter:
         token = code.token()
         if body.cookie_path:
             response.set_cookie(
-                _cookie_name(request, code),
+                _cookie_name(code),
                 token,
                 COOKIE_SECONDS,
                 path=body.cookie_path,
@@ -82,40 +79,30 @@ def router(codes: Codes) -> APIRouter:
 
     @routes.delete("/api/access", status_code=204, include_in_schema=False)
     async def sign_out(
-        cookie_path: Annotated[str, Query(pattern=COOKIE_PATH)],
-        request: Request,
-        response: Response,
+        cookie_path: Annotated[str, Query(pattern=COOKIE_PATH)], response: Response
     ) -> None:
         if code := codes.current():
-            response.delete_cookie(_cookie_name(request, code), cookie_path)
+            response.delete_cookie(_cookie_name(code), cookie_path)
 
     return routes
 
 
 def page(request: Request) -> Response:
     """Stands at the address that was asked for, and loads it again, so that an anchor is kept."""
-    # Relative, since a proxy may serve the gateway under a path that it does not know.
-    depth = request.scope["raw_path"].count(b"/") - request.scope.get("root_path", "").count("/")
-    root = "../" * (depth - 1) or "./"
     style, script = _read("sign_in.css"), _read("sign_in.js")
     policy = (
         f"default-src 'none'; style-src {hash_source(style)}; script-src {hash_source(script)}; "
         "connect-src 'self'; img-src data:; base-uri 'none'; form-action 'none'; "
         "frame-ancestors 'none'"
     )
-    words = readers_words(request)
+    words = translation_for(request)
     fields = {name: escape(text) for name, text in words.widget.items()}
+    # A book's name is in its address. Its title is for those who have the code.
+    fields |= {"root": way_home(request), "name": context.book.get()}
     html = Template(_read("sign_in.html")).substitute(
-        fields, lang=words.code, dir=words.direction, root=root, style=style, script=script
+        fields, lang=words.code, dir=words.direction, style=style, script=script
     )
     return HTMLResponse(html, 401, errors.CHALLENGE | {"Content-Security-Policy": policy})
-
-
-def readers_words(request: Request) -> Translation:
-    """In the first of the browser's languages, which it lists in order, that has a translation."""
-    listed = request.headers.get("accept-language", "").split(",")
-    codes = (primary(each.partition(";")[0].strip()) for each in listed)
-    return translation(next((code for code in codes if code in translated()), "en"))
 
 
 @cache

@@ -7,7 +7,9 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 from starlette.types import Receive, Scope, Send
 
-from bookside_gateway.access.sign_in import readers_words
+from bookside.languages import translation
+from bookside.languages.phrases import Translation, translated
+from bookside.languages.rules import primary
 from bookside_gateway.http.headers import hash_source
 from bookside_gateway.http.readers import wants_page
 
@@ -23,11 +25,18 @@ def way_home(request: Request) -> str:
     return "../" * (depth - 1) or "./"
 
 
+def translation_for(request: Request) -> Translation:
+    """In the first of the browser's languages, which it lists in order, that has a translation."""
+    listed = request.headers.get("accept-language", "").split(",")
+    codes = (primary(each.partition(";")[0].strip()) for each in listed)
+    return translation(next((code for code in codes if code in translated()), "en"))
+
+
 def missing_page(request: Request) -> Response:
     """A page with a way back. A program gets the usual error."""
     if not wants_page(request):
         raise HTTPException(404, "Not Found")
-    words = readers_words(request)
+    words = translation_for(request)
     missing, contents = (escape(words.widget[key]) for key in ("absent", "contents"))
     html = (
         f'<!doctype html><html lang="{words.code}" dir="{words.direction}"><meta charset="utf-8">'
