@@ -1,7 +1,6 @@
 """Reading a teacher's uploads into passages, an account of each file, and what may be served."""
 
 import glob
-import mimetypes
 import re
 import shutil
 from collections import Counter
@@ -18,7 +17,7 @@ from bookside_book import Book, BookError
 from bookside_book.formats.registry import scan_progress
 from bookside_book.model import NoPagesError, Passage, PrivateFile, Skipped
 from bookside_book.sites.files import confined_to
-from bookside_book.sites.inventory import kind_of
+from bookside_book.sites.inventory import kind_of, media_type
 from bookside_cli import indexing
 from bookside_cli.reading import BookLoader
 from bookside_gateway.site.page_pictures import SolvedPdf
@@ -38,16 +37,6 @@ from bookside_gateway.uploads.reading import (
 NOTICE = "# Nothing is published yet\n\nThe teacher has not released any of this course's files.\n"
 # What a browser shows and does not run. SVG can hold a script.
 _PASSIVE = re.compile(r"application/pdf|image/(?:png|jpeg|gif|webp|avif|bmp)|(?:audio|video)/.+")
-_TYPES = mimetypes.MimeTypes()
-for _type, _suffixes in {
-    "image/webp": ".webp",
-    "audio/mp4": ".m4a",
-    "audio/ogg": ".ogg .oga",
-    "video/mp4": ".m4v",
-    "video/ogg": ".ogv",
-}.items():
-    for _suffix in _suffixes.split():
-        _TYPES.add_type(_type, _suffix)
 # A teacher has no command line.
 _ADVICE = re.compile(r" \([^()]* --[a-z][^()]*\)|;[^;]* --[a-z][^;]*")
 
@@ -175,11 +164,7 @@ def _served(
         if isinstance(item, SolvedPdf) and item.pdf:
             key, shown = keys.of(item.pdf.file), sorted(item.open_pages)
             yield path, Served(key=key, media_type="application/pdf", open_pages=shown)
-        elif isinstance(item, Path) and _PASSIVE.fullmatch(kind := _media_type(item)):
+        elif isinstance(item, Path) and _PASSIVE.fullmatch(kind := media_type(item.name)):
             yield path, Served(key=keys.of(item), media_type=kind)
         elif address in book.served and kind_of(book.served[address].name):
             yield path, Served()
-
-
-def _media_type(file: Path) -> str:
-    return _TYPES.guess_type(file.name)[0] or ""

@@ -34,7 +34,16 @@ _ASSET = re.compile(
     r"|(?:^|/)(?:robots\.txt|llms[^/]*\.txt|sitemap\.xml\.gz|objects\.inv))$",
     re.I,
 )
+# Unlike the module's own functions, it does not depend on the system's table.
 _TYPES = mimetypes.MimeTypes()
+_LACKING_TYPES = {
+    ".webp": "image/webp",
+    ".m4a": "audio/mp4",
+    ".ogg": "audio/ogg",
+    ".oga": "audio/ogg",
+    ".m4v": "video/mp4",
+    ".ogv": "video/ogg",
+}
 _MEDIA = {"image": "picture", "audio": "sound", "video": "video"}
 
 
@@ -57,9 +66,14 @@ def why_unread(path: str) -> str:
     return "a tool's file" if _NOT_CONTENT.search(path) else NOT_A_FORMAT
 
 
+def media_type(path: str) -> str:
+    known = _LACKING_TYPES.get(PurePosixPath(path).suffix.lower()) or _TYPES.guess_type(path)[0]
+    return known or "application/octet-stream"
+
+
 def _sort_of(path: str) -> str:
     """What to call any file. Pictures are kept apart, lest they bury a spreadsheet in a list."""
-    media = (_TYPES.guess_type(path)[0] or "").partition("/")[0]
+    media = media_type(path).partition("/")[0]
     return kind_of(path) or _MEDIA.get(media) or ("web" if is_web_file(path) else "other")
 
 

@@ -2,7 +2,6 @@
 
 import asyncio
 import hashlib
-import mimetypes
 import re
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -15,6 +14,7 @@ from starlette.requests import Request
 from starlette.responses import FileResponse, RedirectResponse, Response
 from starlette.types import Receive, Scope, Send
 
+from bookside_book.sites.inventory import media_type
 from bookside_gateway.site import rendering
 from bookside_gateway.site.links import Edited
 from bookside_gateway.site.missing import missing_page
@@ -25,8 +25,6 @@ HEADERS = {"Cache-Control": "no-cache", "Content-Security-Policy": "frame-ancest
 
 _HTML = (".html", ".htm")
 _BODY_END = re.compile(rb"</body\s*>", re.I)
-# Unlike the module's own functions, it does not depend on the system's table.
-_TYPES = mimetypes.MimeTypes()
 
 
 class Site:
@@ -106,7 +104,7 @@ def _send(item: Path | bytes, request: Request, status: int = 200) -> Response |
         if item.file.suffix.lower() in _HTML:
             return _page(item, request, status, {})
         headers = HEADERS | {"ETag": _etag(item)}
-        return unless_cached(Response(item, status, headers, _media_type(item.file)), request)
+        return unless_cached(Response(item, status, headers, media_type(item.file.name)), request)
     if isinstance(item, bytes):
         return _page(item, request, status, {"Content-Security-Policy": rendering.POLICY})
     try:
@@ -114,14 +112,12 @@ def _send(item: Path | bytes, request: Request, status: int = 200) -> Response |
             return None
         if item.suffix.lower() in _HTML:
             return _page(item.read_bytes(), request, status, {})
-        response = FileResponse(item, status, HEADERS, _media_type(item), stat_result=item.stat())
+        response = FileResponse(
+            item, status, HEADERS, media_type(item.name), stat_result=item.stat()
+        )
     except OSError:
         return None
     return unless_cached(response, request)
-
-
-def _media_type(file: Path) -> str:
-    return _TYPES.guess_type(file.name)[0] or "application/octet-stream"
 
 
 def _etag(content: bytes) -> str:

@@ -242,6 +242,14 @@ async def test_a_book_of_one_page_is_its_own_home(tmp_path, serving):
         assert (await http.get("/marks.txt")).status_code == 404
 
 
+@pytest.mark.parametrize(("name", "kind"), [("talk.m4a", "audio/mp4"), ("talk.ogv", "video/ogg")])
+async def test_a_cited_recording_is_sent_to_be_played_and_not_saved(tmp_path, serving, name, kind):
+    captions = "WEBVTT\n\n00:01.000 --> 00:04.000\nWedge the clay well.\n"
+    book, gateway = serving(write(tmp_path / "course", {"talk.vtt": captions, name: "sound"}))
+    async with gateway as http:
+        assert (await http.get(book.passages[0].url)).headers["content-type"] == kind
+
+
 async def test_a_served_list_keeps_its_letters_and_numbers(tmp_path, serving):
     sheet = files.latex(r"\begin{enumerate}[a)]\item Wedge it.\end{enumerate}")
     folder = write(tmp_path / "course", {"a.tex": sheet, "b.qmd": "1. Clay\n3. Slip"})
