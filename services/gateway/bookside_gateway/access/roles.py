@@ -5,13 +5,15 @@ import secrets
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from fastapi import Depends, params
+from fastapi.security import HTTPBearer
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
 from bookside.v1.retriever_pb2 import BookSettings
 from bookside_gateway.access.tokens import has_token
 from bookside_gateway.http.errors import CHALLENGE
-from bookside_gateway.http.readers import address_of, bearer_of
+from bookside_gateway.http.readers import bearer_of
 from bookside_gateway.settings import GatewaySettings
 
 NOT_ADMIN = (
@@ -34,9 +36,6 @@ class Role(Enum):
 class Access:
     book: str
     """Empty for the default book."""
-    settings: BookSettings
-    reader: str
-    """The network address, since readers do not sign in."""
     role: Role
 
 
@@ -57,7 +56,7 @@ def identify(
         role = Role.INGEST
     else:
         role = Role.READER
-    return Access(book, settings, address_of(request), role)
+    return Access(book, role)
 
 
 def access_of(request: Request) -> Access:
@@ -71,3 +70,13 @@ def require(request: Request, role: Role) -> None:
     if access.role not in (role, Role.OPERATOR):
         own = {Role.AUTHOR: NOT_AUTHOR, Role.INGEST: NOT_INGEST} if access.book else {}
         raise HTTPException(401, own.get(role, NOT_ADMIN), CHALLENGE)
+
+
+def only_for(role: Role) -> list[params.Depends]:
+    """The dependencies of routes that `require` that role."""
+
+    async def locked(request: Request) -> None:
+        require(request, role)
+
+    # HTTPBearer checks nothing here: it names the scheme in the OpenAPI document.
+    return [Depends(HTTPBearer(auto_error=False)), Depends(locked)]

@@ -1,11 +1,10 @@
 """The operator's routes for all books, and the author's for their own."""
 
-from fastapi import APIRouter, Depends, Request
-from fastapi.security import HTTPBearer
+from fastapi import APIRouter, Request
 from starlette.exceptions import HTTPException
 from typing_extensions import TypedDict
 
-from bookside_gateway.access.roles import Role, access_of, require
+from bookside_gateway.access.roles import Role, access_of, only_for
 from bookside_gateway.books.registry import Registry
 from bookside_gateway.books.schemas import BookChange, BookView, MadeBook, NewBook
 from bookside_gateway.http.errors import documented
@@ -24,12 +23,7 @@ class IngestToken(TypedDict):
 
 
 def _for(role: Role, prefix: str) -> APIRouter:
-    async def locked(request: Request) -> None:
-        require(request, role)
-
-    # HTTPBearer checks nothing here: it names the scheme in the OpenAPI document.
-    checks = [Depends(HTTPBearer(auto_error=False)), Depends(locked)]
-    return APIRouter(prefix=prefix, dependencies=checks, responses=documented(404))
+    return APIRouter(prefix=prefix, dependencies=only_for(role), responses=documented(404))
 
 
 def operator_routes(registry: Registry) -> APIRouter:

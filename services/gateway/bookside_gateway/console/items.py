@@ -1,7 +1,7 @@
 """The bank of practice items as the author reads and changes it."""
 
 import asyncio
-from collections.abc import Awaitable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Literal, Self
 from uuid import UUID, uuid4
@@ -23,7 +23,8 @@ from bookside.v1 import attempts_pb2 as stored
 from bookside.v1 import practice_pb2 as pb
 from bookside.v1.common_pb2 import Citation
 from bookside_gateway.console.links import Link, Part
-from bookside_gateway.http.errors import Reply, explained
+from bookside_gateway.console.records import from_logger
+from bookside_gateway.http.errors import explained
 from bookside_gateway.schemas.fields import Body, Text
 from bookside_gateway.schemas.requests import MAX_CONTEXT
 from bookside_gateway.turn.book import Book
@@ -33,7 +34,6 @@ SECONDS = 120.0
 # Room for the longest solution that the bank takes from a book, so that any item can be edited.
 MAX_SOLUTION = 5 * MAX_ANSWER_CHARACTERS
 UNKNOWN = "No such item. It may have been deleted, or have left the book."
-LOGGER_DOWN = "The logger is down. Try again shortly."
 SPENT = "Today's tokens are spent. Draft tomorrow, or raise BOOKSIDE_DAILY_TOKEN_BUDGET."
 
 
@@ -119,10 +119,6 @@ def item_of(item: pb.Item, counts: stored.ItemCounts | None = None) -> BankItem:
     return BankItem.model_validate(fields)
 
 
-async def _stored(call: Awaitable[Reply]) -> Reply:
-    return await explained(call, LOGGER_DOWN)
-
-
 @dataclass(frozen=True)
 class Listing:
     items: list[pb.Item]
@@ -142,7 +138,7 @@ class Items:
 
     async def _authored(self) -> Sequence[pb.Item]:
         call = self.practice.store.ListAuthorItems(stored.ListAuthorItemsRequest(), timeout=SECONDS)
-        return (await _stored(call)).items
+        return (await from_logger(call)).items
 
     async def listing(self) -> Listing:
         request = pb.ListItemsRequest(authored=await self._authored())
@@ -157,7 +153,7 @@ class Items:
     async def counted(
         self, weeks: stored.CountAttemptsRequest
     ) -> tuple[Listing, stored.CountAttemptsResponse]:
-        counting = _stored(self.practice.store.CountAttempts(weeks, timeout=SECONDS))
+        counting = from_logger(self.practice.store.CountAttempts(weeks, timeout=SECONDS))
         return await asyncio.gather(self.listing(), counting)
 
     async def all(self) -> ItemList:
@@ -167,7 +163,7 @@ class Items:
 
     async def _put(self, items: Sequence[pb.Item]) -> None:
         request = stored.PutAuthorItemsRequest(items=items)
-        await _stored(self.practice.store.PutAuthorItems(request, timeout=SECONDS))
+        await from_logger(self.practice.store.PutAuthorItems(request, timeout=SECONDS))
 
     async def _saved(self, item: pb.Item) -> BankItem:
         await self._put([item])
@@ -208,7 +204,7 @@ class Items:
         if all(item.id != str(item_id) for item in await self._authored()):
             raise NotFoundError("No item or change of yours has that id. Strike one of the book's.")
         request = stored.DeleteAuthorItemRequest(id=str(item_id))
-        await _stored(self.practice.store.DeleteAuthorItem(request, timeout=SECONDS))
+        await from_logger(self.practice.store.DeleteAuthorItem(request, timeout=SECONDS))
 
     async def draft(self, wanted: DraftRequest) -> ItemList:
         if await self.practice.budget.is_spent():

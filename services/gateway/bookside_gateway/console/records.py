@@ -79,7 +79,7 @@ class Records:
         await self.delivery.catch_up()
         since, until = period.dates()
         request = pb.ReportRequest(since=since, until=until, pages=book.pages if book else ())
-        summary = await _explained(self.logger.Report(request, timeout=LONG_READ_SECONDS))
+        summary = await from_logger(self.logger.Report(request, timeout=LONG_READ_SECONDS))
         taken = await self._answer_ids([each for gap in summary.gaps for each in gap.wordings])
         for gap in summary.gaps:
             has_more = gap.count > sum(each.count for each in gap.wordings)
@@ -91,7 +91,7 @@ class Records:
         """List those of a gap's other wordings that no answer takes, which keeps it open."""
         request = pb.ListWordingsRequest(filter=period)
         request.filter.MergeFrom(gap.turns)
-        every = await _explained(self.logger.ListWordings(request, timeout=LONG_READ_SECONDS))
+        every = await from_logger(self.logger.ListWordings(request, timeout=LONG_READ_SECONDS))
         taken = await self._answer_ids(every.wordings)
         missed = [each for each in every.wordings if each.query_id not in taken][:MISSED_WORDINGS]
         gap.wordings.extend(missed)
@@ -99,7 +99,7 @@ class Records:
 
     async def turns(self, query: TurnQuery, book: Book | None) -> Turns:
         await self.delivery.catch_up()
-        page = await _explained(self.logger.ListTurns(query.request(), timeout=LONG_READ_SECONDS))
+        page = await from_logger(self.logger.ListTurns(query.request(), timeout=LONG_READ_SECONDS))
         pages = Pages(book.pages if book else ())
         return Turns(
             turns=[turn_of(each, pages) for each in page.turns],
@@ -110,7 +110,7 @@ class Records:
     async def turn(self, query_id: UUID, book: Book | None) -> WholeTurn:
         await self.delivery.catch_up()
         request = pb.GetTurnRequest(query_id=str(query_id))
-        found = await _explained(self.logger.GetTurn(request, timeout=LOGGER_SECONDS))
+        found = await from_logger(self.logger.GetTurn(request, timeout=LOGGER_SECONDS))
         pages = Pages(book.pages if book else ())
         earlier = [turn_of(each, pages) for each in found.earlier]
         return WholeTurn(**dict(turn_of(found.turn, pages)), earlier=earlier)
@@ -118,7 +118,7 @@ class Records:
     async def match_for(self, turn: WholeTurn) -> Match | None:
         """The author's answer that the turn's question would get now."""
         request = pb.ListWordingsRequest(filter=pb.TurnFilter(query_id=str(turn.query_id)))
-        asked = await _explained(self.logger.ListWordings(request, timeout=LOGGER_SECONDS))
+        asked = await from_logger(self.logger.ListWordings(request, timeout=LOGGER_SECONDS))
         return next(iter(await self._matches(asked.wordings)), None)
 
     async def exclude(self, turn: WholeTurn) -> AuthorAnswer:
@@ -145,7 +145,7 @@ class Records:
         return await self.save(NewAnswer(**dict(saved) | changes), saved.id)
 
     async def answers(self) -> list[AuthorAnswer]:
-        return list(map(answer_of, await _explained(self.author_answers().load())))
+        return list(map(answer_of, await from_logger(self.author_answers().load())))
 
     async def answer(self, answer_id: UUID) -> AuthorAnswer:
         for each in await self.answers():
@@ -160,7 +160,7 @@ class Records:
         )
         if written.updated_at:
             request.if_updated_at.FromDatetime(written.updated_at)
-        saved = await _explained(self.logger.PutAuthorAnswer(request, timeout=LOGGER_SECONDS))
+        saved = await from_logger(self.logger.PutAuthorAnswer(request, timeout=LOGGER_SECONDS))
         await self.author_answers().changed()
         if saved.conflict:
             raise HTTPException(409, SAVED_SINCE)
@@ -168,14 +168,14 @@ class Records:
 
     async def delete(self, answer_id: UUID) -> None:
         request = pb.DeleteAuthorAnswerRequest(id=str(answer_id))
-        await _explained(self.logger.DeleteAuthorAnswer(request, timeout=LOGGER_SECONDS))
+        await from_logger(self.logger.DeleteAuthorAnswer(request, timeout=LOGGER_SECONDS))
         await self.author_answers().changed()
 
     async def preview(self, written: PreviewRequest) -> Preview:
         await self.delivery.catch_up()
         draft = await self._message(written, written.id)
         request = pb.ListWordingsRequest()
-        logged = await _explained(self.logger.ListWordings(request, timeout=LONG_READ_SECONDS))
+        logged = await from_logger(self.logger.ListWordings(request, timeout=LONG_READ_SECONDS))
         matching = self.author_answers().match(logged.wordings, draft)
         matches, embedder_down = await errors.explained(matching, MATCHER_DOWN)
         if embedder_down:
@@ -230,5 +230,5 @@ class Records:
             return [None] * len(wordings)
 
 
-async def _explained(call: Awaitable[Reply]) -> Reply:
+async def from_logger(call: Awaitable[Reply]) -> Reply:
     return await errors.explained(call, LOGGER_DOWN)

@@ -3,11 +3,10 @@
 import secrets
 from urllib.parse import quote
 
-from fastapi import APIRouter, Depends, Request, Response
+from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
-from fastapi.security import HTTPBearer
 
-from bookside_gateway.access.roles import Role, access_of, require
+from bookside_gateway.access.roles import Role, access_of, only_for, require
 from bookside_gateway.books.registry import Registry
 from bookside_gateway.console.answers import PreviewRequest
 from bookside_gateway.console.api import api_routes
@@ -34,15 +33,9 @@ def admin_routes(
     records: Records, items: Items, uploads: Uploads, registry: Registry, *, shares_origin: bool
 ) -> APIRouter:
     """`shares_origin` says that the book's own pages, with their scripts, are served here too."""
-    router = APIRouter()
-
-    async def locked(request: Request) -> None:
-        require(request, Role.AUTHOR)
-
-    # HTTPBearer checks nothing here: it names the scheme in the OpenAPI document.
-    documented = Depends(HTTPBearer(auto_error=False))
+    router, locked = APIRouter(), only_for(Role.AUTHOR)
     for routes in (api_routes(records), item_routes(items), file_routes(uploads)):
-        router.include_router(routes, dependencies=[documented, Depends(locked)])
+        router.include_router(routes, dependencies=locked)
 
     @router.get("/admin", include_in_schema=False)
     async def admin_page(request: Request) -> Response:
@@ -52,7 +45,7 @@ def admin_routes(
         if not bearer_of(request) and wants_page(request):
             # A browser cannot send the header by itself. This page's script asks again with it.
             return HTMLResponse(pages.sign_in(), 401, pages.headers | CHALLENGE)
-        await locked(request)
+        require(request, Role.AUTHOR)
         return HTMLResponse(await pages.render(request.query_params), headers=pages.headers)
 
     @router.get("/admin/", include_in_schema=False)
@@ -60,7 +53,7 @@ def admin_routes(
         # Relative, so that it holds behind a proxy that adds a prefix.
         return RedirectResponse(f"../admin?{request.url.query}".removesuffix("?"))
 
-    @router.post("/admin/preview", include_in_schema=False, dependencies=[Depends(locked)])
+    @router.post("/admin/preview", include_in_schema=False, dependencies=locked)
     async def admin_preview(written: PreviewRequest, request: Request) -> Response:
         from bookside_gateway.console.page import views
 

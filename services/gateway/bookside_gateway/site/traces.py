@@ -47,12 +47,6 @@ def _stems(words: Iterable[str]) -> set[str]:
     return {word[:STEM_LETTERS] for word in words if len(word) >= STEM_LETTERS}
 
 
-def _text(item: Block | Heading) -> str:
-    if isinstance(item, Heading):
-        return item.text
-    return item.head.plain + "".join(span.plain for span in item.spans)
-
-
 class Traces:
     """What a copy of a withheld page, or of a page with hidden solutions, would hold."""
 
@@ -61,23 +55,23 @@ class Traces:
     ) -> None:
         """`solved` pages have hidden solutions. Those that are served are among `served` too."""
         secret = [item for page in withheld for item in blocks_of(page.children)]
-        self._maybe_theme = set(_phrases(_words(_text(item)) for item in secret))
+        self._maybe_theme = set(_phrases(_words(item.text) for item in secret))
         beside: list[Block | Heading] = []
         for item in (item for page in solved for item in blocks_of(page.children)):
             (secret if item.role == "solution" else beside).append(item)
-        texts = [_words(text) for text in map(_text, secret) if not named(text)]
+        texts = [_words(item.text) for item in secret if not named(item.text)]
         self._secret = set(_phrases(texts))
         self._short = {words for words in texts if 0 < len(words) < PHRASE_WORDS}
         # A solution may be "B", so a copy is known by the text beside it. Menus have the headings.
-        self._beside = set(_phrases(_words(_text(b)) for b in beside if isinstance(b, Block)))
-        self._stems = _stems(word for item in secret + beside for word in _words(_text(item)))
+        self._beside = set(_phrases(_words(b.text) for b in beside if isinstance(b, Block)))
+        self._stems = _stems(word for item in secret + beside for word in _words(item.text))
         for page in served:
             self._forget(page, is_solved=any(page is other for other in solved))
 
     def _forget(self, page: Element, *, is_solved: bool) -> None:
         """What readers get anyway is no secret."""
         shown = (i for i in blocks_of(page.children) if not (is_solved and i.role == "solution"))
-        words = _words(" ".join(map(_text, shown)))
+        words = _words(" ".join(item.text for item in shown))
         self._secret.difference_update(_phrases([words]))
         for length in range(1, PHRASE_WORDS):
             self._short.difference_update(_phrases([words], length))

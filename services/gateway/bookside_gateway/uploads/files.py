@@ -19,6 +19,7 @@ from bookside.sync import DESCRIBE_SECONDS
 from bookside.v1.common_pb2 import Passage
 from bookside.v1.retriever_pb2 import RetrieverServiceDescribeRequest
 from bookside.v1.retriever_pb2 import RetrieverServiceDescribeResponse as Indexed
+from bookside_gateway.books.registry import DOWN
 from bookside_gateway.http import errors
 from bookside_gateway.uploads.manifest import Manifest, Shelf, Upload, is_under, toggled
 from bookside_gateway.uploads.overview import BookFiles, overview
@@ -29,7 +30,6 @@ MAX_FILES = 2000
 MAX_NAME_BYTES, MAX_PATH_BYTES, MAX_FOLDERS = 240, 800, 20
 # Each takes up to the quota on disk while it arrives.
 MAX_ARRIVING = 4
-DOWN = "The retriever is down. Try again shortly."
 OFF = "Uploads are off. Whoever runs Bookside can set BOOKSIDE_UPLOAD_QUOTA_MB."
 FROM_COMMAND = "This book comes from the command line, and takes no uploads."
 

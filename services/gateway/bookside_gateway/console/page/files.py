@@ -1,11 +1,11 @@
 """What the console's pages of files show."""
 
-import re
 from itertools import groupby
 from posixpath import dirname
 from typing import Any
 
 from bookside.errors import NotFoundError
+from bookside_book.sites.outline import natural
 from bookside_gateway.uploads.files import Uploads
 from bookside_gateway.uploads.manifest import is_under
 from bookside_gateway.uploads.overview import BookFile
@@ -14,14 +14,8 @@ from bookside_gateway.uploads.sections import sections_of
 PASSAGES_SHOWN = 150
 
 
-def _natural(name: str) -> list[str | int]:
-    """Week 2 comes before week 10."""
-    parts = enumerate(re.split(r"([0-9]+)", name.casefold()))
-    return [int(part) if at % 2 else part for at, part in parts]
-
-
 def by_folder(files: list[BookFile]) -> list[tuple[str, list[BookFile]]]:
-    ordered = sorted(files, key=lambda file: (_natural(dirname(file.path)), _natural(file.path)))
+    ordered = sorted(files, key=lambda file: (natural(dirname(file.path)), natural(file.path)))
     return [(name, list(own)) for name, own in groupby(ordered, lambda file: dirname(file.path))]
 
 
