@@ -33,11 +33,12 @@ from bookside_book.model import (
 )
 from bookside_book.privacy.memory import MOVED
 from bookside_book.privacy.screening import HeldBack, Screening
-from bookside_book.sites.choose import Chooser, WithDocuments
+from bookside_book.sites.choose import Chooser
 from bookside_book.sites.files import SourceFile
 from bookside_book.sites.inventory import Exclusions, Skips, kind_of
 from bookside_book.sites.outline import by_heading, completed
 from bookside_book.sites.site import Flags, Page, PageFile, Site, address
+from bookside_book.sites.with_documents import WithDocuments
 
 MIN_TOKENS = 16
 LANGUAGE_TAG = re.compile(r"[A-Za-z]{2,3}(?:-[A-Za-z0-9]{1,8})*")

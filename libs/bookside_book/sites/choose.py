@@ -2,33 +2,32 @@
 
 import os
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
 from bookside_book.formats.registry import ARCHIVES, CONVERT, FORMATS
-from bookside_book.model import BookError, OutlineEntry, PageError
+from bookside_book.model import BookError, PageError
 from bookside_book.sites import docusaurus_config, mdbook, mkdocs
 from bookside_book.sites.archives import Archives, Unpacked, unpack
 from bookside_book.sites.built import BuiltSite
 from bookside_book.sites.docusaurus import Docusaurus
-from bookside_book.sites.files import SourceFile, find_files, read_text
-from bookside_book.sites.folder import VERSIONS, Folder, read_document
+from bookside_book.sites.files import find_files, read_text
+from bookside_book.sites.folder import VERSIONS, Folder
 from bookside_book.sites.generators import USE_THE_BUILD, other_generator, published_pages
 from bookside_book.sites.inventory import (
     EXCLUDED,
     MARKDOWN,
     Exclusions,
     Skips,
-    is_web_file,
     kind_of,
     why_unread,
 )
-from bookside_book.sites.outline import by_folder
 from bookside_book.sites.recordings import recordings_of
 from bookside_book.sites.renderings import RENDERED, Renderings, stem
-from bookside_book.sites.site import Flags, Page, PageFile, Site
+from bookside_book.sites.site import Flags, Site
+from bookside_book.sites.with_documents import WithDocuments
 
 _CONFIG_NAMES = (*docusaurus_config.CONFIG_NAMES, *mkdocs.CONFIG_NAMES, "book.toml")
 _PRIVATE = re.compile(r"(?:^|/)_")
@@ -267,11 +266,8 @@ class Chooser:
     def _folder(self, root: Path, files: dict[str, Path]) -> Site:
         generator = other_generator(root)
         if generator:
-            risk = (
-                "templates and unpublished text may be read"
-                if self.flags.page_url
-                else ("links may be wrong, and templates and unpublished text may be read")
-            )
+            risk = "templates and unpublished text may be read"
+            risk = risk if self.flags.page_url else f"links may be wrong, and {risk}"
             self.warn(f"this is the source of a {generator} site, so {risk}; {USE_THE_BUILD}")
         for folder in (root.resolve().parent, root / "docs", root / "website"):
             if file := _first(folder, _CONFIG_NAMES):
@@ -342,45 +338,6 @@ class Chooser:
             elif not self.flags.all_files:
                 self._reasons[path] = f"its name or its folder's starts with _ ({_ADD})"
         return {path: file for path, file in files.items() if path not in self._reasons}
-
-
-class WithDocuments:
-    """A built site, and those of its downloads that are read too."""
-
-    def __init__(
-        self, site: BuiltSite, documents: Mapping[str, Path], renderings: Renderings | None = None
-    ) -> None:
-        self._site, self._documents = site, documents
-        self._renderings = renderings or Renderings({})
-        self.kind, self.title, self.language = site.kind, site.title, site.language
-        self.origin, self.base = site.origin, site.base
-        self.pages_dir, self.folders = site.pages_dir, site.folders
-
-    def files(self) -> Iterator[PageFile]:
-        yield from self._site.files()
-        for path, file in self._documents.items():
-            yield PageFile(file, path, listed_as=PurePosixPath(path).stem, format=kind_of(path))
-
-    def read(self, file: PageFile, source: SourceFile) -> Page:
-        return self._renderings.read(file.file, lambda: self._page(file, source))
-
-    def _page(self, file: PageFile, source: SourceFile) -> Page:
-        if file.path in self._documents:
-            return read_document(file, source, self.base + file.path)
-        return self._site.read(file, source)
-
-    def public(self, paths: Collection[str]) -> list[str]:
-        """Of the files that are not withheld: pages, assets, and what those pages link to."""
-        kept = set(paths)
-        return [
-            path
-            for path in sorted(kept)
-            if is_web_file(path) or not kept.isdisjoint(self._site.linked_from.get(path, ()))
-        ]
-
-    def outline(self, paths: Sequence[str]) -> list[OutlineEntry]:
-        pages = [path for path in paths if path not in self._documents]
-        return self._site.outline(pages) + by_folder(p for p in paths if p in self._documents)
 
 
 def has_config(folder: Path) -> bool:

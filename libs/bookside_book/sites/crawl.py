@@ -23,7 +23,7 @@ from bookside_book.formats.html.page import MAX_BYTES, HtmlPage, says_noindex
 from bookside_book.formats.registry import FORMATS
 from bookside_book.model import BookError, PageError
 from bookside_book.sites.built import SUFFIXES, BuiltSite
-from bookside_book.sites.choose import BESIDE_A_SITE, Chooser, WithDocuments
+from bookside_book.sites.choose import BESIDE_A_SITE, Chooser
 from bookside_book.sites.fetching import (
     AGENT,
     SILENCE_SECONDS,
@@ -34,6 +34,7 @@ from bookside_book.sites.fetching import (
 )
 from bookside_book.sites.inventory import EXCLUDED, kind_of
 from bookside_book.sites.site import Site
+from bookside_book.sites.with_documents import WithDocuments
 
 MAX_ADDRESSES = 10_000
 AT_ONCE = 4
