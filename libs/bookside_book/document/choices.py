@@ -8,10 +8,9 @@ from typing import Literal
 from bookside_book.document.blocks import Block, Heading, Item, paragraph, to_markdown
 from bookside_book.document.inline import between
 from bookside_book.document.numbering import label_number, leading_number
-from bookside_book.document.role_names import OPTION, named
+from bookside_book.document.role_names import OPTION, OPTION_LETTERS, named
 from bookside_book.document.words import words_for
 
-_LETTERS = "ABCDEFGH"
 _INLINE = re.compile(r"(?:^|(?<=\s))(?:\(([A-Ha-h])\)|([A-H])[.)]|([a-h])\))\s+")
 _COMPONENT = re.compile(r"(?<= )\((\d)\) ")
 _TRUE, _FALSE = words_for("true"), words_for("false")
@@ -136,7 +135,7 @@ def _lettered(blocks: list[Block]) -> _Split | None:
         if block.kind == "paragraph" and (found := OPTION.match(block.text))
     }
     letters = "".join(found["letter"] for found in labels.values()).upper()
-    if len(letters) < 2 or not _LETTERS.startswith(letters):
+    if len(letters) < 2 or not OPTION_LETTERS.startswith(letters):
         return None
     starts = list(labels)
     options = [
@@ -156,7 +155,7 @@ def _on_one_line(blocks: list[Block]) -> _Split | None:
     marks = "".join(found[found.lastindex or 0] for found in labels).upper()
     if last.kind != "paragraph" or len(marks) < 2:
         return None
-    if not ("123456789" if is_component else _LETTERS).startswith(marks):
+    if not ("123456789" if is_component else OPTION_LETTERS).startswith(marks):
         return None
     ends = [*(found.start() for found in labels[1:]), None]
     options = [[_from(last, found.end(), end)] for found, end in zip(labels, ends, strict=True)]
@@ -172,7 +171,7 @@ def _listed(blocks: list[Block]) -> _Split | None:
         start -= 1
     listed = blocks[start:]
     items = [block.containers[-1] for block in listed]
-    if not 1 < len(set(items)) == len(items) <= len(_LETTERS) or items[0].marker == "> ":
+    if not 1 < len(set(items)) == len(items) <= len(OPTION_LETTERS) or items[0].marker == "> ":
         return None
     is_counted = [item.number for item in items] == [str(n + 1) for n in range(len(items))]
     return blocks[:start], [[block] for block in listed], "numbers" if is_counted else "bullets"
@@ -194,7 +193,7 @@ def key_of(choice: Choice, solution: Sequence[Item]) -> int | None:
         return None if not found or is_mixed else 0 if found[1] else 1
     spelled = [at for at, text in enumerate(texts) if _bare(line) == text]
     found = _NAMED.match(line)
-    labels = "12345678" if choice.style == "numbers" else _LETTERS
+    labels = "12345678" if choice.style == "numbers" else OPTION_LETTERS
     declared = [match for text in lines for match in _DECLARES.finditer(text)]
     if len({match[1] for match in declared}) > 1:
         return None

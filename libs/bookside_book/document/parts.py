@@ -6,6 +6,7 @@ from itertools import accumulate, groupby
 
 from bookside_book.document.blocks import Block, Heading, Item
 from bookside_book.document.role_names import is_bare_summary, is_promise, part_named
+from bookside_book.document.tree import Mark
 
 _LABEL = re.compile(r"[^:：]{1,40}[:：]")
 _BELOW_ALL_HEADINGS = 7
@@ -74,7 +75,7 @@ def _give(part: str, items: Sequence[Item]) -> None:
 
 
 def _section_end(items: Sequence[Item], at: int) -> int:
-    box = next((mark for mark in reversed(items[at].marks) if mark.is_aside), None)
+    box = _aside_of(items[at])
     for end in range(at + 1, len(items)):
         if _level(items[end]) <= _level(items[at]) or (box and box not in items[end].marks):
             return end
@@ -100,7 +101,7 @@ def _label(items: Sequence[Item], at: int, block: Block) -> None:
     text, after = block.text, items[at + 1 : at + 2]
     depth = len(block.containers)
     has_list = any(isinstance(b, Block) and len(b.containers) > depth for b in after)
-    box = next((mark for mark in reversed(block.marks) if mark.is_aside), None)
+    box = _aside_of(block)
     is_title = box and not (at and box in items[at - 1].marks)
     part = part_named(text) if block.is_label or has_list else ""
     if is_title and block.is_label:
@@ -120,6 +121,10 @@ def _label(items: Sequence[Item], at: int, block: Block) -> None:
         _give(part_named(label[0]), [block])
 
 
+def _aside_of(item: Item) -> Mark | None:
+    return next((mark for mark in reversed(item.marks) if mark.is_aside), None)
+
+
 def _box_end(items: Sequence[Item], at: int) -> int:
-    box = next(mark for mark in reversed(items[at].marks) if mark.is_aside)
+    box = _aside_of(items[at])
     return next((n for n in range(at, len(items)) if box not in items[n].marks), len(items))

@@ -6,14 +6,13 @@ A role is a whole block's, so a key that shared a block with its question would 
 import re
 from itertools import pairwise
 
-from bookside_book.document.role_names import OPTION, named
+from bookside_book.document.role_names import OPTION, OPTION_LETTERS, named
 from bookside_book.document.tree import SOFT_BREAK, Element, Node
 
 _ANSWER = re.compile(r"(?:(?<=\s)|^)[(\[]?((?:Correct )?[^\W\d_]+[:：]|(?:Soln?|Ans)\.)")
 _TICK = re.compile(r"\s*(?:[✓✔✅]\ufe0f?|[(\[]correct(?: answer)?[)\]])\s*", re.I)
 _CROSS = re.compile(r"\s*[✗✘❌]\s*")
-_BOXES = {"[x] ": True, "[ ] ": False}
-_LETTERS = "ABCDEFGH"
+_BOXES = ("[x] ", "[ ] ")
 
 
 def split_paragraph(nodes: list[Node], *, in_exercise: bool) -> list[Node]:
@@ -29,7 +28,7 @@ def split_paragraph(nodes: list[Node], *, in_exercise: bool) -> list[Node]:
         if (found := OPTION.match(Element("p", line).text().lstrip()))
     }
     letters = "".join(labels.values())
-    has_options = len(letters) > 1 and _LETTERS.startswith(
+    has_options = len(letters) > 1 and OPTION_LETTERS.startswith(
         letters.upper() if in_exercise else letters
     )
     if not (has_options or in_exercise):
@@ -82,9 +81,9 @@ def take_ticks(options: Element) -> Element | None:
     """Letters a list in which some options are ticked, and gives the ticks as its solution."""
     items = [item for item in options.children if isinstance(item, Element) and item.tag == "li"]
     ticked = [_is_ticked(item) for item in items]
-    if not (1 < len(items) <= len(_LETTERS) and any(ticked)):
+    if not (1 < len(items) <= len(OPTION_LETTERS) and any(ticked)):
         return None
-    for letter, item in zip(_LETTERS, items, strict=False):
+    for letter, item in zip(OPTION_LETTERS, items, strict=False):
         _untick(item)
         if not OPTION.match(item.text().lstrip()):
             first = next((n for n in item.children if isinstance(n, Element) or n.strip()), "")
@@ -93,7 +92,9 @@ def take_ticks(options: Element) -> Element | None:
                 holder.children = [n for n in holder.children if isinstance(n, Element)]
             holder.children.insert(0, f"{letter}. ")
     options.tag = "ul"
-    key = ", ".join(letter for letter, is_right in zip(_LETTERS, ticked, strict=False) if is_right)
+    key = ", ".join(
+        letter for letter, is_right in zip(OPTION_LETTERS, ticked, strict=False) if is_right
+    )
     return Element("p", [f"Answer: {key}"])
 
 
@@ -116,7 +117,7 @@ def with_options_whole(blocks: list[Element]) -> list[Element]:
     while at < len(blocks):
         whole.append(options := blocks[at])
         end = at = at + 1
-        while _is_task_list(options) and len(options.children) < len(_LETTERS):
+        while _is_task_list(options) and len(options.children) < len(OPTION_LETTERS):
             while end < len(blocks) and _is_exhibit(blocks[end]):
                 end += 1
             goes_on = end < len(blocks) and _is_task_list(blocks[end])

@@ -99,6 +99,7 @@ _ONE = re.compile(
     r"|решение|ответ)(?![^\W\d])|(?:练习题?|习题|演習|問題|अभ्यास) ?\d|答案|解答|उत्तर|हल"
 )
 _SEVERAL = re.compile(r"\b(?:exercises|problems|questions|solutions|answers|problem sets?)\b")
+OPTION_LETTERS = "ABCDEFGH"
 OPTION = re.compile(r"\(?(?P<letter>[A-Ha-h])[.):](?:\s+|$)")
 """Opens an option, or a part of an exercise."""
 FAULTS = re.compile(

@@ -17,14 +17,13 @@ from bookside_book.formats.losses import warn_of_losses
 from bookside_book.formats.nodes import Repeats, give_anchors
 from bookside_book.formats.registry import Document, Warn, storable
 from bookside_book.formats.zips import Package, resolved
-from bookside_book.privacy.unpublished import is_to_come
+from bookside_book.privacy.unpublished import UNPUBLISHED, is_to_come
 
 MANIFEST = "imsmanifest.xml"
 MAX_TEXT_BYTES = 5 * MAX_BYTES
 MAX_NAME_CHARACTERS = 60
 
 _FILES = "web_resources/"
-_UNPUBLISHED = "it is not published in the course"
 _FILE_LINK = re.compile(r"(?:\$|%24)IMS[-_]CC[-_]FILEBASE(?:\$|%24)/([^\"?#<>]+)")
 
 
@@ -101,7 +100,7 @@ class _Cartridge:
             if (resource := self._by_id.get(item.get("identifierref"))) is not None:
                 places.setdefault(resource, (folder, _title(item)))
                 if item.get("isvisible") == "false":
-                    self._closed[resource.get("identifier")] = _UNPUBLISHED
+                    self._closed[resource.get("identifier")] = UNPUBLISHED
         listed = set(places)
         for resource in self._resources:
             places.setdefault(resource, ("", ""))
@@ -223,7 +222,7 @@ def file_name(title: str) -> str:
 
 def _reason(state: str, opens: str) -> str:
     if state in ("unpublished", "deleted"):
-        return _UNPUBLISHED
+        return UNPUBLISHED
     return f"it is locked until {opens[:10]}" if is_to_come(opens) else ""
 
 
@@ -233,7 +232,7 @@ def _why_closed(element: Any) -> str:
 
     is_file = element.tag.endswith(("}file", "}folder"))
     if is_file and "true" in (value("hidden"), value("locked")):
-        return _UNPUBLISHED
+        return UNPUBLISHED
     if value("only_visible_to_overrides") == "true":
         return "it is set for only some students"
     return _reason(value("workflow_state"), value("unlock_at") or value("delayed_post_at"))

@@ -9,7 +9,7 @@ from typing import Any
 from lxml import etree
 
 from bookside_book.document.tree import HEADINGS, Element
-from bookside_book.formats.office import W
+from bookside_book.formats.office import W, word_setting
 
 MAX_BOLD_CHARACTERS = 80
 MAX_HEADING_CHARACTERS = 150
@@ -37,17 +37,17 @@ class Styles:
     def _chain(self, paragraph: Any) -> list[Any]:
         """Its style, and those that it is based on."""
         chain: list[Any] = []
-        name: str | None = _value([paragraph], f"{W}pPr/{W}pStyle")
+        name: str | None = word_setting([paragraph], f"{W}pPr/{W}pStyle")
         while name in self._styles and len(chain) < MAX_STYLE_DEPTH:
             chain.append(self._styles[name])
-            name = _value(chain[-1:], f"{W}basedOn") or None
+            name = word_setting(chain[-1:], f"{W}basedOn") or None
         return chain
 
     def name(self, paragraph: Any) -> str:
-        return _value(self._chain(paragraph)[:1], f"{W}name").lower()
+        return word_setting(self._chain(paragraph)[:1], f"{W}name").lower()
 
     def setting(self, paragraph: Any, name: str) -> str:
-        return _value([paragraph, *self._chain(paragraph)], f"{W}pPr/{W}{name}")
+        return word_setting([paragraph, *self._chain(paragraph)], f"{W}pPr/{W}{name}")
 
     def level(self, paragraph: Any) -> int:
         """In the outline, from 1. It is 0 for body text."""
@@ -59,13 +59,8 @@ class Styles:
     def size(self, paragraph: Any) -> int:
         """Of its longest run, in half points."""
         run = max(paragraph.iter(f"{W}r"), key=lambda run: len(_text(run)), default=paragraph)
-        size = _value([run, *self._chain(paragraph), *self._defaults], f"{W}rPr/{W}sz")
+        size = word_setting([run, *self._chain(paragraph), *self._defaults], f"{W}rPr/{W}sz")
         return int(size) if size.isdecimal() else DEFAULT_HALF_POINTS
-
-
-def _value(holders: Iterable[Any], path: str) -> str:
-    settings = (holder.find(path) for holder in holders)
-    return next((str(found.get(f"{W}val", "")) for found in settings if found is not None), "")
 
 
 def _text(element: Any) -> str:
@@ -105,9 +100,11 @@ def mark_headings(root: Any, styles: Styles, *, keep: Iterable[str]) -> None:
 
 def _own_rank(paragraph: Any) -> tuple[str, ...]:
     """Empty with no level of its own. A list's items are equals, whatever levels they brought."""
-    if not (level := _value([paragraph], f"{W}pPr/{W}outlineLvl")):
+    if not (level := word_setting([paragraph], f"{W}pPr/{W}outlineLvl")):
         return ()
-    place = tuple(_value([paragraph], f"{W}pPr/{W}numPr/{W}{name}") for name in ("numId", "ilvl"))
+    place = tuple(
+        word_setting([paragraph], f"{W}pPr/{W}numPr/{W}{name}") for name in ("numId", "ilvl")
+    )
     return place if place[0] not in ("", "0") else (level,)
 
 

@@ -3,10 +3,9 @@
 from collections.abc import Iterable
 from typing import Any
 
-from bookside_book.formats.office import MATH, W
+from bookside_book.formats.office import MATH, OFF, W, word_setting
 
 _RUNS = (f"{W}r", f"{MATH}r")
-_OFF = ("0", "false", "off")
 # For each type of style: what it is applied to, and where that names it.
 _APPLIED = {
     "character": (_RUNS, f"{W}rPr/{W}rStyle"),
@@ -25,7 +24,7 @@ class HiddenText:
             for style in sheet.iter(f"{W}style"):
                 kind = style.get(f"{W}type", "paragraph")
                 self._styles[kind, style.get(f"{W}styleId")] = style
-                if style.get(f"{W}default", "0") not in _OFF:
+                if style.get(f"{W}default", "0") not in OFF:
                     self._styles[kind, ""] = style
         self._hides: dict[tuple[str, str], bool] = {}
 
@@ -43,7 +42,7 @@ class HiddenText:
         # Word lets two hiding styles cancel out and other editors do not, so one is enough.
         for kind, (tags, path) in _APPLIED.items():
             holder = run if run.tag in tags else next(run.iterancestors(*tags), None)
-            if holder is not None and self._style_hides(kind, _value(holder, path)):
+            if holder is not None and self._style_hides(kind, word_setting([holder], path)):
                 return True
         return self._by_default
 
@@ -56,7 +55,7 @@ class HiddenText:
             # Set at once, so that a chain that leads back to itself ends.
             self._hides[key] = bool(own)
             chain.append(key)
-            if own is None and (base := _value(style, f"{W}basedOn")):
+            if own is None and (base := word_setting([style], f"{W}basedOn")):
                 key = (kind, base)
         hides = self._hides.get(key, False)
         self._hides.update(dict.fromkeys(chain, hides))
@@ -66,9 +65,4 @@ class HiddenText:
 def _vanishes(holder: Any) -> bool | None:
     """None if its own settings do not say."""
     setting = holder.find(f"{W}rPr/{W}vanish")
-    return None if setting is None else setting.get(f"{W}val") not in _OFF
-
-
-def _value(holder: Any, path: str) -> str:
-    setting = holder.find(path)
-    return "" if setting is None else str(setting.get(f"{W}val", ""))
+    return None if setting is None else setting.get(f"{W}val") not in OFF

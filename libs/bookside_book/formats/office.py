@@ -1,7 +1,7 @@
 """What Word and PowerPoint files share: a zip of XML parts."""
 
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from io import BytesIO
 from typing import Any
 
@@ -20,6 +20,8 @@ A = "{http://schemas.openxmlformats.org/drawingml/2006/main}"
 W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 MC = "{http://schemas.openxmlformats.org/markup-compatibility/2006}"
 MATH = "{http://schemas.openxmlformats.org/officeDocument/2006/math}"
+
+OFF = ("0", "false", "off")
 
 _OLE = b"\xd0\xcf\x11\xe0"
 
@@ -64,3 +66,9 @@ def pack(parts: Mapping[str, bytes]) -> BytesIO:
 
 def parse_xml(part: bytes) -> Any:
     return etree.fromstring(part, etree.XMLParser(resolve_entities=False))
+
+
+def word_setting(holders: Iterable[Any], path: str) -> str:
+    """Its value in the first of Word's elements that has it."""
+    settings = (holder.find(path) for holder in holders)
+    return next((str(found.get(f"{W}val", "")) for found in settings if found is not None), "")

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from bookside_book.formats.office import MATH, W
+from bookside_book.formats.office import MATH, OFF, W
 from bookside_book.formats.symbol_fonts import without_italics
 
 # By element: its TeX, with `<name>` for each of its parts.
@@ -31,7 +31,6 @@ _ACCENTS = {
 _ESCAPES = str.maketrans(
     {"\\": r"\backslash ", "^": r"\hat{}", "~": r"\sim ", **{c: f"\\{c}" for c in "{}%$#_"}}
 )
-_OFF = ("0", "false", "off")
 
 
 def is_equation_object(program: str) -> bool:
@@ -92,7 +91,7 @@ def _tex(node: Any) -> str:
         case "groupChr":
             side = "over" if _setting(node, "pos", "bot") == "top" else "under"
             return rf"\{side}set{{{_setting(node, 'chr', '⏟')}}}{{{_part(node, 'e')}}}"
-        case "phant" if _setting(node, "show", "on") in _OFF:
+        case "phant" if _setting(node, "show", "on") in OFF:
             return ""
         case "m":
             return _rows("matrix", _each(node, "mr"))

@@ -21,7 +21,7 @@ from bookside_book.privacy.shapes import (
     sets_task,
     title_lines,
 )
-from bookside_book.privacy.terms import Term, means, terms_of
+from bookside_book.privacy.terms import Term, means, names_one_work, terms_of
 
 # In order, so that an exam's answers are solutions.
 KINDS = {
@@ -128,7 +128,7 @@ def _ends_in_key(name: str, terms: Sequence[Term], page: Element) -> bool:
         return False
     before, last = ["", *re.findall(r"[^\W\d_]+", name)][-2:]
     is_stamp = last.isupper() and not before.isupper() and means(last, "solutions.alone")
-    is_of_work = _names_one_work(terms) or not any("subject" in t.meanings for t in words)
+    is_of_work = names_one_work(terms) or not any("subject" in t.meanings for t in words)
     return is_stamp + is_of_work + (not is_about(page, words[-1])) > 1
 
 
@@ -139,14 +139,10 @@ def _without_companions(title: list[Term], page: Element) -> list[Term]:
     return title if not named or is_numbered(page) else [t for t in title if t not in named]
 
 
-def _names_one_work(terms: Sequence[Term]) -> bool:
-    return any("work" in a.meanings and "number" in b.meanings for a, b in pairwise(terms))
-
-
 def _is_on_marking(terms: Sequence[Term]) -> bool:
     """As "grading hw2" is. "Lab 4: grading the wool" is a lab."""
     at = next((at for at, term in enumerate(terms) if "marking" in term.meanings), None)
-    if at is None or not _names_one_work(terms):
+    if at is None or not names_one_work(terms):
         return False
     marked = terms[at + 1 :]
     has_object = bool(marked) and "object" in marked[0].meanings

@@ -7,7 +7,14 @@ from itertools import groupby, islice
 
 from bookside_book.document.inline import is_inline
 from bookside_book.document.tree import HEADINGS, UNSEEN, Element, Node
-from bookside_book.privacy.terms import Term, in_sentence, means, terms_of, tokens_of
+from bookside_book.privacy.terms import (
+    Term,
+    in_sentence,
+    means,
+    names_one_work,
+    terms_of,
+    tokens_of,
+)
 
 FEWEST_PEOPLE = 3
 A_CLASS = 12
@@ -87,14 +94,12 @@ def is_numbered(page: Element) -> bool:
     numbered = total = 0
     is_inside = False
     for kind, text in blocks(page):
-        first = terms_of(text[:40])
-        is_work = len(first) > 1 and "work" in first[0].meanings and "number" in first[1].meanings
         if kind == "heading":
             # "2. Solubility" heads a lesson's section.
-            is_named = any("subject" in term.meanings for term in first)
-            is_inside = is_work or (bool(_NUMBERED.match(text)) and not is_named)
+            is_named = means(text[:40], "subject")
+            is_inside = _opens_with_work(text) or (bool(_NUMBERED.match(text)) and not is_named)
             continue
-        is_inside |= kind == "prose" and (is_work or bool(_NUMBERED.match(text)))
+        is_inside |= kind == "prose" and _starts_work(text)
         total += len(text)
         numbered += len(text) * (is_inside or kind == "numbered")
     return 2 * numbered > total
@@ -133,10 +138,13 @@ def is_exam_paper(page: Element, *, is_doubted: bool) -> bool:
     return bool(start) and sum(signs) >= 2 + is_doubted
 
 
+def _opens_with_work(text: str) -> bool:
+    """As "Question 3" does."""
+    return names_one_work(terms_of(text[:40])[:2])
+
+
 def _starts_work(text: str) -> bool:
-    first = terms_of(text[:40])
-    is_work = len(first) > 1 and "work" in first[0].meanings and "number" in first[1].meanings
-    return is_work or bool(_NUMBERED.match(text))
+    return _opens_with_work(text) or bool(_NUMBERED.match(text))
 
 
 def _announces_exam(line: str) -> bool:
@@ -208,7 +216,7 @@ def lists_people(page: Element, *, is_expected: bool, is_exercise: bool) -> bool
             if people >= (2 if is_most and not is_exercise else A_CLASS):
                 return True
     text = "\n".join(text for _, text in found if not _is_timetable(text))[:_SAMPLE_CHARACTERS]
-    if any("staff" in term.meanings for term in terms_of(text[:200])):
+    if means(text[:200], "staff"):
         return False
     matches = [r for r in _RECORD.finditer(_DATE.sub("/", text)) if _is_name(r[1])]
     records = [r[0] for r in matches]
@@ -295,4 +303,4 @@ def _is_name(text: str) -> bool:
     if not 0 < len(words) <= 5 or any(character.isdigit() for character in text):
         return False
     is_capital = all(word[0].isalpha() and not word[0].islower() for word in (words[0], words[-1]))
-    return is_capital and any("subject" in term.meanings for term in terms_of(text))
+    return is_capital and means(text, "subject")

@@ -4,10 +4,11 @@ import re
 import tomllib
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
+from itertools import pairwise
 from typing import Any
 
 # Chinese and Japanese have no spaces, so each character is a token.
@@ -81,6 +82,11 @@ def means(text: str, meaning: str) -> bool:
 def in_sentence(text: str) -> set[str]:
     """The lists of `sentence_words.toml` that hold any of its words."""
     return {m for term in terms_of(text, words="sentence_words.toml") for m in term.meanings}
+
+
+def names_one_work(terms: Sequence[Term]) -> bool:
+    """As "lab 3" does."""
+    return any("work" in a.meanings and "number" in b.meanings for a, b in pairwise(terms))
 
 
 def names_private(text: str) -> bool:

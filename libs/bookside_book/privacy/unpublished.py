@@ -6,6 +6,8 @@ from datetime import UTC, datetime
 from pathlib import PurePosixPath
 from typing import Any
 
+UNPUBLISHED = "it is not published in the course"
+
 
 def why_unpublished(front_matter: Mapping[str, Any], path: str, *, is_scheduled: bool) -> str:
     """Empty for a page that is published. `is_scheduled` says that its site goes by dates."""
@@ -17,7 +19,7 @@ def why_unpublished(front_matter: Mapping[str, Any], path: str, *, is_scheduled:
         if str(values.get(key)).lower() in ("true", "yes", "on"):
             return f"its front matter has `{key}: true`"
     if values.get("workflow_state") == "unpublished":
-        return "it is not published in the course"
+        return UNPUBLISHED
     if is_scheduled:
         now = datetime.now(UTC)
         written = values.get("publishdate") or values.get("date") or PurePosixPath(path).name[:10]

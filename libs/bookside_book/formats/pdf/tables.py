@@ -17,9 +17,11 @@ MAX_CELL_WORDS = 150
 
 def take_tables(words: list[Word], rules: list[Box], page: int) -> tuple[list[Line], list[Word]]:
     """Each table as one line, and the words that are in none."""
-    tables = []
-    across = [box for box, _ in _touching(rules) if box[3] - box[1] <= NEAR]
-    for _, grid in _touching([*rules, *undrawn_rules(words, across)]):
+    tables, grids = [], _touching(rules)
+    across = [box for box, _ in grids if box[3] - box[1] <= NEAR]
+    if undrawn := list(undrawn_rules(words, across)):
+        grids = _touching([*rules, *undrawn])
+    for _, grid in grids:
         xs = _positions([x for r in grid for x in _ends(r, 0)])
         ys = _positions([y for r in grid for y in _ends(r, 1)])
         if len(grid) < 4 or len(xs) < 3 or len(ys) < 3:
