@@ -45,23 +45,29 @@ class Lane:
     async def map(self, task: str, work: Callable[[str], T], texts: Sequence[str]) -> list[T]:
         if len(texts) > self._room:
             raise OverloadedError("the embedder's queue is full; try again, or add a replica")
-        queued = time.perf_counter()
+        queued, queue, inference = time.perf_counter(), QUEUE.labels(task), INFERENCE.labels(task)
 
         def timed(text: str) -> T:
             started = time.perf_counter()
-            QUEUE.labels(task).observe(started - queued)
+            queue.observe(started - queued)
             result = work(text)
-            INFERENCE.labels(task).observe(time.perf_counter() - started)
+            inference.observe(time.perf_counter() - started)
             return result
 
-        loop = asyncio.get_running_loop()
+        # The longest first, so that the threads finish together.
+        longest_first = sorted(set(texts), key=len, reverse=True)
+        runs = {text: self._pool.submit(timed, text) for text in longest_first}
         self._room -= len(texts)
         try:
-            return await asyncio.gather(
-                *(loop.run_in_executor(self._pool, timed, t) for t in texts)
-            )
+            # From the last, so that the event loop is not woken for each.
+            for run in reversed(runs.values()):
+                if not run.done():
+                    await asyncio.wrap_future(run)
+            return [runs[text].result() for text in texts]
         finally:
             self._room += len(texts)
+            for run in runs.values():
+                run.cancel()
 
     def close(self) -> None:
         self._pool.shutdown(cancel_futures=True)

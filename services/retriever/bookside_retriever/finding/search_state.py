@@ -91,7 +91,9 @@ class Search:
         best, ids = [source.passage for source in self.reply.sources[:WITH_NEIGHBOURS]], []
         for passage in best:
             ids += await self.index.around(passage, before=1, after=1)
-        found = {p.id: p for p in await self.index.passages(list(dict.fromkeys(ids)))}
+        found = {s.passage.id: s.passage for s in self.reply.sources if s.passage.id in ids}
+        unread = [key for key in dict.fromkeys(ids) if key not in found]
+        found |= {passage.id: passage for passage in await self.index.passages(unread)}
         near = sorted(found.values(), key=lambda passage: passage.position)
         for before, after in pairwise(p for p in near if p.file_path == best[0].file_path):
             if best[0] in (before, after) and _continues(before, after):

@@ -24,6 +24,7 @@ class Judge:
     catalog: Catalog
     language: str
     _words: dict[tuple[str, bool], list[Word]] = field(default_factory=dict, init=False)
+    _judgements: dict[str, Judgement] = field(default_factory=dict, init=False)
 
     @property
     def is_english(self) -> bool:
@@ -59,7 +60,10 @@ class Judge:
         return replace(judgement, labels={k: v / sum(chances.values()) for k, v in chances.items()})
 
     async def clauses(self, texts: Sequence[str]) -> list[Judgement]:
-        return list(map(self._judged, texts, await self.models.embed(texts)))
+        for text, vector in zip(texts, await self.models.embed(texts), strict=True):
+            if text not in self._judgements:
+                self._judgements[text] = self._judged(text, vector)
+        return [self._judgements[text] for text in texts]
 
     def is_headed(self, word: Word) -> bool:
         return not self.catalog.heading_stems.isdisjoint(word.stems[:1])
