@@ -11,7 +11,7 @@ import itertools
 import json
 import os
 import random
-import statistics
+import re
 import subprocess
 import tempfile
 import time
@@ -23,7 +23,7 @@ import httpx
 import psutil
 
 from benchmarks.harness import stack
-from benchmarks.harness.forgetful import forgetful
+from benchmarks.harness.forgetful import forgetful, model_seconds
 from benchmarks.harness.unpruned import UNPRUNED_RERANKING
 from benchmarks.harness.waiting import wait_for
 from benchmarks.peer_report import IN_MEMORY, INDEXED, write_report
@@ -89,14 +89,22 @@ def bookside(options, folder: Path, *, rerank: bool) -> dict:
         served = stack.serve(options.book, folder / "data", env={"BOOKSIDE_RERANK": rerank})
     with contextlib.redirect_stdout(None), served:
         started, process = time.perf_counter() - start, psutil.Process(served.popen.pid)
+
+        def spent() -> list[float]:
+            metrics = served.metrics()
+            turns = sum(map(float, re.findall(r"(?m)^bookside_turns_total\S* (.+)", metrics)))
+            return [turns, sum(process.cpu_times()[:2]), model_seconds(metrics)]
+
+        search = measure(process, f"{served.url}/api/search", "query", questions, options.seconds)
+        before = spent()
+        answer = measure(process, f"{served.url}/api/query", "question", questions, options.seconds)
+        turns, cpu, models = (end - begin for begin, end in zip(before, spent(), strict=True))
         return {
             "start_s": started,
-            "search": measure(
-                process, f"{served.url}/api/search", "query", questions, options.seconds
-            ),
-            "answer": measure(
-                process, f"{served.url}/api/query", "question", questions, options.seconds
-            ),
+            "search": search,
+            "answer": answer,
+            "turn_cpu_ms": 1000 * cpu / turns,
+            "model_cpu_ms": 1000 * models / turns,
             "megabytes": megabytes(process),
         }
 
@@ -126,15 +134,6 @@ def peer(options, env: dict, pipelines: str, *, reranked: int) -> dict:
             }
         finally:
             process.kill()
-
-
-def embedding_ms(questions: Iterator[str]) -> float:
-    encoder, times = local_models.Encoder(), []
-    for question in itertools.islice(questions, 300):
-        start = time.perf_counter()
-        encoder.embed(question)
-        times.append(time.perf_counter() - start)
-    return statistics.median(times) * 1000
 
 
 def peer_environment(folder: Path) -> dict:
@@ -177,7 +176,7 @@ def main() -> None:
         }
         # It takes the other peer's passages and vectors, so their time counts for both.
         index_s[INDEXED] = index_s[IN_MEMORY] + timed([python, PEER / "lance_store.py"], env)
-        results = {"index_s": index_s, "embedding_ms": embedding_ms(variants(options.questions))}
+        results = {"index_s": index_s}
         for mode, rerank in [("off", False), ("on", True)]:
             results[mode] = {
                 "Bookside": bookside(options, folder, rerank=rerank),

@@ -54,13 +54,15 @@ def _ratios(results: dict) -> list[str]:
             for mode in MODES
         ]
         lines.append(f"| {label} | {' | '.join(f'{ratio:.2f}' for ratio in ratios)} |")
-    embedding = results["embedding_ms"]
-    added = results["off"]["Bookside"]["answer"]["1"]["median_ms"] - embedding
-    summary = (
-        f"A question's embedding takes {embedding:.1f} ms. With reranking off, all else in a turn"
-        f" takes {added:.1f} ms: {added / embedding:.1f} times as long."
-    )
-    return [*lines, "", summary]
+    return lines
+
+
+def _turns(results: dict) -> list[str]:
+    lines = ["| Reranking | A turn's CPU, ms | In the models | Times |", "|---|--:|--:|--:|"]
+    for mode in MODES:
+        turn, models = (results[mode]["Bookside"][key] for key in ("turn_cpu_ms", "model_cpu_ms"))
+        lines.append(f"| {mode} | {turn:.1f} | {models:.1f} | {turn / models:.2f} |")
+    return lines
 
 
 def _plot(results: dict, path: Path) -> None:
@@ -85,7 +87,7 @@ def _plot(results: dict, path: Path) -> None:
 def write_report(results: dict, folder: Path) -> str:
     folder.mkdir(exist_ok=True)
     (folder / "results.json").write_text(json.dumps(results, indent=2))
-    text = "\n\n".join("\n".join(table(results)) for table in (_loads, _costs, _ratios))
+    text = "\n\n".join("\n".join(table(results)) for table in (_loads, _costs, _ratios, _turns))
     (folder / "results.md").write_text(text + "\n")
     _plot(results, folder / "results.png")
     return text
