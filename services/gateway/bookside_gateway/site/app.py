@@ -1,9 +1,8 @@
 """Serving a book's pages. A path is only ever looked up in the list, never joined to a folder."""
 
 import asyncio
-import hashlib
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 from unicodedata import normalize
@@ -16,12 +15,12 @@ from starlette.types import Receive, Scope, Send
 
 from bookside_book.sites.inventory import media_type
 from bookside_gateway.site import rendering
+from bookside_gateway.site.caching import HEADERS, etag_of, unless_cached
 from bookside_gateway.site.links import Edited
 from bookside_gateway.site.missing import missing_page
-from bookside_gateway.site.page_pictures import Pdf, Pictures, SolvedPdf, pdf_to_draw
+from bookside_gateway.site.page_pictures import Pictures, SolvedPdf, pdf_to_draw, picture_of
 
 WIDGET_TAG = b'<script defer src="/widget.js"></script>'
-HEADERS = {"Cache-Control": "no-cache", "Content-Security-Policy": "frame-ancestors 'self'"}
 
 _HTML = (".html", ".htm")
 _BODY_END = re.compile(rb"</body\s*>", re.I)
@@ -78,21 +77,6 @@ class Site:
         return missing_page(request)
 
 
-async def picture_of(
-    pdf_with: Callable[[int], Pdf | None], pictures: Pictures, request: Request
-) -> Response:
-    """`pdf_with` gives the file, if readers may see that page of it."""
-    page, mark = request.query_params["page"], request.query_params.get("mark", "")
-    if not re.fullmatch(r"[1-9][0-9]{0,5}", page):
-        raise HTTPException(422, "page must be a number, from 1.")
-    pdf = await asyncio.to_thread(pdf_with, int(page))
-    picture = await pictures.get(pdf, int(page), mark) if pdf else None
-    if not picture:
-        raise HTTPException(404, "There is no picture of that page.")
-    headers = HEADERS | {"ETag": _etag(picture)}
-    return unless_cached(Response(picture, 200, headers, "image/png"), request)
-
-
 def _redirect(path: str, request: Request) -> Response:
     query = request.url.query
     return RedirectResponse(quote(path) + (f"?{query}" if query else ""))
@@ -103,7 +87,7 @@ def _send(item: Path | bytes, request: Request, status: int = 200) -> Response |
     if isinstance(item, Edited):
         if item.file.suffix.lower() in _HTML:
             return _page(item, request, status, {})
-        headers = HEADERS | {"ETag": _etag(item)}
+        headers = HEADERS | {"ETag": etag_of(item)}
         return unless_cached(Response(item, status, headers, media_type(item.file.name)), request)
     if isinstance(item, bytes):
         return _page(item, request, status, {"Content-Security-Policy": rendering.POLICY})
@@ -120,23 +104,10 @@ def _send(item: Path | bytes, request: Request, status: int = 200) -> Response |
     return unless_cached(response, request)
 
 
-def _etag(content: bytes) -> str:
-    return f'"{hashlib.sha256(content).hexdigest()[:16]}"'
-
-
 def _page(html: bytes, request: Request, status: int, headers: dict[str, str]) -> Response:
     at = max((end.start() for end in _BODY_END.finditer(html)), default=len(html))
     html = html[:at] + WIDGET_TAG + html[at:]
     # A page that names its encoding keeps it.
     charset = "" if b"charset" in html[:1024].lower() else "; charset=utf-8"
-    headers = HEADERS | headers | {"Content-Type": f"text/html{charset}", "ETag": _etag(html)}
+    headers = HEADERS | headers | {"Content-Type": f"text/html{charset}", "ETag": etag_of(html)}
     return unless_cached(Response(html, status, headers), request)
-
-
-def unless_cached(response: Response, request: Request) -> Response:
-    tag = response.headers["etag"]
-    if response.status_code == 200 and tag in request.headers.get("if-none-match", ""):
-        # A 304's headers replace the stored ones, and the gateway's default policy forbids all.
-        kept = ("etag", "cache-control", "content-security-policy")
-        return Response(None, 304, {name: response.headers[name] for name in kept})
-    return response

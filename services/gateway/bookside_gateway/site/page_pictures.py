@@ -1,17 +1,24 @@
 """Pictures of a served PDF's pages, in which a reader sees what its passages cannot hold."""
 
 import asyncio
+import re
 import subprocess
 import sys
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from cachetools import LRUCache
 from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
 
-from bookside_book.document.tree import Element
+from bookside_gateway.site.caching import HEADERS, etag_of, unless_cached
+
+if TYPE_CHECKING:  # A gateway that serves no site does not load the readers of books.
+    from bookside_book.document.tree import Element
 
 MAX_DRAWING, MAX_WAITING = 2, 40
 MAX_SECONDS = 20
@@ -44,13 +51,13 @@ class SolvedPdf(bytes):
     open_pages: frozenset[int]
 
     @classmethod
-    def of(cls, html: bytes, file: Path, tree: Element) -> Self:
+    def of(cls, html: bytes, file: Path, tree: "Element") -> Self:
         solved = cls(html)
         solved.pdf, solved.open_pages = _as_it_is(file.resolve()), _pages_without_solutions(tree)
         return solved
 
 
-def _pages_without_solutions(tree: Element) -> frozenset[int]:
+def _pages_without_solutions(tree: "Element") -> frozenset[int]:
     """A solution's last lines or its figure may lie on any page up to that of the next text."""
     found: set[int] = set()
     closed: set[int] = set()
@@ -98,6 +105,21 @@ class Pictures:
         if picture:
             self._drawn[key] = picture
         return picture
+
+
+async def picture_of(
+    pdf_with: Callable[[int], Pdf | None], pictures: Pictures, request: Request
+) -> Response:
+    """`pdf_with` gives the file, if readers may see that page of it."""
+    page, mark = request.query_params["page"], request.query_params.get("mark", "")
+    if not re.fullmatch(r"[1-9][0-9]{0,5}", page):
+        raise HTTPException(422, "page must be a number, from 1.")
+    pdf = await asyncio.to_thread(pdf_with, int(page))
+    picture = await pictures.get(pdf, int(page), mark) if pdf else None
+    if not picture:
+        raise HTTPException(404, "There is no picture of that page.")
+    headers = HEADERS | {"ETag": etag_of(picture)}
+    return unless_cached(Response(picture, 200, headers, "image/png"), request)
 
 
 def _draw(pdf: Pdf, page: int, mark: str) -> bytes | None:

@@ -12,9 +12,9 @@ from starlette.requests import Request
 from starlette.responses import FileResponse, RedirectResponse, Response
 from starlette.types import Receive, Scope, Send
 
-from bookside_gateway.site.app import picture_of, unless_cached
+from bookside_gateway.site.caching import unless_cached
 from bookside_gateway.site.missing import missing_page, way_home
-from bookside_gateway.site.page_pictures import Pictures, pdf_to_draw
+from bookside_gateway.site.page_pictures import Pictures, pdf_to_draw, picture_of
 from bookside_gateway.uploads.files import Uploads
 from bookside_gateway.uploads.reading import Report, Served, stored_report
 
