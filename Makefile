@@ -9,7 +9,7 @@ export PATH := $(CURDIR)/$(BIN):$(PATH):$(CURDIR)/.tools/sbin:$(CURDIR)/.tools/b
 # Without cached bytecode every start compiles its imports, which takes as long as the rest of it.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-system test-slow test-llama test-install lint protos widget check-generated pins bench eval
+.PHONY: demo test test-system test-slow test-llama test-install test-image lint protos widget check-generated pins bench eval
 
 demo: .venv/installed  ## Serve the sample book on http://127.0.0.1:8000
 	$(BIN)/bookside serve examples/book
@@ -30,6 +30,9 @@ test-llama: .venv/installed-dev  ## Answer through a real llama.cpp server
 
 test-install: .venv/installed-dev  ## Install from a wheel and from a git URL, and serve
 	$(BIN)/pytest -m slow tests/test_install.py
+
+test-image: .venv/installed-dev  ## Build the image and run it; needs root, buildah and debootstrap
+	$(BIN)/pytest -m slow tests/deploy/test_built_image.py
 
 lint: .venv/installed-dev  ## Check style, types, the direction of imports, and the protos
 	$(BIN)/ruff check
