@@ -129,7 +129,7 @@ class BookSettings(_message.Message):
     needs_access_code: _builtins.bool
     """Whether a gateway with no access code must refuse to serve it."""
     sign_in_key: _builtins.str
-    """Random. It signs the tokens that readers get for the gateway's access code."""
+    """Random. It signs the tokens that readers get for the book's access code, or the gateway's."""
     teaching: Global___Teaching.ValueType
     """How a language model teaches it. Unless unspecified, this wins over `BOOKSIDE_TEACHING`."""
     model_note: _builtins.str

@@ -1,6 +1,7 @@
 """The books that are open. One is opened at its first call, and closed once it is idle."""
 
 import asyncio
+import secrets
 import time
 import uuid
 from collections import Counter
@@ -96,6 +97,7 @@ class Books:
             if book.store.settings.id:
                 return False
             settings.id, settings.deleting = uuid.uuid4().hex, False
+            settings.sign_in_key = secrets.token_hex(16)
             await book.store.update_settings(settings)
         self.has_named = True
         return True

@@ -22,7 +22,7 @@ LOST = "This book had the gateway's access code, which is now unset. Give it one
 class Codes:
     def __init__(self, gateway: GatewaySettings, need: CodeNeed, rates: RateLimits) -> None:
         self._need, self._rates = need, rates
-        self._own: LRUCache[tuple[object, str, str], AccessCode] = LRUCache(MAX_BOOKS)
+        self._own: LRUCache[tuple[object, str], AccessCode] = LRUCache(MAX_BOOKS)
         self.gateways = None
         if gateway.access_code:
             code = gateway.access_code.get_secret_value()
@@ -39,9 +39,8 @@ class Codes:
             return self.gateways
         if not book.access_code:
             return None
-        # A code that was set over gRPC may have come with no key.
-        secret = book.sign_in_key or book.id
-        if (key := (book_key(), book.access_code, secret)) not in self._own:
+        if (key := (book_key(), book.access_code)) not in self._own:
+            secret = book.sign_in_key or self._need.sign_in_key
             self._own[key] = AccessCode(
                 book.access_code, self._rates, context.book.get(), lambda: secret
             )

@@ -16,7 +16,7 @@ from bookside.v1.logger_pb2 import LoggerServiceDeleteBookRequest
 from bookside_gateway.access.roles import token_hash
 from bookside_gateway.books.per_book import MAX_BOOKS
 from bookside_gateway.books.schemas import BookChange, BookView, MadeBook, NewBook, view_of
-from bookside_gateway.http.errors import explained
+from bookside_gateway.http.errors import RETRIEVER_DOWN, explained
 from bookside_gateway.settings import GatewaySettings
 from bookside_gateway.turn.book import DESCRIBE_SECONDS, SEARCH_SECONDS
 
@@ -29,7 +29,6 @@ FRESH_SECONDS = 1.0
 DELETE_SECONDS = 120
 # No two of these look alike on a board. Twelve of them hold 59 bits.
 CODE_CHARACTERS = "abcdefghjkmnpqrstuvwxyz23456789"
-DOWN = "The retriever is down. Try again shortly."
 UNFINISHED = "A service is down, so the book is shut but not all of it is deleted. Delete it again."
 IN_ENVIRONMENT = {
     "access_code": "BOOKSIDE_ACCESS_CODE",
@@ -99,21 +98,21 @@ class Registry:
     async def _read(self, book: str, seconds: float = SEARCH_SECONDS) -> pb.BookSettings:
         with context.for_book(book):
             call = self._retriever.GetBook(pb.GetBookRequest(), timeout=seconds)
-        return (await explained(call, DOWN)).settings
+        return (await explained(call, RETRIEVER_DOWN)).settings
 
     async def _update(self, book: str, change: pb.BookSettings) -> None:
         request = pb.UpdateSettingsRequest(settings=change)
         with context.for_book(book):
             call = self._retriever.UpdateSettings(request, timeout=SEARCH_SECONDS)
         try:
-            await explained(call, DOWN)
+            await explained(call, RETRIEVER_DOWN)
         finally:
             self._fresh.pop(book, None)
             self._last_known.pop(book, None)
 
     async def all_settings(self, seconds: float = SEARCH_SECONDS) -> Mapping[str, pb.BookSettings]:
         call = self._retriever.ListBooks(pb.ListBooksRequest(), timeout=seconds)
-        return (await explained(call, DOWN)).books
+        return (await explained(call, RETRIEVER_DOWN)).books
 
     async def views(self) -> list[BookView]:
         books = await self.all_settings()
@@ -134,11 +133,10 @@ class Registry:
             settings.needs_access_code = True
         else:
             settings.access_code = new.access_code or _made_up_code()
-            settings.sign_in_key = _made_up_token()
         with context.for_book(book):
             request = pb.CreateBookRequest(settings=settings)
             call = self._retriever.CreateBook(request, timeout=SEARCH_SECONDS)
-        if not (await explained(call, DOWN)).created:
+        if not (await explained(call, RETRIEVER_DOWN)).created:
             raise HTTPException(409, f"There is already a book named {book}. Choose another name.")
         self._fresh.pop(book, None)
         return MadeBook(**dict(await self.view(book)), author_token=author, ingest_token=ingest)
@@ -147,10 +145,7 @@ class Registry:
         if not (book := book_named(name)):
             for field in sorted(change.model_fields_set & IN_ENVIRONMENT.keys()):
                 raise _in_environment(field)
-        settings = change.settings()
-        if settings.access_code:
-            settings.sign_in_key = _made_up_token()
-        await self._update(book, settings)
+        await self._update(book, change.settings())
         return await self.view(book)
 
     async def new_token(self, name: str, kind: Literal["author_token", "ingest_token"]) -> str:

@@ -54,7 +54,6 @@ DESCRIBE_SECONDS = 5.0
 # Of a gap's rarer wordings that no answer takes, the report shows this many.
 MISSED_WORDINGS = 5
 SAVED_SINCE = "This answer was saved from elsewhere after you opened it, so yours is not saved."
-LOGGER_DOWN = "The logger is down. Try again shortly."
 MATCHER_DOWN = "Questions cannot be compared now: the retriever or the embedder is down."
 
 
@@ -231,4 +230,4 @@ class Records:
 
 
 async def from_logger(call: Awaitable[Reply]) -> Reply:
-    return await errors.explained(call, LOGGER_DOWN)
+    return await errors.explained(call, errors.LOGGER_DOWN)

@@ -25,6 +25,9 @@ Reply = TypeVar("Reply")
 RETRY_SECONDS = 2
 BUSY = "The tutor is busy. Try again in a few seconds."
 STOPPING = "The gateway is stopping. Try again shortly."
+RETRIEVER_DOWN = "The retriever is down. Try again shortly."
+LOGGER_DOWN = "The logger is down. Try again shortly."
+UNCONFIRMED = "The logger is down, so the deletion is not confirmed. Try again."
 CHALLENGE = {"WWW-Authenticate": "Bearer"}
 STATUSES = {
     400: ("invalid_request", "The request is not valid HTTP."),

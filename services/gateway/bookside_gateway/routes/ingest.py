@@ -27,7 +27,6 @@ if TYPE_CHECKING:
 UPLOAD_SECONDS = 600
 # Proxies cut a reply that is silent for a minute, as one is while the index is optimized.
 HEARTBEAT_SECONDS = 15
-DOWN = "The retriever is down. Try again shortly."
 TOO_LARGE = f"The book's passages are over {MAX_UPLOAD_BYTES // 10**6} MB."
 NO_BOOK = "The body is not a book. Send it with `bookside ingest --url`."
 
@@ -45,7 +44,9 @@ def router(retriever: "RetrieverServiceAsyncStub", settings: GatewaySettings) ->
     @routes.get("/api/ingest")
     async def indexed() -> Response:
         """What the command must know of the served book before it reads the new one."""
-        return JSONResponse(MessageToDict(await errors.explained(describe_index(retriever), DOWN)))
+        return JSONResponse(
+            MessageToDict(await errors.explained(describe_index(retriever), errors.RETRIEVER_DOWN))
+        )
 
     @routes.put("/api/ingest")
     async def replace(request: Request) -> Response:
@@ -101,7 +102,11 @@ async def _steps(
                 step, reading = MessageToDict(reply), asyncio.ensure_future(call.read())
             yield step
     except grpc.aio.AioRpcError as error:
-        yield {"error": str(raised_by_bookside(error) or errors.explain_rpc(error, DOWN).detail)}
+        yield {
+            "error": str(
+                raised_by_bookside(error) or errors.explain_rpc(error, errors.RETRIEVER_DOWN).detail
+            )
+        }
     finally:
         reading.cancel()
         call.cancel()

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field, StrictBool
 from bookside.errors import NotFoundError, UnavailableError
 from bookside.v1 import logger_pb2 as pb
 from bookside_gateway.console.links import Link
-from bookside_gateway.http.errors import documented, explained
+from bookside_gateway.http.errors import LOGGER_DOWN, UNCONFIRMED, documented, explained
 from bookside_gateway.recording.delivery import Delivery
 from bookside_gateway.recording.masking import mask, mask_session_ids
 from bookside_gateway.schemas.fields import Body, SessionId
@@ -19,8 +19,6 @@ if TYPE_CHECKING:
     from bookside.v1.logger_pb2_grpc import LoggerServiceAsyncStub
 
 SESSION_SECONDS = 10.0
-DOWN = "The logger is down. Try again shortly."
-UNCONFIRMED = "The logger is down, so the deletion is not confirmed. Try again."
 UNKNOWN = "No such session. It has had no question yet, was deleted, or has expired."
 NOTHING_KEPT = "Nothing is kept of that session. It has had no question yet, or was deleted."
 
@@ -57,7 +55,7 @@ def reader_routes(logger: "LoggerServiceAsyncStub", delivery: Delivery) -> APIRo
         """Read a conversation."""
         await delivery.catch_up()
         request = pb.GetSessionRequest(session_id=str(session_id))
-        reply = await explained(logger.GetSession(request, timeout=SESSION_SECONDS), DOWN)
+        reply = await explained(logger.GetSession(request, timeout=SESSION_SECONDS), LOGGER_DOWN)
         if not reply.messages:
             raise NotFoundError(UNKNOWN)
         return Session(session_id=session_id, messages=list(map(_message, reply.messages)))

@@ -12,7 +12,7 @@ from bookside.errors import NotFoundError
 from bookside.v1 import attempts_pb2 as stored
 from bookside.v1 import practice_pb2 as pb
 from bookside.v1.common_pb2 import TokenUsage
-from bookside_gateway.http.errors import explained
+from bookside_gateway.http.errors import UNCONFIRMED, explained
 from bookside_gateway.limits.budget import TokenBudget
 
 if TYPE_CHECKING:
@@ -86,5 +86,4 @@ class Practice:
 
     async def forget(self, learner_id: str) -> None:
         request = stored.DeleteLearnerRequest(learner_id=learner_id)
-        unconfirmed = "The logger is down, so the deletion is not confirmed. Try again."
-        await explained(self.store.DeleteLearner(request, timeout=STORE_SECONDS), unconfirmed)
+        await explained(self.store.DeleteLearner(request, timeout=STORE_SECONDS), UNCONFIRMED)

@@ -19,7 +19,6 @@ from bookside.sync import DESCRIBE_SECONDS
 from bookside.v1.common_pb2 import Passage
 from bookside.v1.retriever_pb2 import RetrieverServiceDescribeRequest
 from bookside.v1.retriever_pb2 import RetrieverServiceDescribeResponse as Indexed
-from bookside_gateway.books.registry import DOWN
 from bookside_gateway.http import errors
 from bookside_gateway.uploads.manifest import Manifest, Shelf, Upload, is_under, toggled
 from bookside_gateway.uploads.overview import BookFiles, overview
@@ -76,7 +75,7 @@ class Uploads:
     async def indexed(self) -> Indexed:
         request = RetrieverServiceDescribeRequest(for_author=True)
         call = self._retriever.Describe(request, timeout=DESCRIBE_SECONDS)
-        return await errors.explained(call, DOWN)
+        return await errors.explained(call, errors.RETRIEVER_DOWN)
 
     async def overview(self) -> BookFiles:
         # In this order, so that a publish that is said to have ended is in the index.
