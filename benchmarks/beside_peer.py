@@ -154,6 +154,7 @@ def peer_environment(folder: Path) -> dict:
         "PEER_LANCE": str(folder / "peer.lance"),
         "LANCEDB_LOG": "error",
         "HAYSTACK_TELEMETRY_ENABLED": "False",
+        "ORT_DISABLE_TELEMETRY": "1",
         "LOG": "WARNING",
     }
 

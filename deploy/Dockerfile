@@ -19,11 +19,9 @@ COPY --from=build /opt/bookside /opt/bookside
 COPY --from=build /opt/models /opt/models
 RUN useradd --uid 10001 --no-create-home --home-dir /data bookside \
     && install -d -o bookside -g bookside /data
-# ONNX Runtime reports to Microsoft unless it is told not to.
 ENV PATH=/opt/bookside/bin:$PATH \
     HF_HOME=/opt/models \
     HF_HUB_OFFLINE=1 \
-    ORT_DISABLE_TELEMETRY=1 \
     BOOKSIDE_DATA_DIR=/data
 USER 10001:10001
 WORKDIR /data

@@ -60,6 +60,8 @@ def main(numbers: list[int]) -> None:
 
         with suppress(ValueError):  # A lower limit is in force.
             resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY_BYTES, MAX_MEMORY_BYTES))
+    # Or ONNX Runtime would report its use to Microsoft.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     from rapidocr import RapidOCR
 
     document = pdfium.PdfDocument(sys.stdin.buffer.read())
