@@ -1,5 +1,6 @@
 """Fixtures that are costly to make, shared by the whole run, and the summary of what it skipped."""
 
+import gc
 import os
 import sys
 from collections import Counter
@@ -7,12 +8,17 @@ from collections import Counter
 import hypothesis
 import pytest
 
+import bookside_cli
 from benchmarks.harness import stack
 from tests.programs import MISSING
 
 # Python's container images turn the bytecode cache off, which doubles the cost of every start.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 sys.dont_write_bytecode = False
+# Some tests import ONNX Runtime before the embedder has said so.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+# As the command does.
+gc.set_threshold(bookside_cli.GC_THRESHOLD)
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
@@ -21,6 +27,7 @@ hypothesis.settings.load_profile("seeded")
 def pytest_collection_modifyitems(items):
     """A worker takes a whole file, so the longest goes first, or the others would wait for it."""
     items.sort(key=lambda item: item.path.name != "test_secrets.py")
+    gc.freeze()  # Or every full collection would walk all the tests and their imports.
 
 
 def pytest_terminal_summary(terminalreporter):

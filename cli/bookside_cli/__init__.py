@@ -1,5 +1,6 @@
 """The `bookside` command. Each subcommand is the `command` of the module with its name."""
 
+import gc
 from importlib import import_module
 from typing import Any
 
@@ -10,6 +11,8 @@ from bookside_cli.terminal import printable
 
 COMMANDS = ["serve", "ask", "eval", "report", "ingest", "run", "replay"]
 INTERRUPTED = 130
+# New objects between two collections of cycles. Imports and books make many, and few are garbage.
+GC_THRESHOLD = 20_000
 
 
 class _Commands(click.Group):
@@ -23,6 +26,7 @@ class _Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
+        gc.set_threshold(GC_THRESHOLD)
         try:
             return super().invoke(ctx)
         except KeyboardInterrupt:

@@ -3,6 +3,7 @@
 `bookside_gateway.uploads.reading` starts it, and says what it is given and must leave.
 """
 
+import gc
 import json
 import os
 import shutil
@@ -11,6 +12,8 @@ import sys
 import threading
 from contextlib import suppress
 from pathlib import Path
+
+from bookside_cli import GC_THRESHOLD
 
 OUT_OF_MEMORY = 3  # As the gateway has it. Importing that would come before the limit.
 
@@ -37,6 +40,7 @@ def main(folder: Path) -> None:
     threading.Thread(target=_end_with_the_gateway, args=[folder], daemon=True).start()
     # Before the imports, which the limit is to hold for too.
     _limit(json.loads((folder / "job.json").read_bytes())["memory_bytes"])
+    gc.set_threshold(GC_THRESHOLD)
     try:
         from bookside_cli.upload_report import write_reading
 
