@@ -72,6 +72,7 @@ _CLOSING_TAG = re.compile(r"</([A-Za-z][\w.:-]*)\s*>")
 _PLACEHOLDER = re.compile(r"<bookside-(\d+)>")
 # Pandoc and bookdown pass these to LaTeX, and print nothing for them.
 _INDEX_ENTRY = re.compile(r"[ ]?\\index\{(?:[^{}]|\{[^{}]*\})*\}")
+_LOOK_ROUND = 80
 _ID_COMMENT = re.compile(r"\s*(#\S+)\s*")
 
 
@@ -105,10 +106,23 @@ def parse_markdown(
     aside = SetAside()
     text = aside.marked(text, attribute_lists=is_kramdown)
     builder = _Builder(text, options, embedded, indented_code, aside)
+    # kramdown writes every formula between two dollars, so a page that uses one is not kramdown.
+    builder.has_inline_double_dollars = is_kramdown and "$$" in text and not _has_inline_maths(text)
     builder.read(text, 0)
     tree = builder.stack[0]
     apply_markup(tree, dict(targets_in(tree)))
     return tree
+
+
+def _has_inline_maths(text: str) -> bool:
+    events = pyromark.events(text, options=COMMON)
+    return any(isinstance(event, dict) and "InlineMath" in event for event in events)
+
+
+def _shares_its_line(source: bytes, start: int, end: int) -> bool:
+    before = source[max(start - _LOOK_ROUND, 0) : start].rpartition(b"\n")[2]
+    after = source[end : end + _LOOK_ROUND].partition(b"\n")[0]
+    return bool(before.strip(b" \t>") or after.strip(b" \t\r.,;"))
 
 
 class _Builder(HTMLParser):
@@ -130,6 +144,7 @@ class _Builder(HTMLParser):
         """By tag, what each open `div` or the like began: an element, an opener or nothing."""
         self.ending: list[Element] = []
         self.next_attrs: dict[str, str] = {}
+        self.has_inline_double_dollars = False
         self.closed_tags = {name.lower() for name in _CLOSING_TAG.findall(text)}
 
     def read(self, text: str, depth: int) -> None:
@@ -154,6 +169,13 @@ class _Builder(HTMLParser):
                     pass
                 if self.ending:
                     self.end_box(self.ending.pop())
+            elif (
+                kind == "DisplayMath"
+                and self.has_inline_double_dollars
+                and value.strip()
+                and _shares_its_line(source, place["start"], place["end"])
+            ):
+                self.leaf("InlineMath", value.strip())
             elif kind != "Start":
                 self.leaf(kind, value)
             elif value == "HtmlBlock":

@@ -12,6 +12,7 @@ from wcmatch import glob
 
 from bookside_book.document.role_names import is_role_box
 from bookside_book.document.tree import Element
+from bookside_book.formats import liquid
 from bookside_book.formats.fences import Fences, box_edge
 from bookside_book.formats.front_matter import split_front_matter
 from bookside_book.formats.javascript import Value
@@ -145,6 +146,9 @@ class Docusaurus:
             )
             tree = mdx.parse(text)
         else:
+            # Jekyll runs Liquid only on a page that has front matter.
+            if not self.config.format and names["frontMatter"]:
+                text = liquid.without_tags(text)
             tree = parse_markdown(text, is_kramdown=not self.config.format)
         _set_anchors(tree, self.config)
         return tree

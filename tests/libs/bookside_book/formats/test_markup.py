@@ -88,6 +88,22 @@ KRAMDOWN = {
     f"a) {V}\n\nb) {V}\n\nNext.": "a) $v$\n\nb) $v$\n\nNext.",
     f"Write `{V}`.\n\n```\n{V}\n```": f"Write `{V}`.\n\n```\n{V}\n```",
     "Hot\n:fire: now\n\nKiln\n: oven": "Hot :fire: now\n\n**Kiln**: oven",
+    "Let $$ x $$ be $$y$$.\n\n$$z$$\n\nSo\n$$w$$.": "Let $x$ be $y$.\n\n$$z$$\n\nSo $$w$$.",
+    "Let $x$ be $$y$$ here.": "Let $x$ be $$y$$ here.",
+    "Write {% include a.html %} there.": "Write {% include a.html %} there.",
+}
+LIQUID = {
+    'Clay{% include note.html id="a" note="It is\n\\"fired\\" *twice*." %} cracks.': (
+        'Clay (It is "fired" *twice*.) cracks.'
+    ),
+    "{%- include figure.html url='a.png' -%}\n\nClay cracks.": "Clay cracks.",
+    "{% highlight ruby linenos %}\nputs '{% a %}'\n{% endhighlight %}": (
+        "```ruby\nputs '{% a %}'\n```"
+    ),
+    "{% raw %}Write {% if a %}.{% endraw %} {% if b %}So.{% endif %}": "Write {% if a %}. So.",
+    "Write `{% if a %}`.\n\n```\n{% if a %}\n```": "Write `{% if a %}`.\n\n```\n{% if a %}\n```",
+    'One\n\n{% comment %}\n{% note "is kept secret" %}\n{% endcomment %}\n\nTwo': "One\n\nTwo",
+    'One <!-- {% note "is kept secret" %} -->\n\nTwo': "One\n\nTwo",
 }
 
 
@@ -107,6 +123,11 @@ def test_markup_means_the_same_in_html_and_markdown(tmp_path, name, page, shown)
 @pytest.mark.parametrize(("page", "shown"), KRAMDOWN.items())
 def test_kramdown(tmp_path, page, shown):
     assert content(read(tmp_path, {"a.md": page})) == shown
+
+
+@pytest.mark.parametrize(("page", "shown"), LIQUID.items())
+def test_liquid_on_a_page_with_front_matter(tmp_path, page, shown):
+    assert content(read(tmp_path, {"a.md": f"---\nlayout: post\n---\n{page}"})) == shown
 
 
 TOKENS = st.sampled_from(["i:x", "i:θ", "n:12", "o:−", "t:a_b", "t:5~m/s", "i:sin", "t:9º"])
