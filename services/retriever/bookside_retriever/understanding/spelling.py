@@ -9,8 +9,10 @@ from bookside_retriever.ranking.bm25 import SPELLING
 from bookside_retriever.understanding.english import is_english
 from bookside_retriever.understanding.examples import frame_words
 
-# Shorter words are one slip from too many others. Identifiers are left as they are.
-_PLAIN_WORD = re.compile(r"(?<![\w./-])[A-Za-z][a-z]{3,19}(?![\w/-]|['’.]\w)")
+# A word, or two with a hyphen. Identifiers are left as they are.
+_PLAIN_WORDS = re.compile(r"(?<![\w./-])[A-Za-z][a-z]*(?:-[a-z]+)?(?![\w/-]|['’.]\w)")
+# Shorter words are one slip from too many others.
+_WORD = re.compile(r"\b\w{4,20}\b")
 # Bounds the work on a question that is all nonsense.
 MAX_CORRECTIONS = 8
 
@@ -40,4 +42,5 @@ def correct_spelling(question: str, vocabulary: Mapping[str, int]) -> str:
             return match[0]
         return max(near, key=lambda slip: vocabulary.get(SPELLING + slip, 0))
 
-    return _PLAIN_WORD.sub(corrected, question.lower() if question.isupper() else question)
+    typed = question.lower() if question.isupper() else question
+    return _PLAIN_WORDS.sub(lambda words: _WORD.sub(corrected, words[0]), typed)

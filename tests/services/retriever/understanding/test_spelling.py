@@ -14,6 +14,8 @@ from bookside_retriever.understanding.spelling import correct_spelling
         ("calibarte the gyrscope", "calibrate the gyroscope"),
         ("Gyrosscope?", "gyroscope?"),
         ("an exmaple", "an example"),
+        ("a z-gyrscope", "a z-gyroscope"),
+        ("run ros-gyrscope-node --calibarte", None),
         ("is bread good", None),
         ("set gyroscop_rate", None),
         ("use Webots", None),
