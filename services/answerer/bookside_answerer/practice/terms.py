@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from heapq import nlargest
 
-from bookside.languages import Language, primary, say
+from bookside.languages import Language, cues, primary, say
 from bookside.v1.common_pb2 import Definition, Passage
 from bookside.v1.practice_pb2 import ITEM_ORIGIN_TERM, Item
 from bookside_answerer.plain_text import plain
@@ -107,7 +107,9 @@ def terms_of(page: Sequence[Passage], language: Language) -> list[Term]:
         clue = _with_gaps(meaning, name, language)
         stems, clue_stems = _stems(name, language), _stems(clue, language)
         every = _stems(" ".join(definition.text for _, definition in definitions), language)
-        if len(clue_stems - stems) >= FEWEST_STEMS and not _only_renames(best, clue):
+        # "The models that we will see here are called…" cannot be asked away from its place.
+        is_placed = not best.is_entry and cues.has("points_elsewhere", clue, language)
+        if len(clue_stems - stems) >= FEWEST_STEMS and not (is_placed or _only_renames(best, clue)):
             terms.append(
                 Term(name, passage, best.text, best.is_entry, clue, stems, clue_stems, every)
             )

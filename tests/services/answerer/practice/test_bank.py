@@ -103,6 +103,11 @@ def test_a_term_is_asked_in_the_books_language(tmp_path):
     assert item.prompt == "Was ist mit „Ofen“ gemeint?"
 
 
+@pytest.mark.parametrize(("where", "count"), [("potters fire", 1), ("we will fire here", 0)])
+def test_a_definition_that_needs_its_place_is_not_asked(tmp_path, where, count):
+    assert len(items_of(tmp_path, f"The brick ovens that {where} are called **kilns**.")) == count
+
+
 def test_numbers_and_listings_are_not_asked(tmp_path):
     page = "## Error\n\nIt is stored as 3602879701896397 over a power of two.\n\n```\n>>> 0.1\n```"
     assert items_of(tmp_path, page) == []
