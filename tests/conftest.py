@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 import sys
 from collections import Counter
 
@@ -15,6 +16,8 @@ from tests.programs import MISSING
 # Python's container images turn the bytecode cache off, which doubles the cost of every start.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 sys.dont_write_bytecode = False
+# A shell's background job ignores Ctrl-C, and so would the commands that tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 # Some tests import ONNX Runtime before the embedder has said so.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 # As the command does.

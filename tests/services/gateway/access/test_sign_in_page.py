@@ -84,7 +84,9 @@ def test_a_code_given_in_the_chat_opens_the_pages_too_and_signing_out_forgets_al
         chat = Chat(page := browser.new_page())
         page.goto(f"{private}/front-page")
         enter(page)
-        expect(chat.starters.first).to_be_visible()
+        # Any request that the page has yet to make would ask for the code before the chat does.
+        expect(page.get_by_role("heading", name="Range")).to_be_attached()
+        expect(chat.starters.filter(has_text="Summarise").first).to_be_visible()
         # As after a change of code, the cookie no longer opens the book.
         page.context.clear_cookies()
         with chat.answering():
