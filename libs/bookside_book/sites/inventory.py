@@ -4,6 +4,7 @@ import mimetypes
 import os
 import re
 import unicodedata
+import warnings
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -149,7 +150,9 @@ class Exclusions:
 def _pattern(rule: Rule) -> GitIgnoreSpecPattern:
     line = _composed(re.sub(r"^(?:\./|https?://[^/]*/)", "/", rule.glob)).casefold()
     try:
-        return GitIgnoreSpecPattern(line)
+        # Python warns of `[[]`, which is how a pattern spells a bracket in a name.
+        with warnings.catch_warnings(action="ignore", category=FutureWarning):
+            return GitIgnoreSpecPattern(line)
     except ValueError as error:
         raise BookError(f"{rule.flag}: {error}; write a pattern such as 'drafts/*'") from None
 
