@@ -23,7 +23,7 @@ from bookside_retriever.understanding.queries import Query
 
 # Unless a comment says otherwise, each is set by the mean score of `make eval`.
 DEPTH = 50
-# Reranking is most of a turn's work. One passage fewer costs half a point; more gain nothing.
+# Reranking is most of a turn's work. One passage fewer costs about a point; more gain nothing.
 RERANK_DEPTH = 4
 # How many are weighed for the reranker, beyond those that are to be returned.
 SPARE = 10
