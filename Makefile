@@ -42,6 +42,7 @@ lint: .venv/installed-dev  ## Check style, types, the direction of imports, and 
 	buf lint protos
 	buf breaking protos --against tests/releases/1.0/protos.binpb
 	buf breaking protos --against tests/releases/1.1/protos.binpb
+	buf breaking protos --against tests/releases/1.2/protos.binpb
 
 protos: .venv/installed-dev  ## Generate the gRPC stubs
 	$(BIN)/python -m grpc_tools.protoc -I protos \

@@ -14,6 +14,7 @@ import httpx
 
 from benchmarks.harness import stack
 from tests import two_pages
+from tests.releases import course
 from tests.releases.names import public_names
 
 HERE = Path(__file__).parent
@@ -70,6 +71,7 @@ def freeze(release, work):
     with stack.serve(book, data, env={"BOOKSIDE_ADMIN_TOKEN": "admin"}) as served:
         session = _converse(served)
         answers = [_call(served, "/api/admin/answers", **AUTHOR_ANSWER)]
+        named = course.make(served, ADMIN)
         document = _call(served, "/openapi.json")
         names = public_names(served.url)
     with stack.serve(book, data, env={"BOOKSIDE_LOGGER_ADDR": f"unix:{work}/no-logger"}) as served:
@@ -83,7 +85,8 @@ def freeze(release, work):
     _write_json(release / "openapi.json", document)
     (release / "names.txt").write_text("".join(f"{name}\n" for name in sorted(names)), "utf-8")
     (release / "data.tar.xz").write_bytes(archive)
-    _write_json(release / "data.json", {"day": day, "session": session, "answers": answers})
+    made = {"day": day, "session": session, "answers": answers, "course": named}
+    _write_json(release / "data.json", made)
 
 
 if __name__ == "__main__":

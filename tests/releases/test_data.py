@@ -11,6 +11,7 @@ import pytest
 from benchmarks.harness import stack
 from benchmarks.harness.waiting import wait_for
 from tests import two_pages
+from tests.releases import course
 from tests.releases.freeze import ADMIN, RELEASES
 
 
@@ -59,3 +60,6 @@ def test_a_released_data_folder_opens_whole(release, tmp_path, embedder_addr):
         reply = http.post("/api/query", json={"question": two_pages.ON_BELTS}).json()
         assert "tension is too low" in reply["answer"]
         assert reply["sources"][0]["similarity_score"] > 0.5
+
+        if "course" in made:
+            course.check(served, made["course"])

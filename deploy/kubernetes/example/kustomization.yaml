@@ -11,7 +11,7 @@ components: []
 images:
   - name: bookside
     newName: registry.example.org/bookside
-    newTag: 1.1.0
+    newTag: 1.2.0
 
 configMapGenerator:
   - name: bookside

@@ -83,12 +83,16 @@ async def test_a_released_database_migrates_whole(released, monkeypatch):
 async def test_a_released_session_can_be_deleted_after_it_expires(released, monkeypatch):
     monkeypatch.setattr(maintenance, "_delete_some", lambda *_, **__: 0)
     async with started(released) as logger:
-        linked = {log.query_id: log.session_id for log in await logger.rows(logs) if log.session_id}
+
+        async def of_default_book():
+            return [log for log in await logger.rows(logs) if not log.book]
+
+        linked = {log.query_id: log.session_id for log in await of_default_book() if log.session_id}
         assert len(linked) >= 2
         await execute(released, sessions.delete())  # as the cleanup does
         for session_id in set(linked.values()):
             assert await logger.delete(session_id)
-            left = {log.query_id for log in await logger.rows(logs) if log.question or log.answer}
+            left = {log.query_id for log in await of_default_book() if log.question or log.answer}
             linked = {turn: its for turn, its in linked.items() if its != session_id}
             assert left == linked.keys()
 
