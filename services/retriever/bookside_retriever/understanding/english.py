@@ -1,6 +1,8 @@
 """How common a word is in everyday English, by the spelling checker's counts of film subtitles."""
 
 import math
+from array import array
+from bisect import bisect_left
 from functools import cache
 
 from spellchecker import SpellChecker
@@ -10,18 +12,26 @@ RARE = 2.5
 
 
 @cache
-def _counts() -> tuple[dict[str, int], int]:
+def _counts() -> tuple["array[int]", "array[int]", int]:
+    """The words' hashes in order, their counts, and the total. The dictionary would take 25 MB."""
     words = SpellChecker(distance=1).word_frequency
-    return words.dictionary, words.total_words
+    ordered = sorted(words.dictionary, key=hash)
+    counts = array("q", (words.dictionary[word] for word in ordered))
+    return array("q", map(hash, ordered)), counts, words.total_words
+
+
+def _count(word: str) -> int:
+    hashes, counts, _ = _counts()
+    at = bisect_left(hashes, key := hash(word))
+    return counts[at] if at < len(hashes) and hashes[at] == key else 0
 
 
 def is_english(word: str) -> bool:
-    return word in _counts()[0]
+    return _count(word) > 0
 
 
 def zipf(word: str) -> float:
-    counts, total = _counts()
     word = word.lower().replace("’", "'")
     # As people type them: "theres", "wouldnt".
     spellings = (word, f"{word[:-1]}'{word[-1:]}", f"{word[:-2]}'{word[-2:]}")
-    return max(RARE, math.log10(1e9 * max(counts.get(s, 1) for s in spellings) / total))
+    return max(RARE, math.log10(1e9 * max(1, *map(_count, spellings)) / _counts()[2]))
