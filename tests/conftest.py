@@ -5,9 +5,11 @@ import os
 import signal
 import sys
 from collections import Counter
+from functools import cache
 
 import hypothesis
 import pytest
+from httpx._transports import default as transport
 
 import bookside_cli
 from benchmarks.harness import stack
@@ -22,14 +24,16 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 # As the command does.
 gc.set_threshold(bookside_cli.GC_THRESHOLD)
+# Or every HTTP client would read all the public certificates again.
+transport.create_ssl_context = cache(transport.create_ssl_context)
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
 
 
 def pytest_collection_modifyitems(items):
-    """A worker takes a whole file, so the longest goes first, or the others would wait for it."""
-    items.sort(key=lambda item: item.path.name != "test_secrets.py")
+    """A worker takes a whole file, so the longest goes first and the short ones last."""
+    items.sort(key=lambda item: (item.path.name != "test_secrets.py", "/formats/" in item.nodeid))
     gc.freeze()  # Or every full collection would walk all the tests and their imports.
 
 

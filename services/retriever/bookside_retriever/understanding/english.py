@@ -5,6 +5,7 @@ from array import array
 from bisect import bisect_left
 from functools import cache
 
+import numpy as np
 from spellchecker import SpellChecker
 
 RARE = 2.5
@@ -15,9 +16,11 @@ RARE = 2.5
 def _counts() -> tuple["array[int]", "array[int]", int]:
     """The words' hashes in order, their counts, and the total. The dictionary would take 25 MB."""
     words = SpellChecker(distance=1).word_frequency
-    ordered = sorted(words.dictionary, key=hash)
-    counts = array("q", (words.dictionary[word] for word in ordered))
-    return array("q", map(hash, ordered)), counts, words.total_words
+    hashes = np.fromiter(map(hash, words.dictionary), np.int64)
+    counts, order = np.fromiter(words.dictionary.values(), np.int64), hashes.argsort()
+    # One key is found sooner in Python's arrays than in NumPy's.
+    keys, values = (array("q", column[order].tobytes()) for column in (hashes, counts))
+    return keys, values, words.total_words
 
 
 def _count(word: str) -> int:
