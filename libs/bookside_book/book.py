@@ -35,6 +35,7 @@ from bookside_book.privacy.memory import MOVED
 from bookside_book.privacy.screening import HeldBack, Screening
 from bookside_book.sites.choose import Chooser
 from bookside_book.sites.files import SourceFile
+from bookside_book.sites.folder import Folder
 from bookside_book.sites.inventory import Exclusions, Skips, kind_of
 from bookside_book.sites.outline import by_heading, completed
 from bookside_book.sites.site import Flags, Page, PageFile, Site, address
@@ -209,6 +210,12 @@ class _Reader:
         source = SourceFile(file.file, folders, warn, screening.why_withheld, screening.is_solution)
         page = self.site.read(file, source)
         self.screening.check_included(file, name, page.url_path)
+        if first := self.indexed.get(page.url_path):
+            if isinstance(self.site, Folder):
+                page = replace(page, url_path=self.site.file_address(file))
+                self.screening.check_included(file, name, page.url_path)
+            else:
+                warn(f"{self.path_of(first)} has its address too, so links open only one of them")
         title = one_line(page.title)
         place_notes(page.tree)
         try:

@@ -1,6 +1,7 @@
 """The Liquid tags of a Jekyll page, which is not run, rewritten as the text that they show."""
 
 import re
+from collections.abc import Callable
 from itertools import groupby
 
 from bookside_book.formats.fences import Fences
@@ -20,9 +21,13 @@ def _prose(tag: re.Match[str]) -> str:
     return f"{space}({' '.join(prose)})" if prose else ""
 
 
-def without_tags(text: str) -> str:
+def without_tags(text: str, warn: Callable[[str], None]) -> str:
     """Tags stay in code and between `raw` and `endraw`, where they are what the page teaches."""
+    if "{%" not in text:
+        return text
     kept_until = ""
+    pieces: list[str] = []
+    loops: list[int] = []
 
     def shown(tag: re.Match[str]) -> str:
         nonlocal kept_until
@@ -35,10 +40,20 @@ def without_tags(text: str) -> str:
         if name in ("raw", "highlight"):
             kept_until = f"end{name}"
             return "" if name == "raw" else "```" + "".join(tag["rest"].split()[:1])
+        if name == "for":
+            loops.append(len(pieces))
+        elif name == "endfor" and loops:
+            del pieces[loops.pop() :]
+            # A blank line in its place would end a block of HTML.
+            pieces[-1] = pieces[-1].rstrip(" \t").removesuffix("\n")
+            warn("what a Liquid loop lists is left out; the built site has it")
         return _prose(tag)
 
-    if "{%" not in text:
-        return text
-    runs = groupby(text.split("\n"), Fences().holds)
-    parts = ((is_code, "\n".join(lines)) for is_code, lines in runs)
-    return "\n".join(part if is_code else _TAG.sub(shown, part) for is_code, part in parts)
+    for is_code, lines in groupby(text.split("\n"), Fences().holds):
+        part, done = "\n".join(lines), 0
+        for tag in () if is_code else _TAG.finditer(part):
+            pieces.append(part[done : tag.start()])
+            pieces.append(shown(tag))
+            done = tag.end()
+        pieces += [part[done:], "\n"]
+    return "".join(pieces[:-1])

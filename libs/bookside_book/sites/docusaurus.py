@@ -148,7 +148,7 @@ class Docusaurus:
         else:
             # Jekyll runs Liquid only on a page that has front matter.
             if not self.config.format and names["frontMatter"]:
-                text = liquid.without_tags(text)
+                text = liquid.without_tags(text, source.warn)
             tree = parse_markdown(text, is_kramdown=not self.config.format)
         _set_anchors(tree, self.config)
         return tree

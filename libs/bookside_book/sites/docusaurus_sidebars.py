@@ -15,7 +15,7 @@ from bookside_book.formats import javascript
 from bookside_book.model import OutlineEntry, PageError
 from bookside_book.sites.docusaurus_config import Docs
 from bookside_book.sites.files import read_text
-from bookside_book.sites.outline import is_index
+from bookside_book.sites.outline import index_rank, is_index
 
 NUMBER_PREFIX = re.compile(r"^(?!\d+[-_.]\d)(\d+)\s*[-_.]+\s*(?=[^-_.\s])")
 
@@ -104,7 +104,7 @@ class Sidebars:
     def _category(self, folder: str, name: str, paths: list[str]) -> tuple[Any, OutlineEntry]:
         given = self._category_file(folder)
         own = self._linked(given)
-        for path in paths if "link" not in given else ():
+        for path in sorted(paths, key=index_rank, reverse=True) if "link" not in given else ():
             file = path.removeprefix(folder)
             if "/" not in file and (is_index(file) or file.rpartition(".")[0] == name):
                 own = path

@@ -1,9 +1,13 @@
 """A folder with no config that Bookside reads: Markdown, documents and HTML side by side."""
 
+import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from itertools import product
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 from bookside_book.formats.registry import ARCHIVES, COURSE_PAGE, FORMATS, storable
 from bookside_book.model import NotAPage, OutlineEntry
@@ -14,7 +18,7 @@ from bookside_book.sites.docusaurus import Docusaurus
 from bookside_book.sites.docusaurus_config import default_config
 from bookside_book.sites.files import SourceFile, real_file
 from bookside_book.sites.generators import listed_chapters
-from bookside_book.sites.outline import by_folder, is_index, natural
+from bookside_book.sites.outline import by_folder, by_position, index_rank, is_index, natural
 from bookside_book.sites.renderings import RENDERED, Renderings
 from bookside_book.sites.site import Flags, Page, PageFile, beside, place_pictures
 
@@ -22,6 +26,8 @@ VERSIONS = "versioned_docs/"
 """Holds the versions that `versions.json` names."""
 # Of two files that differ only in these suffixes, the first is read, if it can be.
 _TWINS = {".pdf": (".tex", "the LaTeX that it was made from"), ".srt": (".vtt", "its WebVTT")}
+# Front matter that orders pages, in Just the Docs and in Hugo.
+_POSITIONS = ("nav_order", "weight")
 _NOT_TITLES = ("book", "docs", "src", "content")
 
 
@@ -44,6 +50,7 @@ class Folder:
         self._archives, self._recordings = archives or Archives(), dict(recordings or {})
         self._course_pages = self._archives.course_pages
         self._read: set[Path] = set()
+        self._front_matter: dict[str, Mapping[str, Any]] = {}
         self._renderings = renderings or Renderings({})
         self._root, self._flags = root, flags
         self._markdown, self._others = markdown, others
@@ -78,28 +85,37 @@ class Folder:
         return "HTML" if file.name.lower().endswith(HTML) else FORMATS[file.suffix.lower()].name
 
     def files(self) -> Iterator[PageFile]:
-        yield from self._own.values()
+        """Of those that would have one address, the one that should keep it comes first."""
+        pages = list(self._own.values())
         for path, file in self._markdown.items():
             if file not in self._own:
-                yield PageFile(file, path, listed_as=file.stem)
+                pages.append(PageFile(file, path, listed_as=file.stem))
+        ranks = {page: index_rank(page.path) for page in pages}
+        best = {p.file.parent: ranks[p] for p in sorted(pages, key=lambda p: -ranks[p])}
+        yield from sorted(pages, key=lambda p: best[p.file.parent] < ranks[p] < math.inf)
         files = set(self._others.values())
         late = {file for file in files if _twin(file) in files or file in self._renderings.sources}
         for path, file in sorted(self._others.items(), key=lambda item: item[1] in late):
             yield PageFile(file, path, listed_as=_in_words(file.stem), format=self._format(file))
 
     def read(self, file: PageFile, source: SourceFile) -> Page:
-        return self._renderings.read(file.file, lambda: self._page(file, source))
+        page = self._renderings.read(file.file, lambda: self._page(file, source))
+        self._front_matter[file.path] = page.front_matter
+        return page
+
+    def file_address(self, file: PageFile) -> str:
+        return self.base + self._place(file.file)
 
     def _page(self, file: PageFile, source: SourceFile) -> Page:
         if file.format == "HTML":
             return self._html.read(file, source)
-        place = self._place(file.file)
+        place = self.file_address(file)
         if file.format != "Markdown":
-            page = self._document(file, source, self.base + place)
+            page = self._document(file, source, place)
         elif file.file in self._own and not self._flags.page_url:
             return self._docusaurus.read(file, source)
         else:
-            page = self._docusaurus.read_at(self.base + place, file, source)
+            page = self._docusaurus.read_at(place, file, source)
         if self._flags.page_url and (file.format == "Markdown" or place.lower().endswith(RENDERED)):
             return replace(page, url_path=self._address(self._flags.page_url, file.path))
         return page
@@ -131,11 +147,19 @@ class Folder:
             return listed
         is_docusaurus = own.issuperset(paths) and not self._flags.page_url
         if is_docusaurus:
-            return self._docusaurus.outline(paths)
+            return by_position(self._docusaurus.outline(paths), self._positions(*_POSITIONS))
         order = self._archives.order
-        return by_folder(
+        entries = by_folder(
             paths, key=lambda name: (order.get(name, len(order)), natural(name)), name=_group_title
         )
+        return by_position(entries, self._positions(*_POSITIONS, "sidebar_position"))
+
+    def _positions(self, *keys: str) -> dict[str, float]:
+        positions = {}
+        for (path, given), key in product(self._front_matter.items(), keys):
+            with suppress(KeyError, TypeError, ValueError, OverflowError):
+                positions[path] = float(given[key])
+        return positions
 
 
 def _in_words(name: str) -> str:

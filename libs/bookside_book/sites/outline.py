@@ -1,8 +1,10 @@
 """A book's table of contents: from folders, and completed with the pages that were read."""
 
+import math
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from pathlib import PurePosixPath
 from typing import Any
 
 from bookside_book.document.tree import one_line
@@ -26,6 +28,28 @@ def natural(name: str) -> list[Any]:
 
 def is_index(path: str) -> bool:
     return path.rpartition("/")[2].rpartition(".")[0].lower() in ("index", "readme")
+
+
+def index_rank(path: str) -> float:
+    """Three names make a file its folder's page, and the lowest rank wins."""
+    file = PurePosixPath(path.lower())
+    names = ["index", "readme", file.parent.name]
+    return names.index(file.stem) if file.stem in names else math.inf
+
+
+def by_position(
+    entries: Sequence[OutlineEntry], positions: Mapping[str, float]
+) -> list[OutlineEntry]:
+    """Pages with a position, which is by `file_path`, come before their siblings."""
+
+    def position(entry: OutlineEntry) -> float:
+        is_first = is_index(entry.file_path) and not entry.children and entry is entries[0]
+        return positions.get(entry.file_path, -math.inf if is_first else math.inf)
+
+    return [
+        replace(entry, children=tuple(by_position(entry.children, positions)))
+        for entry in sorted(entries, key=position)
+    ]
 
 
 def by_folder(

@@ -104,6 +104,11 @@ LIQUID = {
     "Write `{% if a %}`.\n\n```\n{% if a %}\n```": "Write `{% if a %}`.\n\n```\n{% if a %}\n```",
     'One\n\n{% comment %}\n{% note "is kept secret" %}\n{% endcomment %}\n\nTwo': "One\n\nTwo",
     'One <!-- {% note "is kept secret" %} -->\n\nTwo': "One\n\nTwo",
+    "One\n\n{% for a in b %}{% for c in a %}{{ c }}{% endfor %}\n```\nx\n```\n{% endfor %}\nTwo": (
+        "One\n\nTwo"
+    ),
+    "<ul><li>One\n    {% for a in b %}<li>{{ a }}{% endfor %}\n    <li>Two</ul>": "- One\n- Two",
+    "One {% endfor %}and {% for a in b %}two.": "One and two.",
 }
 
 
@@ -128,6 +133,12 @@ def test_kramdown(tmp_path, page, shown):
 @pytest.mark.parametrize(("page", "shown"), LIQUID.items())
 def test_liquid_on_a_page_with_front_matter(tmp_path, page, shown):
     assert content(read(tmp_path, {"a.md": f"---\nlayout: post\n---\n{page}"})) == shown
+
+
+def test_a_liquid_loop_is_named_as_a_loss(tmp_path):
+    page = "---\ntitle: Terms\n---\nAll of them:\n{% for a in b %}{{ a }}{% endfor %}"
+    [warning] = read(tmp_path, {"a.md": page}).warnings
+    assert warning.startswith("a.md: what a Liquid loop lists is left out")
 
 
 TOKENS = st.sampled_from(["i:x", "i:θ", "n:12", "o:−", "t:a_b", "t:5~m/s", "i:sin", "t:9º"])

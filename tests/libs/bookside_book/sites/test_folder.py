@@ -156,3 +156,37 @@ def test_all_files_reads_a_jekyll_collection_but_no_draft_or_answers(tmp_path):
     assert "--all-files" in skipped(read(tmp_path, files))["_2020/shell.md"]
     book = read(tmp_path, files, all_files=True, page_url="/{path}/")
     assert sorted(urls(book)) == ["/", "/2020/shell/"]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "address", "page_url"),
+    [
+        ("index.md", "README.md", "/docs/", None),
+        ("clay/index.md", "clay/clay.md", "/docs/clay/", None),
+        ("clay/README.md", "clay/Clay.md", "/docs/clay/", None),
+        ("01-lab.md", "02-lab.md", "/docs/lab", None),
+        ("lab.md", "lab.mdx", "/docs/lab", None),
+        ("index.md", "README.md", "/", "/{path}/"),
+    ],
+)
+def test_no_two_files_have_one_address(tmp_path, first, second, address, page_url):
+    book = read(tmp_path, {second: "Second.", first: "First."}, page_url=page_url)
+    assert {p.content: p.url for p in book.passages} == {"First.": address, "Second.": f"/{second}"}
+    assert book.served == {address: tmp_path / first, f"/{second}": tmp_path / second}
+
+
+def test_a_site_that_gives_two_pages_one_address_is_told(tmp_path):
+    files = {"docusaurus.config.js": "export default {}", "docs/1-a.md": "A.", "docs/2-a.md": "B."}
+    book = read(tmp_path, files)
+    assert urls(book) == ["/docs/a"]
+    assert "docs/2-a.md: docs/1-a.md has its address too" in " ".join(book.warnings)
+
+
+@pytest.mark.parametrize("others", [{}, {"z.txt": "Last."}])
+@pytest.mark.parametrize("key", ["nav_order", "weight", "sidebar_position"])
+def test_front_matter_orders_the_outline(tmp_path, key, others):
+    places = {"b/index.md": 1, "a.md": 2, "b/a.md": 10, "b/b.md": 9, "b/c.md": "soon"}
+    pages = {path: f"---\n{key}: {place}\n---\nText." for path, place in places.items()}
+    group, page, *_ = read(tmp_path, pages | others).outline
+    assert (group.file_path, page.file_path) == ("b/index.md", "a.md")
+    assert [child.file_path for child in group.children] == ["b/b.md", "b/a.md", "b/c.md"]
