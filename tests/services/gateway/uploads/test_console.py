@@ -113,6 +113,7 @@ def test_a_teacher_takes_files_to_a_class(tmp_path, embedder_addr):
         check(teacher)
         expect(status).to_contain_text("Ready to publish")
         expect(row(has_text="period3.md")).to_contain_text("Held back")
+        expect(status).to_contain_text(re.compile("held back: .*period3.md"))
         expect(row(has_text="marks.xlsx")).to_contain_text("Not read")
         check(teacher)
         teacher.get_by_role("link", name=MARKUP).click()
