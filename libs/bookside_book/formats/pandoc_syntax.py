@@ -22,6 +22,12 @@ _SCRIPT = re.compile(
     r"|https?://\S++|<\w[^<>\n]*+>|\[\^|~~+"
     r"|(?P<mark>[~^])(?!\[)(?P<script>(?:\\.|(?!(?P=mark))[^\s\\`$|]){1,100}+)(?P=mark)"
 )
+_VALUE = r""""[^"]{0,2000}+"|'(?:\\.|[^'\\]){0,2000}+'|[^\s{}]++"""
+_ATTRIBUTE = re.compile(rf"[.#][\w-]++|([\w-]++)=({_VALUE})")
+_PICTURE = re.compile(
+    r"(?<!`)(`++)[^`]++\1|!\[(?P<caption>[^\[\]]*+)\](?P<address>\([^()\n]*+\))"
+    rf"\{{(?P<attributes>(?:\s*+(?:{_ATTRIBUTE.pattern}))++)\s*\}}"
+)
 # The space tells these tags from an author's own, should they turn out to lie in code.
 _SCRIPT_TAGS = {"~": "sub ", "^": "sup "}
 
@@ -45,6 +51,24 @@ def with_script_tags(text: str) -> str:
         return f"<{tag}>" + found["script"].replace("\\ ", " ") + f"</{tag}>"
 
     return _SCRIPT.sub(tagged, text)
+
+
+def without_picture_attributes(text: str) -> str:
+    """Of `![](a.png){alt="A pot" width=50%}`, only the description is kept."""
+
+    def bare(found: re.Match[str]) -> str:
+        if not found["address"]:
+            return found[0]
+        alt = dict(_ATTRIBUTE.findall(found["attributes"])).get("alt", "")
+        alt = alt[1:-1] if alt.startswith(("'", '"')) else alt
+        alt = re.sub(r"[\[\]]", r"\\\g<0>", " ".join(alt.split()))
+        return f"![{found['caption'] or alt}]{found['address']}"
+
+    if "){" not in text:
+        return text
+    runs = groupby(text.split("\n"), Fences().holds)
+    parts = ((is_code, "\n".join(lines)) for is_code, lines in runs)
+    return "\n".join(part if is_code else _PICTURE.sub(bare, part) for is_code, part in parts)
 
 
 def without_script_tags(code: str) -> str:

@@ -20,6 +20,7 @@ from bookside_book.formats.markdown import parse_markdown
 from bookside_book.formats.mdx import Mdx, looks_like_mdx
 from bookside_book.formats.myst import looks_like_myst, parse_myst
 from bookside_book.formats.nodes import Repeats
+from bookside_book.formats.pandoc_syntax import without_picture_attributes
 from bookside_book.formats.quiz_props import AnswerIndexes
 from bookside_book.model import OutlineEntry, PageError
 from bookside_book.sites.docusaurus_config import Config, Docs
@@ -41,6 +42,7 @@ _EXPLICIT_ID = re.compile(r"\{#([^{}]+)\}$|(?<=\S)\[\[([a-z\d-]+)\]\]$")
 _ADMONITION = re.compile(
     r"([ \t>]*+):{3,}+(?:[ \t]*([A-Za-z][\w-]*+)(?:\[(.*)\])?(?:\{[^}]*\})?(.*))?[ \t]*"
 )
+_SUBHEADING = re.compile(r" {0,3}#{2,6}[ \t]")
 _GLOB = glob.GLOBSTAR | glob.BRACE | glob.EXTGLOB | glob.FORCEUNIX
 
 
@@ -149,6 +151,8 @@ class Docusaurus:
             # Jekyll runs Liquid only on a page that has front matter.
             if not self.config.format and names["frontMatter"]:
                 text = liquid.without_tags(text, source.warn)
+            if not self.config.format:
+                text = without_picture_attributes(text)
             tree = parse_markdown(text, is_kramdown=not self.config.format)
         _set_anchors(tree, self.config)
         return tree
@@ -194,6 +198,17 @@ def _set_anchors(tree: Element, config: Config) -> None:
         heading.attrs["id"] = "" if heading.tag == "h1" else anchor
 
 
+def _take_heading(lines: list[str], start: int) -> str:
+    """Removes the heading that comes next, if one does, and returns its text."""
+    for at in range(start, min(start + 3, len(lines))):
+        if found := _SUBHEADING.match(lines[at]):
+            title, lines[at] = lines[at][found.end() :].strip(), ""
+            return _EXPLICIT_ID.sub("", title).strip()
+        if lines[at].strip():
+            break
+    return ""
+
+
 def _with_admonitions_as_labels(text: str) -> str:
     if ":::" not in text:
         return text
@@ -202,6 +217,10 @@ def _with_admonitions_as_labels(text: str) -> str:
     for at, line in enumerate(lines):
         if not fences.holds(line) and (found := _ADMONITION.fullmatch(line)):
             margin, kind, title = found[1], found[2], (found[3] or found[4] or "").strip()
+            # A space before the kind makes it Pandoc's box, whose title is a heading.
+            if kind and not title and line[found.start(2) - 1] != ":":
+                title = _take_heading(lines, at + 1)
+                title = title if title.casefold() != kind.casefold() else ""
             name = f"{kind.capitalize()}: {title}".removesuffix(": ") if kind else ""
             lines[at] = f"{margin}\n{margin}**{name}**\n{margin}" if name else margin
             if kind:

@@ -154,3 +154,34 @@ def _pair(parts):
 def test_any_formula_typesets(short):
     tex = parse_mathml(mathml(short)).text()
     assert typeset(tex.strip("$"), display=False)[0] == "math", tex
+
+
+def test_a_heading_that_opens_pandocs_box_is_its_title_and_heads_nothing_after_it(tmp_path):
+    page = (
+        "## Firing\n\n::: callout\n\n## Mind the heat {#a}\n\nIt burns.\n:::\n\nOpen the kiln.\n\n"
+        ":::: challenge\n## Cones\nWhich?\n::: solution\n## Solution\nSix.\n:::\n::::\n\n"
+        "Let it cool."
+    )
+    passages = read(tmp_path, {"a.md": page}).passages
+    assert {passage.trail for passage in passages} == {("a", "Firing")}
+    assert [(passage.role.name, passage.content) for passage in passages] == [
+        ("EXPLANATION", "**Callout: Mind the heat**\n\nIt burns.\n\nOpen the kiln."),
+        ("EXERCISE", "**Challenge: Cones**\n\nWhich?"),
+        ("SOLUTION", "**Solution**\n\nSix."),
+        ("EXPLANATION", "Let it cool."),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("written", "plain"),
+    [
+        ("![](a.png){alt='A \"pot\" [1],\nfired' width=60%}", '![A "pot" \\[1\\], fired](a.png)'),
+        ('![A pot](a.png){#one .wide alt="Red"}', "![A pot](a.png)"),
+        ("`![](a.png){.wide}`", "<code>!\\[](a.png){.wide}</code>"),
+        ("![A pot](a.png){as fired}", "![A pot](a.png)\\{as fired}"),
+    ],
+)
+def test_a_pictures_attributes_are_no_text(tmp_path, written, plain):
+    book = read(tmp_path, {"a.md": f"See {written} here.", "b.md": f"See {plain} here."})
+    first, second = book.passages
+    assert first.content == second.content
