@@ -1,6 +1,7 @@
 """What a teacher does with one book's files."""
 
 import asyncio
+import hashlib
 import re
 import secrets
 import time
@@ -108,7 +109,7 @@ class Uploads:
             raise HTTPException(403, OFF)
         book_id = await self._check_takes_uploads()
         room = self._room_for(path, length, await self.shelf.manifest())
-        upload = Upload(id=secrets.token_hex(16), size=0)
+        upload, digest = Upload(id=secrets.token_hex(16), size=0), hashlib.sha256()
         key = self.shelf.key(f"files/{upload.id}")
         async with self._arriving.setdefault(self.shelf.book, asyncio.Semaphore(MAX_ARRIVING)):
             try:
@@ -118,6 +119,8 @@ class Uploads:
                         if upload.size > room:
                             raise self._over_quota(room)
                         arrived.write(chunk)
+                        digest.update(chunk)
+                    upload.sha256 = digest.hexdigest()
                     arrived.seek(0)
                     await self.shelf.storage.put(key, arrived)
             except TimeoutError:

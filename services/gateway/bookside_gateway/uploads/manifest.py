@@ -20,6 +20,7 @@ Stage = Literal["waiting", "reading", "indexing"]
 class Upload(BaseModel):
     id: str
     size: int
+    sha256: str = ""
 
 
 class Selection(BaseModel):
@@ -28,6 +29,9 @@ class Selection(BaseModel):
     files: dict[str, Upload] = {}
     included: list[str] = []
     all_files: bool = False
+
+    def sha256(self, path: str) -> str | None:
+        return self.files[path].sha256 if path in self.files else None
 
     def reading_id(self, withheld: Sequence[str] = ()) -> str:
         """Names what reading them gives, without the `withheld` paths."""

@@ -78,7 +78,7 @@ def overview(manifest: Manifest, review: Report, live: Report, *, quota_bytes: i
             withdrawn=any(is_under(path, each) for each in manifest.withdrawn),
             release_at=max((at for p, at in releases.items() if is_under(path, p)), default=None),
             is_live=path in live.files and live.files[path].state in ("read", "part"),
-            is_changed=draft.files.get(whole) != published.files.get(whole)
+            is_changed=draft.sha256(whole) != published.sha256(whole)
             or included != (path in published.included),
         )
 

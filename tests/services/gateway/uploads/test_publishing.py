@@ -53,6 +53,10 @@ def test_files_are_accounted_for_and_reach_students_only_when_published(teacher)
 
     teacher.change("exam [1].pdf", included=True)
     teacher.http.patch("/api/admin/files", json={"all_files": True}).raise_for_status()
+    listed = teacher.upload({"tides.md": f"{TIDES} Twice a day.", "week 1.zip": week}).listed()
+    is_changed = {path: file["is_changed"] for path, file in listed["files"].items()}
+    assert is_changed["tides.md"]
+    assert {changed for path, changed in is_changed.items() if "week 1" in path} == {False}
     assert "zq" not in teacher.text()
     teacher.publish()
     assert [word in teacher.text() for word in ("zqreef", "zqsand", "zqann")] == [True, True, False]
