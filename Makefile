@@ -4,7 +4,8 @@ QUESTIONS ?= examples/book/questions.jsonl
 BIN := .venv/bin
 UV := $(BIN)/uv
 INSTALL := $(UV) pip install --quiet --python $(BIN)/python --constraint constraints.txt
-NODE_MODULES := widget/node_modules tests/sites/node_modules
+NODE_MODULES := widget/node_modules
+INSTALL_NODE_MODULES = -@! command -v npm > /dev/null || $(MAKE) --silent --keep-going $(NODE_MODULES)
 export PATH := $(CURDIR)/$(BIN):$(PATH):$(CURDIR)/.tools/sbin:$(CURDIR)/.tools/bin
 # Without cached bytecode every start compiles its imports, which takes as long as the rest of it.
 unexport PYTHONDONTWRITEBYTECODE
@@ -16,13 +17,15 @@ demo: .venv/installed  ## Serve the sample book on http://127.0.0.1:8000
 
 test: MARKED := not system and not slow
 test-system: MARKED := system and not slow
+test-system test-slow: NODE_MODULES += tests/sites/node_modules
 test test-system: .venv/installed-dev  ## Run the tests; those that need a missing program are skipped
 	BOOKSIDE_MULTILINGUAL=on $(BIN)/python -m bookside_embedder.fetch
-	-@! command -v npm > /dev/null || $(MAKE) --silent --keep-going $(NODE_MODULES)
+	$(INSTALL_NODE_MODULES)
 	$(BIN)/pytest -m "$(MARKED)" --numprocesses 3 --dist loadfile --no-loadscope-reorder \
 	  --durations 10 -rfE $(FLAGS)
 
 test-slow: .venv/installed-dev  ## Run the tests that the other targets leave out
+	$(INSTALL_NODE_MODULES)
 	$(BIN)/pytest -m slow
 
 test-llama: .venv/installed-dev  ## Answer through a real llama.cpp server

@@ -16,7 +16,7 @@ def need(program):
 
 
 def need_node_modules(folder):
-    """The packages of the package.json in `folder`, which `make test` installs if there is npm."""
+    """The packages of the package.json in `folder`, which make installs if there is npm."""
     modules = ROOT / folder / "node_modules"
     return modules if modules.is_dir() else _do_without(f"{folder}/node_modules")
 

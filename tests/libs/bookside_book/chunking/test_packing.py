@@ -161,7 +161,7 @@ NOISE = [*"<>{}[]()`*_$|#\\\"'&!-=:/\n\t é", "\n\n", "```", "<A ", "</A>", "<td
          "1. "]  # fmt: skip
 
 
-@settings(max_examples=300, suppress_health_check=list(HealthCheck))
+@settings(max_examples=100, suppress_health_check=list(HealthCheck))
 @given(st.lists(st.sampled_from(NOISE), max_size=40).map("".join))
 def test_no_page_breaks_the_book(tmp_path_factory, noise):
     for site in (

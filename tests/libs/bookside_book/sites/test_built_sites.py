@@ -19,7 +19,13 @@ MARKER = re.compile(r"marker\d+x")
 @pytest.mark.parametrize(
     ("files", "build", "base"),
     [
-        pytest.param(awkward.DOCUSAURUS, build_docusaurus, "/book/", id="docusaurus"),
+        pytest.param(
+            awkward.DOCUSAURUS,
+            build_docusaurus,
+            "/book/",
+            id="docusaurus",
+            marks=pytest.mark.system,
+        ),
         pytest.param(awkward.MKDOCS, build_mkdocs, "/book/", id="mkdocs"),
         pytest.param(awkward.MKDOCS_FLAT, build_mkdocs, "/", id="mkdocs-flat"),
         pytest.param(awkward.MDBOOK, build_mdbook, "/book/", id="mdbook"),
