@@ -1,6 +1,8 @@
 """For syntax that is rewritten before Markdown is parsed: where code is, and where boxes are."""
 
 import re
+from collections.abc import Callable, Iterator
+from itertools import groupby
 
 OPENING = r"(?P<margin>(?:[ \t>]|(?:[-*+]|\d{1,9}[.)])[ \t])*+)(?P<fence>`{3,}+(?![^\n]*`)|~{3,}+)"
 _OPENING = re.compile(OPENING)
@@ -37,3 +39,14 @@ class Fences:
         if found := _OPENING.match(line):
             self._closing = closing(found["fence"], found["margin"], any_indent=False)
         return bool(found)
+
+
+def parts_of(text: str) -> Iterator[tuple[bool, str]]:
+    """Each run of lines, after whether it is fenced code."""
+    runs = groupby(text.split("\n"), Fences().holds)
+    return ((is_code, "\n".join(lines)) for is_code, lines in runs)
+
+
+def outside_code(text: str, rewrite: Callable[[str], str]) -> str:
+    """The text with all but its fenced code rewritten."""
+    return "\n".join(part if is_code else rewrite(part) for is_code, part in parts_of(text))

@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Callable
-from itertools import groupby
 
-from bookside_book.formats.fences import Fences
+from bookside_book.formats.fences import parts_of
 
 # It crosses no other tag's start, so that stray ones cost little.
 _INSIDE = r"(?:(?!\{%|%\}).){0,5000}+"
@@ -49,8 +48,8 @@ def without_tags(text: str, warn: Callable[[str], None]) -> str:
             warn("what a Liquid loop lists is left out; the built site has it")
         return _prose(tag)
 
-    for is_code, lines in groupby(text.split("\n"), Fences().holds):
-        part, done = "\n".join(lines), 0
+    for is_code, part in parts_of(text):
+        done = 0
         for tag in () if is_code else _TAG.finditer(part):
             pieces.append(part[done : tag.start()])
             pieces.append(shown(tag))

@@ -1,9 +1,8 @@
 """TeX between MathJax's brackets, rewritten so that a Markdown parser leaves it alone."""
 
 import re
-from itertools import groupby
 
-from bookside_book.formats.fences import Fences
+from bookside_book.formats.fences import outside_code
 
 # It crosses no blank line and no other opening bracket, so that stray ones cost little.
 _BODY = r"(?:(?!\\[(\[](?!\d))[^\n]|\n(?![ \t]*\n)){1,5000}?"
@@ -30,9 +29,7 @@ def with_dollar_maths(text: str, *, backslashes: int = 1) -> str:
             tex = re.sub(r"\\([\\_*])", r"\1", tex)
         return f"${tex}$" if found["inline"] else f"$$ {tex} $$"
 
-    runs = groupby(text.split("\n"), Fences().holds)
-    parts = ((is_code, "\n".join(lines)) for is_code, lines in runs)
-    return "\n".join(part if is_code else maths.sub(rewritten, part) for is_code, part in parts)
+    return outside_code(text, lambda part: maths.sub(rewritten, part))
 
 
 def _starts_line(found: re.Match[str]) -> bool:

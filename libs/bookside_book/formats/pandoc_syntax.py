@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from urllib.parse import quote
 
-from bookside_book.formats.fences import Fences
+from bookside_book.formats.fences import Fences, outside_code
 from bookside_book.formats.maths import with_dollar_maths
 
 _CHUNK_LINE = re.compile(r"([ \t>]*`{3,}) *(\{\w.*\})[ \t]*")
@@ -35,11 +35,7 @@ _SCRIPT_TAGS = {"~": "sub ", "^": "sup "}
 def as_commonmark(text: str) -> str:
     """A chunk's header is percent-encoded, since a fence's may hold no backtick or escape."""
     text = with_dollar_maths("\n".join(_with_headers_encoded(text)))
-    runs = groupby(text.split("\n"), Fences().holds)
-    text = "\n".join(_rewritten(*run) for run in runs)
-    runs = groupby(text.split("\n"), Fences().holds)
-    parts = ((is_code, "\n".join(lines)) for is_code, lines in runs)
-    return "\n".join(part if is_code else with_script_tags(part) for is_code, part in parts)
+    return outside_code(outside_code(text, _rewritten), with_script_tags)
 
 
 def with_script_tags(text: str) -> str:
@@ -66,9 +62,7 @@ def without_picture_attributes(text: str) -> str:
 
     if "){" not in text:
         return text
-    runs = groupby(text.split("\n"), Fences().holds)
-    parts = ((is_code, "\n".join(lines)) for is_code, lines in runs)
-    return "\n".join(part if is_code else _PICTURE.sub(bare, part) for is_code, part in parts)
+    return outside_code(text, lambda part: _PICTURE.sub(bare, part))
 
 
 def without_script_tags(code: str) -> str:
@@ -86,10 +80,7 @@ def _with_headers_encoded(text: str) -> Iterator[str]:
         yield line
 
 
-def _rewritten(is_code: bool, lines: Iterator[str]) -> str:
-    text = "\n".join(lines)
-    if is_code:
-        return text
+def _rewritten(text: str) -> str:
     return _GRID.sub(_pipe_table, _DISPLAY.sub(r"\1```{=tex}\n\g<0>\n\1```", text))
 
 

@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from itertools import groupby
 
-from bookside_book.formats.fences import Fences
+from bookside_book.formats.fences import outside_code
 from bookside_book.formats.kramdown import ATTRIBUTE_LIST
 
 _MATH = r"(?:m:|mml:)?math"
@@ -34,15 +33,13 @@ class SetAside:
         if not ("math" in text and _MATHML.search(text)) and not (attribute_lists and "{:" in text):
             return text
         self._is_converted = attribute_lists and "{: data-type=" in text
-        parts = []
-        for is_code, lines in groupby(text.split("\n"), Fences().holds):
-            part = "\n".join(lines)
-            if not is_code:
-                part = _BROKEN_EMPHASIS.sub(r"\2", _MATHML.sub(self._mark, part))
-                part = _BROKEN_SENTENCE.sub(self._mended, part)
-                part = ATTRIBUTE_LIST.sub(self._mark, part) if attribute_lists else part
-            parts.append(part)
-        return "\n".join(parts)
+
+        def with_marks(part: str) -> str:
+            part = _BROKEN_EMPHASIS.sub(r"\2", _MATHML.sub(self._mark, part))
+            part = _BROKEN_SENTENCE.sub(self._mended, part)
+            return ATTRIBUTE_LIST.sub(self._mark, part) if attribute_lists else part
+
+        return outside_code(text, with_marks)
 
     def _mark(self, found: re.Match[str]) -> str:
         self._pieces.append(found[0])

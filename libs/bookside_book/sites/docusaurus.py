@@ -1,5 +1,6 @@
 """Docusaurus: which files are pages, their addresses and anchors, and its admonitions."""
 
+import math
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
@@ -26,7 +27,7 @@ from bookside_book.model import OutlineEntry, PageError
 from bookside_book.sites.docusaurus_config import Config, Docs
 from bookside_book.sites.docusaurus_sidebars import NUMBER_PREFIX, Sidebars
 from bookside_book.sites.files import SourceFile, find_files
-from bookside_book.sites.outline import is_index, natural
+from bookside_book.sites.outline import index_rank, is_index, natural
 from bookside_book.sites.site import (
     Page,
     PageFile,
@@ -148,10 +149,10 @@ class Docusaurus:
             )
             tree = mdx.parse(text)
         else:
-            # Jekyll runs Liquid only on a page that has front matter.
-            if not self.config.format and names["frontMatter"]:
-                text = liquid.without_tags(text, source.warn)
             if not self.config.format:
+                # Jekyll runs Liquid only on a page that has front matter.
+                if names["frontMatter"]:
+                    text = liquid.without_tags(text, source.warn)
                 text = without_picture_attributes(text)
             tree = parse_markdown(text, is_kramdown=not self.config.format)
         _set_anchors(tree, self.config)
@@ -173,7 +174,7 @@ def _slug(path: PurePosixPath, front_matter: dict[str, Any], docs: Docs) -> str:
     folder = "/".join(["", *map(bare, path.parent.parts), ""])
     slug = front_matter.get("slug")
     if not (slug and isinstance(slug, str)):
-        if path.stem.lower() in ("index", "readme", path.parent.name.lower()):
+        if index_rank(str(path)) < math.inf:
             return folder
         given = front_matter.get("id")
         slug = given if given and isinstance(given, str) else bare(path.stem)
