@@ -1,12 +1,17 @@
 """A busy service delays an answer or has it refused, and never changes it."""
 
 import asyncio
+from functools import partial
 
+import grpc
 import pytest
 
 from benchmarks.harness.loggers import settings_for, started
 from bookside.errors import OverloadedError
-from bookside_gateway import author_answers
+from bookside.rpc.server import serve
+from bookside.settings import Settings
+from bookside.v1 import matcher_pb2_grpc as matcher
+from bookside_gateway import app, author_answers
 from bookside_gateway.http import errors
 from bookside_gateway.turn.book import Book
 from bookside_logger import author_answers as stored_answers
@@ -63,9 +68,23 @@ async def test_a_read_that_the_logger_refuses_has_the_turn_refused(start, paced,
 
 
 async def test_a_match_that_runs_out_of_time_has_the_turn_refused(start, monkeypatch):
-    monkeypatch.setattr(author_answers, "TURN_MATCH_SECONDS", 0)
-    http = await start()
-    assert_error(await http.ask("what time are office hours"), 503, "busy")
+    class Silent(matcher.MatcherServiceServicer):
+        """A real one may reply before even a deadline of zero is noticed."""
+
+        async def Match(self, request, context):
+            await asyncio.Event().wait()
+
+    add = partial(matcher.add_MatcherServiceServicer_to_server, Silent())
+    async with (
+        serve("retriever", add, "127.0.0.1:0", Settings(_env_file=None)) as address,
+        grpc.aio.insecure_channel(address) as channel,
+    ):
+        monkeypatch.setattr(
+            app, "MatcherServiceStub", lambda _: matcher.MatcherServiceStub(channel)
+        )
+        monkeypatch.setattr(author_answers, "TURN_MATCH_SECONDS", 0.05)
+        http = await start()
+        assert_error(await http.ask("what time are office hours"), 503, "busy")
 
 
 async def test_a_page_that_cannot_be_looked_up_has_the_turn_refused(start, paced, monkeypatch):
