@@ -74,10 +74,10 @@ class Bank:
             within = pages.get(path) or (p for p in passages if p.file_path.startswith(path))
             return Sections(within, self.language)
 
-        def teacher(own: Passage, stems: frozenset[str], *, with_all: bool) -> Passage:
+        def teacher(own: Passage, stems: frozenset[str]) -> Passage:
             folder = dirname(own.file_path)
             paths = [own.file_path] * _teaches(pages[own.file_path]) + [folder and f"{folder}/", ""]
-            found = (sections(path).best(stems, with_all=with_all) for path in paths)
+            found = (sections(path).best(stems) for path in paths)
             return next(filter(None, found), own)
 
         def entry(item: Item, own: Passage, stems: frozenset[str], taught: Passage) -> Entry:
@@ -89,7 +89,7 @@ class Bank:
         for exercise_id, asked in grouped(passages).items():
             if item := exercise_item(asked, solutions.get(exercise_id, ()), self.language):
                 stems = self._stems_of(item)
-                yield entry(item, asked[0], stems, teacher(asked[0], stems, with_all=False))
+                yield entry(item, asked[0], stems, teacher(asked[0], stems))
 
         terms: list[Term] = [t for page in pages.values() for t in terms_of(page, self.language)]
         for term, item in zip(terms, term_items(terms, self.language), strict=True):
@@ -97,7 +97,15 @@ class Bank:
             if taught.role not in TEACHING:
                 page = (p for p in pages[taught.file_path] if p.role in TEACHING)
                 defining = (p for p in page for d in p.definitions if d.term.casefold() == name)
-                taught = next(defining, None) or teacher(taught, term.stems, with_all=True)
+                own = sections(taught.file_path)
+                taught = (
+                    next(defining, None)
+                    or own.headed(term.stems)
+                    or sections("").headed(term.stems)
+                    # A page's glossary lists what that page teaches. Other pages only use the term.
+                    or own.best(term.stems, with_all=True)
+                    or taught
+                )
             yield replace(entry(item, term.passage, term.all_stems, taught), term=name)
 
     def _stems_of(self, item: Item) -> frozenset[str]:

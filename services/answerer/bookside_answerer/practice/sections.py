@@ -1,4 +1,4 @@
-"""Finding the section that teaches an item, by the words that they share."""
+"""Finding the section that teaches an item: by a heading, or by the words that they share."""
 
 import math
 from collections import Counter, defaultdict
@@ -17,9 +17,20 @@ class Sections:
     def __init__(self, passages: Iterable[Passage], language: Language) -> None:
         self._passages = [passage for passage in passages if passage.role in TEACHING]
         self._holders: dict[str, dict[int, int]] = defaultdict(dict)
+        self._headings: dict[frozenset[str], Passage] = {}
+        # Text right under a heading comes before text under one of its subheadings.
+        own = [(heading, p) for p in self._passages for heading in p.trail[-1:]]
+        above = [(heading, p) for p in self._passages for heading in p.trail[:-1]]
+        for heading, passage in own + above:
+            self._headings.setdefault(frozenset(language.stems(heading)), passage)
         for at, passage in enumerate(self._passages):
             for stem, count in Counter(language.stems(passage.search_text)).items():
                 self._holders[stem][at] = count
+
+    def headed(self, stems: frozenset[str]) -> Passage | None:
+        """The start of the section whose heading has them all, and least besides."""
+        fitting = [heading for heading in self._headings if stems and stems <= heading]
+        return self._headings[min(fitting, key=len)] if fitting else None
 
     def best(self, stems: Collection[str], *, with_all: bool = False) -> Passage | None:
         """The first of the passages that are most about them."""

@@ -18,8 +18,8 @@ OTHERS = {
 }
 
 
-def items_of(folder, page, language="en"):
-    passages = list(passages_of(read(folder, {"a.md": f"# Pots\n\n{page}"})))
+def items_of(folder, page, language="en", others=()):
+    passages = list(passages_of(read(folder, {"a.md": f"# Pots\n\n{page}", **dict(others)})))
     bank = Bank(Description(language=language), passages)
     items = [entry.item for entry in bank.entries([])]
     assert items or not has_items(passages, bank.language)
@@ -90,6 +90,24 @@ def test_a_term_with_no_rivals_or_a_telling_definition_is_an_open_question(tmp_p
 def test_no_option_stands_out_by_opening_with_a_capital(tmp_path, term, options):
     item, *_ = items_of(tmp_path, glossary({term: "a piece that bends when hot"} | OTHERS))
     assert (item.options, item.key) == (options, 0)
+
+
+@pytest.mark.parametrize(
+    ("own", "other", "link"),
+    [
+        ("## Clay\n\n**Wedging** is the kneading of wet clay.", "## Wedging\n\nTurn.", "a#clay"),
+        ("", "## Wedging tables\n\nUse plaster.\n\n## Wedging\n\nPress and turn.", "b#wedging"),
+        ("## Clay\n\nPress and turn it, for wedging.", "", "a#clay"),
+        ("", "", "a#glossary"),
+    ],
+    ids=["defined", "a heading", "used beside its glossary", "none of these"],
+)
+def test_a_term_never_links_to_another_page_that_only_uses_it(tmp_path, own, other, link):
+    passing = "# Studio\n\n## Cleaning\n\nWash after wedging. Wedging, and more wedging, is dusty."
+    others = {"b.md": f"{passing}\n\n{other}"}
+    item, *_ = items_of(tmp_path, f"{own}\n\n{glossary(OTHERS)}", others=others)
+    assert "kneading" in item.answer
+    assert item.section.url.rpartition("/")[2] == link
 
 
 def test_an_index_entry_for_latex_is_no_part_of_an_item(tmp_path):
