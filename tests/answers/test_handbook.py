@@ -121,6 +121,13 @@ def test_a_summary_follows_the_outline(ask, question, page, wanted):
     assert len(reply["sources"]) > 1
 
 
+def test_a_quoted_name_is_summarised_only_if_a_heading_has_all_of_it(ask):
+    assert "The sections of “Client Libraries”" in ask("Summarise “Libraries”")["answer"]
+    assert sections(ask("Summarise “Fuses”")) == ["Fuses"]
+    similar = ask("Summarise “Shared Ownership”")
+    assert ("The sections of" in similar["answer"], similar["missing"]) == (False, ["Shared"])
+
+
 def test_a_summary_is_in_the_books_order_and_leaves_exercises_out(ask):
     assert sections(ask("summarise chapter 1")) == ["Friction", "Work", "Momentum"]
 

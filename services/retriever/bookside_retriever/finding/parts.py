@@ -9,7 +9,7 @@ from bookside.v1 import search_pb2 as pb
 from bookside.v1.common_pb2 import OutlineEntry, Passage
 from bookside_retriever.finding.search_state import Search
 from bookside_retriever.ranking import places
-from bookside_retriever.ranking.rerank import NOT_ANSWERS
+from bookside_retriever.ranking.rerank import NOT_ANSWERS, Ranking
 from bookside_retriever.store import outline
 from bookside_retriever.store.index import without_solutions
 from bookside_retriever.store.outline import Place
@@ -102,6 +102,14 @@ async def about_address(search: Search, url: str) -> None:
         await search.give_unranked(search.message.text)
 
 
+def _on_subject(ranking: Ranking, search: Search) -> list[Place]:
+    kind, name = search.message.request_type, places.quoted_name(search.message.text)
+    if name and kind != "locate":  # A part with a similar name is another part.
+        return places.by_heading(name, ranking, search.index)
+    # A page that only mentions a subject is no summary of it, so passages are quoted instead.
+    return places.by_subject(ranking, search.index, headed=kind == "summary")
+
+
 async def about_part(search: Search, named: Sequence[Reference]) -> None:
     message, page = search.message, search.ranker.page
     near = search.topic.passages[0].file_path if search.topic.passages else page
@@ -120,9 +128,7 @@ async def about_part(search: Search, named: Sequence[Reference]) -> None:
         await _about_place(place, search)
     elif message.subject and not message.points_at_page:
         ranking = await search.best_ranking()
-        # A page that only mentions a subject is no summary of it, so passages are quoted instead.
-        is_summary = message.request_type == "summary"
-        await _give_part(places.by_subject(ranking, search.index, headed=is_summary), search)
+        await _give_part(_on_subject(ranking, search), search)
         await search.give(ranking)
     else:
         await _about_place(_in_hand(search), search)

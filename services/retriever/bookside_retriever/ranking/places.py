@@ -24,21 +24,39 @@ HEADS, TITLES = 0.8, 0.5
 _QUOTED = re.compile(r"[\"“„«「](.+)[\"”“»」]")
 
 
+def quoted_name(text: str) -> str:
+    return found[1] if (found := _QUOTED.search(text)) else ""
+
+
 def by_title(text: str, near: str, index: Index) -> Place | None:
     """The entry whose title the message quotes, as a follow-up does, or mostly consists of.
 
     Of several with that title, the nearest to the page `near`.
     """
-    said, quoted = letters(text), {letters(title) for title in _QUOTED.findall(text)}
+    said, quoted = letters(text), letters(quoted_name(text))
     entries = list(walk(index.catalog.outline))
     at = next((n for n, entry in enumerate(entries) if near and entry.file_path == near), 0)
     named = []
     for n, entry in enumerate(entries):
         page = index.catalog.find_page(entry.file_path) if "#" not in entry.url else None
         for title in filter(None, map(letters, [entry.title, page.title if page else ""])):
-            if title in quoted or (title in said and 2 * len(title) > len(said)):
+            if title == quoted or (title in said and 2 * len(title) > len(said)):
                 named.append((-len(title), abs(n - at), n))
     return Place(entries[min(named)[-1]]) if named else None
+
+
+def by_heading(name: str, ranking: Ranking, index: Index) -> list[Place]:
+    """The best-ranked page or section whose heading has all of the name, if one does."""
+    language = index.catalog.language
+    wanted = set(heading_terms(name, language))
+    for passage in ranking.passages if wanted else ():
+        entry = entry_of(passage, index.catalog.outline)
+        if wanted <= set(heading_terms(f"{entry.title} {passage.title}", language)):
+            return [Place(entry)]
+        for heading in passage.trail:
+            if wanted <= set(heading_terms(heading, language)):
+                return [Place(entry, heading)]
+    return []
 
 
 def by_subject(ranking: Ranking, index: Index, *, headed: bool = False) -> list[Place]:
