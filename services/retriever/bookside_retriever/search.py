@@ -12,7 +12,7 @@ from bookside_retriever.finding import parts, pointing
 from bookside_retriever.finding.search_state import Search
 from bookside_retriever.models import EmbedderCalls
 from bookside_retriever.ranking.rerank import NOT_ANSWERS, Ranker
-from bookside_retriever.store.index import Index, Scope
+from bookside_retriever.store.index import Catalog, Index, Scope
 from bookside_retriever.understanding import queries
 from bookside_retriever.understanding.message import (
     Message,
@@ -31,12 +31,12 @@ MAY_POINT_BACK = 0.05
 FEWEST_TERMS, ABOUT_THE_BOOK = 3, 0.3
 
 
-def _named(message: Message) -> list[Reference]:
+def _named(message: Message, catalog: Catalog) -> list[Reference]:
     """In "first class functions" the words go on to a subject, and so name no part of the book."""
     starts = {word.start for word in message.subject}
     return [
         reference
-        for reference in references(message.text)
+        for reference in references(message.text, catalog.outline)
         if not (reference.is_ordinal and reference.span[1] + 1 in starts)
     ]
 
@@ -49,9 +49,8 @@ def _names_only(message: Message, named: Sequence[Reference]) -> bool:
 
 async def _find_offered(search: Search, offer: pb.Offer) -> None:
     if not offer.target and offer.type == common.REQUEST_TYPE_QUIZ:
-        await parts.about_part(
-            search, [part for part in _named(search.message) if not part.is_item]
-        )
+        named = _named(search.message, search.catalog)
+        await parts.about_part(search, [part for part in named if not part.is_item])
     elif not offer.target:
         await parts.contents(search)
     elif shape_of(offer.type) is not Shape.PASSAGES:
@@ -116,7 +115,7 @@ async def search(
     if is_known:
         message, named = as_it_stands(asked.query, name_of(asked.offer.type), catalog), []
     else:
-        named = _named(message := await read(asked.query, attachment=asked.attachment))
+        named = _named(message := await read(asked.query, attachment=asked.attachment), catalog)
         if message.label in ("explain", "locate.contents") and _names_only(message, named):
             message = replace(message, label="summary")
 

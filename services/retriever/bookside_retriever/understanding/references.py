@@ -58,7 +58,14 @@ def _named(text: str) -> set[tuple[str, str]]:
     return {(_UNITS.get(unit, unit), _plain(n)) for unit, n in _NAMED.findall(text.casefold())}
 
 
-def references(text: str) -> list[Reference]:
+def _groups(unit: str, entries: Sequence[OutlineEntry]) -> list[OutlineEntry]:
+    """Those that list parts of that kind, as "Episodes" lists episodes."""
+    plurals = f"{unit}s", f"{unit}es"
+    return [entry for entry in walk(entries) if entry.children and entry.title.lower() in plurals]
+
+
+def references(text: str, outline: Sequence[OutlineEntry]) -> list[Reference]:
+    """The book's `outline` may have a word of its own for its parts."""
     text = text.lower()
     found = [(match[1], match[2], match.span()) for match in _AFTER.finditer(text)]
     found += [("chapter", match[1], match.span()) for match in _COUNTER.finditer(text)]
@@ -66,7 +73,7 @@ def references(text: str) -> list[Reference]:
     return [
         Reference(_UNITS.get(unit, unit), _plain(number), span, (unit, number, span) in ordinals)
         for unit, number, span in found + ordinals
-        if unit in _UNITS
+        if unit in _UNITS or _groups(unit, outline)
     ][:3]
 
 
@@ -99,6 +106,8 @@ def _find(
         named = [e for e in everything if (reference.unit, reference.number) in _labels(e)]
         if named or "." not in reference.number:
             return named
+    if groups := _groups(reference.unit, entries):
+        return [e for group in groups for e in _find(reference, group.children, inside=False)]
     # Where modules hold numbered pages, "chapter 2" is such a page, and not "Module 2".
     unlabelled = [e for e in everything if not any(unit in _UNITS for unit, _ in _labels(e))]
     if any(any(_numbers(entry)) for entry in unlabelled):

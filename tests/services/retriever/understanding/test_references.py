@@ -23,6 +23,15 @@ MODULES = [
     )
     for m in (1, 2)
 ]
+GROUPED = [
+    entry(group, "", "", *(entry(f"On {name}", f"{group}/{name}.md") for name in names))
+    for group, names in {
+        "Katas": ["01-loops", "03-maps"],
+        "lectures": ["01-types", "02-trees"],
+        "labs": ["01-tools", "02-tests"],
+        "ROS": ["nodes", "topics"],
+    }.items()
+]
 PLAIN = [entry("Shells", "shells.md"), entry("Editors", "editors.md")]
 
 
@@ -44,15 +53,19 @@ PLAIN = [entry("Shells", "shells.md"), entry("Editors", "editors.md")]
         (NUMBERED, "总结第2章", "", "genes.md"),
         (NUMBERED, "अध्याय 1 का सारांश", "", "cells.md"),
         (PLAIN, "lecture 2", "", "editors.md"),
+        (GROUPED, "summarise kata 3", "", "Katas/03-maps.md"),
+        (GROUPED, "the first kata", "labs/01-tools.md", "Katas/01-loops.md"),
+        (GROUPED, "kata 2", "", None),
+        (GROUPED, "lab 2", "lectures/02-trees.md", "labs/02-tests.md"),
     ],
 )
 def test_a_number_leads_to_the_part_that_the_book_gives_it(outline, said, page, wanted):
-    place = resolve(references(said), outline, page)
+    place = resolve(references(said, outline), outline, page)
     assert (place and place.entry.file_path) == wanted
 
 
 def test_a_section_inside_a_page_is_found_by_its_chapter():
-    place = resolve(references("section 2.3"), NUMBERED, "")
+    place = resolve(references("section 2.3", NUMBERED), NUMBERED, "")
     assert (place.entry.file_path, place.number) == ("genes.md", "2.3")
 
 
@@ -60,4 +73,4 @@ def test_a_section_inside_a_page_is_found_by_its_chapter():
     "said", ["what is ROS 2", "Was ist ROS 2?", "i have a lab in 10 mins", "the second law"]
 )
 def test_other_numbers_point_nowhere(said):
-    assert references(said) == []
+    assert references(said, GROUPED) == []
