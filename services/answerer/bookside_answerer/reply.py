@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from textwrap import indent
 
 from bookside.languages import Language, language, say
+from bookside.passages import escaped
 from bookside.v1.answerer_pb2 import Answer, AuthorText, Part, SectionLink
 from bookside.v1.common_pb2 import Outcome, Passage, Source
 from bookside.v1.search_pb2 import Offer, SearchResponse
 
-_MARKUP = re.compile(r"[\\`*_\[\]<>$|~]")
 # Outside code and maths, brackets round a number would be taken for a citation mark.
 _LOOKS_LIKE_A_MARK = re.compile(r"(?s)(`+|~{3,}).*?\1|\$[^$\n]+\$|(?<![\w\\])\[(?=\d+\](?!\())")
 
@@ -55,19 +55,19 @@ def _markdown(part: Part, code: str) -> str:
         case "quotation" if part.quotation.marks:
             marks = " ".join(f"[{mark}]" for mark in part.quotation.marks)
             text = indent(_without_marks(part.quotation.text), "> ", lambda line: True)
-            return f"**{_escaped(part.quotation.heading)}** {marks}\n" + text.replace("> \n", ">\n")
+            return f"**{escaped(part.quotation.heading)}** {marks}\n" + text.replace("> \n", ">\n")
         case "sections":
             return "\n".join(map(_list_item, part.sections.links))
         case "author_text":
             return _by_author(part.author_text, code)
         case _:
-            return part.model_text or _escaped(part.notice)
+            return part.model_text or escaped(part.notice)
 
 
 def _list_item(link: SectionLink) -> str:
     sentence = f": {' '.join(_without_marks(link.sentence).split())}" if link.sentence else ""
     mark = f" [{link.mark}]" if link.mark else ""
-    return f"{'  ' * link.depth}- **{_escaped(link.title)}**{sentence}{mark}"
+    return f"{'  ' * link.depth}- **{escaped(link.title)}**{sentence}{mark}"
 
 
 def _by_author(written: AuthorText, code: str) -> str:
@@ -76,11 +76,7 @@ def _by_author(written: AuthorText, code: str) -> str:
         question = " ".join(written.question.split())
         heading = say("The author's answer to “{question}”", code, question=question[:300])
     link = f"[{written.mark}]" if written.mark else f"<{written.url}>" if written.url else ""
-    return "\n\n".join(filter(None, [f"**{_escaped(heading)}**", written.answer, link]))
-
-
-def _escaped(text: str) -> str:
-    return _MARKUP.sub(r"\\\g<0>", text)
+    return "\n\n".join(filter(None, [f"**{escaped(heading)}**", written.answer, link]))
 
 
 def _without_marks(markdown: str) -> str:

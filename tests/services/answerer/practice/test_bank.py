@@ -165,6 +165,12 @@ def test_a_solution_loses_its_label_only_where_that_stands_apart(tmp_path, solut
     assert item.answer == answer
 
 
+def test_a_solution_keeps_the_headings_that_part_it(tmp_path):
+    solution = "### Solution\n\n#### Pros\n\n- It is cheap\n\n#### Cons\n\n- It cracks"
+    (item,) = items_of(tmp_path, f"## Exercise 1\n\nWhy fire in a pit?\n\n{solution}")
+    assert item.answer == "**Pros**\n\n- It is cheap\n\n**Cons**\n\n- It cracks"
+
+
 def test_an_index_of_an_earlier_release_gives_an_empty_bank():
     old = common.Passage(file_path="a.md", url="/a", content="Why?", role=common.ROLE_EXERCISE)
     assert Bank(Description(), [old]).entries([]) == []

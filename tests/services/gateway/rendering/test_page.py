@@ -1,8 +1,12 @@
 """A page as the front page shows it."""
 
+import pytest
+
 from bookside.v1.common_pb2 import ROLE_SOLUTION, Passage
+from bookside_cli.indexing import passages_of
 from bookside_gateway.rendering.page import PART_PASSAGES, part_of, sections
 from bookside_gateway.rendering.tree import text_of
+from tests.libs.bookside_book.books import read
 
 SITE = "https://book.example.org"
 
@@ -22,6 +26,19 @@ def test_a_page_has_its_headings_whole_listings_and_folded_solutions():
         ("pre", "a;\nb;\n"),
         ("details", "Forty-two."),
     ]
+
+
+@pytest.mark.parametrize("margin", ["", "> "])
+def test_a_table_that_was_cut_is_one_again_and_the_next_stays_apart(tmp_path, margin):
+    def table(name, count):
+        rows = [f"{name} | heat", "---|---", *(f"cone {n} | {n} degrees" for n in range(count))]
+        return "\n".join(margin + row for row in rows)
+
+    page = f"{margin}The cones:\n{margin}\n{table('cone', 200)}\n\n{table('bar', 200)}"
+    passages = list(passages_of(read(tmp_path, {"a.md": page})))
+    assert len(passages) > 4
+    text = text_of(*sections(passages, SITE))
+    assert (text.count("heat"), text.count("degrees"), text.count("|")) == (2, 400, 0)
 
 
 def test_a_long_page_is_read_in_parts_that_lead_to_each_other_and_lose_nothing():
