@@ -3,6 +3,8 @@
 import tomllib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -89,10 +91,27 @@ def _files_in(entries: Sequence[OutlineEntry]) -> Iterator[str]:
         yield from _files_in(entry.children)
 
 
+def _is_numbered(item: dict[str, object]) -> bool:
+    """Whether Jupyter Book numbers the chapters of this part or book."""
+    settings = [item, item.get("defaults"), "chapters" in item and item.get("options")]
+    is_on = any(isinstance(each, dict) and each.get("numbered") for each in settings)
+    return is_on and ("chapters" in item or "parts" in item)
+
+
 def listed_chapters(root: Path, paths: Sequence[str]) -> list[OutlineEntry]:
     """The table of contents of a Quarto, MyST or Jupyter Book source; empty for any other."""
     by_name = {name: path for path in paths for name in (path.rpartition(".")[0], path)}
     seen: set[int] = set()
+
+    numbers = count(1)
+
+    def numbered(listed: Sequence[OutlineEntry]) -> Iterator[OutlineEntry]:
+        """Chapters are counted on from one part to the next."""
+        for entry in listed:
+            if not entry.file_path:
+                yield replace(entry, children=tuple(numbered(entry.children)))
+            else:
+                yield replace(entry, number=entry.number or str(next(numbers)))
 
     def entries(item: object, depth: int = 0) -> Iterator[OutlineEntry]:
         if isinstance(item, str) and item in by_name:
@@ -104,6 +123,8 @@ def listed_chapters(root: Path, paths: Sequence[str]) -> list[OutlineEntry]:
                 yield from (entry for member in item for entry in entries(member, 2))
                 return
             children = tuple(e for key in _NESTED for e in entries(item.get(key), depth + 1))
+            if _is_numbered(item):
+                children = tuple(numbered(children))
             names = [name for key in _NAMED if isinstance(name := item.get(key), str)]
             path = next((by_name[name] for name in names if name in by_name), "")
             if not names or "root" in item or depth < 2:

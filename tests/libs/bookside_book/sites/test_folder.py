@@ -103,6 +103,38 @@ def test_neither_the_data_folder_nor_a_link_out_is_read(tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("contents", "numbers"),
+    [
+        (
+            "parts: [{caption: A, numbered: true, chapters: [{file: a}]},"
+            " {caption: B, chapters: [{file: b}]},"
+            " {caption: C, numbered: true, chapters: [{file: c}]}]",
+            ["", "1", "", "2"],
+        ),
+        (
+            "defaults: {numbered: true}\nparts: [{caption: A, chapters: [{file: a}]},"
+            " {caption: B, chapters: [{file: b}, {file: c}]}]",
+            ["", "1", "2", "3"],
+        ),
+        (
+            "options: {numbered: true}\nchapters: [{file: a, sections: [{file: b}]}, {file: c}]",
+            ["", "1", "", "2"],
+        ),
+        ("chapters: [{file: a}, {file: b}, {file: c}]", [""] * 4),
+    ],
+)
+def test_a_jupyter_book_has_the_chapter_numbers_that_it_asks_for(tmp_path, contents, numbers):
+    def pages(entries):
+        for entry in entries:
+            yield from [entry] * bool(entry.file_path)
+            yield from pages(entry.children)
+
+    files = {f"{name}.md": "Some text." for name in ("intro", "a", "b", "c")}
+    book = read(tmp_path, files | {"_toc.yml": f"format: jb-book\nroot: intro\n{contents}"})
+    assert [page.number for page in pages(book.outline)] == numbers
+
+
+@pytest.mark.parametrize(
     ("files", "cause"),
     [
         ({"_config.yml": "", "index.html": "---\n---\n{{ a }}"}, "Jekyll"),
