@@ -70,14 +70,23 @@ def _stands_alone(prompt: str, language: Language) -> bool:
     return is_sized and not (lacks_picture or cues.has("builds_on", text, language))
 
 
+def _task_and_hints(text: str) -> tuple[str, str]:
+    """A hint stays in the task if more than its own paragraph follows, since the task may go on."""
+    first = _HINTS.search(text)
+    if not (first and first.start()):
+        return text, ""
+    task, hints = text[: first.start()].rstrip(), text[first.start() :].lstrip()
+    goes_on = any("\n\n" in hint.strip("*_ \n") for hint in _HINTS.split(hints))
+    return (text, "") if goes_on else (task, hints)
+
+
 def exercise_item(
     asked: Sequence[Passage], solution: Sequence[Passage], language: Language
 ) -> Item | None:
     first, text = asked[0], rejoined(asked)
-    exercise, hints = first.exercise, _HINTS.search(text)
+    exercise = first.exercise
     item = Item(id=exercise.id, origin=ITEM_ORIGIN_EXERCISE, answer=_solution_text(solution))
-    if hints and hints.start():
-        text, item.hint = text[: hints.start()].rstrip(), text[hints.start() :]
+    text, item.hint = _task_and_hints(text)
     keys = {passage.exercise.key for passage in solution if passage.exercise.HasField("key")}
     options = list(map(_with_code, exercise.options))
     if len(keys) == 1 and 0 <= min(keys) < len(options) <= MAX_OPTIONS:

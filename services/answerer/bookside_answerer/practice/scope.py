@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from bookside.languages import language
 from bookside.moved_pages import page_of
 from bookside.v1.common_pb2 import OutlineEntry, Passage
 from bookside.v1.search_pb2 import VARIANT_AGAIN, VARIANT_CONTENTS, SearchResponse
@@ -75,8 +76,11 @@ def searched(found: SearchResponse, min_confidence: float) -> Scope:
         return WHOLE_BOOK
     asked = (term for term in found.terms if term.weight >= TOPIC_WEIGHT and term.word)
     topic = frozenset(() if request.exact else (term.stem for term in asked))
+    searched_for = {term.stem for term in found.terms}
     if not request.places or search_confidence(found) < min_confidence:
-        return Scope(request.subject, topic=topic)
+        # The set bears the subject's name, so its items must have all of that.
+        in_name = set(language(found.book_language).stems(request.subject))
+        return Scope(request.subject, topic=topic and topic | (in_name & searched_for))
     sections = frozenset(passage.url for passage in found.surroundings)
     # The author may have written an item for a page, and for no one section of it.
     tops = {p.url.partition("#")[0] for p in found.surroundings if p.position == 0}

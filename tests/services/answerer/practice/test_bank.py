@@ -165,6 +165,20 @@ def test_a_solution_loses_its_label_only_where_that_stands_apart(tmp_path, solut
     assert item.answer == answer
 
 
+@pytest.mark.parametrize(
+    ("rest", "is_moved"),
+    [
+        ("Hint: Weigh it.", True),
+        ("**Hint**\n\nWeigh it.\n\n**Hint 2:** Then dry it.", True),
+        ("**Hint**\n\nWeigh it.\n\nThen find its volume too.", False),
+    ],
+)
+def test_a_hint_never_takes_the_rest_of_the_task_with_it(tmp_path, rest, is_moved):
+    task = "How much water is in the pot?"
+    (item,) = items_of(tmp_path, f"## Exercise 1\n\n{task}\n\n{rest}")
+    assert (item.prompt, item.hint) == ((task, rest) if is_moved else (f"{task}\n\n{rest}", ""))
+
+
 def test_a_solution_keeps_the_headings_that_part_it(tmp_path):
     solution = "### Solution\n\n#### Pros\n\n- It is cheap\n\n#### Cons\n\n- It cracks"
     (item,) = items_of(tmp_path, f"## Exercise 1\n\nWhy fire in a pit?\n\n{solution}")
