@@ -121,19 +121,28 @@ def test_a_summary_follows_the_outline(ask, question, page, wanted):
     assert len(reply["sources"]) > 1
 
 
-def test_a_quoted_name_is_summarised_only_if_a_heading_has_all_of_it(ask):
+def test_a_quoted_name_may_be_in_a_heading_or_in_the_text(ask):
     assert "The sections of “Client Libraries”" in ask("Summarise “Libraries”")["answer"]
     assert sections(ask("Summarise “Fuses”")) == ["Fuses"]
-    similar = ask("Summarise “Shared Ownership”")
-    assert ("The sections of" in similar["answer"], similar["missing"]) == (False, ["Shared"])
+    assert sections(ask("Summarise “two-wire bus”"))[0] == "CAN"
 
 
 def test_a_summary_is_in_the_books_order_and_leaves_exercises_out(ask):
     assert sections(ask("summarise chapter 1")) == ["Friction", "Work", "Momentum"]
 
 
-@pytest.mark.parametrize("question", ["summarise chapter 19", "quiz me on chapter 19"])
-def test_a_chapter_that_the_book_lacks_is_declined(ask, question):
+@pytest.mark.parametrize(
+    "question",
+    [
+        "summarise chapter 19",
+        "quiz me on chapter 19",
+        "Summarise “Shared Ownership”",
+        'Quiz me on "Fluid Mechanics"',
+        "Show me the solution to exercise 5.2",
+        "Give me a hint for exercise 3.5",
+    ],
+)
+def test_a_part_that_the_book_lacks_is_declined(ask, question):
     assert not ask(question)["answered"]
 
 

@@ -42,9 +42,13 @@ def _named(message: Message, catalog: Catalog) -> list[Reference]:
 
 
 def _names_only(message: Message, named: Sequence[Reference]) -> bool:
-    """Whether its whole subject is a numbered part of the book, as in "explain chapter 4"."""
-    spans = [range(*reference.span) for reference in named if not reference.is_item]
+    """Whether its whole subject is what it numbers, as in "explain chapter 4"."""
+    spans = [range(*reference.span) for reference in named]
     return bool(spans) and all(any(w.start in span for span in spans) for w in message.subject)
+
+
+def _names_only_an_item(message: Message, named: Sequence[Reference]) -> bool:
+    return any(reference.is_item for reference in named) and _names_only(message, named)
 
 
 async def _find_offered(search: Search, offer: pb.Offer) -> None:
@@ -85,15 +89,18 @@ async def _find_again(search: Search) -> None:
 async def _find(search: Search, named: Sequence[Reference]) -> None:
     message = search.message
     wants_help = message.label in ("quiz.hint", "quiz.solution")
+    has_selection = bool(search.asked.selected_text.strip())
     if message.request_type == "small_talk":
         await _find_for_remark(search)
-    elif item := await pointing.find_item(search, named) or (
-        await pointing.find_exercise(search) if wants_help else None
-    ):
+    elif item := await pointing.find_item(search, named):
+        await pointing.about_item(search, item)
+    elif wants_help and not has_selection and _names_only_an_item(message, named):
+        await search.give_unranked(message.text)  # The book has no exercise of that number.
+    elif wants_help and (item := await pointing.find_exercise(search)):
         await pointing.about_item(search, item)
     elif is_about_a_part(message.label) and not wants_help:
         await parts.about_part(search, [reference for reference in named if not reference.is_item])
-    elif search.asked.selected_text.strip():
+    elif has_selection:
         await pointing.about_selection(search)
     elif message.label == "continue" and not message.subject and search.topic.passages:
         await pointing.read_on(search)
@@ -116,7 +123,8 @@ async def search(
         message, named = as_it_stands(asked.query, name_of(asked.offer.type), catalog), []
     else:
         named = _named(message := await read(asked.query, attachment=asked.attachment), catalog)
-        if message.label in ("explain", "locate.contents") and _names_only(message, named):
+        numbered = [reference for reference in named if not reference.is_item]
+        if message.label in ("explain", "locate.contents") and _names_only(message, numbered):
             message = replace(message, label="summary")
 
     topic = Topic()

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Sequence
 
-from bookside.languages import cues, language
+from bookside.languages import cues, language, letters
 from bookside.v1 import common_pb2 as common
 from bookside.v1 import search_pb2 as pb
 from bookside.v1.common_pb2 import OutlineEntry, Passage
 from bookside_retriever.finding.search_state import Search
 from bookside_retriever.ranking import places
-from bookside_retriever.ranking.rerank import NOT_ANSWERS, Ranking
+from bookside_retriever.ranking.rerank import NOT_ANSWERS
 from bookside_retriever.store import outline
 from bookside_retriever.store.index import without_solutions
 from bookside_retriever.store.outline import Place
@@ -102,12 +102,17 @@ async def about_address(search: Search, url: str) -> None:
         await search.give_unranked(search.message.text)
 
 
-def _on_subject(ranking: Ranking, search: Search) -> list[Place]:
+async def _about_subject(search: Search) -> None:
     kind, name = search.message.request_type, places.quoted_name(search.message.text)
+    ranking = await search.best_ranking()
     if name and kind != "locate":  # A part with a similar name is another part.
-        return places.by_heading(name, ranking, search.index)
-    # A page that only mentions a subject is no summary of it, so passages are quoted instead.
-    return places.by_subject(ranking, search.index, headed=kind == "summary")
+        found = places.by_heading(name, ranking, search.index)
+        if not (found or any(letters(name) in letters(p.search_text) for p in ranking.passages)):
+            return await search.give_unranked(search.message.text)
+    else:  # A page that only mentions a subject is no summary of it, so passages are quoted.
+        found = places.by_subject(ranking, search.index, headed=kind == "summary")
+    await _give_part(found, search)
+    return await search.give(ranking)
 
 
 async def about_part(search: Search, named: Sequence[Reference]) -> None:
@@ -127,8 +132,6 @@ async def about_part(search: Search, named: Sequence[Reference]) -> None:
     elif place := places.by_title(message.text, near, search.index):
         await _about_place(place, search)
     elif message.subject and not message.points_at_page:
-        ranking = await search.best_ranking()
-        await _give_part(_on_subject(ranking, search), search)
-        await search.give(ranking)
+        await _about_subject(search)
     else:
         await _about_place(_in_hand(search), search)

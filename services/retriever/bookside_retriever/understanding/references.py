@@ -97,6 +97,11 @@ def _numbers(entry: OutlineEntry) -> tuple[str, str, str]:
     return shown, labelled, _leading_number(PurePosixPath(entry.file_path).name).partition(".")[0]
 
 
+def _nth(reference: Reference, entries: Sequence[OutlineEntry]) -> list[OutlineEntry]:
+    at = int(reference.number) if reference.number.isdecimal() else 0
+    return list(entries[at - 1 : at]) if at else []
+
+
 def _find(
     reference: Reference, entries: Sequence[OutlineEntry], *, inside: bool
 ) -> list[OutlineEntry]:
@@ -108,6 +113,10 @@ def _find(
             return named
     if groups := _groups(reference.unit, entries):
         return [e for group in groups for e in _find(reference, group.children, inside=False)]
+    # A part is a caption over chapters, and their numbers are not its own.
+    captions = [entry for entry in entries if entry.children and not entry.file_path]
+    if reference.unit == "part" and captions and not any(any(_numbers(e)) for e in captions):
+        return _nth(reference, captions)
     # Where modules hold numbered pages, "chapter 2" is such a page, and not "Module 2".
     unlabelled = [e for e in everything if not any(unit in _UNITS for unit, _ in _labels(e))]
     if any(any(_numbers(entry)) for entry in unlabelled):
@@ -119,8 +128,7 @@ def _find(
                 return found
             if not inside:
                 return []
-    at = int(reference.number) if reference.number.isdecimal() else 0
-    return list(entries[at - 1 : at]) if at else []
+    return _nth(reference, entries)
 
 
 def resolve(named: Sequence[Reference], outline: Sequence[OutlineEntry], page: str) -> Place | None:

@@ -32,6 +32,11 @@ GROUPED = [
         "ROS": ["nodes", "topics"],
     }.items()
 ]
+IN_PARTS = [
+    entry("Welcome", "welcome.md"),
+    entry("Basics", "", "", entry("Clay", "clay.md", "1"), entry("Tools", "tools.md", "2")),
+    entry("Firing", "", "", entry("Kilns", "kilns.md", "3")),
+]
 PLAIN = [entry("Shells", "shells.md"), entry("Editors", "editors.md")]
 
 
@@ -62,6 +67,11 @@ PLAIN = [entry("Shells", "shells.md"), entry("Editors", "editors.md")]
 def test_a_number_leads_to_the_part_that_the_book_gives_it(outline, said, page, wanted):
     place = resolve(references(said, outline), outline, page)
     assert (place and place.entry.file_path) == wanted
+
+
+@pytest.mark.parametrize(("said", "title"), [("part 2", "Firing"), ("chapter 2", "Tools")])
+def test_parts_are_counted_apart_from_their_chapters(said, title):
+    assert resolve(references(said, IN_PARTS), IN_PARTS, "").entry.title == title
 
 
 def test_a_section_inside_a_page_is_found_by_its_chapter():
