@@ -16,7 +16,8 @@ def escaped(text: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", text)
 
 
-def _shared_depth(*trails: Sequence[str]) -> int:
+def shared_depth(*trails: Sequence[str]) -> int:
+    """How many headings, from the top, they all have in common."""
     return len(list(takewhile(lambda names: len(set(names)) == 1, zip(*trails, strict=False))))
 
 
@@ -32,9 +33,9 @@ def rejoined(passages: Sequence[Passage]) -> str:
 
     A heading that stands over only some of them is kept, in bold.
     """
-    text, top = "", _shared_depth(*(passage.trail for passage in passages))
+    text, top = "", shared_depth(*(passage.trail for passage in passages))
     for before, passage in zip([Passage(), *passages], passages, strict=False):
-        headings = passage.trail[max(top, _shared_depth(before.trail, passage.trail)) :]
+        headings = passage.trail[max(top, shared_depth(before.trail, passage.trail)) :]
         content = "".join(f"**{escaped(heading)}**\n\n" for heading in headings) + passage.content
         if passage.starts_in_listing and text.endswith(("```", "~~~")):
             text = text.rpartition("\n")[0] + "\n" + content.partition("\n")[2]

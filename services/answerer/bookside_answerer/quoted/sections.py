@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from bookside.languages import Language, cues
+from bookside.passages import shared_depth
 from bookside.v1 import common_pb2 as common
 from bookside.v1.answerer_pb2 import SectionLink, SectionList
 from bookside.v1.common_pb2 import OutlineEntry, Passage
@@ -66,10 +67,7 @@ def _outline(passages: Sequence[Passage]) -> list[tuple[int, str, list[Passage]]
     """Each heading's depth, name and passages, for as many levels as the list has room for."""
     paths = [(passage.file_path, *passage.trail) for passage in passages]
     # What all of them lie under is the summary's own title.
-    top = next((n for n, names in enumerate(zip(*paths, strict=False)) if len(set(names)) > 1), 0)
-    top = max(top, 1) if len(set(paths)) > 1 and top else min(map(len, paths))
-    if len({passage.file_path for passage in passages}) > 1:
-        top = 1
+    top = max(shared_depth(*paths), 1)
     listed: list[tuple[int, str, list[Passage]]] = []
     for levels in (1, 2):
         deeper, seen = [], set()

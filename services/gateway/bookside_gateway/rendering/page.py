@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
-from bookside.passages import rejoined
+from bookside.passages import rejoined, shared_depth
 from bookside.v1.common_pb2 import ROLE_SOLUTION, Passage
 from bookside_gateway.rendering import blocks
 from bookside_gateway.rendering.tree import Node, direction, text_of
@@ -58,11 +58,8 @@ def sections(passages: Sequence[Passage], site_url: str) -> list[Node]:
     above = list(passages[0].trail[:1])
     for (url, trail), section in groupby(passages, _section_of):
         # A heading with no text of its own has no passage, and is known only from the trail.
-        body: list[Node] = [
-            [f"h{min(level + 2, 6)}", {}, heading]
-            for level, heading in enumerate(trail)
-            if level and trail[: level + 1] != above[: level + 1]
-        ]
+        new = range(max(shared_depth(trail, above), 1), len(trail))
+        body: list[Node] = [[f"h{min(level + 2, 6)}", {}, trail[level]] for level in new]
         above = trail
         for is_solution, run in groupby(section, lambda p: p.role == ROLE_SOLUTION):
             text = blocks.render_passage(rejoined(list(run)), site_url)
