@@ -3,6 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
+from functools import cache, cached_property
 
 from bookside.languages import Language
 from bookside.v1 import common_pb2 as common
@@ -16,16 +17,26 @@ SATURATION = 1.2
 class Sections:
     def __init__(self, passages: Iterable[Passage], language: Language) -> None:
         self._passages = [passage for passage in passages if passage.role in TEACHING]
-        self._holders: dict[str, dict[int, int]] = defaultdict(dict)
-        self._headings: dict[frozenset[str], Passage] = {}
+        self._language = language
+
+    @cached_property
+    def _holders(self) -> dict[str, dict[int, int]]:
+        holders: dict[str, dict[int, int]] = defaultdict(dict)
+        for at, passage in enumerate(self._passages):
+            for stem, count in Counter(self._language.stems(passage.search_text)).items():
+                holders[stem][at] = count
+        return holders
+
+    @cached_property
+    def _headings(self) -> dict[frozenset[str], Passage]:
         # Text right under a heading comes before text under one of its subheadings.
         own = [(heading, p) for p in self._passages for heading in p.trail[-1:]]
         above = [(heading, p) for p in self._passages for heading in p.trail[:-1]]
+        stems = cache(self._language.stems)
+        headings: dict[frozenset[str], Passage] = {}
         for heading, passage in own + above:
-            self._headings.setdefault(frozenset(language.stems(heading)), passage)
-        for at, passage in enumerate(self._passages):
-            for stem, count in Counter(language.stems(passage.search_text)).items():
-                self._holders[stem][at] = count
+            headings.setdefault(frozenset(stems(heading)), passage)
+        return headings
 
     def headed(self, stems: frozenset[str]) -> Passage | None:
         """The start of the section whose heading has them all, and least besides."""
