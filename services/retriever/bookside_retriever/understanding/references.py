@@ -58,10 +58,9 @@ def _named(text: str) -> set[tuple[str, str]]:
     return {(_UNITS.get(unit, unit), _plain(n)) for unit, n in _NAMED.findall(text.casefold())}
 
 
-def _groups(unit: str, entries: Sequence[OutlineEntry]) -> list[OutlineEntry]:
-    """Those that list parts of that kind, as "Episodes" lists episodes."""
-    plurals = f"{unit}s", f"{unit}es"
-    return [entry for entry in walk(entries) if entry.children and entry.title.lower() in plurals]
+def _plurals(unit: str) -> set[str]:
+    """The titles of a group that lists such parts, as "Episodes" lists episodes."""
+    return {f"{unit}s", f"{unit}es"}
 
 
 def references(text: str, outline: Sequence[OutlineEntry]) -> list[Reference]:
@@ -70,10 +69,11 @@ def references(text: str, outline: Sequence[OutlineEntry]) -> list[Reference]:
     found = [(match[1], match[2], match.span()) for match in _AFTER.finditer(text)]
     found += [("chapter", match[1], match.span()) for match in _COUNTER.finditer(text)]
     ordinals = [(match[2], match[1], match.span()) for match in _BEFORE.finditer(text)]
+    groups = {e.title.lower() for e in walk(outline) if e.children} if found or ordinals else set()
     return [
         Reference(_UNITS.get(unit, unit), _plain(number), span, (unit, number, span) in ordinals)
         for unit, number, span in found + ordinals
-        if unit in _UNITS or _groups(unit, outline)
+        if unit in _UNITS or _plurals(unit) & groups
     ][:3]
 
 
@@ -111,7 +111,8 @@ def _find(
         named = [e for e in everything if (reference.unit, reference.number) in _labels(e)]
         if named or "." not in reference.number:
             return named
-    if groups := _groups(reference.unit, entries):
+    plurals = _plurals(reference.unit)
+    if groups := [e for e in everything if e.children and e.title.lower() in plurals]:
         return [e for group in groups for e in _find(reference, group.children, inside=False)]
     # A part is a caption over chapters, and their numbers are not its own.
     captions = [entry for entry in entries if entry.children and not entry.file_path]
