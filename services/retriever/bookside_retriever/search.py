@@ -53,8 +53,7 @@ def _names_only_an_item(message: Message, named: Sequence[Reference]) -> bool:
 
 async def _find_offered(search: Search, offer: pb.Offer) -> None:
     if not offer.target and offer.type == common.REQUEST_TYPE_QUIZ:
-        named = _named(search.message, search.catalog)
-        await parts.about_part(search, [part for part in named if not part.is_item])
+        await parts.about_part(search, _named(search.message, search.catalog))
     elif not offer.target:
         await parts.contents(search)
     elif shape_of(offer.type) is not Shape.PASSAGES:
@@ -99,7 +98,7 @@ async def _find(search: Search, named: Sequence[Reference]) -> None:
     elif wants_help and (item := await pointing.find_exercise(search)):
         await pointing.about_item(search, item)
     elif is_about_a_part(message.label) and not wants_help:
-        await parts.about_part(search, [reference for reference in named if not reference.is_item])
+        await parts.about_part(search, named)
     elif has_selection:
         await pointing.about_selection(search)
     elif message.label == "continue" and not message.subject and search.topic.passages:

@@ -117,6 +117,7 @@ async def _about_subject(search: Search) -> None:
 
 async def about_part(search: Search, named: Sequence[Reference]) -> None:
     message, page = search.message, search.ranker.page
+    named = [reference for reference in named if not reference.is_item]
     near = search.topic.passages[0].file_path if search.topic.passages else page
     again = cues.cue("again", language(message.language))
     if is_again := message.label == "quiz" and again.search(message.text):
